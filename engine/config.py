@@ -1,0 +1,75 @@
+"""Settings of an installation: orbweave.toml in the home folder, overridden by ORBWEAVE_* variables."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+from platformdirs import user_data_path
+from pydantic import BaseModel, ConfigDict, Field, FilePath, SecretStr, ValidationError
+
+from engine.errors import BadInput, invalid
+
+PREFIX = "ORBWEAVE_"
+
+
+class Settings(BaseModel):
+    """Each field is the variable ORBWEAVE_<NAME>, a Scrapy setting of that name, and a key of orbweave.toml."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    home: Path
+    database_url: SecretStr | None = None
+    log_format: Literal["text", "json"] = "text"
+
+    # The cluster. Its URL may hold a password, and may list several nodes with commas between them.
+    elasticsearch_url: SecretStr | None = None
+    elasticsearch_api_key: SecretStr | None = None
+    elasticsearch_user: str | None = None
+    elasticsearch_password: SecretStr | None = None
+    elasticsearch_ca: FilePath | None = None
+    index: str = Field("orbweave", pattern=r"^[a-z0-9][a-z0-9_.-]{0,199}$")
+    shards: int = Field(1, ge=1)
+    replicas: int | None = Field(None, ge=0)
+
+    # Crawling.
+    contact: str | None = Field(None, pattern=r"^[ -'*-~]{1,200}$")
+    ca_file: FilePath | None = None
+    polite_loopback: bool = False
+    max_response_bytes: int = Field(32 * 2**20, gt=0)
+    min_free_bytes: int = Field(200 * 2**20, ge=0)
+    lease_seconds: float = Field(30, ge=1)
+    browser: str | None = None
+
+    # Scheduling.
+
+    # Serving.
+
+    # The [ranking] table of orbweave.toml, which engine.ranking.profile checks.
+    ranking: dict[str, Any] = {}
+
+
+def load_settings(overrides: Mapping[str, Any] | None = None) -> Settings:
+    """Read the settings. `overrides` holds ORBWEAVE_* names, and wins over the environment."""
+    given = {
+        name.removeprefix(PREFIX).lower(): value
+        for name, value in {**os.environ, **(overrides or {})}.items()
+        if name.startswith(PREFIX) and value not in (None, "")
+    }
+    # Other ORBWEAVE_* variables are not mistakes: a site's secret may live in one.
+    given = {name: value for name, value in given.items() if name in Settings.model_fields}
+    home = Path(given.get("home") or user_data_path("orbweave")).expanduser().absolute()
+    try:
+        return Settings(**{**read_toml(home / "orbweave.toml", missing_ok=True), **given, "home": home})
+    except ValidationError as error:
+        raise invalid(error, "setting", Settings.model_fields, show_value=False) from None
+
+
+def read_toml(path: Path, *, missing_ok: bool = False) -> dict[str, Any]:
+    if missing_ok and not path.exists():
+        return {}
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise BadInput(f"Can't read {path}: {error}") from None

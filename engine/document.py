@@ -1,0 +1,83 @@
+"""What extraction takes and gives. Worker processes import this, so it stays light."""
+
+from dataclasses import dataclass, field
+from enum import IntFlag, StrEnum
+from typing import NamedTuple
+
+
+class Kind(StrEnum):
+    PAGE = "page"
+    DOCUMENT = "document"
+    IMAGE = "image"
+    AUDIO = "audio"
+    VIDEO = "video"
+    LISTING = "listing"  # a sitemap or a feed: only its links count
+    OTHER = "other"  # scripts, archives and whatever else no extractor reads
+
+
+class LinkFlag(IntFlag):
+    MAIN = 1  # stands in the main text, and not only in navigation or a footer
+    NOFOLLOW = 2  # rel=nofollow, sponsored or ugc: passes no anchor text or authority
+    EMBED = 4  # an image, audio or video shown in the page; its text is the alt text and caption
+    FRAME = 8
+    CANONICAL = 16
+    REDIRECT = 32  # an HTTP redirect or a meta refresh
+    FEED = 64  # leads to a feed
+    SITEMAP = 128  # leads to a sitemap
+    LISTED = 256  # an entry of a sitemap or a feed
+    UNFOLLOWED = 512  # rel=nofollow, or on a nofollow page: recorded, and never a reason to fetch
+
+
+class Link(NamedTuple):
+    """All of a page's links to one URL."""
+
+    url: str  # as engine.urls.resolve gives it
+    text: str = ""  # the distinct anchor texts, one a line
+    flags: int = 0  # LinkFlag bits
+    modified: float | None = None  # a sitemap's lastmod, or the date of a feed's entry
+
+
+@dataclass(slots=True)
+class Resource:
+    """A response to extract."""
+
+    url: str
+    body: bytes
+    headers: dict[str, str] = field(default_factory=dict)  # lower-case names; repeated headers one a line
+    size: int | None = None  # of the whole file, where `body` is only its beginning
+    tail: bytes = b""  # the end of such a file, where some formats keep their tags
+    sitemap: bool = False  # it was announced as a sitemap, whatever its type says
+    keep: str | None = None  # the site's CSS selectors
+    drop: str | None = None
+
+
+@dataclass(slots=True)
+class Document:
+    """What a resource says. The store keeps it as JSON, without its links and thumbnail."""
+
+    kind: Kind = Kind.PAGE
+    filetype: str = "html"  # html, pdf, docx, png, ...
+    content_type: str = "text/html"
+    encoding: str | None = None
+    title: str = ""
+    text: str = ""  # the main text, one block a line
+    headings: list[str] = field(default_factory=list)
+    emphasis: list[str] = field(default_factory=list)
+    sections: list[tuple[int, str]] = field(default_factory=list)  # a line number of `text`, and its URL fragment
+    hidden_text: str = ""  # what no reader can see or unfold; not part of `text`
+    description: str = ""
+    keywords: str = ""
+    language: str | None = None  # en, ja, zh-Hans, zh-Hant, ...
+    modified: float | None = None  # the date that the content itself gives
+    canonical: str | None = None
+    refresh: str | None = None  # where a meta refresh sends the reader in place of this page
+    noindex: bool = False
+    noarchive: bool = False
+    nosnippet: bool = False
+    not_found: bool = False  # says that the page is missing, whatever its status
+    needs_browser: bool = False  # an empty shell that scripts fill
+    sign_in_form: bool = False  # holds a form that asks for an existing password
+    problem: str | None = None  # why it could not be read, and what to do about it
+    html_problems: list[str] = field(default_factory=list)  # faults of markup, for the site's report
+    thumbnail: bytes | None = None  # a small WebP of an image
+    links: list[Link] = field(default_factory=list)

@@ -1,0 +1,52 @@
+"""Errors that are the user's to fix. Their message is shown as it is, with no traceback."""
+
+from __future__ import annotations
+
+import difflib
+import re
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+class OrbweaveError(Exception):
+    """Says what happened, to which URL or option, and what to do next."""
+
+
+class BadInput(OrbweaveError):
+    """An option, query or file is wrong."""
+
+
+class Unavailable(OrbweaveError):
+    """The store or the index can't be reached or written just now."""
+
+
+def printable(text: str) -> str:
+    """Replace the characters with which crawled or typed text could drive a terminal."""
+    return _CONTROLS.sub("\ufffd", text)
+
+
+def unknown(noun: str, name: str, known: Iterable[str]) -> str:
+    """Say that a name is unknown, and which one was probably meant."""
+    names = sorted(known)
+    if close := difflib.get_close_matches(name.lower(), names, n=1):
+        return f"Unknown {noun} {name!r}. Did you mean {close[0]!r}?"
+    choices = f" Choose from: {', '.join(names)}." if 0 < len(names) <= 40 else ""
+    return f"Unknown {noun} {name!r}.{choices}"
+
+
+def invalid(error: ValidationError, noun: str, known: Iterable[str], *, show_value: bool = True) -> BadInput:
+    """Put pydantic's first complaint into one sentence."""
+    first = error.errors()[0]
+    name = ".".join(part for part in first["loc"] if isinstance(part, str))
+    if first["type"] == "extra_forbidden":
+        return BadInput(unknown(noun, name, known))
+    cause = first["msg"].removeprefix("Value error, ").replace("Input should", "it should").rstrip(".")
+    if not name:
+        return BadInput(f"{cause}.")
+    value = f"={str(first['input'])[:200]}" if show_value else ""
+    return BadInput(f"Bad {noun} {name}{value}: {cause}.")

@@ -1,0 +1,37 @@
+"""A page as an index holds it."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(slots=True)
+class IndexDocument:
+    id: int  # the page's id in the store
+    url: str
+    site_id: int
+    site: str
+    site_weight: float = 1.0
+    category: str | None = None
+    groups: tuple[str, ...] = ("public",)
+    title: str = ""
+    body: str = ""  # one block a line, without the lines that repeat across the site
+    headings: list[str] = field(default_factory=list)
+    emphasis: list[str] = field(default_factory=list)
+    sections: list[tuple[int, str]] = field(default_factory=list)  # an offset in `body`, and its URL fragment
+    anchors: list[str] = field(default_factory=list)  # texts of incoming links, repeated as often as they count
+    description: str = ""
+    keywords: str = ""
+    language: str | None = None
+    kind: str = "page"  # engine.document.Kind
+    filetype: str = "html"
+    content_type: str = "text/html"
+    encoding: str | None = None
+    size: int | None = None
+    modified: float | None = None
+    crawled_at: float | None = None
+    embedded: bool = False  # only ever shown inside pages: found with filetype:, and not in ordinary results
+    nosnippet: bool = False
+    noarchive: bool = False
+    original_id: int | None = None  # the page that this is a near-duplicate of; they show as one result
+    factors: dict[str, float] = field(default_factory=dict)  # named multipliers, whose product is the page prior
+    notes: list[str] = field(default_factory=list)  # why it is demoted, for --explain
+    popularity: float = 0.0  # what sort=popular orders by

@@ -1,0 +1,173 @@
+"""What an operator can say about a site, and about one run."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import unquote, urlsplit
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from engine.errors import BadInput, invalid
+from engine.urls import parse_url
+
+PUBLIC = "public"
+HOUR = 3600.0
+DAY = 24 * HOUR
+
+_UNITS = {"": 1.0, "s": 1.0, "m": 60.0, "h": HOUR, "d": DAY, "w": 7 * DAY}
+
+
+def _split(value: Any) -> Any:
+    return tuple(filter(None, map(str.strip, value.split(",")))) if isinstance(value, str) else value
+
+
+def _lower(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _seconds(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    if not (match := re.fullmatch(r"\s*(\d+\.?\d*|\.\d+)\s*([smhdw]?)\s*", value.lower())):
+        raise ValueError("it should be a number of seconds, or a time like 30m, 12h or 7d")
+    return float(match[1]) * _UNITS[match[2]]
+
+
+def _url(value: str) -> str:
+    try:
+        return parse_url(value)
+    except BadInput as error:
+        raise ValueError(str(error)) from None
+
+
+def _host(value: str) -> str:
+    if value == "*":
+        return value
+    wildcard = "*." if value.startswith("*.") else ""
+    return wildcard + urlsplit(_url(value.removeprefix(wildcard))).netloc
+
+
+def _language(value: str) -> str:
+    tag = value.lower().replace("_", "-")
+    if not re.fullmatch(r"[a-z]{2,3}(-[a-z0-9]{2,4})*", tag):
+        raise ValueError("it should be a language tag like en, ja or zh-Hans")
+    if tag.startswith("zh-"):
+        return "zh-Hans" if tag.split("-")[1] in ("hans", "cn", "sg") else "zh-Hant"
+    return tag.partition("-")[0]
+
+
+def _selector(value: str) -> str:
+    from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+
+    try:
+        LexborHTMLParser("<p>").css(value)
+    except SelectolaxError:
+        raise ValueError("it should be a CSS selector") from None
+    return value
+
+
+def _label(value: str) -> str:
+    if not value.isprintable() or not 0 < len(value) <= 200:
+        raise ValueError("it should be 1 to 200 printable characters")
+    return value
+
+
+Url = Annotated[str, AfterValidator(_url)]
+Label = Annotated[str, AfterValidator(_label)]
+Selector = Annotated[str, AfterValidator(_selector)]
+Seconds = Annotated[float, BeforeValidator(_seconds), Field(gt=0)]
+Listed = BeforeValidator(_split)
+Lower = BeforeValidator(_lower)
+
+
+class _Options(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, str_strip_whitespace=True)
+
+    @classmethod
+    def parse(cls, values: Mapping[str, Any]) -> Self:
+        """Check values as people type them. An empty value stands for the default."""
+        given = {
+            name: value for name, value in values.items() if value not in (None, "") or name not in cls.model_fields
+        }
+        try:
+            return cls(**given)
+        except ValidationError as error:
+            # A URL may hold a password, and a secret may have been typed in place of its variable's name.
+            secret = error.errors()[0]["loc"][:1] in (("url",), ("login_url",), ("auth_secret_env",))
+            known = [*SiteOptions.model_fields, *RunOptions.model_fields]
+            raise invalid(error, "option", known, show_value=not secret) from None
+
+
+class SiteOptions(_Options):
+    """Remembered in the store. Only the options that were given are kept, so defaults can follow releases."""
+
+    url: Url = Field(description="the start page")
+    name: Label | None = Field(None, description="the site's name (default: from its host, port and folder)")
+    depth: int = Field(20, ge=0, le=1_000_000, description="links from the start page, by the shortest route")
+    weight: float = Field(1.0, ge=0, le=1000, description="multiplies the score of the site's pages")
+    include: Annotated[tuple[Label, ...], Listed] = Field((), description="crawl only URLs that match one of these")
+    exclude: Annotated[tuple[Label, ...], Listed] = Field((), description="never crawl URLs that match one of these")
+    hosts: Annotated[tuple[Annotated[str, AfterValidator(_host)], ...], Listed] = Field(
+        (), description="more hosts to crawl; *.example.org for subdomains, * for the open web"
+    )
+    host_pages: int = Field(1000, gt=0, description="with hosts=*, the page budget of each host that was not named")
+    traps: Annotated[Literal["cut", "follow"], Lower] = Field("cut", description="cut or follow endless URL spaces")
+    delay: float | None = Field(None, ge=0, le=3600, description="least seconds between requests to a host")
+    concurrency: int | None = Field(None, gt=0, le=64, description="most requests in flight to a host")
+    min_interval: Seconds = Field(HOUR, description="shortest time between refreshes of a page, like 30m")
+    max_interval: Seconds = Field(60 * DAY, description="longest time between refreshes of a page, like 7d")
+    languages: Annotated[tuple[Annotated[str, AfterValidator(_language)], ...], Listed] = Field(
+        (), description="keep only pages in these languages, like en,zh-Hans"
+    )
+    category: Label | None = Field(None, description="a facet of the site's pages")
+    region: Label | None = Field(None, description="prefer scrapyd nodes of this region")
+    keep: Selector | None = Field(None, description="CSS selector of a page's main text")
+    drop: Selector | None = Field(None, description="CSS selector of text to leave out")
+    render: Annotated[Literal["auto", "always", "never"], Lower] = Field(
+        "auto", description="when to use a browser: auto, always or never"
+    )
+    auth: Annotated[Literal["basic", "bearer", "form", "browser"] | None, Lower] = Field(
+        None, description="how to sign in: basic, bearer, form or browser"
+    )
+    auth_user: Label | None = Field(None, description="the user name to sign in with")
+    auth_secret_env: str | None = Field(
+        None, pattern=r"^[A-Za-z_][A-Za-z0-9_]*$", description="the variable that holds the password or token"
+    )
+    login_url: Url | None = Field(None, description="the page with the sign-in form")
+    groups: Annotated[tuple[Label, ...], Listed] = Field(
+        (), description="who may find its pages (default: public; with auth, the site's name)"
+    )
+
+    @model_validator(mode="after")
+    def _check_together(self) -> Self:
+        if self.min_interval > self.max_interval:
+            raise ValueError("min_interval can't be longer than max_interval")
+        if self.auth in ("basic", "bearer", "form") and not self.auth_secret_env:
+            raise ValueError(f"auth={self.auth} needs auth_secret_env, the name of the variable that holds the secret")
+        if self.auth in ("basic", "form") and not self.auth_user:
+            raise ValueError(f"auth={self.auth} needs auth_user")
+        return self
+
+    def given(self) -> dict[str, Any]:
+        """The options that were set, as JSON values."""
+        return self.model_dump(mode="json", exclude_unset=True)
+
+    def default_name(self) -> str:
+        parts = urlsplit(self.url)
+        name = parts.netloc + unquote(start_folder(self.url)).rstrip("/")
+        return "".join(filter(str.isprintable, name))[:190]
+
+
+class RunOptions(_Options):
+    """Options of one run, which are not remembered."""
+
+    order: Annotated[Literal["breadth", "depth"], Lower] = Field("breadth", description="breadth or depth first")
+    max_pages: int | None = Field(None, gt=0, description="stop after this many pages")
+    max_time: Seconds | None = Field(None, description="stop after this many seconds")
+    max_bytes: int | None = Field(None, gt=0, description="stop after downloading this many bytes")
+    due: Annotated[tuple[int, ...], Listed] = Field((), description="refresh only the sites with these ids")
+
+
+def start_folder(url: str) -> str:
+    """The folder that a start URL stands in."""
+    return urlsplit(url).path.rpartition("/")[0] + "/"

@@ -1,0 +1,1 @@
+"""The ranking profile, and one module per signal."""

@@ -1,0 +1,72 @@
+"""What a search takes and gives. `search --json` and /api/search print `Results` as it stands."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Sort = Literal["relevance", "date", "popular"]
+Span = tuple[int, int]  # start and end, in characters
+
+
+@dataclass(frozen=True, slots=True)
+class SearchRequest:
+    query: str = ""
+    groups: tuple[str, ...] | None = ("public",)  # whose pages may show; None is every page
+    site: str | None = None
+    category: str | None = None
+    language: str | None = None
+    filetype: str | None = None  # pdf, png, ... or a whole kind: page, document, image, audio, video
+    similar_to: int | None = None  # list this page and its copies, unfolded
+    sort: Sort = "relevance"
+    limit: int = 10
+    page: int = 1
+    facets: bool = False  # also give facets and related words
+    explain: bool = False
+    autocorrect: bool = True  # search for the suggestion when nothing matches
+    favoured_sites: tuple[str, ...] = ()  # personal ranking
+    favoured_language: str | None = None
+
+
+@dataclass(slots=True)
+class Hit:
+    id: int
+    url: str
+    title: str
+    snippet: str  # plain text
+    highlights: list[Span]  # in `snippet`
+    title_highlights: list[Span]
+    section_url: str | None  # the section of the page that the snippet is from
+    score: float
+    relevance: float  # from 0 to 1
+    site: str
+    category: str | None
+    language: str | None
+    kind: str
+    filetype: str
+    content_type: str
+    encoding: str | None
+    size: int | None
+    modified: str | None  # ISO 8601, UTC
+    archived: bool = True  # its snapshot may be shown
+    similar: int = 0  # copies folded under it
+    pinned: bool = False
+    explanation: dict[str, Any] | None = None
+
+
+@dataclass(slots=True)
+class FacetValue:
+    value: str
+    count: int
+
+
+@dataclass(slots=True)
+class Results:
+    query: str
+    total: int
+    took_ms: float
+    suggestion: str | None = None
+    corrected: bool = False  # the hits are those of the suggestion
+    page: int = 1
+    limit: int = 10
+    hits: list[Hit] = field(default_factory=list)
+    facets: dict[str, list[FacetValue]] = field(default_factory=dict)  # site, category, language, filetype
+    related: list[str] = field(default_factory=list)

@@ -1,0 +1,96 @@
+"""Reading and writing rows of `pages`."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import fields
+from operator import attrgetter
+from typing import Any
+
+from sqlalchemy import ColumnElement, func, select
+
+from engine.model import Page, Reason, Role
+from engine.store.database import Connection, chunks
+from engine.store.tables.crawl import pages
+from engine.urls import url_key
+
+_FIELDS = [field.name for field in fields(Page)]
+_IDENTITY = ("id", "site_id", "key", "host")
+_MUTABLE = [name for name in _FIELDS if name not in _IDENTITY]
+_REASONS = {reason.value: reason for reason in Reason}
+_ROLES = {role.value: role for role in Role}
+
+PAGE = select(*(pages.c[name] for name in _FIELDS))
+
+
+def page_from(row: Sequence[Any]) -> Page:
+    page = Page(*row)
+    page.reason, page.role = _REASONS[page.reason], _ROLES[page.role]
+    return page
+
+
+def where(db: Connection, *conditions: ColumnElement[bool]) -> list[Page]:
+    return [page_from(row) for row in db.execute(PAGE.where(*conditions).order_by(pages.c.id))]
+
+
+def get(db: Connection, page_id: int) -> Page | None:
+    return by_ids(db, [page_id]).get(page_id)
+
+
+def by_ids(db: Connection, page_ids: Iterable[int]) -> dict[int, Page]:
+    return {page.id: page for chunk in chunks(page_ids) for page in where(db, pages.c.id.in_(chunk))}
+
+
+def by_keys(db: Connection, site_id: int, keys: Iterable[int]) -> dict[int, Page]:
+    # Filtering by site here keeps SQLite from scanning the site's index in place of the keys'.
+    found = (page for chunk in chunks(keys) for page in where(db, pages.c.key.in_(chunk)))
+    return {page.key: page for page in found if page.site_id == site_id}
+
+
+def by_url(db: Connection, url: str) -> list[Page]:
+    """What each site knows of a resolved URL."""
+    return where(db, pages.c.key == url_key(url))
+
+
+def batches(db: Connection, *conditions: ColumnElement[bool], size: int = 2000) -> Iterator[list[Page]]:
+    """All matching pages in the order of their ids, a batch at a time."""
+    ids = db.scalars(select(pages.c.id).where(*conditions).order_by(pages.c.id)).all()
+    for chunk in chunks(ids, size):
+        yield where(db, pages.c.id.in_(chunk))
+
+
+def add(db: Connection, new: Sequence[Page]) -> None:
+    """Insert pages of one site, and give each its id. A page that another job has just added keeps that id."""
+    if not new:
+        return
+    names = _FIELDS[1:]
+    slots = ", ".join([_slot(db)] * len(names))
+    statement = f"INSERT INTO pages ({', '.join(names)}) VALUES ({slots}) ON CONFLICT DO NOTHING"
+    db.exec_driver_sql(statement, list(map(attrgetter(*names), new)))
+    by_key = {page.key: page for page in new}
+    for chunk in chunks(by_key):
+        rows = db.execute(select(pages.c.key, pages.c.site_id, pages.c.id).where(pages.c.key.in_(chunk)))
+        for key, site_id, page_id in rows:
+            if site_id == by_key[key].site_id:
+                by_key[key].id = page_id
+
+
+def save(db: Connection, changed: Iterable[Page]) -> None:
+    if rows := list(map(attrgetter(*_MUTABLE, "id"), changed)):
+        assignments = ", ".join(f"{name} = {_slot(db)}" for name in _MUTABLE)
+        db.exec_driver_sql(f"UPDATE pages SET {assignments} WHERE id = {_slot(db)}", rows)
+
+
+def _slot(db: Connection) -> str:
+    return "?" if db.dialect.name == "sqlite" else "%s"
+
+
+def count_searchable(db: Connection, site_id: int | None = None) -> int:
+    """Pages in ordinary results, which leave out embedded media."""
+    statement = select(func.count()).where(pages.c.searchable, pages.c.role == Role.PAGE)
+    return db.scalar(statement if site_id is None else statement.where(pages.c.site_id == site_id)) or 0
+
+
+def count_by_reason(db: Connection, site_id: int) -> dict[Reason, int]:
+    """How many of a site's URLs have each reason, most first, leaving out sitemaps and embedded media."""
+    statement = select(pages.c.reason, func.count()).where(pages.c.site_id == site_id, pages.c.role == Role.PAGE)
+    rows = db.execute(statement.group_by(pages.c.reason).order_by(func.count().desc(), pages.c.reason))
+    return {Reason(reason): count for reason, count in rows}

@@ -1,0 +1,1 @@
+"""What the scheduler has started, and what it has been asked to start."""

@@ -1,0 +1,1 @@
+"""What ranking derives from the crawl."""

@@ -1,0 +1,1 @@
+"""Text analysis, dictionaries and the query language."""

@@ -1,0 +1,101 @@
+"""URLs: how a link resolves, and when two URLs are one page."""
+
+import re
+from functools import lru_cache
+from urllib.parse import urljoin, urlsplit, urlunsplit
+
+from w3lib.url import canonicalize_url, safe_url_string
+from xxhash import xxh3_64_intdigest
+
+from engine.errors import BadInput
+
+DEFAULT_PORTS = {"http": 80, "https": 443}
+
+_HOST = re.compile(r"[a-z0-9_]([a-z0-9_.-]*)|[0-9a-f:.]+")
+_NOISE_PARAMETER = re.compile(
+    r"(utm_\w+|gclid|fbclid|msclkid|mc_[ce]id|_ga|_gl|phpsessid|jsessionid|aspsessionid\w*|cfid|cftoken)=.*"
+    r"|(sid|sess|sessid|session|session_?id)=(?=.*[a-z])[\w-]{16,}",
+    re.IGNORECASE,
+)
+_PATH_SESSION = re.compile(r";jsessionid=[^/]*", re.IGNORECASE)
+_ENCODED_DOTS = re.compile(r"(?<=/)(?:%2e|\.){1,2}(?=/|$)", re.IGNORECASE)
+_EDGE_CONTROLS = "".join(map(chr, range(0x21)))
+
+
+def resolve(base: str, href: str, encoding: str = "utf-8") -> str | None:
+    """The URL that a browser would fetch for a link, or None where it is malformed or not http(s).
+
+    The query is encoded as its page is. Fragments go, except hash routes such as `#/guide`.
+    """
+    path, mark, query = href.strip(_EDGE_CONTROLS).partition("?")
+    try:
+        return _tidy(urljoin(base, path.replace("\\", "/") + mark + query), encoding)
+    except ValueError:
+        return None
+
+
+@lru_cache(maxsize=50_000)
+def _tidy(url: str, encoding: str) -> str | None:
+    if url[:6].lower().partition(":")[0] not in DEFAULT_PORTS:
+        return None
+    parts = urlsplit(safe_url_string(url, encoding))
+    host = parts.hostname or ""
+    if not _HOST.fullmatch(host):
+        return None
+    netloc = f"[{host}]" if ":" in host else host
+    if parts.port not in (None, DEFAULT_PORTS[parts.scheme]):
+        netloc += f":{parts.port}"
+    path = _without_dot_segments(_PATH_SESSION.sub("", parts.path)) or "/"
+    query = "&".join(pair for pair in parts.query.split("&") if not _NOISE_PARAMETER.fullmatch(pair))
+    route = parts.fragment if parts.fragment.startswith(("/", "!")) and parts.fragment.strip("/!") else ""
+    return urlunsplit((parts.scheme, netloc, path, query, route))
+
+
+def _without_dot_segments(path: str) -> str:
+    if not _ENCODED_DOTS.search(path):
+        return path
+    segments = _ENCODED_DOTS.sub(lambda dots: dots[0].lower().replace("%2e", "."), path).split("/")[1:]
+    kept: list[str] = []
+    for segment in segments:
+        if segment == "..":
+            del kept[-1:]
+        elif segment != ".":
+            kept.append(segment)
+    return "/" + "/".join([*kept, ""] if segments[-1] in (".", "..") else kept)
+
+
+def parse_url(typed: str) -> str:
+    """The URL that a person means. With no scheme it is https, or http for a port or an address."""
+    text = typed.strip()
+    if "://" not in text:
+        host = re.split(r"[/?#]", text)[0]
+        local = re.fullmatch(r"localhost|[\d.]+|\[.*\]|.*:(?!443$)\d+", host)
+        text = f"{'http' if local else 'https'}://{text}"
+    if text.partition(":")[0].lower() not in DEFAULT_PORTS:
+        raise BadInput(f"Can't crawl {typed[:200]!r}: only http and https URLs are supported.")
+    if "@" in re.split(r"[/?#]", text.partition("://")[2])[0]:
+        raise BadInput("A URL can't hold a user name or password. Use the options auth, auth_user and auth_secret_env.")
+    if not (url := resolve("", text)):
+        raise BadInput(f"{typed[:200]!r} is not a valid URL. Write it like https://docs.example.org/.")
+    return url
+
+
+def fingerprint(data: str | bytes) -> int:
+    """A 63-bit hash, which fits a signed column of any database."""
+    return xxh3_64_intdigest(data.encode("utf-8", "replace") if isinstance(data, str) else data) >> 1
+
+
+@lru_cache(maxsize=50_000)
+def url_key(url: str) -> int:
+    """The identity of a resolved URL: the same for http and https, and for any order or escaping of its query."""
+    return fingerprint(canonicalize_url(url, keep_fragments=True).partition("://")[2])
+
+
+def host_of(url: str) -> str:
+    """The host of a resolved URL, with its port unless that is the default. Politeness and leases go by it."""
+    return url.split("/", 3)[2]
+
+
+def origin_of(url: str) -> str:
+    """Scheme, host and port of a resolved URL. Robots rules and credentials go by it."""
+    return "/".join(url.split("/", 3)[:3])

@@ -1,0 +1,56 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from tests.support.installation import Installation
+from tests.support.services import cluster, postgres  # noqa: F401
+from tests.support.website import Website
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+# Tests must never reach the developer's own installation or proxy.
+for name in [name for name in os.environ if name.startswith("ORBWEAVE_") or name.lower().endswith("_proxy")]:
+    del os.environ[name]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"In CI a skipped test is a failure. {report.longrepr[-1]}"
+    return report
+
+
+@pytest.fixture
+def website():
+    started = []
+
+    def serve(pages, **options):
+        started.append(Website(pages, **options))
+        return started[-1]
+
+    yield serve
+    for site in started:
+        site.stop()
+
+
+@pytest.fixture
+def orbweave(tmp_path):
+    """An installation with the default store and index."""
+    return Installation(tmp_path / "home")
+
+
+@pytest.fixture(params=["embedded", "cluster"])
+def either_backend(request, tmp_path):
+    """An installation on each search backend in turn."""
+    return Installation(tmp_path / "home", **(request.getfixturevalue("cluster") if request.param == "cluster" else {}))
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def store(request, tmp_path):
+    """An empty store on each database in turn."""
+    variables = request.getfixturevalue("postgres") if request.param == "postgres" else {}
+    with Installation(tmp_path / "home", **variables).store() as opened:
+        yield opened
