@@ -44,7 +44,13 @@ class Settings(BaseModel):
 
     # Scheduling.
 
-    # Serving.
+    # Serving. Lists have commas between their entries.
+    allowed_hosts: str = ""
+    embed_origins: str = ""
+    trusted_proxies: str = ""
+    proxy_user_header: str | None = None
+    proxy_groups_header: str | None = None
+    feedback_days: int = Field(90, ge=0, le=3650)
 
     # The [ranking] table of orbweave.toml, which engine.ranking.profile checks.
     ranking: dict[str, Any] = {}

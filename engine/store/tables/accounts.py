@@ -1,1 +1,42 @@
-"""Users, their sessions and their tokens."""
+"""Users, their sessions and their tokens. Passwords and tokens are stored as hashes only."""
+
+from sqlalchemy import JSON, Boolean, Column, Double, Table, Text
+
+from engine.store.tables.columns import Id, metadata, owner
+
+users = Table(
+    "users",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("name", Text, nullable=False, unique=True),  # case-folded
+    Column("password_hash", Text),  # NULL for a user who comes through a proxy or with a token
+    Column("admin", Boolean, nullable=False),
+    Column("groups", JSON, nullable=False),
+)
+
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    owner("user_id", "users", index=True),
+    Column("label", Text),  # NULL for a browser's session
+    Column("expires_at", Double),  # NULL for an API token
+)
+
+# One-time links that create the first administrator.
+setup_links = Table(
+    "setup_links",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("expires_at", Double, nullable=False),
+)
+
+# Recent sign-ins that have not succeeded. Both columns are opaque: people type passwords into the name field.
+sign_in_attempts = Table(
+    "sign_in_attempts",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("account", Text, nullable=False),
+    Column("client", Text, nullable=False),
+    Column("at", Double, nullable=False, index=True),
+)
