@@ -42,7 +42,11 @@ class Settings(BaseModel):
     lease_seconds: float = Field(30, ge=1)
     browser: str | None = None
 
-    # Scheduling.
+    # Scheduling. The URL may hold a password, and may list several nodes, each with `region=` before it or not.
+    scrapyd_url: SecretStr | None = None
+    schedule_jobs: int = Field(2, ge=1)
+    schedule_seconds: float = Field(5, gt=0, le=3600)
+    deep_crawl_days: float = Field(30, gt=0)
 
     # Serving. Lists have commas between their entries.
     allowed_hosts: str = ""

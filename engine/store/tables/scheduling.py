@@ -1,1 +1,18 @@
-"""What the scheduler has started, and what it has been asked to start."""
+"""What the scheduler has started, and when it may start each site again."""
+
+from sqlalchemy import Column, Double, Integer, Table, Text
+
+from engine.store.tables.columns import Id, metadata, owner
+
+# One row for each site that was ever scheduled. While `job` is set, the row is that job's claim on the site.
+turns = Table(
+    "turns",
+    metadata,
+    owner("site_id", "sites", primary_key=True),
+    Column("number", Integer, nullable=False),  # raised by each claim, so that only one scheduler gets it
+    Column("job", Text),
+    Column("node", Text),
+    Column("until", Double, nullable=False),  # when the claim lapses; with no claim, when the site's rest ends
+    Column("last_run", Id, nullable=False),  # the newest run that has been accounted for, or 0
+    Column("failures", Integer, nullable=False),  # in a row
+)

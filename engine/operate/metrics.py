@@ -1,0 +1,83 @@
+"""Prometheus metrics. Crawls are other processes, so their figures come from the store. No site is named."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, CollectorRegistry, Histogram, Metric, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
+
+from engine.errors import Unavailable
+from engine.operate import health
+from engine.store import gauges
+from engine.store.database import Store
+
+CONTENT_TYPE = CONTENT_TYPE_PLAIN_0_0_4
+
+_LEVELS = {
+    "sites": "Known sites.",
+    "sites_failing": "Sites whose last scheduled crawl failed.",
+    "jobs_running": "Crawling processes with a live heartbeat.",
+    "frontier_pages": "URLs waiting to be fetched.",
+    "held_pages": "Removals and overwrites waiting for an operator to confirm them.",
+    "index_lag_pages": "Pages whose latest change has not reached the index.",
+}
+_WORK = {
+    "visited": "URLs visited.",
+    "added": "Pages that entered the results.",
+    "changed": "Pages whose text changed.",
+    "removed": "Pages that left the results.",
+    "errors": "Visits that failed.",
+    "bytes": "Bytes downloaded.",
+}
+
+_searches = Histogram(
+    "orbweave_search_seconds",
+    "Time that this process took to answer searches.",
+    ["outcome"],
+    buckets=(0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10),
+    registry=None,
+)
+
+
+def observe_search(seconds: float, outcome: str) -> None:
+    """`outcome` is one of a few fixed words, never a searcher's text."""
+    _searches.labels(outcome).observe(seconds)
+
+
+def render(store: Store) -> bytes:
+    registry = CollectorRegistry()
+    registry.register(_searches)
+    registry.register(_Installation(store))
+    return generate_latest(registry)
+
+
+@dataclass(frozen=True)
+class _Installation:
+    store: Store
+
+    def collect(self) -> Iterator[Metric]:
+        state = health.check(self.store)
+        yield GaugeMetricFamily("orbweave_healthy", "1 when /healthz answers 200.", state.ok)
+        if state.documents is not None:
+            yield GaugeMetricFamily("orbweave_index_documents", "Documents in the index.", state.documents)
+        try:
+            yield from self._crawls()
+        except Unavailable:
+            return  # orbweave_healthy has said so, and the searches' figures still count
+
+    def _crawls(self) -> Iterator[Metric]:
+        with self.store.read() as db:
+            levels, work = gauges.levels(db, time.time()), gauges.work_done(db)
+            endings, last = gauges.endings(db), gauges.last_finished(db)
+        for name, meaning in _LEVELS.items():
+            yield GaugeMetricFamily(f"orbweave_{name}", meaning, levels[name])
+        for name, meaning in _WORK.items():
+            yield CounterMetricFamily(f"orbweave_crawl_{name}", meaning, work[name])
+        runs = CounterMetricFamily("orbweave_crawl_runs", "Crawls of a site, by how they ended.", labels=["ending"])
+        for ending, count in ({"finished": 0, "failed": 0} | endings).items():
+            runs.add_metric([ending], count)
+        yield runs
+        yield GaugeMetricFamily(
+            "orbweave_crawl_last_finished_timestamp_seconds", "When a crawl last finished.", last or 0
+        )

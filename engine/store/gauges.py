@@ -1,0 +1,45 @@
+"""Figures about the whole installation, for metrics and the health check. None of them scans the pages."""
+
+from sqlalchemy import exists, func, select
+
+from engine.store.database import Connection
+from engine.store.tables.crawl import frontier, holds, jobs, marks, pages, runs, sites
+from engine.store.tables.scheduling import turns
+
+WORK = ("visited", "added", "changed", "removed", "errors", "bytes")
+
+
+def levels(db: Connection, now: float) -> dict[str, int]:
+    """What there is just now."""
+    count = select(func.count())
+    counts = {
+        "sites": count.select_from(sites),
+        "sites_failing": count.where(turns.c.failures > 0),
+        "jobs_running": count.where(jobs.c.expires_at > now),
+        "frontier_pages": count.select_from(frontier),
+        "held_pages": count.where(holds.c.blocked),
+        "index_lag_pages": count.select_from(marks),
+    }
+    return {name: db.scalar(statement) or 0 for name, statement in counts.items()}
+
+
+def work_done(db: Connection) -> dict[str, int]:
+    """Each of WORK, summed over all runs."""
+    sums = db.execute(select(*(func.sum(runs.c[name]) for name in WORK))).one()
+    return {name: int(total or 0) for name, total in zip(WORK, sums, strict=True)}
+
+
+def endings(db: Connection) -> dict[str, int]:
+    """How many runs ended in each way."""
+    rows = db.execute(select(runs.c.ending, func.count()).where(runs.c.ending.is_not(None)).group_by(runs.c.ending))
+    return {ending: count for ending, count in rows}
+
+
+def last_finished(db: Connection) -> float | None:
+    return db.scalar(select(func.max(runs.c.ended_at)).where(runs.c.ending == "finished"))
+
+
+def any_indexed(db: Connection) -> bool:
+    """Whether the store counts on the index to hold any page already."""
+    waiting = exists().where(marks.c.page_id == pages.c.id)
+    return db.scalar(select(pages.c.id).where(pages.c.searchable, ~waiting).limit(1)) is not None

@@ -1,0 +1,27 @@
+"""An add-on that writes a crawl's log as JSON when ORBWEAVE_LOG_FORMAT is json."""
+
+import logging
+
+from scrapy.settings import BaseSettings
+
+from engine.config import PREFIX, load_settings
+from engine.errors import BadInput
+from engine.operate.logs import JsonFormatter
+
+
+class JsonLogs:
+    @classmethod
+    def update_pre_crawler_settings(cls, settings: BaseSettings) -> None:
+        """An extension would be too late for Scrapy's first lines."""
+        try:
+            ours = load_settings({name: settings[name] for name in settings if str(name).startswith(PREFIX)})
+        except BadInput:
+            return  # the spider reports it
+        path = settings.get("LOG_FILE")
+        if ours.log_format != "json" or not (path or settings.getbool("LOG_ENABLED")):
+            return
+        handler = logging.FileHandler(path, encoding="utf-8") if path else logging.StreamHandler()
+        handler.setFormatter(JsonFormatter())
+        handler.setLevel(settings["LOG_LEVEL"])
+        logging.basicConfig(level=logging.NOTSET, handlers=[handler], force=True)
+        settings.set("LOG_INSTALL_ROOT_HANDLER", False, "cmdline")
