@@ -1,0 +1,90 @@
+"""Tables of what a site's owner may want to mend, for the console and `orbweave report`."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from engine.errors import BadInput, unknown
+from engine.operate.reports import content, links
+from engine.operate.reports.subject import Row, Subject
+from engine.operate.spreadsheet import write_csv
+from engine.store.database import Store
+
+URL_COLUMNS = frozenset({"url", "found_on", "ends_at", "original"})
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    title: str
+    description: str
+    columns: tuple[str, ...]
+    rows: Callable[[Subject], Iterable[Row]]
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    name: str
+    title: str
+    description: str
+    columns: tuple[str, ...]
+    rows: list[Row]
+    total: int  # rows before any limit
+
+
+REPORTS = {
+    "broken": Report(
+        "Broken links",
+        "Links that end in an error, with the pages that hold them.",
+        ("site", "url", "problem", "status", "ends_at", "found_on", "anchor_text"),
+        links.broken,
+    ),
+    "redirects": Report(
+        "Redirects",
+        "Where each redirect ends: loops first, then the longest chains.",
+        ("site", "url", "hops", "outcome", "via", "ends_at"),
+        links.redirects,
+    ),
+    "duplicates": Report(
+        "Duplicates",
+        "Pages that say the same as another, or nearly.",
+        ("site", "url", "match", "original"),
+        content.duplicates,
+    ),
+    "orphans": Report(
+        "Orphans",
+        "Pages that no chain of links leads to from the start page.",
+        ("site", "url", "title", "problem"),
+        links.orphans,
+    ),
+    "html": Report(
+        "HTML problems",
+        "Parse errors, missing titles and duplicate ids.",
+        ("site", "url", "problem"),
+        content.html_problems,
+    ),
+    "changes": Report(
+        "Changes",
+        "Pages that were added, changed or removed, newest first.",
+        ("site", "url", "title", "change", "at", "reason"),
+        content.changes,
+    ),
+}
+
+
+def build(
+    store: Store, name: str, site: str | None = None, since: str | None = None, limit: int | None = None
+) -> Table:
+    """One report, on the named site or on all. `since` is a date or a span such as 7d."""
+    if name not in REPORTS:
+        raise BadInput(unknown("report", name, REPORTS))
+    report = REPORTS[name]
+    with store.read() as db:
+        rows = list(report.rows(Subject(db, site, since)))
+    return Table(name, report.title, report.description, report.columns, rows[:limit], len(rows))
+
+
+def counts(store: Store, site: str | None = None, since: str | None = None) -> dict[str, int]:
+    return {name: build(store, name, site, since, limit=0).total for name in REPORTS}
+
+
+def to_csv(table: Table) -> bytes:
+    return write_csv([table.columns, *table.rows])
