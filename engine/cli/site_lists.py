@@ -1,0 +1,99 @@
+"""`orbweave site import` and `orbweave site export`"""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from engine.config import load_settings
+from engine.errors import BadInput, Unavailable, printable
+from engine.operate.destination import STANDARD_STREAM, new_file
+from engine.operate.site_lists import importing, reading
+from engine.operate.site_lists.listing import Listing
+from engine.operate.site_lists.writing import WRITERS
+from engine.store import sites
+from engine.store.database import Store
+
+SHOWN_PROBLEMS = 50
+
+
+def import_sites(
+    file: Annotated[Path, typer.Argument(help="A list of URLs, CSV or TOML; - is the standard input.")],
+    skip_bad: Annotated[bool, typer.Option("--skip-bad", help="Import the good rows even if some are bad.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would happen.")] = False,
+    encoding: Annotated[str | None, typer.Option(help="The file's encoding, if it is not Unicode.")] = None,
+) -> None:
+    """Add or change many sites from a file."""
+    listing = _read(file, encoding)
+    with Store(load_settings()) as store:
+        plan = importing.plan_import(store, listing)
+        _show_lines(listing, plan)
+        if plan.problems and not (skip_bad and (plan.added or plan.changed or plan.unchanged)):
+            advice = "" if skip_bad else " Mend the file, or import the rest with --skip-bad."
+            raise BadInput(f"Nothing was imported, as {file} has {_some(len(plan.problems), 'bad row')}.{advice}")
+        if dry_run:
+            print(f"Nothing was imported. Without --dry-run: {_summary(plan)}.")
+            return
+        importing.apply(store, plan)
+        print(f"Imported: {_summary(plan)}.")
+        try:
+            importing.update_index(store)
+        except Unavailable as error:
+            raise Unavailable(f"The sites are stored, but the index is behind until the next crawl. {error}") from None
+    if plan.added:
+        print("Crawl the new sites with: orbweave crawl")
+
+
+def _read(file: Path, encoding: str | None) -> Listing:
+    try:
+        with sys.stdin.buffer if file == STANDARD_STREAM else file.open("rb") as source:
+            listing = reading.read(source.read(reading.MAX_BYTES + 1), file.suffix, encoding)
+    except OSError as error:
+        raise BadInput(f"Can't read {file}: {error.strerror}.") from None
+    except BadInput as error:
+        raise BadInput(f"Nothing was imported from {file}: {error}") from None
+    if not listing.entries and not listing.problems:
+        raise BadInput(f"{file} names no site. Write one URL to a line, CSV with a url column, or [[site]] tables.")
+    return listing
+
+
+def _show_lines(listing: Listing, plan: importing.Plan) -> None:
+    for line in listing.titles[:SHOWN_PROBLEMS]:
+        print(f"line {line}: Taken as a title, and passed over.", file=sys.stderr)
+    for line, problem in sorted(plan.problems.items())[:SHOWN_PROBLEMS]:
+        print(f"line {line}: {printable(problem)}", file=sys.stderr)
+    if len(plan.problems) > SHOWN_PROBLEMS:
+        print(f"… and {_some(len(plan.problems) - SHOWN_PROBLEMS, 'more bad row')}.", file=sys.stderr)
+
+
+def _summary(plan: importing.Plan) -> str:
+    parts = [
+        f"{_some(len(plan.added), 'site')} added",
+        f"{len(plan.changed):,} changed",
+        f"{plan.unchanged:,} unchanged",
+    ]
+    if plan.repeated:
+        parts.append(f"{_some(plan.repeated, 'repeat')} ignored")
+    if plan.problems:
+        parts.append(f"{_some(len(plan.problems), 'bad row')} skipped")
+    return ", ".join(parts)
+
+
+def _some(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def export_sites(
+    file: Annotated[Path, typer.Argument(help="Where to write; - is the standard output.")] = STANDARD_STREAM,
+    form: Annotated[Literal["csv", "toml"] | None, typer.Option("--format", help="Default: by name, else csv.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
+) -> None:
+    """Write every site and its options, in a form that `site import` reads."""
+    write = WRITERS.get(form or file.suffix.lower().removeprefix("."), WRITERS["csv"])
+    with Store(load_settings()) as store, store.read() as db:
+        every = sites.every(db)
+    with new_file(file, replace=force) as output:
+        output.write(write(every))
+    if file != STANDARD_STREAM:
+        print(f"Wrote {_some(len(every), 'site')} to {printable(str(file))}.")

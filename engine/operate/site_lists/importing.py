@@ -1,0 +1,134 @@
+"""Bringing a site list into the store, all in one transaction."""
+
+from collections import Counter
+from contextlib import closing
+from dataclasses import dataclass, field
+from typing import Any
+
+from engine.errors import BadInput
+from engine.model import Site
+from engine.operate.site_lists.listing import Entry, Listing
+from engine.options import SiteOptions
+from engine.store import marks, site_batches, sites
+from engine.store.database import Store
+
+
+@dataclass(slots=True)
+class Plan:
+    """What a list would do to the store."""
+
+    added: dict[str, SiteOptions] = field(default_factory=dict)  # by name
+    changed: list[tuple[Site, dict[str, Any]]] = field(default_factory=list)
+    unchanged: int = 0
+    repeated: int = 0
+    problems: dict[int, str] = field(default_factory=dict)  # by line
+
+
+def plan_import(store: Store, listing: Listing) -> Plan:
+    with store.read() as db:
+        planner = _Planner(sites.every(db), listing)
+    for entry in listing.entries:
+        try:
+            planner.take(entry)
+        except BadInput as error:
+            planner.plan.problems.setdefault(entry.line, str(error))
+    return planner.plan
+
+
+def apply(store: Store, plan: Plan) -> None:
+    with store.write() as db:
+        site_batches.add(db, plan.added)
+        for site, values in plan.changed:
+            sites.change(db, sites.named(db, site.name), values)
+
+
+def update_index(store: Store) -> None:
+    """Carry changed weights, names and groups into the results."""
+    with store.read() as db:
+        if not marks.count(db):
+            return
+    from engine.index.sync import Sync
+
+    with closing(Sync(store)) as sync:
+        sync.catch_up()
+
+
+class _Planner:
+    """Matches entries to sites as `site add` does, by name and then by start URL, with no query for each."""
+
+    def __init__(self, known: list[Site], listing: Listing) -> None:
+        self.plan = Plan(problems=dict(listing.problems))
+        self._by_name = {site.name: site for site in known}
+        self._by_start = {_start(site.options.url): site for site in sorted(known, key=lambda site: -site.id)}
+        self._listed_names = {_name(entry) for entry in listing.entries}
+        self._numbers: Counter[str] = Counter()
+        self._settled: dict[str, tuple[int, SiteOptions]] = {}  # by the name that a site has, or will get
+        self._new_by_start: dict[str, str] = {}
+
+    def take(self, entry: Entry) -> None:
+        if site := self._known_site(entry):
+            self._change(site, entry)
+        elif entry.values.get("url"):
+            self._add(entry)
+        else:
+            SiteOptions.parse({**entry.values, "url": "example.org"})  # a misspelt `url` is the likelier mistake
+            raise BadInput("The url is missing.")
+
+    def _known_site(self, entry: Entry) -> Site | None:
+        name, url = _name(entry), entry.values.get("url")
+        if name in self._by_name or not url or not self._by_start:
+            return self._by_name.get(name)
+        site = self._by_start.get(_start(SiteOptions.parse({"url": url}).url))
+        # A new name renames the site, unless the list keeps it under its old name too.
+        return None if site and name and site.name in self._listed_names else site
+
+    def _change(self, site: Site, entry: Entry) -> None:
+        values = {option: value for option, value in entry.values.items() if (option, value) != ("name", site.name)}
+        options = SiteOptions.parse({**site.options.given(), **values})
+        if not self._settle(site.name, entry, options):
+            return
+        if options.name not in (None, site.name):
+            self._settle(str(options.name), entry, options)
+        if options.given() == site.options.given():
+            self.plan.unchanged += 1
+        else:
+            self.plan.changed.append((site, values))
+
+    def _add(self, entry: Entry) -> None:
+        options = SiteOptions.parse(entry.values)
+        start = _start(options.url)
+        name = options.name or self._new_by_start.get(start) or self._free_name(options.default_name())
+        if self._settle(name, entry, options):
+            self._new_by_start.setdefault(start, name)
+            self.plan.added[name] = options
+
+    def _settle(self, name: str, entry: Entry, options: SiteOptions) -> bool:
+        """Whether this is the first entry for the site. A later one has to agree with it."""
+        if name not in self._settled:
+            self._settled[name] = entry.line, options
+            return True
+        line, earlier = self._settled[name]
+        if _essence(earlier) != _essence(options):
+            raise BadInput(f"Line {line} already gives the site {name!r}, with another URL or other options.")
+        self.plan.repeated += 1
+        return False
+
+    def _free_name(self, wanted: str) -> str:
+        name = wanted
+        while name in self._by_name or name in self._listed_names or name in self._settled:
+            self._numbers[wanted] += 1
+            name = f"{wanted}-{self._numbers[wanted] + 1}"
+        return name
+
+
+def _name(entry: Entry) -> str:
+    return str(entry.values.get("name", "")).strip()
+
+
+def _start(url: str) -> str:
+    """A site is the same over http and https."""
+    return url.partition("://")[2]
+
+
+def _essence(options: SiteOptions) -> SiteOptions:
+    return options.model_copy(update={"name": None, "url": _start(options.url)})

@@ -1,0 +1,17 @@
+"""What a file of sites says, before its options are checked."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    line: int
+    values: dict[str, Any]
+
+
+@dataclass(slots=True)
+class Listing:
+    entries: list[Entry] = field(default_factory=list)
+    problems: dict[int, str] = field(default_factory=dict)  # by line
+    titles: list[int] = field(default_factory=list)  # the lines that were passed over as titles
