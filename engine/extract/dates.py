@@ -1,0 +1,30 @@
+"""Dates as pages, feeds and files write them."""
+
+import re
+import time
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+
+_LOOSE = re.compile(r"(\d{4})\s*(?:[-/.年]\s*(\d\d?)\s*(?:[-/.月]\s*(\d\d?))?)?(?!\d)")
+# Programs write the first day of 1970 or 1980 when they have no date.
+_EARLIEST = datetime(1980, 1, 3, tzinfo=UTC).timestamp()
+_CLOCK_SKEW = 2 * 24 * 3600
+
+
+def parse_date(written: str | None) -> float | None:
+    """Seconds since the epoch, or None for what is no date, a placeholder, or in the future."""
+    for parse in (datetime.fromisoformat, _loose, parsedate_to_datetime):
+        try:
+            moment = parse((written or "").strip())
+            seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+        except (ValueError, OverflowError):
+            continue
+        return seconds if _EARLIEST < seconds < time.time() + _CLOCK_SKEW else None
+    return None
+
+
+def _loose(written: str) -> datetime:
+    if not (match := _LOOSE.match(written)):
+        raise ValueError(written)
+    year, month, day = (int(part or 1) for part in match.groups())
+    return datetime(year, month, day)

@@ -1,0 +1,62 @@
+"""What a page or its headers ask of a search engine: robots directives and the canonical URL."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from engine.document import Document, Kind, Link, LinkFlag, Resource
+from engine.extract.links import UNFOLLOWED
+from engine.urls import resolve
+
+AGENT = "orbweave"
+
+_TAKE_A_VALUE = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
+_AGENT_PREFIX = re.compile(r"\s*([a-z*][\w.-]*)\s*:(.*)")
+_NO_SNIPPET_LENGTH = re.compile(r"max-snippet\s*:\s*0\b")
+_HEADER_LINK = re.compile(r"<([^<>]*)>([^<]*)")
+_REL_CANONICAL = re.compile(r""";\s*rel\s*=\s*(["'][^"']*)?\bcanonical\b""", re.IGNORECASE)
+
+
+def obey(document: Document, directives: Iterable[str]) -> None:
+    """Apply lists such as "noindex, nofollow". The strictest wins."""
+    written = _NO_SNIPPET_LENGTH.sub("nosnippet", ",".join(directives).lower())
+    # Values go, because "max-image-preview: none" is not "none".
+    words = set(re.split(r"[\s,;]+", re.sub(r":\s*[\w-]+", "", written)))
+    document.noindex |= not words.isdisjoint(("noindex", "none"))
+    document.noarchive |= not words.isdisjoint(("noarchive", "nocache"))
+    document.nosnippet |= "nosnippet" in words
+    # Servers put one header on everything they send, and a sitemap exists only to be followed.
+    if not words.isdisjoint(("nofollow", "none")) and document.kind != Kind.LISTING:
+        document.links = [
+            link if link.flags & LinkFlag.REDIRECT else Link(link.url, "", link.flags | UNFOLLOWED)
+            for link in document.links
+        ]
+
+
+def obey_headers(document: Document, resource: Resource) -> None:
+    if not document.canonical and (canonical := _canonical(resource)):
+        document.canonical = canonical
+        if canonical != resource.url:
+            known = {link.url: link for link in document.links}
+            link = known.get(canonical, Link(canonical))
+            known[canonical] = link._replace(flags=link.flags | LinkFlag.CANONICAL.value)
+            document.links = list(known.values())
+    if header := resource.headers.get("x-robots-tag"):
+        obey(document, _meant_for_us(header))
+
+
+def _meant_for_us(header: str) -> Iterator[str]:
+    """An agent's name holds for the rest of its header line."""
+    for line in header.lower().splitlines():
+        agent = AGENT
+        for directive in line.split(","):
+            if (prefixed := _AGENT_PREFIX.match(directive)) and prefixed[1] not in _TAKE_A_VALUE:
+                agent, directive = prefixed.groups()
+            if agent in (AGENT, "*", "robots"):
+                yield directive
+
+
+def _canonical(resource: Resource) -> str | None:
+    for href, parameters in _HEADER_LINK.findall(resource.headers.get("link", "")):
+        if _REL_CANONICAL.search(parameters):
+            return resolve(resource.url, href)
+    return None

@@ -1,0 +1,1 @@
+"""Documents and media, one module per family of formats."""

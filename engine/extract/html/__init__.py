@@ -1,0 +1,1 @@
+"""HTML pages. Each module reads one thing from the same tree."""

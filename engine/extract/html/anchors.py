@@ -1,0 +1,114 @@
+"""Everything that a page points to: links, frames, feeds and embedded media."""
+
+import re
+
+from selectolax.lexbor import LexborNode as Node
+
+from engine.document import Kind, LinkFlag
+from engine.extract.formats import guess
+from engine.extract.html.style import pixels
+from engine.extract.html.tree import Tree, ancestors, attribute
+from engine.extract.links import MAIN, NOFOLLOW, UNFOLLOWED, Links, without_fragment
+
+_FEED_TYPE = re.compile(r"(rss|atom|rdf)\+xml", re.IGNORECASE)
+_EMBED = LinkFlag.EMBED.value
+_SMALLEST_PICTURE = 48
+
+
+def gather_links(tree: Tree, links: Links) -> None:
+    """Call it once the page is cut to its main text, which tells the links in that text from the others."""
+    _anchors(tree, links)
+    _relations(tree, links)
+    for node in tree.every("frame", "iframe"):
+        source = attribute(node, "src") or attribute(node, "data-src")
+        links.add(source, attribute(node, "title"), LinkFlag.FRAME.value)
+    _objects(tree, links)
+    _pictures(tree, links)
+    _players(tree, links)
+
+
+def _anchors(tree: Tree, links: Links) -> None:
+    cut_ids = tree.cut_ids
+    # A reference page repeats a few targets thousands of times, so repeats go before any other work.
+    distinct: dict[tuple[str, str, int], None] = {}
+    for node in tree.every("a", "area"):
+        attributes = node.attributes
+        href = attributes.get("href")
+        if not href or ("#" in href and not (href := without_fragment(href))):
+            continue
+        flags = 0 if node.mem_id in cut_ids else MAIN
+        if rel := attributes.get("rel"):
+            flags |= _rel_flags(rel)
+        text = node.text()
+        distinct[href, text if text.strip("\0 \t\r\n") else _label(node), flags] = None
+    for href, text, flags in distinct:
+        links.add(href, text, flags)
+
+
+def _rel_flags(rel: str) -> int:
+    words = rel.lower().replace(",", " ").split()
+    if "nofollow" in words:
+        return UNFOLLOWED
+    return NOFOLLOW if "ugc" in words or "sponsored" in words else 0
+
+
+def _label(node: Node) -> str:
+    """What stands for the text of a link that has none."""
+    pictures = " ".join(attribute(picture, "alt") for picture in node.css("img, area")).strip()
+    return pictures or attribute(node, "aria-label") or attribute(node, "title")
+
+
+def _relations(tree: Tree, links: Links) -> None:
+    for node in tree.every("link"):
+        rel, href = attribute(node, "rel").lower().split(), attribute(node, "href")
+        if "sitemap" in rel:
+            links.add(href, flags=LinkFlag.SITEMAP.value)
+        elif "alternate" in rel and _FEED_TYPE.search(attribute(node, "type")):
+            links.add(href, flags=LinkFlag.FEED.value)
+        elif "next" in rel or "prev" in rel or "previous" in rel or ("alternate" in rel and "hreflang" in node.attrs):
+            links.add(href)
+
+
+def _objects(tree: Tree, links: Links) -> None:
+    for node in tree.every("object", "embed"):
+        source = attribute(node, "data") or attribute(node, "src")
+        kind, _ = guess(source, attribute(node, "type"))
+        if kind in (Kind.PAGE, Kind.DOCUMENT):
+            links.add(source, attribute(node, "title"), LinkFlag.FRAME.value | _place(tree, node))
+        elif kind != Kind.OTHER:
+            _embed(tree, links, node, source)
+
+
+def _pictures(tree: Tree, links: Links) -> None:
+    for node in tree.every("img"):
+        sides = [pixels(length) for side in ("width", "height") if "%" not in (length := attribute(node, side))]
+        if any(side is not None and side < _SMALLEST_PICTURE for side in sides):
+            continue
+        decorative = ("alt" in node.attrs and not attribute(node, "alt")) or attribute(node, "role") == "presentation"
+        if not decorative or _caption(node):
+            # A picture that loads lazily has a placeholder in src.
+            source = attribute(node, "data-src") or attribute(node, "src") or attribute(node, "srcset").split(" ")[0]
+            _embed(tree, links, node, source.rstrip(","))
+
+
+def _players(tree: Tree, links: Links) -> None:
+    for node in tree.every("audio", "video"):
+        for source in (node, *(child for child in node.iter() if child.tag == "source")):
+            _embed(tree, links, node, attribute(source, "src"))
+
+
+def _embed(tree: Tree, links: Links, node: Node, source: str) -> None:
+    if source and not source.startswith("data:"):
+        for text in (*(attribute(node, name) for name in ("alt", "title", "aria-label")), _caption(node)):
+            links.add(source, text, _EMBED | _place(tree, node))
+
+
+def _caption(node: Node) -> str:
+    for _, holder in zip(range(4), ancestors(node), strict=False):
+        if holder.tag == "figure":
+            return next((child.text() for child in holder.iter() if child.tag == "figcaption"), "")
+    return ""
+
+
+def _place(tree: Tree, node: Node) -> int:
+    return 0 if node.mem_id in tree.cut_ids else MAIN

@@ -1,0 +1,107 @@
+"""What a page says about itself in its head and in JSON-LD."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from html import unescape
+from typing import Any
+
+from engine.document import Document, LinkFlag
+from engine.extract.dates import parse_date
+from engine.extract.directives import AGENT
+from engine.extract.html.tree import Tree, attribute, inside
+from engine.extract.links import Links
+
+_LONGEST_REDIRECT_DELAY = 5
+_REFRESH = re.compile(r"\s*(\d{0,9})[\d.]*(?:[\s;,]+|(?=url))(?:url\s*=\s*)?(.+)", re.IGNORECASE | re.DOTALL)
+_MODIFIED = ("article:modified_time", "og:updated_time", "datemodified", "dcterms.modified", "dc.date.modified")
+_PUBLISHED = ("article:published_time", "datepublished", "dcterms.date", "dc.date", "date", "pubdate")
+# These describe the publisher, and are the same on every page.
+_NOT_THE_PAGE = re.compile("Organization|WebSite|BreadcrumbList|ImageObject|Person")
+
+
+class Metadata:
+    """Read it before the page is cut."""
+
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        self._meta: dict[str, list[str]] = defaultdict(list)
+        self._refreshes: list[tuple[str, bool]] = []
+        for node in tree.every("meta"):
+            names = (attribute(node, key).lower() for key in ("name", "property", "itemprop", "http-equiv"))
+            for name in filter(None, names):
+                self._meta[name].append(attribute(node, "content"))
+            if attribute(node, "http-equiv").lower() == "refresh":
+                self._refreshes.append((attribute(node, "content"), not inside(node, "noscript")))
+        self._things = list(self._linked_data())
+
+    @property
+    def base(self) -> str | None:
+        return next((attribute(node, "href") for node in self._tree.every("base") if "href" in node.attrs), None)
+
+    @property
+    def robots(self) -> list[str]:
+        return self._meta["robots"] + self._meta[AGENT] + self._meta["x-robots-tag"]
+
+    @property
+    def other_title(self) -> str:
+        return self._first("og:title") or self._stated("headline")
+
+    def describe(self, document: Document) -> None:
+        document.title = self._tree.title
+        document.description = (
+            self._first("description") or self._stated("description") or self._first("og:description")
+        )
+        document.keywords = self._first("keywords")
+        root = self._tree.root
+        document.language = attribute(root, "lang") or attribute(root, "xml:lang") or self._first("content-language")
+        document.modified = next(filter(None, map(parse_date, self._dates())), None)
+
+    def point(self, document: Document, links: Links, url: str) -> None:
+        """Set where the page says that its content really is."""
+        named = [node for node in self._tree.every("link") if "canonical" in attribute(node, "rel").lower().split()]
+        canonicals = set(filter(None, (links.resolve(attribute(node, "href")) for node in named)))
+        if len(canonicals) == 1:
+            document.canonical = canonicals.pop()
+            links.add(document.canonical, flags=LinkFlag.CANONICAL.value)
+        for content, for_everyone in self._refreshes:
+            if not (match := _REFRESH.match(content)) or not (target := links.resolve(match[2].strip("'\" "))):
+                continue
+            replaces = for_everyone and int(match[1] or 0) <= _LONGEST_REDIRECT_DELAY and target != url
+            if replaces and not document.refresh:
+                document.refresh = target
+            links.add(target, flags=LinkFlag.REDIRECT.value if target == document.refresh else 0)
+
+    def _dates(self) -> Iterator[str]:
+        yield self._stated("dateModified")
+        yield from map(self._first, (*_MODIFIED, "last-modified"))
+        yield self._stated("datePublished")
+        yield from map(self._first, _PUBLISHED)
+        for wanted in ("dateModified", "datePublished"):
+            for node in self._tree.every("time"):
+                if attribute(node, "itemprop") == wanted:
+                    yield attribute(node, "datetime")
+
+    def _first(self, name: str) -> str:
+        return next(filter(None, self._meta.get(name, ())), "")
+
+    def _stated(self, key: str) -> str:
+        return next((unescape(thing[key]) for thing in self._things if isinstance(thing.get(key), str)), "")
+
+    def _linked_data(self) -> Iterator[dict[str, Any]]:
+        for node in self._tree.every("script"):
+            if "ld+json" not in attribute(node, "type").lower():
+                continue
+            try:
+                data = json.loads(node.text(), strict=False)
+            except (ValueError, RecursionError):
+                continue
+            for top in _objects(data):
+                for thing in (top, *_objects(top.get("@graph")), *_objects(top.get("mainEntity"))):
+                    if not _NOT_THE_PAGE.search(str(thing.get("@type"))):
+                        yield thing
+
+
+def _objects(value: Any) -> list[dict[str, Any]]:
+    return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, dict)]

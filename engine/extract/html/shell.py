@@ -1,0 +1,81 @@
+"""Recognises pages that stand in the way of the content: an empty shell, or a sign-in form."""
+
+import re
+
+from selectolax.lexbor import LexborNode as Node
+
+from engine.extract.html.tree import Tree, ancestors, attribute
+from engine.extract.strings import squeeze
+
+_ASKS_FOR_SCRIPTS = re.compile(r"javascript|\bjs\b", re.IGNORECASE)
+_PLACEHOLDER = re.compile(
+    r"\W*((page |app |content )?(is )?loading\b.{0,30}|please wait\b.{0,30}|.{0,6}(加载|載入|加載|読み込み).{0,8})?"
+    r"|.{0,100}(enable|requires?|needs?|without|turn on|启用|开启|啟用).{0,20}javascript.{0,100}",
+    re.IGNORECASE,
+)
+_MOUNT_ID = re.compile(r"_*(root|app|application|next|nuxt|gatsby|svelte|spa|view|outlet|mount)|.*[-_](app|root)")
+_MOUNTS = "main, [role=main], app-root, router-view, router-outlet, [ng-view], [ui-view], [data-reactroot]"
+_WRITES_CONTENT = re.compile(r"innerHTML|innerText|textContent|append|insertAdjacent|replaceChildren|render|\.html\(")
+_SCRIPT_REDIRECT = re.compile(
+    r"""\blocation(?:(?:\.href)?\s*=|\.(?:replace|assign)\()\s*["']([^"']+)["']\s*(?!\s*\+)"""
+)
+
+_LONGEST_NOTICE = 300
+_LONGEST_SHELL = 200
+_LONGEST_REDIRECT_SCRIPT = 500
+
+
+def cut_script_notices(tree: Tree) -> None:
+    """Other text in <noscript> is the page's content, written for readers like us."""
+    texts = ((node, squeeze(node.text())) for node in tree.kept("noscript")[:100])
+    tree.cut([node for node, text in texts if len(text) < _LONGEST_NOTICE and _ASKS_FOR_SCRIPTS.search(text)])
+
+
+def script_redirect(tree: Tree, text: str) -> str | None:
+    """Where a page with nothing to say sends its readers by script."""
+    if len(text) > _LONGEST_SHELL or any("src" in node.attrs for node in tree.programs):
+        return None
+    code = "".join(node.text() for node in tree.programs)
+    match = _SCRIPT_REDIRECT.search(code) if len(code) < _LONGEST_REDIRECT_SCRIPT else None
+    return match[1] if match and not _WRITES_CONTENT.search(code) else None
+
+
+def is_empty_shell(tree: Tree, text: str) -> bool:
+    """`text` is the page's main text."""
+    if len(text.encode()) > _LONGEST_SHELL or not tree.programs or tree.every("frame"):
+        return False
+    if _is_blank(text) and not tree.kept("a", "img", "video", "audio", "object", "embed", "form"):
+        return not tree.every("iframe") or _has_mount(tree)
+    return _has_mount(tree)
+
+
+def _has_mount(tree: Tree) -> bool:
+    """Whether an empty element waits for a framework, or for a script of the page that names it."""
+    code = "".join(node.text() for node in tree.programs)
+    writes = bool(_WRITES_CONTENT.search(code))
+    named = [
+        node
+        for node in tree.body.css("[id]")[:200]
+        if node.tag in ("div", "section", "article", "ul", "ol", "table", "tbody", "p", "span")
+        and (name := node.id)
+        and (_MOUNT_ID.fullmatch(name.lower()) or (writes and re.search(rf"""["'#]{re.escape(name)}["']""", code)))
+    ]
+    return any(map(_is_vacant, tree.body.css(_MOUNTS)[:20] + named))
+
+
+def _is_vacant(node: Node) -> bool:
+    return _is_blank(squeeze(node.text())) and not node.css_matches("a[href], img[alt], video, audio, form")
+
+
+def _is_blank(text: str) -> bool:
+    return all(_PLACEHOLDER.fullmatch(line) for line in text.split("\n"))
+
+
+def has_sign_in_form(tree: Tree) -> bool:
+    """A form with two password fields sets a new password."""
+    forms: dict[int | None, list[Node]] = {}
+    for node in tree.every("input"):
+        if attribute(node, "type").lower() == "password":
+            form = next((holder.mem_id for holder in ancestors(node) if holder.tag == "form"), None)
+            forms.setdefault(form, []).append(node)
+    return any(len(fields) == 1 and attribute(fields[0], "autocomplete") != "new-password" for fields in forms.values())

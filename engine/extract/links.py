@@ -1,0 +1,63 @@
+"""Gathers a resource's links: one `Link` per URL, however often it is written."""
+
+from functools import lru_cache
+
+from engine.document import Link, LinkFlag
+from engine.extract.strings import squeeze
+from engine.urls import resolve
+
+MAX_LINKS = 50_000
+MAX_ANCHOR_LENGTH = 300
+MAX_ANCHORS_PER_LINK = 50
+
+# Plain integers, because arithmetic on an IntFlag takes a microsecond.
+MAIN = LinkFlag.MAIN.value
+NOFOLLOW = LinkFlag.NOFOLLOW.value
+UNFOLLOWED = (LinkFlag.NOFOLLOW | LinkFlag.UNFOLLOWED).value
+_ONLY_IF_ALL = (LinkFlag.NOFOLLOW | LinkFlag.UNFOLLOWED | LinkFlag.EMBED).value
+
+_resolve = lru_cache(maxsize=30_000)(resolve)
+
+
+def without_fragment(href: str) -> str:
+    """A hash route names a page, so it stays."""
+    address, _, fragment = href.partition("#")
+    return href if fragment.startswith(("/", "!")) else address
+
+
+class Links:
+    def __init__(self, url: str, base: str | None = None, encoding: str = "utf-8") -> None:
+        self._url = url
+        self._base = (base and resolve(url, base, encoding)) or url
+        self._folder = self._base.partition("#")[0].partition("?")[0].rpartition("/")[0] + "/"
+        self._encoding = encoding
+        self._resolved: dict[str, str | None] = {}
+        self._flags: dict[str, int] = {}
+        self._texts: dict[str, dict[str, None]] = {}
+
+    def resolve(self, href: str) -> str | None:
+        href = without_fragment(href.strip())
+        if not href:
+            return None
+        # Most links mean the same on every page of a folder, and so share an entry of the cache.
+        by_folder = (href[0] not in "?#" and ":" not in href[:6]) or "://" in href
+        return _resolve(self._folder if by_folder else self._base, href, self._encoding)
+
+    def add(self, href: str, text: str = "", flags: int = 0) -> None:
+        if href in self._resolved:
+            url = self._resolved[href]
+        else:
+            url = self._resolved[href] = self.resolve(href) if len(self._flags) < MAX_LINKS else None
+        if url is None or url == self._url:
+            return
+        if (known := self._flags.get(url)) is None:
+            self._flags[url] = flags
+            self._texts[url] = {}
+        elif known != flags:
+            self._flags[url] = (known | flags) & ~_ONLY_IF_ALL | known & flags
+        if text and not flags & NOFOLLOW and len(texts := self._texts[url]) < MAX_ANCHORS_PER_LINK:
+            if text := squeeze(text)[:MAX_ANCHOR_LENGTH]:
+                texts[text] = None
+
+    def gathered(self) -> list[Link]:
+        return [Link(url, "\n".join(self._texts[url]), flags) for url, flags in self._flags.items()]
