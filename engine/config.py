@@ -56,6 +56,9 @@ class Settings(BaseModel):
     proxy_groups_header: str | None = None
     feedback_days: int = Field(90, ge=0, le=3650)
 
+    # Searching. How many first pages of results a process keeps; 0 keeps none.
+    cache_size: int = Field(1000, ge=0)
+
     # The [ranking] table of orbweave.toml, which engine.ranking.profile checks.
     ranking: dict[str, Any] = {}
 

@@ -1,0 +1,111 @@
+"""`orbweave search`."""
+
+import json
+import textwrap
+from contextlib import closing
+from dataclasses import asdict
+from typing import Annotated, Any, cast
+
+import typer
+
+from engine.config import load_settings
+from engine.errors import printable
+from engine.search.results import Hit, Results, SearchRequest, Sort, Span
+
+
+def command(
+    query: Annotated[list[str] | None, typer.Argument(help="What to find. With nothing, every page is listed.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    explain: Annotated[bool, typer.Option("--explain", help="Show each factor's share of each score.")] = False,
+    facets: Annotated[bool, typer.Option("--facets", help="Also show facets and related words.")] = False,
+    site: Annotated[str | None, typer.Option(help="Only this site.")] = None,
+    sort: Annotated[str, typer.Option(help="relevance, date or popular.")] = "relevance",
+    limit: Annotated[int, typer.Option(help="Results on a page.")] = 10,
+    page: Annotated[int, typer.Option(help="Which page of results.")] = 1,
+    similar_to: Annotated[int | None, typer.Option(help="List the page with this id, and its copies.")] = None,
+    as_typed: Annotated[bool, typer.Option("--as-typed", help="Never search for a suggestion instead.")] = False,
+) -> None:
+    """Search all pages, protected ones included."""
+    from engine.search.searcher import Searcher
+    from engine.store import sites
+    from engine.store.database import Store
+
+    request = SearchRequest(
+        " ".join(query or ()),
+        groups=None,
+        site=site,
+        similar_to=similar_to,
+        sort=cast(Sort, sort.lower()),
+        limit=limit,
+        page=page,
+        facets=facets,
+        explain=explain,
+        autocorrect=not as_typed,
+    )
+    with Store(load_settings()) as store, closing(Searcher(store)) as searcher:
+        results = searcher.search(request)
+        with store.read() as db:
+            if site and not results.total:
+                sites.named(db, printable(site.encode(errors="replace").decode()))
+            new = not results.total and not sites.every(db)
+    if as_json:
+        print(json.dumps(asdict(results), ensure_ascii=False, indent=2).translate(_ESCAPES))
+    elif new:
+        print("No results: nothing has been crawled yet. Start with `orbweave crawl URL`.")
+    else:
+        _show(results)
+
+
+# JSON leaves these as they are, and a terminal would act on them.
+_ESCAPES = {code: f"\\u{code:04x}" for code in [*range(0x7F, 0xA0), *range(0x202A, 0x202F), *range(0x2066, 0x206A)]}
+
+
+def _show(results: Results) -> None:
+    if results.suggestion:
+        shown = f'Showing results for "{results.suggestion}".'
+        _say(shown if results.corrected else f'Did you mean "{results.suggestion}"?')
+    for number, hit in enumerate(results.hits, (results.page - 1) * results.limit + 1):
+        _show_hit(number, hit)
+    for name, values in results.facets.items():
+        if values:
+            _say(f"{name}: " + ", ".join(f"{value.value} ({value.count})" for value in values))
+    if results.related:
+        _say("related: " + ", ".join(results.related))
+    pages = -(-results.total // results.limit)
+    where = f", page {results.page} of {pages}" if pages > 1 or results.page > 1 else ""
+    _say(f"{results.total:,} result{'s' * (results.total != 1)} in {results.took_ms:.0f} ms{where}")
+
+
+def _show_hit(number: int, hit: Hit) -> None:
+    copies = f"{hit.similar} similar: --similar-to {hit.id}" if hit.similar else ""
+    details = [hit.site, hit.filetype != "html" and hit.filetype, (hit.modified or "")[:10], hit.pinned and "pinned"]
+    typer.echo(f"{number:>2}. {_marked(hit.title, hit.title_highlights)}")
+    _say(f"    {hit.section_url or hit.url}", fg="cyan")
+    if hit.snippet:
+        typer.echo(f"    {_marked(hit.snippet, hit.highlights)}")
+    _say("    " + " · ".join(detail for detail in [*details, copies] if detail), dim=True)
+    if hit.explanation:
+        _say(textwrap.indent("\n".join(_explained(hit.score, hit.explanation)), "    "))
+    print()
+
+
+def _explained(score: float, why: dict[str, Any]) -> list[str]:
+    factors = {"text match": why["text_match"], "site weight": why["site_weight"], "prior": why["prior"]}
+    lines = [
+        f"score {score:.2f} = " + " × ".join(f"{name} {x:.3g}" for name, x in (factors | why["boosts"]).items()),
+        "text match: " + ", ".join(f"{name} {share:.0%}" for name, share in why["shares"].items()),
+        "prior: " + " × ".join(f"{name} {factor:.3g}" for name, factor in why["factors"].items()),
+    ]
+    return [line for line in lines if not line.endswith(": ")] + why["notes"]
+
+
+def _marked(text: str, spans: list[Span]) -> str:
+    text, parts, done = printable(text), [], 0
+    for start, end in spans:
+        parts += [text[done:start], typer.style(text[start:end], bold=True, fg="yellow")]
+        done = end
+    return "".join(parts) + text[done:]
+
+
+def _say(text: str, **style: Any) -> None:
+    typer.secho(printable(text), **style)

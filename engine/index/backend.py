@@ -1,0 +1,90 @@
+"""What the rest of Orbweave asks of an index. An outage raises `engine.errors.Unavailable`."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
+
+from engine.config import Settings
+from engine.index.document import IndexDocument
+from engine.index.query import Query
+
+OUTDATED = "The index was built by another release of Orbweave. Run `orbweave reindex`."
+
+
+class Scored(NamedTuple):
+    page: IndexDocument  # with its body and the fields of engine.index.fields.SHOWN
+    score: float
+
+
+@dataclass(slots=True)
+class Found:
+    total: int = 0
+    hits: list[Scored] = field(default_factory=list)
+
+
+class Reader(Protocol):
+    """The index as one search sees it. A page and its copies count as one result, unless `fold` is off."""
+
+    def find(self, query: Query, limit: int, offset: int = 0, sort: str = "relevance", fold: bool = True) -> Found:
+        """Score = the query's own score × the page's boost. Of a result's pages, the first in order is given."""
+
+    def sample(self, query: Query, limit: int) -> list[IndexDocument]:
+        """The best pages, at less cost than `find`: nothing is counted or folded."""
+
+    def scores(self, queries: Sequence[Query], ids: Sequence[int]) -> list[dict[int, float]]:
+        """For each query, the scores of those of the pages that match it."""
+
+    def facets(self, query: Query, fields: Sequence[str]) -> dict[str, dict[str, int]]:
+        """For each field, the number of results that have each value."""
+
+    def pages_per_result(self, query: Query, results: Sequence[int]) -> dict[int, int]:
+        """How many pages of each of these results match. A result that has only one may be left out."""
+
+    def counts(self, queries: Sequence[Query], within: Query) -> list[int]:
+        """For each query, the number of pages that match both it and `within`."""
+
+    def spelt_like(self, word: str) -> set[str]:
+        """Exact tokens within an edit or two of the word, from all pages, whoever may see them."""
+
+
+class Writer(Protocol):
+    def write(self, documents: Sequence[IndexDocument], deletions: Sequence[int]) -> dict[int, str]:
+        """Add or replace documents, and delete others by id. Gives the ids that were rejected, with the causes."""
+
+    def commit(self) -> None:
+        """Make all that was written durable and searchable."""
+
+
+class Backend(Protocol):
+    def identity(self) -> str | None:
+        """Names the live index, anew after each rebuild. None if there is none, or it is outdated or damaged."""
+
+    def writer(self) -> AbstractContextManager[Writer]:
+        """Write to the live index, which is created if there is none. A clean exit commits."""
+
+    def rebuild(self) -> AbstractContextManager[Writer]:
+        """Write to a new index beside the live one. A clean exit commits it and swaps it in."""
+
+    def reader(self) -> Reader | None:
+        """None while there is no index."""
+
+    def count(self) -> int: ...
+
+    def stale(self) -> int:
+        """Replaced and deleted documents that still count in BM25's statistics. A rebuild leaves none."""
+
+    def describe(self) -> str:
+        """Where the index is, with no secret."""
+
+    def close(self) -> None: ...
+
+
+def open_backend(settings: Settings) -> Backend:
+    if settings.elasticsearch_url:
+        from engine.index.cluster.backend import ClusterBackend
+
+        return ClusterBackend(settings)
+    from engine.index.embedded.backend import EmbeddedBackend
+
+    return EmbeddedBackend(settings.home / "index")

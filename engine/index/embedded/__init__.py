@@ -1,0 +1,1 @@
+"""The embedded index: tantivy, in a folder of the home."""

@@ -1,0 +1,191 @@
+"""The embedded index's folders. The file `live` names the one in use, and a rebuild ends by replacing that file."""
+
+import json
+import os
+import shutil
+import threading
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from tantivy import Index
+
+from engine.errors import Unavailable
+from engine.index.backend import OUTDATED
+from engine.index.document import IndexDocument
+from engine.index.embedded.reader import EmbeddedReader
+from engine.index.embedded.schema import encode, open_index
+from engine.index.fields import LAYOUT
+
+# One indexing thread keeps up with the Python that feeds it, and leaves fewer segments to merge.
+WRITER_THREADS = 1
+WRITER_BYTES = 96_000_000
+
+_PREFIX = f"layout{LAYOUT}-"
+
+
+class EmbeddedBackend:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._lock = threading.Lock()
+        self._open: tuple[object, EmbeddedReader] | None = None
+
+    def identity(self) -> str | None:
+        try:
+            return self._live() if self.reader() else None
+        except Unavailable:
+            return None
+
+    @contextmanager
+    def writer(self) -> Iterator["EmbeddedWriter"]:
+        with self._alone():
+            if not (name := self.identity()):
+                self._swap(name := self._create())
+            with self._writing(name) as writer:
+                yield writer
+
+    @contextmanager
+    def rebuild(self) -> Iterator["EmbeddedWriter"]:
+        with self._alone():
+            try:
+                with self._writing(name := self._create()) as writer:
+                    yield writer
+                self._swap(name)
+            finally:
+                self._sweep()
+
+    def reader(self) -> EmbeddedReader | None:
+        with self._lock:
+            while name := self._live():
+                if not name.startswith(_PREFIX):
+                    raise Unavailable(OUTDATED)
+                try:
+                    return self._reader_of(self._folder / name)
+                except (OSError, ValueError) as error:
+                    if self._live() == name:  # otherwise a rebuild has just removed it
+                        raise Unavailable(
+                            f"Can't read the index in {self._folder}: {error}. `orbweave reindex` builds it again."
+                        ) from None
+            return None
+
+    def count(self) -> int:
+        return self._documents()[0]
+
+    def stale(self) -> int:
+        return self._documents()[1]
+
+    def describe(self) -> str:
+        return f"embedded index in {self._folder}"
+
+    def close(self) -> None:
+        self._open = None
+
+    def _documents(self) -> tuple[int, int]:
+        """How many are alive, and how many deleted."""
+        name = self.identity()
+        with _explained(self._folder, "read"):
+            segments = json.loads((self._folder / name / "meta.json").read_bytes())["segments"] if name else []
+        deleted = sum(segment["deletes"]["num_deleted_docs"] for segment in segments if segment.get("deletes"))
+        return sum(segment["max_doc"] for segment in segments) - deleted, deleted
+
+    def _live(self) -> str | None:
+        with _explained(self._folder, "read"), suppress(FileNotFoundError):
+            return (self._folder / "live").read_text(errors="replace")
+        return None
+
+    def _reader_of(self, path: Path) -> EmbeddedReader:
+        commit = path, (path / "meta.json").read_bytes()
+        if not self._open or self._open[0] != commit:
+            self._open = commit, EmbeddedReader(open_index(str(path)).searcher())
+        return self._open[1]
+
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        """Wait for any other writer. The system lets go of the lock when its process dies."""
+        from filelock import FileLock
+
+        with _explained(self._folder):
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            lock = FileLock(self._folder / "write.lock", thread_local=False)
+            lock.acquire()
+        try:
+            self._sweep()
+            yield
+        finally:
+            lock.release()
+
+    @contextmanager
+    def _writing(self, name: str) -> Iterator["EmbeddedWriter"]:
+        with _explained(self._folder):
+            writer = EmbeddedWriter(open_index(str(self._folder / name)), self._folder)
+        try:
+            yield writer
+            writer.commit()
+        finally:
+            writer.close()
+
+    def _create(self) -> str:
+        name = _PREFIX + uuid.uuid4().hex
+        with _explained(self._folder):
+            (self._folder / name).mkdir()
+            open_index(str(self._folder / name))
+        return name
+
+    def _swap(self, name: str) -> None:
+        draft = self._folder / "live.new"
+        with _explained(self._folder):
+            with draft.open("w") as file:
+                file.write(name)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(self._folder / "live")
+
+    def _sweep(self) -> None:
+        """Remove the indexes that were replaced, or whose rebuild was cut short."""
+        live = self._live()
+        for path in self._folder.glob("layout*-*"):
+            if path.name != live:
+                shutil.rmtree(path, ignore_errors=True)
+
+
+class EmbeddedWriter:
+    def __init__(self, index: Index, folder: Path) -> None:
+        self._writer = index.writer(WRITER_BYTES, WRITER_THREADS)
+        self._folder = folder
+        self._pending = False
+
+    def write(self, documents: Sequence[IndexDocument], deletions: Sequence[int]) -> dict[int, str]:
+        rejected = {}
+        self._pending |= bool(documents or deletions)
+        with _explained(self._folder):
+            for page_id in deletions:
+                self._writer.delete_documents_by_term("id", page_id)
+            for document in documents:
+                try:
+                    encoded = encode(document)
+                except (ValueError, OverflowError) as error:
+                    rejected[document.id] = str(error)
+                    continue
+                self._writer.delete_documents_by_term("id", document.id)
+                self._writer.add_document(encoded)
+        return rejected
+
+    def commit(self) -> None:
+        if self._pending:
+            with _explained(self._folder):
+                self._writer.commit()
+            self._pending = False
+
+    def close(self) -> None:
+        # A merge that fails, as on a full disk, leaves the last commit as it was.
+        with suppress(ValueError):
+            self._writer.wait_merging_threads()
+
+
+@contextmanager
+def _explained(folder: Path, action: str = "write") -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        raise Unavailable(f"Can't {action} the index in {folder}: {error}.") from None

@@ -1,0 +1,129 @@
+"""Searches of one commit of the embedded index."""
+
+from collections import Counter
+from collections.abc import Sequence
+from string import ascii_lowercase
+from typing import Any
+
+from tantivy import DocAddress, Searcher
+from tantivy import Query as Native
+
+from engine.index.backend import Found, Scored
+from engine.index.document import IndexDocument
+from engine.index.embedded.compiler import narrowed, native, scaled
+from engine.index.embedded.schema import SCHEMA, band_scale, decode
+from engine.index.fields import ORDER_FIELDS
+from engine.index.query import COPY, Is, Query
+
+FACET_VALUES = 50
+
+
+class EmbeddedReader:
+    def __init__(self, searcher: Searcher) -> None:
+        self._searcher = searcher
+        self._bands = [band for band, _ in searcher.terms_with_prefix("band", "")] or ["0"]  # the commonest first
+        self._copies = searcher.doc_freq(COPY.field, COPY.values[0])
+
+    def find(self, query: Query, limit: int, offset: int = 0, sort: str = "relevance", fold: bool = True) -> Found:
+        matching = native(query)
+        folding = fold and self._copies > 0
+        wanted = depth = offset + limit
+        while True:
+            depth = depth * 4 if folding else depth
+            total, hits = self._search(matching, max(depth, 1), sort)
+            hits = self._first_of_each_result(hits) if folding else hits
+            if len(hits) >= wanted or depth >= total:
+                break
+        if folding and total > 1 and (shared := self._shared_results(matching)):
+            total += len(shared) - self._count(narrowed(matching, [_results(shared)]))
+        found = [Scored(decode(self._searcher.doc(address)), key) for key, address in hits[offset:wanted]]
+        if sort != "relevance" and found:
+            [scores] = self.scores([query], [page.id for page, _ in found])
+            found = [Scored(page, scores[page.id]) for page, _ in found]
+        return Found(total, found)
+
+    def sample(self, query: Query, limit: int) -> list[IndexDocument]:
+        return [decode(self._searcher.doc(address)) for _, address in self._search(native(query), limit)[1]]
+
+    def scores(self, queries: Sequence[Query], ids: Sequence[int]) -> list[dict[int, float]]:
+        chosen = native(Is("id", tuple(ids)))
+        searches = (self._search(narrowed(native(query), [chosen]), len(ids))[1] for query in queries)
+        return [dict(zip(self._values("id", hits), (score for score, _ in hits), strict=True)) for hits in searches]
+
+    def facets(self, query: Query, fields: Sequence[str]) -> dict[str, dict[str, int]]:
+        matching = native(query)
+        request: dict[str, Any] = {field: {"terms": {"field": field, "size": FACET_VALUES}} for field in fields}
+        shared = self._shared_results(matching)
+        single = self._searcher.aggregate(narrowed(matching, refused=[_results(shared)]), request)
+        counts = {field: Counter({b["key"]: b["doc_count"] for b in single[field]["buckets"]}) for field in fields}
+        # tantivy's distinct counts are estimates, so the results that have copies are counted value by value.
+        folded = narrowed(matching, [_results(shared)])
+        for field, answer in self._searcher.aggregate(folded, request).items() if shared else ():
+            for value in (bucket["key"] for bucket in answer["buckets"]):
+                pages = narrowed(folded, [native(Is(field, (value,)))])
+                counts[field][value] += len(set(self._result_of_each(pages, self._copies + len(shared))))
+        return {field: dict(counter) for field, counter in counts.items()}
+
+    def pages_per_result(self, query: Query, results: Sequence[int]) -> dict[int, int]:
+        if not self._copies:
+            return {}
+        pages = narrowed(native(query), [_results(results)])
+        return Counter(self._result_of_each(pages, self._copies + len(results)))
+
+    def counts(self, queries: Sequence[Query], within: Query) -> list[int]:
+        scope = native(within)
+        return [self._count(narrowed(None, [native(query), scope])) for query in queries]
+
+    def spelt_like(self, word: str) -> set[str]:
+        """tantivy can't list a fuzzy query's terms. So look up each slip in the first two letters, and list the rest."""
+        from rapidfuzz import process
+        from rapidfuzz.distance import OSA
+
+        slips = _slips_at_start(word)
+        alike = set()
+        for field in ("body.exact", "title.exact"):
+            listed = [term for term, _ in self._searcher.terms_with_prefix(field, word[:2])]
+            close = process.extract(word, listed, scorer=OSA.distance, score_cutoff=2, limit=30)
+            alike |= {term for term, _, _ in close} | {slip for slip in slips if self._searcher.doc_freq(field, slip)}
+        return alike - {word}
+
+    def _search(self, query: Native, limit: int, sort: str = "relevance") -> tuple[int, list[tuple[Any, DocAddress]]]:
+        if sort == "relevance":
+            common, *rare = self._bands
+            factors = [(native(Is("band", (band,))), band_scale(band)) for band in rare]
+            result = self._searcher.search(scaled(query, factors, band_scale(common)), limit, weight_by_field="boost")
+        else:
+            result = self._searcher.search(query, limit, order_by_field=ORDER_FIELDS[sort])
+        return result.count, result.hits  # type: ignore[attr-defined]
+
+    def _count(self, query: Native) -> int:
+        return self._searcher.search(query, 1, order_by_field="id").count  # type: ignore[attr-defined]
+
+    def _values(self, field: str, hits: list[tuple[Any, DocAddress]]) -> list[Any]:
+        return self._searcher.fast_field_values(field, [address for _, address in hits])
+
+    def _first_of_each_result(self, hits: list[tuple[Any, DocAddress]]) -> list[tuple[Any, DocAddress]]:
+        firsts: dict[int, tuple[Any, DocAddress]] = {}
+        for result, hit in zip(self._values("result", hits), hits, strict=True):
+            firsts.setdefault(result, hit)
+        return list(firsts.values())
+
+    def _shared_results(self, query: Native) -> list[int]:
+        """The results of which a copy matches."""
+        return list(set(self._result_of_each(narrowed(query, [native(COPY)]), self._copies))) if self._copies else []
+
+    def _result_of_each(self, query: Native, most: int) -> list[int]:
+        return [result for result, _ in self._searcher.search(query, most, False, "result").hits]
+
+
+def _results(results: Sequence[int]) -> Native:
+    return Native.term_set_query(SCHEMA, "result", results)
+
+
+def _slips_at_start(word: str) -> set[str]:
+    letters = {*ascii_lowercase, *word}
+    slips = set()
+    for head, tail in ((word[:0], word), (word[:1], word[1:])):
+        slips |= {head + tail[1:], head + tail[1:2] + tail[:1] + tail[2:]}
+        slips |= {head + letter + rest for letter in letters for rest in (tail, tail[1:])}
+    return slips

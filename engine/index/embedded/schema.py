@@ -1,0 +1,78 @@
+"""The fields in tantivy's terms, and a page as a tantivy document."""
+
+import json
+import math
+from typing import Any
+
+from tantivy import Document, Index, Schema, SchemaBuilder
+
+from engine.index import fields
+from engine.index.document import IndexDocument
+from engine.text.tokens import analyzer, spaced
+
+# tantivy multiplies a score by log2(2 + x) of a 32-bit field, which spans only 1 to 127. So a page's boost is kept
+# as such a number and a band, whose scale the query supplies. Nearly all pages are in band 0.
+_BAND_WIDTH = 120
+_BAND_START = 0.1
+_SMALLEST_BOOST = 1e-9
+
+
+def _build() -> Schema:
+    builder = SchemaBuilder()
+    for name in fields.TEXT_FIELDS:
+        builder.add_text_field(name, tokenizer_name="loose")
+        builder.add_text_field(f"{name}.exact", tokenizer_name="exact", index_option="freq")
+    for name in fields.NAMED_FIELDS:
+        builder.add_text_field(f"{name}.name", tokenizer_name="exact", index_option="freq")
+    for name in (*fields.LABEL_FIELDS, *fields.FILTER_FIELDS, "band"):
+        builder.add_text_field(name, fast=name in fields.LABEL_FIELDS, tokenizer_name="raw", index_option="basic")
+    for name in (*fields.ID_FIELDS, *fields.ORDER_FIELDS.values(), "date"):
+        builder.add_integer_field(name, indexed=name in fields.ID_FIELDS, fast=True)
+    builder.add_float_field("boost", fast=True)
+    builder.add_bytes_field("shown", stored=True)
+    builder.add_bytes_field("text", stored=True)
+    return builder.build()
+
+
+SCHEMA = _build()
+
+
+def open_index(path: str) -> Index:
+    index = Index(SCHEMA, path)
+    index.config_reader("manual")
+    index.register_tokenizer("loose", analyzer(stemming=True))
+    index.register_tokenizer("exact", analyzer(stemming=False))
+    return index
+
+
+def band_scale(band: str) -> float:
+    return _BAND_START * _BAND_WIDTH ** int(band)
+
+
+def encode(document: IndexDocument) -> Document:
+    values = fields.values(document)
+    boost = max(values["boost"], _SMALLEST_BOOST)
+    values["band"] = str(math.floor(math.log(boost / _BAND_START, _BAND_WIDTH)))
+    values["boost"] = 2.0 ** (boost / band_scale(values["band"])) - 2
+    for name, texts in fields.texts(document).items():
+        values |= _tokens(name, texts)
+    names = "\n".join(fields.title_names(document.title))
+    values["title.name"] = spaced(names).loose.replace(" ", "") or fields.FILLER
+    values["shown"] = json.dumps(fields.shown(document)).encode()
+    values["text"] = document.body.encode(errors="replace")
+    return Document.from_dict(values, SCHEMA)
+
+
+def _tokens(name: str, texts: list[str]) -> dict[str, Any]:
+    loose, exact = spaced("\n".join(texts))
+    if not loose.strip():
+        loose = exact = fields.FILLER
+    # A phrase doesn't run on from one value of a field to the next.
+    tokens = {name: loose.split("\n") if len(texts) > 1 else loose, f"{name}.exact": exact}
+    if name in fields.NAMED_FIELDS:
+        tokens[f"{name}.name"] = loose.replace(" ", "")
+    return tokens
+
+
+def decode(stored: Document) -> IndexDocument:
+    return IndexDocument(**json.loads(stored["shown"][0]), body=stored["text"][0].decode())

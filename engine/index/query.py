@@ -1,0 +1,92 @@
+"""Queries in terms that both backends have. Each backend compiles them to its own."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+Way = Literal["loose", "exact", "together", "near", "phrase", "name"]
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    """BM25 of some text in one field. engine.ranking.profile.FieldWeights describes the ways."""
+
+    field: str
+    way: Way
+    text: str
+    weight: float = 1.0
+    slop: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class AnyWord:
+    """Pages that hold a word of the text in any field: an identifier by all its parts, Chinese by a pair."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Prefix:
+    """Pages with an exact token that begins so."""
+
+    field: str
+    prefix: str
+
+
+@dataclass(frozen=True, slots=True)
+class Is:
+    field: str
+    values: tuple[str | int, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Between:
+    """From `low`, and up to but not including `high`."""
+
+    field: str
+    low: int | None = None
+    high: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class AnyOf:
+    """Scores the sum of the parts that match."""
+
+    parts: tuple[Query, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class BestOf:
+    """Scores as the best of the parts that match."""
+
+    parts: tuple[Query, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Where:
+    """Pages that match `scored`, all of `required` and none of `refused`. With nothing to score, each scores 1."""
+
+    required: tuple[Query, ...] = ()
+    refused: tuple[Query, ...] = ()
+    scored: Query | None = None
+
+    def also(self, *required: Query) -> Where:
+        return Where((*self.required, *required), self.refused, self.scored)
+
+    def without(self, *refused: Query) -> Where:
+        return Where(self.required, (*self.refused, *refused), self.scored)
+
+
+@dataclass(frozen=True, slots=True)
+class Boosted:
+    """Multiplies the score of the pages that match a condition. No page may match two of the conditions."""
+
+    query: Query
+    factors: tuple[tuple[Is, float], ...]
+
+
+Query = Match | AnyWord | Prefix | Is | Between | AnyOf | BestOf | Where | Boosted
+
+EMBEDDED = Is("flags", ("embedded",))
+COPY = Is("flags", ("copy",))

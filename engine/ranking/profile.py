@@ -1,0 +1,71 @@
+"""The ranking profile: every weight of `score = text match × site weight × page prior`."""
+
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from engine.config import Settings
+from engine.errors import invalid
+from engine.ranking.prior import PriorWeights
+
+Weight = Annotated[float, Field(ge=0, le=1000)]
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class FieldWeights(_Table):
+    """What each way of matching one field adds to the text match. Each multiplies a BM25 score."""
+
+    loose: Weight = 0  # stems, parts of identifiers, single characters
+    exact: Weight = 0  # words as written, whole identifiers, pairs of characters
+    together: Weight = 0  # all the words are in the field
+    near: Weight = 0  # they stand within a few words of each other
+    phrase: Weight = 0  # they stand in order, side by side
+    name: Weight = 0  # they are a whole title, heading, defined term or link text
+
+
+class Profile(_Table):
+    """The table [ranking] of orbweave.toml."""
+
+    body: FieldWeights = FieldWeights(loose=1, exact=1, together=0.2, near=0.5, phrase=0.1)
+    title: FieldWeights = FieldWeights(loose=0.5, exact=0.35, phrase=0.35, name=0.5)
+    headings: FieldWeights = FieldWeights(loose=0.05, exact=0.2)
+    emphasis: FieldWeights = FieldWeights(loose=0.5, exact=0.35, phrase=0.75)
+    anchor_text: FieldWeights = FieldWeights(loose=0.3, exact=0.3, phrase=0.5)
+    url_words: FieldWeights = FieldWeights(loose=0.05, exact=0.2)
+    meta_description: FieldWeights = FieldWeights(loose=0.1)
+    meta_keywords: FieldWeights = FieldWeights(loose=0.1)
+    near_words: int = Field(8, ge=1, le=50)
+    synonym: float = Field(0.7, ge=0, le=1)
+    favoured_site: float = Field(1.25, ge=1, le=10)
+    favoured_language: float = Field(1.15, ge=1, le=10)
+    prior: PriorWeights = PriorWeights()
+
+    def fields(self) -> dict[str, FieldWeights]:
+        return {name: weights for name, weights in self if isinstance(weights, FieldWeights)}
+
+
+def load_profile(settings: Settings) -> Profile:
+    return parse_profile(settings.ranking)
+
+
+def parse_profile(table: Mapping[str, Any]) -> Profile:
+    """The default profile with some weights replaced."""
+    values = Profile().model_dump()
+    known = list(_names(values))
+    for name, value in table.items():
+        values[name] = values[name] | value if isinstance(value, dict) and isinstance(values.get(name), dict) else value
+    try:
+        return Profile(**values)
+    except ValidationError as error:
+        raise invalid(error, "ranking weight", known) from None
+
+
+def _names(values: dict[str, Any]) -> Iterator[str]:
+    for name, value in values.items():
+        yield name
+        if isinstance(value, dict):
+            yield from (f"{name}.{inner}" for inner in value)

@@ -1,0 +1,161 @@
+"""From a request to its results."""
+
+import time
+from dataclasses import replace
+from typing import get_args
+from urllib.parse import quote
+
+from engine.errors import BadInput, unknown
+from engine.index.backend import Reader, Scored, open_backend
+from engine.index.fields import iso_time
+from engine.ranking.profile import Profile, load_profile
+from engine.search import completion
+from engine.search.cache import ResultCache
+from engine.search.explanation import explain
+from engine.search.planning import Plan, plan, visible_to
+from engine.search.results import FacetValue, Hit, Results, SearchRequest, Sort
+from engine.search.selection import Selection, result_of, select
+from engine.search.snippets import Marker, marker
+from engine.search.spelling import suggest
+from engine.store import facts, pins
+from engine.store.database import Store
+from engine.store.pins import Pin
+from engine.text.dictionary import Dictionary
+from engine.text.files import read_lines
+
+MAX_QUERY_LENGTH = 500
+MAX_LIMIT = 1000
+MAX_DEPTH = 10_000  # a cluster gives no more
+CACHED_LIMIT = 50
+FACETS = ("site", "category", "language", "filetype")
+WORDS_FILE = "words.txt"
+
+
+class Searcher:
+    """Thread-safe and long-lived. It sees each new commit, pin and words file, and keeps its profile for life."""
+
+    def __init__(self, store: Store, profile: Profile | None = None) -> None:
+        self._store = store
+        self._profile = profile or load_profile(store.settings)
+        self._backend = open_backend(store.settings)
+        self._cache = ResultCache(store.settings.cache_size)
+        self._words: tuple[object, Dictionary] = (None, Dictionary())
+
+    def search(self, request: SearchRequest) -> Results:
+        started = time.perf_counter()
+        request = _checked(request)
+        # Read before the index is, so that no result is kept under a generation that is newer than itself.
+        with self._store.read() as db:
+            generation = str(facts.get(db, "index_generation"))
+            pinned = pins.active(db, request.query, time.time())
+        dictionary = self._dictionary()
+        key = request, generation, pinned, dictionary
+        if not (results := self._cache.get(key)):
+            results = self._answer(request, dictionary, pinned)
+            if request.page == 1 and request.limit <= CACHED_LIMIT and not results.corrected:
+                self._cache.put(key, results)
+        results.took_ms = round((time.perf_counter() - started) * 1000, 2)
+        return results
+
+    def complete(self, prefix: str, groups: tuple[str, ...] | None, limit: int = 8) -> list[str]:
+        typed = _checked(SearchRequest(prefix, limit=limit)).query
+        reader = self._backend.reader()
+        return completion.complete(reader, self._dictionary(), typed, visible_to(groups), limit) if reader else []
+
+    def close(self) -> None:
+        self._backend.close()
+
+    def _dictionary(self) -> Dictionary:
+        path = self._store.settings.home / WORDS_FILE
+        version = (path.stat().st_mtime_ns, path.stat().st_size) if path.exists() else None
+        if version != self._words[0]:
+            self._words = version, Dictionary(read_lines(path) if version else ())
+        return self._words[1]
+
+    def _answer(self, request: SearchRequest, dictionary: Dictionary, pinned: tuple[Pin, ...]) -> Results:
+        results = Results(request.query, 0, 0.0, page=request.page, limit=request.limit)
+        if not (reader := self._backend.reader()):
+            return results
+        planned = plan(request, self._profile, dictionary, pinned)
+        selection = select(reader, request, planned, pinned)
+        if request.similar_to is None and (suggestion := suggest(reader, request.query, planned)):
+            results.suggestion = suggestion.query
+            understood = selection.pinned or (selection.total and min(planned.readings.values()) < 1)
+            if request.autocorrect and not understood and (suggestion.mends or not selection.total):
+                request = replace(request, query=suggestion.query)
+                with self._store.read() as db:
+                    pinned = pins.active(db, request.query, time.time())
+                planned = plan(request, self._profile, dictionary, pinned)
+                selection, results.corrected = select(reader, request, planned, pinned), True
+        results.total = selection.total
+        results.hits = self._hits(reader, request, planned, selection) if selection.hits else []
+        if request.facets:
+            results.facets = _facets(reader, selection)
+            results.related = completion.related(reader, dictionary, planned, results.hits)
+        return results
+
+    def _hits(self, reader: Reader, request: SearchRequest, planned: Plan, selection: Selection) -> list[Hit]:
+        best = max(score for _, score in selection.hits)
+        if request.page > 1 or request.sort != "relevance":
+            best = max([best, *(score for _, score in reader.find(selection.query, 1, fold=False).hits)])
+        words = marker(" ".join(planned.readings))
+        hits = [_hit(scored, words, best) for scored in selection.hits]
+        results = [result_of(page) for page, _ in selection.hits]
+        sizes = reader.pages_per_result(planned.visible, results) if request.similar_to is None else {}
+        for hit, result in zip(hits, results, strict=True):
+            hit.similar, hit.pinned = sizes.get(result, 1) - 1, hit.id in selection.pinned
+        if request.explain:
+            for hit, explanation in zip(hits, explain(reader, self._profile, planned, selection.hits), strict=True):
+                hit.explanation = explanation
+        return hits
+
+
+def _checked(request: SearchRequest) -> SearchRequest:
+    if len(request.query) > MAX_QUERY_LENGTH:
+        raise BadInput(f"The query is too long: it may have {MAX_QUERY_LENGTH} characters.")
+    if request.sort not in get_args(Sort):
+        raise BadInput(unknown("sort", request.sort, get_args(Sort)))
+    if not 1 <= request.limit <= MAX_LIMIT:
+        raise BadInput(f"Bad limit {request.limit}: it should be from 1 to {MAX_LIMIT}.")
+    if not 1 <= request.page <= MAX_DEPTH // request.limit:
+        raise BadInput(f"Bad page {request.page}: it should be from 1 to {MAX_DEPTH // request.limit}.")
+    if not 0 <= (request.similar_to or 0) < 2**63:
+        raise BadInput(f"There is no page with the id {request.similar_to}.")
+    # A command line in another encoding gives lone surrogates, which no library takes.
+    texts = {name: getattr(request, name) for name in ("query", "site", "category", "language", "filetype")}
+    return replace(request, **{name: text.encode(errors="replace").decode() for name, text in texts.items() if text})
+
+
+def _hit(scored: Scored, words: Marker, best: float) -> Hit:
+    page, score = scored
+    snippet = words.snippet(page)
+    title = page.title or page.url
+    linkable = snippet.fragment and "#" not in page.url
+    return Hit(
+        id=page.id,
+        url=page.url,
+        title=title,
+        snippet=snippet.text,
+        highlights=snippet.highlights,
+        title_highlights=words.spans(title),
+        section_url=f"{page.url}#{quote(snippet.fragment or '', safe='/:=,()')}" if linkable else None,
+        score=score if page.site_weight else 0.0,
+        relevance=round(score / best, 4) if best and page.site_weight else 0.0,
+        site=page.site,
+        category=page.category,
+        language=page.language,
+        kind=page.kind,
+        filetype=page.filetype,
+        content_type=page.content_type,
+        encoding=page.encoding,
+        size=page.size,
+        modified=iso_time(page.modified),
+        archived=not page.noarchive,
+    )
+
+
+def _facets(reader: Reader, selection: Selection) -> dict[str, list[FacetValue]]:
+    return {
+        field: [FacetValue(value, counts[value]) for value in sorted(counts, key=lambda value: (-counts[value], value))]
+        for field, counts in reader.facets(selection.query, FACETS).items()
+    }

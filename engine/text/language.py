@@ -1,0 +1,87 @@
+"""The query language. Whatever is not an operator is words, so no query is a syntax error."""
+
+import re
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from itertools import pairwise
+
+from engine.text.tokens import tokens
+
+WORD, PHRASE = "word", "phrase"
+OPERATORS = ("site", "lang", "filetype", "intitle", "before", "after")
+
+_TERM = re.compile(
+    rf"""(?P<sign>(?<!\S)[-+](?=[\w"“「.]))?
+    (?:(?P<operator>{"|".join(OPERATORS)})[:：](?=\S))?
+    (?:["“”„「＂](?P<quoted>[^"“”」＂]*)["“”」＂] | (?P<bare>["“”„＂]?[^\s"“„「＂]+))""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_DATE = re.compile(r"([0-9]{4})(?:[-/.]([0-9]{1,2})(?:[-/.]([0-9]{1,2}))?)?")
+
+
+@dataclass(frozen=True, slots=True)
+class Term:
+    kind: str  # WORD, PHRASE or an operator
+    text: str
+    span: tuple[int, int]  # of `text` in the query
+    required: bool = True
+    refused: bool = False
+
+    @property
+    def scored(self) -> bool:
+        return self.kind in (WORD, PHRASE, "intitle") and not self.refused
+
+
+Choice = tuple[Term, ...]  # terms that OR joins, or one alone
+
+
+def parse(query: str) -> list[Choice]:
+    terms = [term for match in _TERM.finditer(query) if (term := _term(match))]
+    joints = _joints(terms)
+    choices: list[Choice] = []
+    for at, term in enumerate(terms):
+        if at in joints:
+            continue
+        if "AND" in (joints.get(at - 1), joints.get(at + 1)):
+            term = replace(term, required=True)
+        if joints.get(at - 1) == "OR":
+            choices[-1] += (term,)
+        else:
+            choices.append((term,))
+    return choices
+
+
+def scored_text(choices: list[Choice]) -> str:
+    """All the words that a hit may be ranked and highlighted by."""
+    return " ".join(term.text for choice in choices for term in choice if term.scored)
+
+
+def day(text: str) -> int | None:
+    """The start of 2026, 2026-01 or 2026-01-31, in seconds since the epoch."""
+    match = _DATE.fullmatch(text)
+    try:
+        return match and int(datetime(int(match[1]), int(match[2] or 1), int(match[3] or 1), tzinfo=UTC).timestamp())
+    except ValueError:
+        return None
+
+
+def _term(match: re.Match[str]) -> Term | None:
+    part = "bare" if match["quoted"] is None else "quoted"
+    text, sign, operator = match[part], match["sign"], (match["operator"] or "").lower()
+    if operator in ("before", "after") and day(text) is None:
+        return Term(WORD, match[0], match.span(), required=False)
+    kind = operator if operator in OPERATORS else WORD if part == "bare" else PHRASE
+    if not text.strip():
+        return None
+    if kind in (WORD, PHRASE, "intitle") and not tokens(text).loose:
+        return Term(WORD, text, match.span(part), required=False)
+    return Term(kind, text, match.span(part), required=kind != WORD or bool(sign), refused=sign == "-")
+
+
+def _joints(terms: list[Term]) -> dict[int, str]:
+    """The places of OR and AND. At either end of a query, or after another, they are words."""
+    joints: dict[int, str] = {}
+    for at, (term, _following) in enumerate(pairwise(terms)):
+        if at and at - 1 not in joints and term.text in ("OR", "AND") and not term.required:
+            joints[at] = term.text
+    return joints
