@@ -4,15 +4,15 @@ import re
 from functools import cache
 from typing import Any
 
+from engine.extract.strings import word_set
+
 _SLICE = 600
 _SLICES = 4
 _CLEAR_WORDS = 10
-_ENGLISH = frozenset(
-    ["the", "of", "and", "that", "this", "with", "from", "are", "not", "be", "by", "which", "you", "it", "or", "when", "can", "has", "have", "if", "its", "their", "your", "into"]
-)
+_ENGLISH = word_set("the of and that this with from are not be by which you it or when can has have if its their into")
 # These are also common words of other languages, so they only count beside one of the above.
-_ALSO_ENGLISH = frozenset(["a", "an", "as", "at", "for", "in", "is", "on", "to", "was", "we", "all"])
-_NOT_LATIN = frozenset(["am", "ar", "be", "bg", "bn", "el", "fa", "gu", "he", "hi", "hy", "ja", "ka", "kk", "km", "kn", "ko", "ml", "mr", "ru", "ta", "te", "th", "uk", "ur", "zh"])
+_ALSO_ENGLISH = word_set("a an as at for in is on to was we all")
+_NOT_LATIN = word_set("am ar be bg bn el fa gu he hi hy ja ka kk km kn ko ml mr ru ta te th uk ur zh")
 
 _HAN = re.compile("[\u3400-\u9fff]+")
 _KANA = re.compile("[\u3041-\u30fa]+")

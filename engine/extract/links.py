@@ -55,9 +55,9 @@ class Links:
             self._texts[url] = {}
         elif known != flags:
             self._flags[url] = (known | flags) & ~_ONLY_IF_ALL | known & flags
-        if text and not flags & NOFOLLOW and len(texts := self._texts[url]) < MAX_ANCHORS_PER_LINK:
-            if text := squeeze(text)[:MAX_ANCHOR_LENGTH]:
-                texts[text] = None
+        texts = self._texts[url]
+        if text and not flags & NOFOLLOW and len(texts) < MAX_ANCHORS_PER_LINK and (text := squeeze(text)):
+            texts[text[:MAX_ANCHOR_LENGTH]] = None
 
     def gathered(self) -> list[Link]:
         return [Link(url, "\n".join(self._texts[url]), flags) for url, flags in self._flags.items()]

@@ -9,7 +9,8 @@ from lxml import etree
 
 from engine.document import Document, Link, LinkFlag, Resource
 from engine.extract.dates import parse_date
-from engine.extract.formats import Unreadable
+from engine.extract.files.package import local_name
+from engine.extract.interface import Unreadable
 from engine.extract.links import MAX_ANCHOR_LENGTH, MAX_LINKS
 from engine.extract.strings import decode, squeeze
 from engine.urls import resolve
@@ -52,10 +53,10 @@ def _xml_entries(text: str) -> Iterator[Link]:
     # Hand-made sitemaps leave the & of a query unescaped, and a recovering parser would drop it.
     source = BytesIO(_BARE_AMPERSAND.sub(lambda found: found[1] or "&amp;", text).encode())
     for _, element in etree.iterparse(source, tag=_ENTRIES, encoding="utf-8", recover=True, resolve_entities=False):
-        if _name(element.getroottree().getroot()) not in _ROOTS:
+        if local_name(element.getroottree().getroot()) not in _ROOTS:
             return
-        if _name(element) in ("url", "sitemap"):
-            flag = LinkFlag.SITEMAP if _name(element) == "sitemap" else LinkFlag.LISTED
+        if local_name(element) in ("url", "sitemap"):
+            flag = LinkFlag.SITEMAP if local_name(element) == "sitemap" else LinkFlag.LISTED
             yield Link(_field(element, "loc"), "", flag.value, parse_date(_field(element, "lastmod")))
         else:
             yield _feed_entry(element)
@@ -75,8 +76,4 @@ def _feed_entry(element: etree._Element) -> Link:
 
 def _field(element: etree._Element, name: str) -> str:
     """A child in the entry's own namespace, which `image:loc` and `media:title` are not."""
-    return (element.findtext(element.tag.removesuffix(_name(element)) + name) or "").strip()
-
-
-def _name(element: etree._Element) -> str:
-    return str(element.tag).rpartition("}")[2]
+    return (element.findtext(element.tag.removesuffix(local_name(element)) + name) or "").strip()

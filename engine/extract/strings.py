@@ -28,3 +28,7 @@ def squeeze(text: str) -> str:
 def unwrap(text: str) -> str:
     """Rejoin Chinese and Japanese lines, which are wrapped in the middle of words."""
     return _WRAP_IN_WORD.sub("", text)
+
+
+def word_set(*lines: str) -> frozenset[str]:
+    return frozenset(" ".join(lines).split())

@@ -17,6 +17,7 @@ _FOLDING_NAME = re.compile(
     re.IGNORECASE,
 )
 _FOR_SCREEN_READERS = re.compile(r"sr-only|screen-?reader|visually-?hidden|skip", re.IGNORECASE)
+_FOR_SCREEN_READERS_TAGS = ("caption", "label", "legend", "th")
 _HANDLERS = "[onclick], [onmouseover], [onload], [onchange]"
 _UNFOLDING_RULE = re.compile(r":(hover|checked|target|focus)[^{}]{0,200}\{[^{}]{0,500}(display|visibility|opacity)")
 _WHITE = (255, 255, 255)
@@ -28,11 +29,12 @@ def cut_hidden_text(tree: Tree) -> str:
     page = _Page(tree)
     texts = []
     for node, style in page.suspects()[:_MAX_CANDIDATES]:
-        if node.mem_id not in tree.cut_ids and page.hides(node, style) and size(node):
-            # A page that hides its whole body shows it once it has loaded.
-            if not node.css_matches("body, main, article, h1"):
-                texts.append(squeeze(node.text()))
-                tree.cut([node])
+        if node.mem_id in tree.cut_ids or not page.hides(node, style):
+            continue
+        # A page that hides all of its content shows it once it has loaded.
+        if size(node) and not node.css_matches("body, main, article, h1"):
+            texts.append(squeeze(node.text()))
+            tree.cut([node])
     return "\n".join(texts)
 
 
@@ -63,6 +65,8 @@ class _Page:
                 yield node, style
 
     def hides(self, node: Node, style: Style) -> bool:
+        if node.tag in _FOR_SCREEN_READERS_TAGS:
+            return False
         if _is_collapsed(style):
             return not self._may_unfold(node, style)
         if _is_off_screen(style):

@@ -10,10 +10,12 @@ _SAYS_MISSING = r"""
     \ ((was\ |is\ )?not\ found|(could\ ?n[o']t|can\ ?n?[o']?t)\ be\ found|does\ ?n[o']t\ exist|no\ longer\ exists)
     (\ on\ this\ (server|site))?
     | not\ found | no\ such\ page
-    | we\ (could\ ?n[o']t|can\ ?n?[o']?t)\ find\ (the|this|that)\ page(\ you(\ are|\ were|'re)?\ (requested|looking\ for))?
+    | we\ (could\ ?n[o']t|can\ ?n?[o']?t)\ find\ (the|this|that)\ page
+      (\ you(\ are|\ were|'re)?\ (requested|looking\ for))?
     | ([您你]所?要?(访问|訪問|查找|请求|請求|要求|找)的|[该該此])?(页面|頁面|网页|網頁|文章|内容|內容)
       (不存在|未找到|[没沒]有?找到|找不到|[无無]法找到)了?(或已?被?[删刪]除)?
-    | (找不到|未找到|[没沒]有找到|[无無]法找到)([您你]所?要?(访问|訪問|查找|请求|請求|要求|找)?的|[该該此])?(页面|頁面|网页|網頁)
+    | (找不到|未找到|[没沒]有找到|[无無]法找到)
+      ([您你]所?要?(访问|訪問|查找|请求|請求|要求|找)?的|[该該此])?(页面|頁面|网页|網頁)
     | (お探しの)?ページ[がは]見つかりません(でした)? | 페이지를\ 찾을\ 수\ 없습니다
     | seite\ (wurde\ )?nicht\ gefunden | page\ (introuvable|non\ trouvée) | página\ (no|não)\ encontrada
     | pagina\ (non\ trovata|niet\ gevonden) | страница\ не\ найдена

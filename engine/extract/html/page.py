@@ -42,6 +42,12 @@ def read(resource: Resource) -> Document:
     return document
 
 
+def read_markup(url: str, markup: str) -> Document:
+    """For formats that hold HTML or turn into it. What only a web page can be, such as a shell, is left out."""
+    page = read(Resource(url, markup.encode(), {"content-type": "text/html; charset=utf-8"}))
+    return Document(title=page.title, text=page.text, headings=page.headings, emphasis=page.emphasis, links=page.links)
+
+
 def _cut(tree: Tree, resource: Resource) -> bool:
     """Leave the main text, and say whether the page has more than navigation. The site's own selectors win."""
     if resource.drop:

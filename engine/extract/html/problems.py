@@ -7,7 +7,7 @@ from itertools import islice
 
 from engine.document import Resource
 from engine.extract.html.tree import Tree
-from engine.extract.strings import decode, squeeze
+from engine.extract.strings import decode, squeeze, word_set
 
 _MAX_PER_KIND = 10
 _TOKEN = re.compile(
@@ -17,10 +17,8 @@ _TOKEN = re.compile(
     | (?P<bare></)""",
     re.VERBOSE | re.IGNORECASE | re.DOTALL,
 )
-_VOID = frozenset(["area", "base", "basefont", "br", "col", "embed", "frame", "hr", "img", "input", "link", "meta", "param", "source", "track", "wbr"])
-_END_OPTIONAL = frozenset(
-    ["body", "caption", "colgroup", "dd", "dt", "head", "html", "li", "optgroup", "option", "p", "rp", "rt", "tbody", "td", "tfoot", "th", "thead", "tr"]
-)
+_VOID = word_set("area base basefont br col embed frame hr img input link meta param source track wbr")
+_END_OPTIONAL = word_set("body caption colgroup dd dt head html li optgroup option p rp rt tbody td tfoot th thead tr")
 
 
 def tree_problems(tree: Tree) -> list[str]:

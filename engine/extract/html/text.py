@@ -9,6 +9,7 @@ from selectolax.lexbor import LexborNode as Node
 from engine.document import Document
 from engine.extract.html.style import declarations, stands_out
 from engine.extract.html.tree import BREAK, HEADINGS, Tree, attribute
+from engine.extract.interface import LONGEST_PHRASE
 from engine.extract.strings import INVISIBLE, squeeze, unwrap
 
 # A noncharacter, which starts a line that holds a section's id while the text is being read.
@@ -16,7 +17,6 @@ _SECTION = "\ufdd0"
 _EMPHASIS = ("dt", "b", "strong", "dfn", "em", "th", "big", "mark", "caption", "summary")
 _PERMALINK_SIGNS = frozenset(("¶", "#", "§", "🔗", "⚓", "\uf0c1"))
 _LARGE_FONT = re.compile(r"[4-7]|\+[1-6]")
-_LONGEST_PHRASE = 300
 _READING_BUDGET = 20_000_000
 
 
@@ -53,7 +53,7 @@ def _phrases(nodes: list[Node]) -> Iterator[str]:
         text = node.text()
         if (budget := budget - len(text)) < 0:
             return
-        if len(text) < _LONGEST_PHRASE * 10 and 0 < len(phrase := squeeze(text)) <= _LONGEST_PHRASE:
+        if len(text) < LONGEST_PHRASE * 10 and 0 < len(phrase := squeeze(text)) <= LONGEST_PHRASE:
             yield phrase
 
 

@@ -8,13 +8,17 @@ from itertools import chain
 from selectolax.lexbor import LexborHTMLParser
 from selectolax.lexbor import LexborNode as Node
 
+from engine.extract.strings import word_set
+
 # Stands between blocks in the text of any node. The HTML parser lets no NUL through, so no page can write it.
 BREAK = "\0"
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 
-_BLOCKS = (
+_BLOCKS = word_set(
     *HEADINGS,
-    *["address", "article", "aside", "blockquote", "button", "caption", "center", "dd", "details", "dialog", "dir", "div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "header", "hgroup", "legend", "li", "listing", "main", "menu", "nav", "noframes", "noscript", "ol", "option", "p", "pre", "section", "select", "summary", "table", "td", "text", "textarea", "th", "ul", "xmp"],
+    "address article aside blockquote button caption center dd details dialog dir div dl dt fieldset figcaption figure",
+    "footer form header hgroup legend li listing main menu nav noframes noscript ol option p pre section select summary",
+    "table td text textarea th ul xmp",
 )
 _EMPTY_BLOCKS = ("br", "hr")
 _WORD_BREAKS = ("img", "input", "label", "svg")

@@ -1,0 +1,124 @@
+"""Word, PowerPoint and Excel files since 2007."""
+
+import re
+from io import BytesIO
+
+from lxml import etree
+
+from engine.document import Document, Resource
+from engine.extract.files.draft import FIELD_LINK, Draft
+from engine.extract.files.package import Package, attributes, describe, local_name
+from engine.extract.interface import ENCRYPTED, Unreadable
+
+_WORD_PARTS = re.compile(r"word/(document|footnotes|endnotes|header|footer)(\d*)\.xml")
+_SLIDE_PARTS = re.compile(r"ppt/\w+/(slide|notesSlide)(\d+)\.xml")
+_HEADING_STYLE = re.compile(r"heading ?\d|title", re.IGNORECASE)
+# An encrypted file is not a zip, but a container of the old kind around one.
+_ENCRYPTED_PACKAGE = "EncryptedPackage".encode("utf-16-le")
+
+
+def read_word(resource: Resource) -> Document:
+    package, draft = _open(resource)
+    # Styles have ids in the author's language, and English names.
+    heading_styles = {
+        attributes(style).get("styleId", "")
+        for style in package.optional_xml("word/styles.xml").iterfind("{*}style")
+        if _HEADING_STYLE.fullmatch(_value(style, "{*}name"))
+    }
+    parts = sorted(filter(_WORD_PARTS.fullmatch, package.names))
+    if not parts:
+        raise ValueError("no word/document.xml")
+    for name in parts:
+        targets = _link_targets(package, name)
+        for paragraph in _paragraphs(package.xml(name)):
+            _write(draft, paragraph, targets, _value(paragraph, "{*}pPr/{*}pStyle") in heading_styles)
+    return draft.finish()
+
+
+def read_slides(resource: Resource) -> Document:
+    package, draft = _open(resource)
+    parts = filter(None, map(_SLIDE_PARTS.fullmatch, package.names))
+    for part in sorted(parts, key=lambda part: (int(part[2]), part[1] != "slide")):
+        targets = _link_targets(package, part[0])
+        for paragraph in _paragraphs(package.xml(part[0])):
+            place = paragraph.find("../../{*}nvSpPr/{*}nvPr/{*}ph")
+            _write(draft, paragraph, targets, place is not None and place.get("type") in ("title", "ctrTitle"))
+    return draft.finish()
+
+
+def read_workbook(resource: Resource) -> Document:
+    package, draft = _open(resource)
+    write_cells(draft, resource.body)
+    for name in package.names:
+        if name.startswith("xl/worksheets/"):
+            for target in _link_targets(package, name).values():
+                draft.link(target)
+    return draft.finish()
+
+
+def write_cells(draft: Draft, body: bytes) -> None:
+    """Each sheet's name as a heading, and then a line for each row."""
+    from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum
+
+    try:
+        workbook = CalamineWorkbook.from_filelike(BytesIO(body))
+    except PasswordError:
+        raise Unreadable(ENCRYPTED) from None
+    for sheet in workbook.sheets_metadata:
+        if sheet.typ == SheetTypeEnum.WorkSheet and not draft.full:
+            rows = workbook.get_sheet_by_name(sheet.name)
+            if rows.height:
+                draft.write(sheet.name, heading=True)
+                for row in rows.iter_rows():
+                    draft.write(" ".join(f"{cell:.15g}" if isinstance(cell, float) else str(cell) for cell in row))
+
+
+def refuse_encrypted(body: bytes) -> None:
+    if not body.startswith(b"PK") and _ENCRYPTED_PACKAGE in body:
+        raise Unreadable(ENCRYPTED)
+
+
+def _open(resource: Resource) -> tuple[Package, Draft]:
+    refuse_encrypted(resource.body)
+    package, draft = Package(resource.body), Draft(resource.url)
+    describe(draft.document, package.optional_xml("docProps/core.xml"))
+    return package, draft
+
+
+def _link_targets(package: Package, part: str) -> dict[str, str]:
+    folder, _, name = part.rpartition("/")
+    relations = package.optional_xml(f"{folder}/_rels/{name}.rels")
+    return {one.get("Id"): one.get("Target", "") for one in relations if one.get("Type", "").endswith("/hyperlink")}
+
+
+def _paragraphs(root: etree._Element) -> list[etree._Element]:
+    """Including those of tables and text boxes, which are written a second time as a fallback for old programs."""
+    etree.strip_elements(root, "{*}Fallback", "{*}rt")
+    return list(root.iter("{*}p"))
+
+
+def _write(draft: Draft, paragraph: etree._Element, targets: dict[str, str], heading: bool) -> None:
+    # A text box within it has paragraphs of its own, which get their own turn.
+    etree.strip_elements(paragraph, "{*}txbxContent")
+    draft.write(_text(paragraph), heading=heading)
+    draft.stress(" ".join("".join(_text(run) if _is_bold(run) else " " for run in paragraph.iter("{*}r")).split()))
+    for link in paragraph.iter("{*}hyperlink", "{*}hlinkClick"):
+        holder = link if local_name(link) == "hyperlink" else link.find("../..")
+        draft.link(targets.get(attributes(link).get("id", ""), ""), _text(holder))
+    for href in FIELD_LINK.findall("".join(code.text or "" for code in paragraph.iter("{*}instrText"))):
+        draft.link(href)
+
+
+def _text(element: etree._Element) -> str:
+    pieces = element.iter("{*}t", "{*}tab", "{*}br", "{*}cr", "{*}noBreakHyphen")
+    return "".join({"t": piece.text or "", "noBreakHyphen": "-"}.get(local_name(piece), " ") for piece in pieces)
+
+
+def _is_bold(run: etree._Element) -> bool:
+    in_word = run.find("{*}rPr/{*}b") is not None and _value(run, "{*}rPr/{*}b") not in ("0", "false")
+    return in_word or run.find("{*}rPr[@b='1']") is not None
+
+
+def _value(element: etree._Element, path: str) -> str:
+    found = element.find(path)
+    return "" if found is None else attributes(found).get("val", "")

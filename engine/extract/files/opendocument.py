@@ -1,0 +1,52 @@
+"""OpenDocument texts, spreadsheets, presentations and drawings."""
+
+from collections.abc import Iterator
+
+from lxml import etree
+
+from engine.document import Document, Resource
+from engine.extract.files.draft import Draft
+from engine.extract.files.package import Package, attributes, describe, local_name
+from engine.extract.interface import ENCRYPTED, Unreadable
+
+_PARAGRAPHS = ("{*}p", "{*}h")
+
+
+def read(resource: Resource) -> Document:
+    package, draft = Package(resource.body), Draft(resource.url)
+    if package.optional_xml("META-INF/manifest.xml").find(".//{*}encryption-data") is not None:
+        raise Unreadable(ENCRYPTED)
+    describe(draft.document, package.optional_xml("meta.xml"))
+    content = package.xml("content.xml")
+    etree.strip_elements(content, "{*}tracked-changes", "{*}annotation", "{*}note-citation", with_tail=False)
+    bold = _bold_styles(content)
+    for paragraph in content.iter(*_PARAGRAPHS):
+        is_title = attributes(paragraph.find("../..")).get("class") == "title"
+        draft.write(_text(paragraph), heading=is_title or local_name(paragraph) == "h")
+    for span in content.iter("{*}span", "{*}p"):
+        if attributes(span).get("style-name") in bold:
+            draft.stress(_text(span))
+    for link in content.iter("{*}a"):
+        # A relative link starts from inside the zip, as if the file were a folder.
+        draft.link(attributes(link).get("href", "").removeprefix("../"), _text(link))
+    return draft.finish()
+
+
+def _bold_styles(content: etree._Element) -> set[str | None]:
+    properties = (one for one in content.iter("{*}text-properties") if attributes(one).get("font-weight") == "bold")
+    return {"Strong_20_Emphasis", "Emphasis", *(attributes(one.getparent()).get("name", "") for one in properties)}
+
+
+def _text(element: etree._Element) -> str:
+    return "".join(_pieces(element))
+
+
+def _pieces(element: etree._Element) -> Iterator[str]:
+    """The paragraphs of a note or a frame within it are left for their own turn."""
+    yield element.text or ""
+    for child in element:
+        if local_name(child) in ("s", "tab", "line-break", "note", "frame", "p", "h"):
+            yield " "
+        else:
+            yield from _pieces(child)
+        yield child.tail or ""

@@ -1,0 +1,38 @@
+"""Plain text and Markdown."""
+
+import re
+from dataclasses import replace
+
+from engine.document import Document, Resource
+from engine.extract.dates import parse_date
+from engine.extract.files.draft import Draft
+from engine.extract.strings import decode
+
+_FRONT_MATTER = re.compile(r"---[ \t\r]*\n(\w+:.*?)\n---[ \t\r]*\n", re.DOTALL)
+_FIELD = re.compile(r"^(\w+):[ \t]*(.*)", re.MULTILINE)
+
+
+def read_text(resource: Resource) -> Document:
+    draft = Draft(resource.url)
+    draft.document.encoding, text = decode(resource)
+    draft.write_paragraphs(text)
+    return draft.finish()
+
+
+def read_markdown(resource: Resource) -> Document:
+    from markdown_it import MarkdownIt
+
+    from engine.extract.html.page import read_markup
+
+    encoding, text = decode(resource)
+    front = _FRONT_MATTER.match(text)
+    fields = {name.lower(): value.strip("'\" \r") for name, value in _FIELD.findall(front[1] if front else "")}
+    markup = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(text[front.end() if front else 0 :])
+    document = read_markup(resource.url, markup)
+    return replace(
+        document,
+        encoding=encoding,
+        title=fields.get("title") or document.title,
+        description=fields.get("description", ""),
+        modified=parse_date(fields.get("lastmod") or fields.get("updated") or fields.get("date")),
+    )
