@@ -1,1 +1,52 @@
-"""What ranking derives from the crawl."""
+"""What ranking derives from the crawl. Only the sync writes these tables."""
+
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Integer, LargeBinary, Table, Text
+
+from engine.store.tables.columns import Id, metadata, owner
+
+# A row for each page that the index may hold. It outlives its page until the index has let go of that too.
+signals = Table(
+    "signals",
+    metadata,
+    Column("page_id", Id, primary_key=True, autoincrement=False),
+    Column("site_id", Id, nullable=False, index=True),
+    Column("stage", Integer, nullable=False, index=True),  # engine.store.signals.Stage
+    Column("stamp", BigInteger, nullable=False),  # a hash of the content that the rest is derived from; 0 once gone
+    Column("own_size", Integer, nullable=False),  # bytes of text that don't repeat across the site
+    Column("authority", Integer),  # NULL until the link graph has been ranked with this page in it
+    Column("sitewide", Boolean, nullable=False),  # most pages of some site link to it
+    Column("farm", Integer, nullable=False),  # the size of the link farm that it is part or target of
+    Column("clicks", Double, nullable=False),
+    Column("original_id", Id, index=True),  # the page that it is a near-duplicate of
+    Column("digest", BigInteger, nullable=False),  # a hash of what the index holds; 0 where that is uncertain
+    Column("review_at", Double, index=True),  # when its freshness next drops
+    Column("rejected", Text),  # why the index refused it
+    Column("notes", Text, nullable=False),  # why it is demoted, one reason a line
+)
+
+# What a page is compared with others by: engine.ranking.copies.Likeness.
+likenesses = Table(
+    "likenesses",
+    metadata,
+    Column("page_id", Id, primary_key=True, autoincrement=False),
+    Column("likeness", LargeBinary, nullable=False),
+)
+
+# Locality-sensitive hashing: only pages that share a band are ever compared.
+bands = Table(
+    "bands",
+    metadata,
+    Column("band", BigInteger, primary_key=True, autoincrement=False),
+    Column("page_id", Id, primary_key=True, autoincrement=False),
+    sqlite_with_rowid=False,
+)
+
+# The lines that repeat in one part of a site: all of it, a language or a folder.
+templates = Table(
+    "templates",
+    metadata,
+    owner("site_id", "sites", primary_key=True),
+    Column("part", BigInteger, primary_key=True, autoincrement=False),
+    Column("stamp", BigInteger, nullable=False),  # a hash of the pages that they were learned from
+    Column("lines", JSON, nullable=False),
+)

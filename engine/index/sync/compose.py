@@ -1,0 +1,113 @@
+"""Putting a page together for the index, from its document, the links to it and its signals."""
+
+import marshal
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from operator import attrgetter
+from urllib.parse import unquote, urlsplit
+
+from engine.document import Kind
+from engine.index.document import IndexDocument
+from engine.index.sync.content import Reader, Reading
+from engine.index.sync.intake import Sites
+from engine.model import Role
+from engine.ranking import anchors, prior, spam
+from engine.ranking.clicks import approval
+from engine.ranking.freshness import freshness
+from engine.store import graph, signals
+from engine.store.database import Connection
+from engine.store.signals import Signals
+from engine.urls import fingerprint
+
+# A page that is fetched again and says the same is not written again.
+_digested = attrgetter(*(field.name for field in fields(IndexDocument) if field.name != "crawled_at"))
+
+
+@dataclass(frozen=True, slots=True)
+class Composed:
+    document: IndexDocument
+    review_at: float | None
+
+    def digest(self) -> int:
+        # Version 2 of the format is the last that doesn't depend on which equal strings are one object.
+        return fingerprint(marshal.dumps(_digested(self.document), 2)) or 1
+
+
+class Composer:
+    def __init__(self, weights: prior.PriorWeights, now: float) -> None:
+        self._weights, self._now = weights, now
+        self._reader = Reader()
+
+    def compose(self, db: Connection, rows: dict[int, Signals]) -> Iterator[Composed]:
+        """The documents of those pages that are searchable."""
+        readings = list(self._reader.read(db, list(rows)))
+        aliases = graph.aliases(db, {one.page.id: one.page.key for one in readings})
+        incoming = graph.incoming(db, set().union(*aliases.values()))
+        crawled, site_of = signals.snapshot_times(db, aliases), Sites(db)
+        for one in readings:
+            row = rows[one.page.id]
+            links = [link for alias in aliases[row.page_id] for link in incoming[alias]]
+            allowed = {site for site in {link[0] for link in links} if anchors.may_describe(site_of[site], one.site)}
+            linked = anchors.gather((link for link in links if link[0] in allowed), sitewide=row.sitewide)
+            document = _describe(one, linked, crawled.get(row.page_id, one.page.visited_at))
+            fresh, review_at = freshness(one.document.modified, self._now)
+            self._weigh(document, one, row, linked.inlinks, fresh)
+            yield Composed(document, review_at)
+
+    def _weigh(self, document: IndexDocument, one: Reading, row: Signals, inlinks: int, fresh: float) -> None:
+        faults = spam.faults(one.document, one.content, one.repeated)
+        if row.farm:
+            faults["link_farm"] = f"Link farm: about {row.farm} pages with little text are there to link to one page."
+            inlinks = 0
+        faults = {name: reason for name, reason in faults.items() if getattr(self._weights, name)}
+        document.factors = prior.factors(
+            self._weights,
+            size=len(document.body.encode()),
+            inlinks=inlinks,
+            authority=row.authority or 0,
+            fresh=fresh,
+            approval=approval(row.clicks),
+            faults=faults,
+        )
+        document.notes = list(faults.values())
+        document.original_id = row.original_id
+        document.popularity = prior.popularity(row.clicks, inlinks)
+
+
+def _describe(one: Reading, linked: anchors.Anchors, crawled_at: float | None) -> IndexDocument:
+    page, site, document, content = one.page, one.site, one.document, one.content
+    shown = document.kind in (Kind.IMAGE, Kind.AUDIO, Kind.VIDEO)
+    captions = list(dict.fromkeys(linked.texts)) if shown else []
+    return IndexDocument(
+        id=page.id,
+        url=page.url,
+        site_id=site.id,
+        site=site.name,
+        site_weight=site.options.weight,
+        category=site.options.category,
+        groups=site.groups,
+        title=document.title or linked.caption or _file_name(page.url),
+        body="\n".join(filter(None, [content.body, *captions])),
+        headings=content.headings,
+        emphasis=content.emphasis,
+        sections=content.sections,
+        anchors=linked.texts,
+        description=document.description,
+        keywords=document.keywords,
+        language=document.language,
+        kind=document.kind.value,
+        filetype=document.filetype,
+        content_type=document.content_type,
+        encoding=document.encoding,
+        size=page.size,
+        modified=document.modified or page.modified,
+        crawled_at=crawled_at,
+        embedded=page.role == Role.EMBED,
+        nosnippet=document.nosnippet,
+        noarchive=document.noarchive,
+    )
+
+
+def _file_name(url: str) -> str:
+    parts = urlsplit(url)
+    return unquote(parts.path.rstrip("/").rpartition("/")[2]) or parts.netloc

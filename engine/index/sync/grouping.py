@@ -1,0 +1,80 @@
+"""Keeping each changed page's likeness, and the groups of copies that it may belong to, up to date."""
+
+from collections.abc import Iterable
+from functools import cache, partial
+
+from engine.index.sync.content import Reader
+from engine.ranking import copies
+from engine.ranking.copies import Candidate, Likeness
+from engine.store import likenesses, pages, signals
+from engine.store.database import Connection, Store, chunks
+from engine.store.signals import Stage
+
+
+def measure(store: Store) -> None:
+    """File each changed page under its new bands, and take it out of its old ones."""
+    with store.read() as db:
+        changed = signals.at_stage(db, Stage.CHANGED)
+    reader = Reader()
+    for chunk in chunks(changed):
+        sizes, new = dict.fromkeys(chunk, 0), {}
+        with store.read() as db:
+            for one in reader.read(db, chunk):
+                new[one.page.id] = copies.likeness(one.page, one.document, one.content, one.site.groups)
+                sizes[one.page.id] = one.content.own_size
+            before, after = _filed(_load(db, chunk)), _filed(new)
+            left_behind = likenesses.shared(db, {band for band, _ in before - after})
+        with store.write() as db:
+            likenesses.replace(db, chunk, {page_id: likeness.pack() for page_id, likeness in new.items()})
+            likenesses.refile(db, before - after, after - before)
+            signals.update(db, ("own_size", "stage"), {page: (size, Stage.MEASURED) for page, size in sizes.items()})
+            signals.regroup(db, {page_id for bucket in left_behind.values() for page_id in bucket})
+            signals.doubt_drafts(db, chunk)
+            signals.keep_marked(db, chunk)
+
+
+def _load(db: Connection, page_ids: Iterable[int]) -> dict[int, Likeness]:
+    return {page_id: Likeness.unpack(packed) for page_id, packed in likenesses.by_ids(db, page_ids).items()}
+
+
+def _filed(found: dict[int, Likeness]) -> set[tuple[int, int]]:
+    return {(band, page_id) for page_id, likeness in found.items() for band in likeness.bands}
+
+
+def regroup(store: Store) -> None:
+    with store.read() as db:
+        waiting = signals.at_stage(db, Stage.MEASURED)
+    done: set[int] = set()
+    for chunk in chunks((page_id for page_id in waiting if page_id not in done), 1000):
+        with store.read() as db:
+            found, buckets = _neighbourhood(db, chunk)
+            rows = signals.by_ids(db, {*chunk, *found})
+            candidates = {
+                page.id: Candidate(page, found[page.id], rows[page.id].authority or 0)
+                for page in pages.by_ids(db, {page_id for bucket in buckets for page_id in bucket}).values()
+            }
+            originals = _originals(db, copies.group(candidates, buckets))
+        moved = {page: (originals.get(page),) for page, row in rows.items() if row.original_id != originals.get(page)}
+        with store.write() as db:
+            signals.update(db, ("original_id",), moved)
+            signals.keep_marked(db, moved)
+            signals.assign(db, [page for page, row in rows.items() if row.stage == Stage.MEASURED], stage=Stage.SETTLED)
+        done.update(rows)
+
+
+def _neighbourhood(db: Connection, page_ids: Iterable[int]) -> tuple[dict[int, Likeness], list[list[int]]]:
+    """All pages that shared bands lead to from these. Grouping all of them makes the order of changes irrelevant."""
+    found: dict[int, Likeness] = {}
+    buckets: dict[int, list[int]] = {}
+    while new := _load(db, page_ids):
+        found |= new
+        shared = likenesses.shared(db, {band for likeness in new.values() for band in likeness.bands} - buckets.keys())
+        buckets |= shared
+        page_ids = {page_id for bucket in shared.values() for page_id in bucket if page_id not in found}
+    return found, list(buckets.values())
+
+
+def _originals(db: Connection, groups: list[list[Candidate]]) -> dict[int, int]:
+    crawl_ends = cache(partial(likenesses.crawl_ends, db))
+    chosen = ((copies.original(members, crawl_ends), members) for members in groups)
+    return {one.page.id: original.page.id for original, members in chosen for one in members if one is not original}

@@ -1,0 +1,47 @@
+"""Taking note of marks: which pages have new content, and which others their links reach."""
+
+from collections.abc import Mapping
+
+from engine.model import Page, Site
+from engine.store import graph, pages, signals, sites
+from engine.store.database import Connection, Store, chunks
+from engine.store.signals import Signals, Stage
+from engine.urls import fingerprint
+
+GONE = 0  # the stamp of a page that has left the results
+
+
+class Sites(dict[int, Site | None]):
+    """The sites that one transaction has asked for; None for one that has been erased."""
+
+    def __init__(self, db: Connection) -> None:
+        self._db = db
+
+    def __missing__(self, site_id: int) -> Site | None:
+        return self.setdefault(site_id, sites.get(self._db, site_id))
+
+
+def take_in(store: Store, marks: Mapping[int, int]) -> None:
+    """Give each marked page a row of signals that says whether its content changed."""
+    for chunk in chunks(marks, 1000):
+        with store.read() as db:
+            known, stamps = signals.by_ids(db, chunk), signals.content_stamps(db, chunk)
+            site_of = Sites(db)
+            current = {
+                page.id: Signals(page.id, site.id, stamp=_stamp(page, site, stamps.get(page.id)))
+                for page in pages.by_ids(db, chunk).values()
+                if page.searchable and (site := site_of[page.site_id])
+            }
+            elsewhere = graph.ends(db, chunk) - set(chunk)
+        stamped = {page_id: current[page_id].stamp if page_id in current else GONE for page_id in known}
+        changed = {
+            page_id: (stamp, Stage.CHANGED) for page_id, stamp in stamped.items() if stamp != known[page_id].stamp
+        }
+        with store.write() as db:
+            signals.add(db, (row for page_id, row in current.items() if page_id not in known))
+            signals.update(db, ("stamp", "stage"), changed)
+            signals.keep_marked(db, elsewhere)
+
+
+def _stamp(page: Page, site: Site, content: int | None) -> int:
+    return fingerprint(repr((content, page.url, page.canonical_key, site.groups, site.options.url))) or 1

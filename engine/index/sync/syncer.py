@@ -1,0 +1,163 @@
+"""The order of a sync's stages."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack
+from functools import cache
+
+from engine.config import read_toml
+from engine.index.backend import open_backend
+from engine.index.sync import behaviour, content, links
+from engine.index.sync.compose import Composer
+from engine.index.sync.intake import take_in
+from engine.index.sync.ownership import Ownership
+from engine.index.sync.writing import BATCH, Delivery, SyncReport
+from engine.ranking.prior import PriorWeights
+from engine.ranking.profile import load_profile
+from engine.store import facts, signals
+from engine.store.database import Store, chunks
+from engine.store.signals import Stage
+from engine.store.turns import turn
+
+COMMIT_EVERY = 25_000  # pages; this bounds the work that a crash undoes
+
+
+class Sync:
+    """Keeps the index in step with the store. Any number may exist, in any processes: they take turns."""
+
+    def __init__(self, store: Store, clock: Callable[[], float] = time.time) -> None:
+        self._store, self._clock = store, clock
+        self._backend = open_backend(store.settings)
+        self._ownership = Ownership(store, self._backend)
+        self._cursor = 0
+
+    def check(self) -> None:
+        """Raise BadInput if a sync would refuse the index, so that a crawl can say so before it starts."""
+        self._ownership.is_current()
+
+    def step(self, seconds: float) -> SyncReport:
+        """Index marked pages for about that long, with the signals as they stand."""
+        report, deadline = SyncReport(), time.monotonic() + seconds
+        with turn(self._store, wait=False) as held:
+            if held is None:
+                return report
+            if not self._ownership.is_current():
+                if self._ownership.remembered():
+                    return report  # it needs rebuilding, which is for `catch_up`
+                self._build(held, report, {})
+            self._deliver(held, report, self._next_marks(deadline))
+        return report
+
+    def catch_up(self) -> SyncReport:
+        """Bring the signals up to date, and index every marked page."""
+        return self._sync(rebuild=False)
+
+    def rebuild(self) -> SyncReport:
+        """Work out every signal again, build a new index beside the live one, and swap it in."""
+        return self._sync(rebuild=True)
+
+    def close(self) -> None:
+        self._backend.close()
+
+    def _sync(self, rebuild: bool) -> SyncReport:
+        report = SyncReport()
+        with turn(self._store, wait=True) as held:
+            assert held is not None
+            rebuild = rebuild or not self._ownership.is_current()
+            marks = self._settle(everything=rebuild)
+            if rebuild or (marks and self._mostly_drafts()):
+                with self._store.read() as db:
+                    every = dict.fromkeys(signals.every_id(db), 0)
+                self._build(held, report, every | marks)
+                marks = self._settle(everything=False)  # what crawls changed meanwhile
+            for chunk in chunks(marks, COMMIT_EVERY):
+                self._deliver(held, report, _batches({page_id: marks[page_id] for page_id in chunk}))
+        return report
+
+    def _mostly_drafts(self) -> bool:
+        """Replaced documents linger in BM25's statistics, so scores would depend on how many steps a crawl took."""
+        with self._store.read() as db:
+            known, unknown = signals.count_digests(db)
+        return unknown >= known and self._backend.count() + self._backend.stale() > known
+
+    def _settle(self, everything: bool) -> dict[int, int]:
+        """Bring the signals up to date. Gives the marks of the pages to index, all of them taken in."""
+        store, now = self._store, self._clock()
+        self._mark_outdated(now, everything)
+        with store.read() as db:
+            taken = signals.marked(db)
+        take_in(store, taken)
+        with store.read() as db:
+            changed, waiting = bool(signals.changed_sites(db)), bool(signals.at_stage(db, Stage.MEASURED))
+        if changed:
+            from engine.index.sync.grouping import measure
+
+            content.learn_templates(store)
+            measure(store)
+        links.rank(store, now, content_changed=changed or waiting, force=everything)
+        with store.read() as db:
+            waiting = bool(signals.at_stage(db, Stage.MEASURED))
+        if waiting:
+            from engine.index.sync.grouping import regroup
+
+            regroup(store)
+        behaviour.count_clicks(store, now)
+        with store.read() as db:
+            marks = signals.marked(db)
+        take_in(store, {page: version for page, version in marks.items() if version != taken.get(page, 0)})
+        return marks
+
+    def _mark_outdated(self, now: float, everything: bool) -> None:
+        weights = self._weights().model_dump()
+        with self._store.read() as db:
+            reweighed = facts.get(db, "prior") != weights
+            outdated = signals.every_id(db) if everything or reweighed else signals.due_for_review(db, now)
+        for chunk in chunks(outdated, 10_000):
+            with self._store.write() as db:
+                signals.keep_marked(db, chunk)
+                if everything:
+                    signals.assign(db, chunk, stage=Stage.CHANGED)
+        if reweighed:
+            with self._store.write() as db:
+                facts.put(db, "prior", weights)
+
+    def _weights(self) -> PriorWeights:
+        """Read from the file each time, or a server that started before an edit would undo it in the index."""
+        settings = self._store.settings
+        ranking = read_toml(settings.home / "orbweave.toml", missing_ok=True).get("ranking", {})
+        return load_profile(settings.model_copy(update={"ranking": ranking})).prior
+
+    def _next_marks(self, deadline: float) -> Iterator[Mapping[int, int]]:
+        """Go on from where the last step stopped, so that pages which are marked again and again starve no others."""
+        while True:
+            with self._store.read() as db:
+                marks = signals.marked(db, self._cursor, BATCH // 2)
+            self._cursor = max(marks) if len(marks) == BATCH // 2 else 0
+            take_in(self._store, marks)
+            yield marks
+            if self._cursor == 0 or time.monotonic() >= deadline:
+                return
+
+    def _deliver(self, held: Callable[[], bool], report: SyncReport, batches: Iterable[Mapping[int, int]]) -> None:
+        delivery = Delivery(self._store, Composer(self._weights(), self._clock()), report)
+        with ExitStack() as stack:
+            writer = cache(lambda: stack.enter_context(self._backend.writer()))  # opened only if something differs
+            for marks in batches:
+                delivery.send(writer, marks)
+            if delivery.changes_index:
+                writer().commit()
+        delivery.record(held)
+
+    def _build(self, held: Callable[[], bool], report: SyncReport, marks: Mapping[int, int]) -> None:
+        delivery = Delivery(self._store, Composer(self._weights(), self._clock()), report, fresh=True)
+        with self._backend.rebuild() as writer:
+            for batch in _batches(marks):
+                delivery.send(lambda: writer, batch)
+            writer.commit()
+            self._ownership.announce_swap()
+        delivery.record(held)
+        self._ownership.adopt()
+
+
+def _batches(marks: Mapping[int, int]) -> Iterator[dict[int, int]]:
+    return (dict(chunk) for chunk in chunks(marks.items(), BATCH))

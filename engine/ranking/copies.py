@@ -1,0 +1,140 @@
+"""Near-duplicates: which pages are copies of each other, and which of them is the original."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from engine.document import Document
+from engine.model import Page
+from engine.options import DAY
+from engine.ranking import sketch
+from engine.ranking.subject import Subject, differ, subject
+from engine.ranking.template import Content
+from engine.urls import fingerprint
+
+COPY = 0.75  # the overlap of shingles that makes a copy; changing one word in fifty leaves about 0.87
+NAMESAKE = 0.6  # enough for another site's page with the same topic, since its template adds text
+DECLARED = 0.35  # enough for a page that names the other as its canonical
+FEWEST_SHINGLES = 30  # shorter texts must be the same to the letter
+LEADERS = 6  # each page under a band is compared with this many, so a crowded band costs no all-pairs work
+
+
+@dataclass(frozen=True, slots=True)
+class Likeness:
+    """All that a page is compared by."""
+
+    bands: list[int]
+    exact: int  # a hash of the title and text; 0 if there is no text
+    shingles: int
+    subject: Subject
+    sketch: bytes
+
+    def pack(self) -> bytes:
+        head = [self.bands, self.exact, self.shingles, [sorted(words) for words in self.subject]]
+        return json.dumps(head, separators=(",", ":")).encode() + b"\n" + self.sketch
+
+    @classmethod
+    def unpack(cls, packed: bytes) -> "Likeness":
+        head, _, sketched = packed.partition(b"\n")
+        bands, exact, shingles, words = json.loads(head)
+        return cls(bands, exact, shingles, Subject(*map(frozenset, words)), sketched)
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    page: Page
+    likeness: Likeness
+    authority: int
+
+    @property
+    def order(self) -> tuple[int, int]:
+        """An order that doesn't depend on how the crawl went."""
+        return self.page.key, self.page.site_id
+
+
+def likeness(page: Page, document: Document, content: Content, groups: Iterable[str]) -> Likeness:
+    """Bands are salted with who may find the page, so that no page is folded under one that its readers can't see."""
+    sketched, shingles = sketch.sketch(content.body)
+    exact = fingerprint(f"{document.title}\n{document.text}") if shingles else 0
+    names = [b"url %d" % key for key in (page.key, page.canonical_key) if key is not None]
+    if shingles >= FEWEST_SHINGLES:
+        names += sketch.bands(sketched)
+    if exact:
+        names.append(b"text %d" % exact)
+    salt = repr(sorted(groups)).encode()
+    bands = sorted({fingerprint(salt + name) >> 16 for name in names})
+    return Likeness(bands, exact, shingles, subject(document.title, content.headings, content.body), sketched)
+
+
+def group(candidates: Mapping[int, Candidate], buckets: Iterable[Sequence[int]]) -> list[list[Candidate]]:
+    """Groups of two or more copies, found among the pages that share a bucket."""
+    pairs = {pair for bucket in {frozenset(bucket) for bucket in buckets} for pair in _pairs(bucket, candidates)}
+    matches = [
+        (-strength, candidates[one].order, candidates[other].order, one, other)
+        for one, other in pairs
+        if (strength := _strength(candidates[one], candidates[other]))
+    ]
+    groups = {page_id: [candidates[page_id]] for match in matches for page_id in match[3:]}
+    for strength, _, _, one, other in sorted(matches):
+        large, small = sorted((groups[one], groups[other]), key=len, reverse=True)
+        if large is not small and (-strength >= 1 or not _at_odds(large, small)):
+            large += small
+            groups.update((member.page.id, large) for member in small)
+    return [members for page_id, members in groups.items() if len(members) > 1 and members[0].page.id == page_id]
+
+
+def _pairs(bucket: Iterable[int], candidates: Mapping[int, Candidate]) -> Iterator[tuple[int, int]]:
+    members = sorted((candidates[page_id] for page_id in bucket if page_id in candidates), key=lambda one: one.order)
+    named = {member.page.key: member for member in reversed(members)}
+    first_with: dict[object, Candidate] = {}
+    for place, member in enumerate(members):
+        others = members[: min(place, LEADERS)]
+        others += [
+            first_with.setdefault(words, member) for words in (member.likeness.subject.topic, member.likeness.exact)
+        ]
+        others += [named[key] for key in (member.page.key, member.page.canonical_key) if key in named]
+        for other in others:
+            if other is not member:
+                yield (other.page.id, member.page.id) if other.order < member.order else (member.page.id, other.page.id)
+
+
+def _strength(one: Candidate, other: Candidate) -> float:
+    """0 for pages that are not copies, their overlap for near-duplicates, and 1 or more for certain ones."""
+    a, b = one.likeness, other.likeness
+    if one.page.key == other.page.key or (a.exact and a.exact == b.exact):
+        return 2.0
+    same_site = one.page.site_id == other.page.site_id
+    translated = one.page.language and other.page.language and one.page.language != other.page.language
+    if translated or differ(a.subject, b.subject, same_site=same_site):
+        return 0.0
+    overlap = sketch.overlap(a.sketch, b.sketch)
+    if overlap >= DECLARED and (_declares(one.page, other.page) or _declares(other.page, one.page)):
+        return 1 + overlap
+    namesake = not same_site and a.subject.topic and a.subject.topic == b.subject.topic
+    enough = min(a.shingles, b.shingles) >= FEWEST_SHINGLES and overlap >= (NAMESAKE if namesake else COPY)
+    return min(overlap, 0.999) if enough else 0.0
+
+
+def _declares(page: Page, original: Page) -> bool:
+    # A template that names the home page as every page's canonical is a common mistake.
+    return page.canonical_key == original.key and original.depth > 0 and original.url.split("/", 3)[3] != ""
+
+
+def _at_odds(some: Sequence[Candidate], others: Sequence[Candidate]) -> bool:
+    """Keeps a page that resembles two different pages from joining them up."""
+    ours, theirs = ({(one.likeness.subject, one.page.site_id) for one in side[:50]} for side in (some, others))
+    return any(differ(a, b, same_site=site_a == site_b) for a, site_a in ours for b, site_b in theirs)
+
+
+def original(members: Sequence[Candidate], crawl_ends: Callable[[int], Sequence[float]]) -> Candidate:
+    """The page that the others name as canonical, else the earliest seen, else the one with most authority.
+
+    Pages that one crawl found count as seen together, since their order within it is chance.
+    """
+    named = {one.page.canonical_key for one in members if one.page.canonical_key != one.page.key}
+    members = [one for one in members if one.page.key in named] or members
+    members = [one for one in members if one.page.canonical_key in (None, one.page.key)] or members
+    first = min((one.page for one in members), key=lambda page: page.first_seen)
+    together = min([first.first_seen + DAY, *(end for end in crawl_ends(first.site_id) if end >= first.first_seen)])
+    earliest = (one for one in members if one.page.first_seen <= together)
+    return min(earliest, key=lambda one: (-one.authority, len(one.page.url), one.page.url, one.page.site_id))

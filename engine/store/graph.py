@@ -1,0 +1,124 @@
+"""The link graph as ranking reads it: who links to a page, and where a link's credit ends up."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, func, select
+
+from engine.document import LinkFlag
+from engine.model import Reason
+from engine.store.database import Connection, chunks
+from engine.store.tables.crawl import links, pages, sites
+from engine.store.tables.signals import signals
+
+_SILENT = int(LinkFlag.NOFOLLOW | LinkFlag.LISTED)
+_FOR_MACHINES = int(LinkFlag.CANONICAL | LinkFlag.REDIRECT | LinkFlag.FEED | LinkFlag.SITEMAP)
+# A page may link to a URL for readers as well as for machines, and then the link has a text.
+_passes = (links.c.flags.bitwise_and(_SILENT) == 0) & (
+    (links.c.flags.bitwise_and(_FOR_MACHINES) == 0) | (links.c.text != "")
+)
+# The links of a page that is kept out of the results on purpose still count. Those of a removed page don't.
+_speaks = pages.c.searchable | (pages.c.reason == Reason.NOINDEX) | (pages.c.reason == Reason.LANGUAGE)
+
+
+class Node(NamedTuple):
+    id: int
+    site_id: int
+    key: int
+    searchable: bool
+    target_id: int | None
+
+
+_NODE = select(*(pages.c[name] for name in Node._fields))
+
+
+def _nodes(db: Connection, column: ColumnElement[int], values: Iterable[int]) -> list[Node]:
+    return [Node(*row) for chunk in chunks(values) for row in db.execute(_NODE.where(column.in_(chunk))).all()]
+
+
+def ends(db: Connection, page_ids: Iterable[int]) -> set[int]:
+    """The searchable pages that links to these pages may be credited to."""
+    found: set[int] = set()
+    keys: set[int] = set()
+    reached = _nodes(db, pages.c.id, page_ids)
+    while new := {node.key for node in reached} - keys:
+        keys |= new
+        same_url = _nodes(db, pages.c.key, new)
+        found.update(node.id for node in same_url if node.searchable)
+        reached = _nodes(db, pages.c.id, {node.target_id for node in same_url if node.target_id is not None})
+    return found
+
+
+def aliases(db: Connection, targets: dict[int, int]) -> dict[int, set[int]]:
+    """For searchable pages, given as id and key, all the rows whose links they are credited with.
+
+    Those are the page, its redirects and exact duplicates, and other sites' records of any of these URLs.
+    """
+    found = {page_id: {page_id} for page_id in targets}
+    reached = [(page_id, page_id, key) for page_id, key in targets.items()]
+    while reached:
+        pointing, same_url = defaultdict(list), defaultdict(list)
+        for node in _nodes(db, pages.c.target_id, {page_id for _, page_id, _ in reached}):
+            pointing[node.target_id].append(node)
+        for node in _nodes(db, pages.c.key, {key for _, _, key in reached}):
+            if node.target_id is None:
+                same_url[node.key].append(node)
+        earlier, reached = reached, []
+        for end, page_id, key in earlier:
+            for node in pointing[page_id] + same_url[key]:
+                if not node.searchable and node.id not in found[end]:
+                    found[end].add(node.id)
+                    reached.append((end, node.id, node.key))
+    return found
+
+
+def incoming(db: Connection, page_ids: Iterable[int]) -> dict[int, list[tuple[int, int, str, int]]]:
+    """The links to each page, as the linking site, the flags, the text, and how many pages link like that."""
+    columns = links.c.target_id, pages.c.site_id, links.c.flags, links.c.text
+    statement = select(*columns, func.count()).join_from(links, pages, pages.c.id == links.c.source_id)
+    statement = statement.where(_passes, _speaks, links.c.source_id != links.c.target_id).group_by(*columns)
+    found = defaultdict(list)
+    for chunk in chunks(page_ids):
+        for target_id, site_id, flags, text, count in db.execute(statement.where(links.c.target_id.in_(chunk))).all():
+            found[target_id].append((site_id, flags, text, count))
+    return found
+
+
+def link_changes(db: Connection) -> dict[int, int]:
+    return dict(db.execute(select(sites.c.id, sites.c.links_changed)).all())
+
+
+def unranked(db: Connection) -> dict[int, int]:
+    """How many pages each site has gained since the graph was last ranked."""
+    statement = select(signals.c.site_id, func.count()).where(signals.c.authority.is_(None))
+    return dict(db.execute(statement.group_by(signals.c.site_id)).all())
+
+
+def every_node(db: Connection) -> Iterator[list[tuple[int, ...]]]:
+    """Id, site, key, searchable, target, whether its links count, depth and own size of every URL, in batches."""
+    columns = pages.c.id, pages.c.site_id, pages.c.key, pages.c.searchable, func.coalesce(pages.c.target_id, 0)
+    statement = select(*columns, _speaks, pages.c.depth, func.coalesce(signals.c.own_size, -1))
+    statement = statement.outerjoin_from(pages, signals, pages.c.id == signals.c.page_id).order_by(pages.c.id)
+    last = 0
+    while rows := db.execute(statement.where(pages.c.id > last).limit(20_000)).all():
+        last = rows[-1][0]
+        yield list(map(tuple, rows))
+
+
+def outgoing(db: Connection, first: int, last: int, new_since: float) -> list[tuple[int, str]]:
+    """The links of the pages in a range of ids, as one text a page: that crosses into Python far faster than rows.
+
+    Each number is a target's id times four, plus two if the link is new, plus one if it is in the main text.
+    """
+    new = (links.c.first_seen >= int(new_since)).cast(links.c.flags.type)
+    code = links.c.target_id * 4 + new * 2 + links.c.flags.bitwise_and(int(LinkFlag.MAIN))
+    statement = select(links.c.source_id, func.aggregate_strings(code.cast(links.c.text.type), ","))
+    statement = statement.where(links.c.source_id.between(first, last), _passes)
+    return list(db.execute(statement.group_by(links.c.source_id)).tuples())
+
+
+def ranks(db: Connection, page_ids: Iterable[int]) -> dict[int, tuple[int | None, bool, int]]:
+    statement = select(signals.c.page_id, signals.c.authority, signals.c.sitewide, signals.c.farm)
+    rows = (db.execute(statement.where(signals.c.page_id.in_(chunk))) for chunk in chunks(page_ids))
+    return {page_id: (authority, sitewide, farm) for chunk in rows for page_id, authority, sitewide, farm in chunk}

@@ -1,0 +1,51 @@
+"""What finding copies keeps in the store: each page's likeness, and the bands that it is filed under."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+from sqlalchemy import bindparam, exists, select
+
+from engine.store.database import Connection, chunks, insert_rows
+from engine.store.tables.crawl import runs
+from engine.store.tables.signals import bands, likenesses, signals
+
+
+def by_ids(db: Connection, page_ids: Iterable[int]) -> dict[int, bytes]:
+    rows = (db.execute(select(likenesses).where(likenesses.c.page_id.in_(chunk))) for chunk in chunks(page_ids))
+    return {page_id: packed for chunk in rows for page_id, packed in chunk}
+
+
+def replace(db: Connection, page_ids: Iterable[int], new: Mapping[int, bytes]) -> None:
+    for chunk in chunks(page_ids):
+        db.execute(likenesses.delete().where(likenesses.c.page_id.in_(chunk)))
+    insert_rows(db, likenesses, list(new.items()))
+
+
+def refile(db: Connection, dropped: Iterable[tuple[int, int]], added: Iterable[tuple[int, int]]) -> None:
+    """Drop and add pairs of a band and a page."""
+    if rows := [{"old": band, "page": page_id} for band, page_id in dropped]:
+        db.execute(bands.delete().where(bands.c.band == bindparam("old"), bands.c.page_id == bindparam("page")), rows)
+    insert_rows(db, bands, sorted(added))
+
+
+def shared(db: Connection, wanted: Iterable[int]) -> dict[int, list[int]]:
+    """The pages under each of these bands that has more than one."""
+    other = bands.alias()
+    statement = select(bands).where(exists().where(other.c.band == bands.c.band, other.c.page_id != bands.c.page_id))
+    found = defaultdict(list)
+    for chunk in chunks(sorted(wanted)):
+        for band, page_id in db.execute(statement.where(bands.c.band.in_(chunk))).all():
+            found[band].append(page_id)
+    return found
+
+
+def grouped(db: Connection) -> set[int]:
+    """All copies, and their originals."""
+    rows = db.execute(select(signals.c.page_id, signals.c.original_id).where(signals.c.original_id.is_not(None)))
+    return {page_id for row in rows for page_id in row}
+
+
+def crawl_ends(db: Connection, site_id: int) -> Sequence[float]:
+    """When the site's complete crawls ended, oldest first."""
+    finished = (runs.c.site_id == site_id) & (runs.c.ending == "finished") & runs.c.ended_at.is_not(None)
+    return db.scalars(select(runs.c.ended_at).where(finished).order_by(runs.c.ended_at)).all()

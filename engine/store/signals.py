@@ -1,0 +1,192 @@
+"""Reading and writing rows of `signals`, and the marks that they answer to."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from enum import IntEnum
+from operator import attrgetter
+from typing import Any
+
+from sqlalchemy import ColumnElement, bindparam, func, select
+
+from engine.store.database import Connection, chunks, insert_rows
+from engine.store.tables.crawl import marks, pages, snapshots
+from engine.store.tables.feedback import clicks
+from engine.store.tables.signals import signals
+from engine.urls import fingerprint
+
+
+class Stage(IntEnum):
+    """How far a page's signals have followed its content."""
+
+    CHANGED = 0
+    MEASURED = 1  # its likeness is current, but not its group of copies
+    SETTLED = 2
+
+
+@dataclass(slots=True)
+class Signals:
+    """A row of the table `signals`, where each field is described."""
+
+    page_id: int
+    site_id: int
+    stage: int = Stage.CHANGED
+    stamp: int = 0
+    own_size: int = 0
+    authority: int | None = None
+    sitewide: bool = False
+    farm: int = 0
+    clicks: float = 0.0
+    original_id: int | None = None
+    digest: int = 0
+    review_at: float | None = None
+    rejected: str | None = None
+    notes: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    original_id: int | None
+    rejected: str | None
+    notes: list[str]
+
+
+def standing(db: Connection, page_id: int) -> Standing | None:
+    row = by_ids(db, [page_id]).get(page_id)
+    return Standing(row.original_id, row.rejected, row.notes.splitlines()) if row else None
+
+
+def rejected(db: Connection, site_id: int | None = None) -> dict[str, str]:
+    """The URLs that the index refused, each with the cause."""
+    statement = select(pages.c.url, signals.c.rejected).join_from(signals, pages, pages.c.id == signals.c.page_id)
+    if site_id is not None:
+        statement = statement.where(signals.c.site_id == site_id)
+    return dict(sorted(db.execute(statement.where(signals.c.rejected.is_not(None))).tuples()))
+
+
+def by_ids(db: Connection, page_ids: Iterable[int]) -> dict[int, Signals]:
+    rows = (db.execute(select(signals).where(signals.c.page_id.in_(chunk))).all() for chunk in chunks(page_ids))
+    return {row[0]: Signals(*row) for chunk in rows for row in chunk}
+
+
+def add(db: Connection, new: Iterable[Signals]) -> None:
+    insert_rows(db, signals, list(map(attrgetter(*(field.name for field in fields(Signals))), new)))
+
+
+def update(db: Connection, names: Sequence[str], values: Mapping[int, tuple[Any, ...]]) -> None:
+    """Set the named columns of each page to its values."""
+    if values:
+        slot = _slot(db)
+        statement = f"UPDATE signals SET {', '.join(f'{name} = {slot}' for name in names)} WHERE page_id = {slot}"
+        db.exec_driver_sql(statement, [(*row, page_id) for page_id, row in values.items()])
+
+
+def assign(db: Connection, page_ids: Iterable[int], **values: Any) -> None:
+    for chunk in chunks(page_ids):
+        db.execute(signals.update().where(signals.c.page_id.in_(chunk)).values(**values))
+
+
+def erase(db: Connection, page_ids: Iterable[int]) -> None:
+    for chunk in chunks(page_ids):
+        db.execute(signals.delete().where(signals.c.page_id.in_(chunk)))
+
+
+def at_stage(db: Connection, stage: Stage) -> list[int]:
+    return _ids(db, signals.c.stage == stage)
+
+
+def changed_sites(db: Connection) -> list[int]:
+    return list(db.scalars(select(signals.c.site_id).where(signals.c.stage == Stage.CHANGED).distinct()))
+
+
+def due_for_review(db: Connection, now: float) -> list[int]:
+    return _ids(db, signals.c.review_at <= now)
+
+
+def every_id(db: Connection) -> list[int]:
+    """The pages that the index may hold, and those that it should."""
+    return sorted({*db.scalars(select(signals.c.page_id)), *db.scalars(select(pages.c.id).where(pages.c.searchable))})
+
+
+def _ids(db: Connection, condition: ColumnElement[bool]) -> list[int]:
+    return sorted(db.scalars(select(signals.c.page_id).where(condition)))
+
+
+def regroup(db: Connection, page_ids: Iterable[int]) -> None:
+    """Have these pages' groups of copies worked out again."""
+    for chunk in chunks(page_ids):
+        settled = signals.c.page_id.in_(chunk) & (signals.c.stage + 0 == Stage.SETTLED)  # + 0: not by stage's index
+        db.execute(signals.update().where(settled).values(stage=Stage.MEASURED))
+
+
+def doubt_drafts(db: Connection, page_ids: Iterable[int]) -> None:
+    """Pages that were indexed before they had any signals will be written again."""
+    for chunk in chunks(page_ids):
+        db.execute(signals.update().where(signals.c.page_id.in_(chunk), signals.c.authority.is_(None)).values(digest=0))
+
+
+def count_digests(db: Connection) -> tuple[int, int]:
+    """How many pages the index is known to hold, and how many it is not."""
+    every, known = db.execute(select(func.count(), func.count().filter(signals.c.digest != 0))).one()
+    return known, every - known
+
+
+def content_stamps(db: Connection, page_ids: Iterable[int]) -> dict[int, int]:
+    """A hash of each page's stored document."""
+    statement = select(snapshots.c.page_id, snapshots.c.document)
+    rows = (db.execute(statement.where(snapshots.c.page_id.in_(chunk))) for chunk in chunks(page_ids))
+    return {page_id: fingerprint(packed) for chunk in rows for page_id, packed in chunk}
+
+
+def snapshot_times(db: Connection, page_ids: Iterable[int]) -> dict[int, float]:
+    statement = select(snapshots.c.page_id, snapshots.c.taken_at)
+    rows = (db.execute(statement.where(snapshots.c.page_id.in_(chunk))) for chunk in chunks(page_ids))
+    return {page_id: taken_at for chunk in rows for page_id, taken_at in chunk}
+
+
+def marked(db: Connection, after: int = 0, limit: int | None = None) -> dict[int, int]:
+    """The version of each mark, by page id."""
+    return dict(db.execute(select(marks).where(marks.c.page_id > after).order_by(marks.c.page_id).limit(limit)).all())
+
+
+def keep_marked(db: Connection, page_ids: Iterable[int]) -> None:
+    """Mark pages with the version 0, which no crawl gives, and leave other marks as they are."""
+    _mark(db, page_ids, "VALUES ({}, 0) ON CONFLICT DO NOTHING")
+
+
+def mark_again(db: Connection, page_ids: Iterable[int]) -> None:
+    """Mark pages as a crawl does, even those that have been erased."""
+    _mark(db, page_ids, "VALUES ({}, 1) ON CONFLICT (page_id) DO UPDATE SET version = marks.version + 1")
+
+
+def _mark(db: Connection, page_ids: Iterable[int], how: str) -> None:
+    if rows := [(page_id,) for page_id in sorted(page_ids)]:
+        db.exec_driver_sql(f"INSERT INTO marks (page_id, version) {how.format(_slot(db))}", rows)
+
+
+def _slot(db: Connection) -> str:
+    return "?" if db.dialect.name == "sqlite" else "%s"
+
+
+def clear_marks(db: Connection, versions: Mapping[int, int]) -> None:
+    """Clear the marks that nobody has made again since they were read."""
+    if versions:
+        unchanged = (marks.c.page_id == bindparam("page")) & (marks.c.version == bindparam("read"))
+        db.execute(
+            marks.delete().where(unchanged), [{"page": page, "read": versions[page]} for page in sorted(versions)]
+        )
+
+
+def click_state(db: Connection, since: float) -> list[int]:
+    """Changes when a click is added, or a recent one becomes a quick return, or the oldest are deleted."""
+    returns = select(func.count()).where(clicks.c.at >= since, clicks.c.quick_return)
+    return [db.scalar(query) or 0 for query in (select(func.max(clicks.c.id)), select(func.min(clicks.c.id)), returns)]
+
+
+def click_log(db: Connection) -> Iterable[tuple[int, str, int, bool, float]]:
+    """Page, client, position, quick return and time of each click, by page and then oldest first."""
+    columns = clicks.c.page_id, clicks.c.client, clicks.c.position, clicks.c.quick_return, clicks.c.at
+    return db.execute(select(*columns).order_by(clicks.c.page_id, clicks.c.at)).tuples()
+
+
+def click_scores(db: Connection) -> dict[int, float]:
+    return dict(db.execute(select(signals.c.page_id, signals.c.clicks).where(signals.c.clicks != 0)).all())

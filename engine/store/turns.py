@@ -1,0 +1,52 @@
+"""One sync at a time, so that an older write to the index never lands on top of a newer one."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from sqlalchemy import func, select
+from sqlalchemy.exc import DBAPIError
+
+from engine.store.database import Store
+
+_ADVISORY_LOCK = 0x6F7273
+
+
+@contextmanager
+def turn(store: Store, *, wait: bool) -> Iterator[Callable[[], bool] | None]:
+    """Give a function that says whether the turn is still held, or None if it is another's and `wait` is false.
+
+    Both kinds of lock end with the process that holds them, however it dies.
+    """
+    with (_advisory_lock if store.shared else _file_lock)(store, wait) as still_held:
+        yield still_held
+
+
+@contextmanager
+def _file_lock(store: Store, wait: bool) -> Iterator[Callable[[], bool] | None]:
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(store.settings.home / "sync.lock")
+    with suppress(Timeout):
+        lock.acquire(blocking=wait)
+    try:
+        yield (lambda: True) if lock.is_locked else None
+    finally:
+        lock.release()
+
+
+@contextmanager
+def _advisory_lock(store: Store, wait: bool) -> Iterator[Callable[[], bool] | None]:
+    with store.read() as db:
+
+        def still_held() -> bool:
+            with suppress(DBAPIError):
+                return not db.invalidated and db.scalar(select(func.pg_backend_pid())) == session
+            return False
+
+        try:
+            session = db.execution_options(isolation_level="AUTOCOMMIT").scalar(select(func.pg_backend_pid()))
+            take = func.pg_advisory_lock if wait else func.pg_try_advisory_lock
+            yield None if db.scalar(select(take(_ADVISORY_LOCK))) is False else still_held
+        finally:
+            # Closing the connection frees the lock, and the pool must not lend it out with the lock held.
+            db.invalidate()
