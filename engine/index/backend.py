@@ -9,6 +9,7 @@ from engine.config import Settings
 from engine.index.document import IndexDocument
 from engine.index.query import Query
 
+FACET_VALUES = 50
 OUTDATED = "The index was built by another release of Orbweave. Run `orbweave reindex`."
 
 

@@ -25,7 +25,9 @@ TEXT_FIELDS = (
     "meta_description",
     "meta_keywords",
 )
-NAMED_FIELDS = ("title", "headings", "emphasis", "anchor_text")
+LIST_FIELDS = ("headings", "emphasis", "anchor_text")
+# Where the names of these text fields are held.
+NAME_FIELDS = {"title": "title_names", **{field: f"{field}.name" for field in LIST_FIELDS}}
 
 # These hold whole values. `result` is the id of the page's original, or its own: one value is one search result.
 ID_FIELDS = ("id", "result")
@@ -39,6 +41,7 @@ FILLER = "\ua66e"
 # Equal scores are parted by this much, so that their order depends on the URL and not on who was indexed first.
 TIE_BREAK = 1e-4
 
+_SMALLEST_BOOST = 1e-9  # the pages of a site that weighs 0 come last, and still in order
 _FOLDERS = 6
 _TITLE_BREAK = re.compile(r"\s[-–—|·:»]+\s|[(（｜]|:\s")
 _NUMBERING = re.compile(r"^(?:\w+ )?(?:\d+|[A-Z])(?:\.\d+)*\.\s+|^\d+(?:\.\d+)+\s+")
@@ -70,6 +73,7 @@ def values(document: IndexDocument) -> dict[str, Any]:
     # The path alone, so that a site ranks the same on any host and port.
     tie = xxh32_intdigest(path.encode()) >> 16 << 8 | xxh32_intdigest(host.encode()) >> 24
     language = (document.language or "").lower()
+    boost = max(document.site_weight * prod(document.factors.values()), _SMALLEST_BOOST)
     flags = {"embedded": document.embedded, "copy": document.original_id is not None}
     fields = {
         "id": document.id,
@@ -87,7 +91,7 @@ def values(document: IndexDocument) -> dict[str, Any]:
         "date": None if document.modified is None else int(document.modified),
         "date_order": min(max(int(document.modified or 0), 0), 2**36) << 24 | tie,
         "popularity_order": int.from_bytes(struct.pack(">f", max(document.popularity, 0.0))) << 24 | tie,
-        "boost": document.site_weight * prod(document.factors.values()) * (1 + TIE_BREAK * tie / 2**24),
+        "boost": boost * (1 + TIE_BREAK * tie / 2**24),
     }
     return {name: value for name, value in fields.items() if value is not None}
 

@@ -24,6 +24,9 @@ class FieldWeights(_Table):
     together: Weight = 0  # all the words are in the field
     near: Weight = 0  # they stand within a few words of each other
     phrase: Weight = 0  # they stand in order, side by side
+
+
+class NamedFieldWeights(FieldWeights):
     name: Weight = 0  # they are a whole title, heading, defined term or link text
 
 
@@ -31,17 +34,17 @@ class Profile(_Table):
     """The table [ranking] of orbweave.toml."""
 
     body: FieldWeights = FieldWeights(loose=1, exact=1, together=0.2, near=0.5, phrase=0.1)
-    title: FieldWeights = FieldWeights(loose=0.5, exact=0.35, phrase=0.35, name=0.5)
-    headings: FieldWeights = FieldWeights(loose=0.05, exact=0.2)
-    emphasis: FieldWeights = FieldWeights(loose=0.5, exact=0.35, phrase=0.75)
-    anchor_text: FieldWeights = FieldWeights(loose=0.3, exact=0.3, phrase=0.5)
+    title: NamedFieldWeights = NamedFieldWeights(loose=0.5, exact=0.35, phrase=0.35, name=0.5)
+    headings: NamedFieldWeights = NamedFieldWeights(loose=0.05, exact=0.2)
+    emphasis: NamedFieldWeights = NamedFieldWeights(loose=0.5, exact=0.35, phrase=0.75)
+    anchor_text: NamedFieldWeights = NamedFieldWeights(loose=0.3, exact=0.3, phrase=0.5)
     url_words: FieldWeights = FieldWeights(loose=0.05, exact=0.2)
     meta_description: FieldWeights = FieldWeights(loose=0.1)
     meta_keywords: FieldWeights = FieldWeights(loose=0.1)
-    near_words: int = Field(8, ge=1, le=50)
-    synonym: float = Field(0.7, ge=0, le=1)
-    favoured_site: float = Field(1.25, ge=1, le=10)
-    favoured_language: float = Field(1.15, ge=1, le=10)
+    near_words: int = Field(default=8, ge=1, le=50)
+    synonym: float = Field(default=0.7, ge=0, le=1)
+    favoured_site: float = Field(default=1.25, ge=1, le=10)
+    favoured_language: float = Field(default=1.15, ge=1, le=10)
     prior: PriorWeights = PriorWeights()
 
     def fields(self) -> dict[str, FieldWeights]:

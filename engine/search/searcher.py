@@ -3,7 +3,6 @@
 import time
 from dataclasses import replace
 from typing import get_args
-from urllib.parse import quote
 
 from engine.errors import BadInput, unknown
 from engine.index.backend import Reader, Scored, open_backend
@@ -138,7 +137,7 @@ def _hit(scored: Scored, words: Marker, best: float) -> Hit:
         snippet=snippet.text,
         highlights=snippet.highlights,
         title_highlights=words.spans(title),
-        section_url=f"{page.url}#{quote(snippet.fragment or '', safe='/:=,()')}" if linkable else None,
+        section_url=f"{page.url}#{snippet.fragment}" if linkable else None,
         score=score if page.site_weight else 0.0,
         relevance=round(score / best, 4) if best and page.site_weight else 0.0,
         site=page.site,

@@ -5,7 +5,6 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
-from os.path import commonprefix
 from typing import NamedTuple
 
 from engine.index.document import IndexDocument
@@ -111,7 +110,9 @@ def _marker_of_query(query: str) -> Marker:
 
 
 def _root(word: str) -> str:
-    root = commonprefix([word, *stems(word)])
+    root = "".join(stems(word)) or word
+    while not word.startswith(root):
+        root = root[:-1]
     return root[:-1] if len(root) > 3 and root[-1] in "eiy" else root
 
 

@@ -47,7 +47,7 @@ class Dictionary:
         own = [word for word in map(fold, self.words) if UNSPACED_RUN.fullmatch(word)]
         jieba = rjieba.Jieba() if own else rjieba
         for word in own:
-            jieba.add_word(word)
+            jieba.add_word(word, None, None)
         return jieba
 
 

@@ -24,6 +24,8 @@ UNSPACED = (
     "\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3\U00020000-\U000323af"
 )
 LONGEST_TOKEN = 255
+# Of a query. Each is asked of every field, and a cluster takes 1,024 clauses. Phrases have no such limit.
+MOST_TOKENS = 20
 
 # They never decide alone whether a page matches, unless the query has no other words.
 STOP_WORDS = frozenset(
@@ -92,7 +94,7 @@ class Tokens(NamedTuple):
 def tokens(text: str) -> Tokens:
     """The tokens of a query, or of another short text."""
     loose, exact = spaced(text)
-    return Tokens(stems(loose), exact.split(), name_of(loose))
+    return Tokens(stems(loose), exact.split()[:MOST_TOKENS], name_of(loose))
 
 
 def stems(loose: str) -> list[str]:

@@ -162,13 +162,13 @@ class EmbeddedWriter:
             for page_id in deletions:
                 self._writer.delete_documents_by_term("id", page_id)
             for document in documents:
+                self._writer.delete_documents_by_term("id", document.id)
                 try:
                     encoded = encode(document)
                 except (ValueError, OverflowError) as error:
                     rejected[document.id] = str(error)
-                    continue
-                self._writer.delete_documents_by_term("id", document.id)
-                self._writer.add_document(encoded)
+                else:
+                    self._writer.add_document(encoded)
         return rejected
 
     def commit(self) -> None:

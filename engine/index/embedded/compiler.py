@@ -8,9 +8,9 @@ from tantivy import FieldType, Occur
 from tantivy import Query as Native
 
 from engine.index.embedded.schema import SCHEMA
-from engine.index.fields import NAMED_FIELDS, TEXT_FIELDS
+from engine.index.fields import NAME_FIELDS, TEXT_FIELDS
 from engine.index.query import AnyOf, AnyWord, BestOf, Between, Boosted, Is, Match, Prefix, Query, Where
-from engine.text.tokens import STOP_WORDS, UNSPACED_RUN, tokens, words
+from engine.text.tokens import MOST_TOKENS, STOP_WORDS, UNSPACED_RUN, tokens, words
 
 
 def native(query: Query) -> Native:
@@ -85,15 +85,17 @@ def _sum(parts: Iterable[Query]) -> Native:
 def _terms(match: Match) -> tuple[str, list[str]]:
     loose, exact, name = tokens(match.text)
     if match.way == "name":
-        return f"{match.field}.name", [name]
-    return (f"{match.field}.exact", exact) if match.way == "exact" else (match.field, loose)
+        return NAME_FIELDS[match.field], [name]
+    if match.way == "exact":
+        return f"{match.field}.exact", exact
+    return match.field, loose if match.way in ("phrase", "near") else loose[:MOST_TOKENS]
 
 
 def _any_word(text: str) -> Native:
     wanted = words(text)
     if STOP_WORDS.issuperset(wanted):
         return Native.all_query()
-    ways = [_term(f"{field}.name", tokens(text).name) for field in NAMED_FIELDS]
+    ways = [_term(field, tokens(text).name) for field in NAME_FIELDS.values()]
     for word in dict.fromkeys(wanted):
         if len(word) == 2 and UNSPACED_RUN.match(word):
             ways += [_term(f"{field}.exact", word) for field in TEXT_FIELDS]

@@ -8,14 +8,12 @@ from typing import Any
 from tantivy import DocAddress, Searcher
 from tantivy import Query as Native
 
-from engine.index.backend import Found, Scored
+from engine.index.backend import FACET_VALUES, Found, Scored
 from engine.index.document import IndexDocument
 from engine.index.embedded.compiler import narrowed, native, scaled
 from engine.index.embedded.schema import SCHEMA, band_scale, decode
 from engine.index.fields import ORDER_FIELDS
 from engine.index.query import COPY, Is, Query
-
-FACET_VALUES = 50
 
 
 class EmbeddedReader:
@@ -75,7 +73,7 @@ class EmbeddedReader:
         return [self._count(narrowed(None, [native(query), scope])) for query in queries]
 
     def spelt_like(self, word: str) -> set[str]:
-        """tantivy can't list a fuzzy query's terms. So look up each slip in the first two letters, and list the rest."""
+        """tantivy can't list a fuzzy query's terms, so list those that begin alike and try each other beginning."""
         from rapidfuzz import process
         from rapidfuzz.distance import OSA
 

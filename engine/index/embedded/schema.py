@@ -14,7 +14,6 @@ from engine.text.tokens import analyzer, spaced
 # as such a number and a band, whose scale the query supplies. Nearly all pages are in band 0.
 _BAND_WIDTH = 120
 _BAND_START = 0.1
-_SMALLEST_BOOST = 1e-9
 
 
 def _build() -> Schema:
@@ -22,8 +21,8 @@ def _build() -> Schema:
     for name in fields.TEXT_FIELDS:
         builder.add_text_field(name, tokenizer_name="loose")
         builder.add_text_field(f"{name}.exact", tokenizer_name="exact", index_option="freq")
-    for name in fields.NAMED_FIELDS:
-        builder.add_text_field(f"{name}.name", tokenizer_name="exact", index_option="freq")
+    for name in fields.NAME_FIELDS.values():
+        builder.add_text_field(name, tokenizer_name="exact", index_option="freq")
     for name in (*fields.LABEL_FIELDS, *fields.FILTER_FIELDS, "band"):
         builder.add_text_field(name, fast=name in fields.LABEL_FIELDS, tokenizer_name="raw", index_option="basic")
     for name in (*fields.ID_FIELDS, *fields.ORDER_FIELDS.values(), "date"):
@@ -51,13 +50,13 @@ def band_scale(band: str) -> float:
 
 def encode(document: IndexDocument) -> Document:
     values = fields.values(document)
-    boost = max(values["boost"], _SMALLEST_BOOST)
+    boost = values["boost"]
     values["band"] = str(math.floor(math.log(boost / _BAND_START, _BAND_WIDTH)))
     values["boost"] = 2.0 ** (boost / band_scale(values["band"])) - 2
     for name, texts in fields.texts(document).items():
         values |= _tokens(name, texts)
     names = "\n".join(fields.title_names(document.title))
-    values["title.name"] = spaced(names).loose.replace(" ", "") or fields.FILLER
+    values[fields.NAME_FIELDS["title"]] = spaced(names).loose.replace(" ", "") or fields.FILLER
     values["shown"] = json.dumps(fields.shown(document)).encode()
     values["text"] = document.body.encode(errors="replace")
     return Document.from_dict(values, SCHEMA)
@@ -68,9 +67,9 @@ def _tokens(name: str, texts: list[str]) -> dict[str, Any]:
     if not loose.strip():
         loose = exact = fields.FILLER
     # A phrase doesn't run on from one value of a field to the next.
-    tokens = {name: loose.split("\n") if len(texts) > 1 else loose, f"{name}.exact": exact}
-    if name in fields.NAMED_FIELDS:
-        tokens[f"{name}.name"] = loose.replace(" ", "")
+    tokens = {name: loose.split("\n") if name in fields.LIST_FIELDS else loose, f"{name}.exact": exact}
+    if name in fields.LIST_FIELDS:
+        tokens[fields.NAME_FIELDS[name]] = loose.replace(" ", "")
     return tokens
 
 

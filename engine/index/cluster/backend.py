@@ -1,0 +1,122 @@
+"""The cluster's indexes. An alias names the one in use, and a rebuild ends by moving the alias."""
+
+import re
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from engine.config import Settings
+from engine.errors import BadInput, Unavailable
+from engine.index.backend import OUTDATED
+from engine.index.cluster.compiler import template
+from engine.index.cluster.connection import Connection, Refused
+from engine.index.cluster.mapping import definition
+from engine.index.cluster.reader import ClusterReader
+from engine.index.cluster.writer import ClusterWriter
+from engine.index.fields import LAYOUT
+from engine.ranking.profile import load_profile
+
+TRUST_SECONDS = 5  # for this long, searches don't ask again whether the index is there
+
+
+class ClusterBackend:
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._alias = settings, settings.index
+        self._connection = Connection(settings)
+        self._trusted_until = 0.0
+        self._template_stored = False
+
+    def identity(self) -> str | None:
+        return next((name for name, layout in self._live().items() if layout == LAYOUT), None)
+
+    @contextmanager
+    def writer(self) -> Iterator[ClusterWriter]:
+        if not self.identity():
+            with self.rebuild():
+                pass
+        if not self._template_stored:
+            self._store_template()
+        yield (writer := ClusterWriter(self._connection, self._alias))
+        writer.commit()
+
+    @contextmanager
+    def rebuild(self) -> Iterator[ClusterWriter]:
+        self._sweep()
+        name = f"{self._alias}-{uuid.uuid4().hex[:16]}"
+        building = f"{name}-building"
+        try:
+            self._connection.write("PUT", f"/{name}", definition(self._settings) | {"aliases": {building: {}}})
+            yield (writer := ClusterWriter(self._connection, building))
+            writer.commit()
+            self._store_template()
+            actions = [
+                *({"remove": {"index": old, "alias": self._alias}} for old in self._live()),
+                {"remove": {"index": name, "alias": building}},
+                {"add": {"index": name, "alias": self._alias}},
+            ]
+            self._connection.write("POST", "/_aliases", {"actions": actions})
+        finally:
+            with suppress(Unavailable):  # the next rebuild tries again
+                self._sweep()
+
+    def reader(self) -> ClusterReader | None:
+        if time.monotonic() > self._trusted_until:
+            if not (live := self._live()):
+                return None
+            if LAYOUT not in live.values():
+                raise Unavailable(OUTDATED)
+            self._trusted_until = time.monotonic() + TRUST_SECONDS
+        return ClusterReader(self._connection, self._alias)
+
+    def count(self) -> int:
+        return self._connection.read("GET", f"/{self._alias}/_count")["count"] if self.identity() else 0
+
+    def stale(self) -> int:
+        if not self.identity():
+            return 0
+        return self._connection.read("GET", f"/{self._alias}/_stats/docs")["_all"]["primaries"]["docs"]["deleted"]
+
+    def describe(self) -> str:
+        return f"index {self._alias} at {self._connection.location}"
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def _live(self) -> dict[str, int]:
+        """The indexes behind the alias, with their layouts."""
+        indexes = self._indexes(self._alias)
+        if None in indexes.values():
+            raise BadInput(
+                f"The cluster has an index or alias {self._alias!r} that Orbweave didn't create. It was left untouched. "
+                "Choose another name with ORBWEAVE_INDEX."
+            )
+        return indexes
+
+    def _indexes(self, pattern: str) -> dict[str, Any]:
+        """Each has its layout if Orbweave created it for this alias, and otherwise None."""
+        try:
+            # `provided_name` keeps the indexes that have no `_meta` in the answer.
+            kept = "*.mappings._meta,*.settings.index.provided_name"
+            answer = self._connection.read("GET", f"/{pattern}?filter_path={kept}")
+        except Refused as error:
+            if error.status == 404:
+                return {}
+            raise
+        marks = {name: index.get("mappings", {}).get("_meta", {}).get("orbweave", {}) for name, index in answer.items()}
+        return {name: mark["layout"] if mark.get("alias") == self._alias else None for name, mark in marks.items()}
+
+    def _sweep(self) -> None:
+        """Delete the indexes that were replaced, or whose rebuild was cut short."""
+        # Listed before the alias is read, so that an index that is swapped in meanwhile is kept.
+        indexes, live = self._indexes(f"{self._alias}-*"), self._live()
+        for name, layout in indexes.items():
+            # A user's clone or restored copy has our mark, and another name.
+            if layout and name not in live and re.fullmatch("[0-9a-f]{16}", name.removeprefix(f"{self._alias}-")):
+                self._connection.write("DELETE", f"/{name}?ignore_unavailable=true")
+
+    def _store_template(self) -> None:
+        script = {"lang": "mustache", "source": template(load_profile(self._settings))}
+        self._connection.write("PUT", f"/_scripts/{self._alias}", {"script": script})
+        self._template_stored = True

@@ -1,0 +1,71 @@
+"""The index's settings and mapping, and a page as a cluster's document."""
+
+from typing import Any
+from urllib.parse import urlsplit
+
+from engine.config import Settings
+from engine.index import fields
+from engine.index.cluster.analysis import analysis
+from engine.index.document import IndexDocument
+
+SUMMARY_LENGTH = 240
+STORED = ["shown", "body"]
+
+_KEYWORDS = ("url", "url_host", "url_path", "content_type", *fields.LABEL_FIELDS, *fields.FILTER_FIELDS)
+_LONGS = ("content_length", "date", *fields.ID_FIELDS, *fields.ORDER_FIELDS.values())
+
+
+def definition(settings: Settings) -> dict[str, Any]:
+    spare = {"auto_expand_replicas": "0-1"} if settings.replicas is None else {"number_of_replicas": settings.replicas}
+    properties: dict[str, Any] = {
+        **{name: _text(name) for name in fields.TEXT_FIELDS},
+        fields.NAME_FIELDS["title"]: _unordered("name"),
+        **{name: {"type": "keyword", "ignore_above": 8000} for name in _KEYWORDS},
+        **{name: {"type": "long"} for name in _LONGS},
+        **{name: {"type": "float"} for name in ("boost", "site_weight")},
+        **{name: {"type": "date", "ignore_malformed": True} for name in ("last_crawled_at", "modified")},
+    }
+    return {
+        "settings": {"number_of_shards": settings.shards, **spare, "analysis": analysis()},
+        "mappings": {
+            "_meta": {"orbweave": {"alias": settings.index, "layout": fields.LAYOUT}},
+            "dynamic": False,
+            "properties": properties,
+        },
+    }
+
+
+def _text(name: str) -> dict[str, Any]:
+    subfields = {"exact": _unordered("exact")}
+    if fields.NAME_FIELDS.get(name) == f"{name}.name":
+        subfields["name"] = _unordered("name")
+    return {"type": "text", "analyzer": "loose", "search_analyzer": "ask_phrase", "fields": subfields}
+
+
+def _unordered(analyzer: str) -> dict[str, Any]:
+    return {"type": "text", "analyzer": analyzer, "search_analyzer": f"ask_{analyzer}", "index_options": "freqs"}
+
+
+def encode(document: IndexDocument) -> dict[str, Any]:
+    url = urlsplit(document.url)
+    texts = fields.texts(document)
+    return {
+        **{name: (values or [""]) if name in fields.LIST_FIELDS else values[0] for name, values in texts.items()},
+        fields.NAME_FIELDS["title"]: fields.title_names(document.title),
+        **fields.values(document),
+        "url": document.url,
+        "url_host": url.hostname,
+        "url_path": url.path,
+        "content_type": document.content_type,
+        "content_length": document.size,
+        "last_crawled_at": fields.iso_time(document.crawled_at),
+        "modified": fields.iso_time(document.modified),
+        "site_weight": document.site_weight,
+        "summary": "" if document.nosnippet else (document.description or document.body)[:SUMMARY_LENGTH],
+        "shown": fields.shown(document),
+    }
+
+
+def decode(source: dict[str, Any]) -> IndexDocument:
+    # A cluster leaves empty lists and objects out of a filtered source, and the defaults stand in for them.
+    return IndexDocument(**source["shown"], body=source["body"])

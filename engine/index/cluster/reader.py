@@ -1,0 +1,84 @@
+"""Searches of the cluster."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from engine.errors import BadInput
+from engine.index.backend import FACET_VALUES, Found, Scored
+from engine.index.cluster.compiler import Json, native, ranked
+from engine.index.cluster.connection import Connection, Refused
+from engine.index.cluster.mapping import STORED, decode
+from engine.index.document import IndexDocument
+from engine.index.fields import ORDER_FIELDS
+from engine.index.query import COPY, Is, Query, Where
+
+# Term statistics are gathered from all shards first, so that the ranking doesn't depend on their number.
+_OPTIONS = "search_type=dfs_query_then_fetch&allow_partial_search_results=false"
+# A cluster's distinct count is an estimate, which is all but exact up to the threshold.
+_DISTINCT = {"results": {"cardinality": {"field": "result", "precision_threshold": 40_000}}}
+_COPIES = {"copies": {"filter": native(COPY)}}
+
+
+class ClusterReader:
+    def __init__(self, connection: Connection, alias: str) -> None:
+        self._connection, self._alias = connection, alias
+
+    def find(self, query: Query, limit: int, offset: int = 0, sort: str = "relevance", fold: bool = True) -> Found:
+        request: Json = {"query": ranked(query), "from": offset, "size": max(limit, 1), "track_total_hits": True}
+        if fold:
+            request |= {"collapse": {"field": "result"}, "aggs": _DISTINCT | _COPIES}
+        if sort != "relevance":
+            request |= {"sort": [{ORDER_FIELDS[sort]: "desc"}], "track_scores": True}
+        answer = self._search(request | {"_source": STORED})
+        total = _results(answer.get("aggregations"), answer["hits"]["total"]["value"])
+        return Found(total, [Scored(decode(hit["_source"]), hit["_score"]) for hit in answer["hits"]["hits"][:limit]])
+
+    def sample(self, query: Query, limit: int) -> list[IndexDocument]:
+        answer = self._search({"query": ranked(query), "size": limit, "_source": STORED})
+        return [decode(hit["_source"]) for hit in answer["hits"]["hits"]]
+
+    def scores(self, queries: Sequence[Query], ids: Sequence[int]) -> list[dict[int, float]]:
+        chosen = (Is("id", tuple(ids)),)
+        requests = ({"query": ranked(Where(chosen, scored=query)), "size": len(ids)} for query in queries)
+        answers = (self._search(request | {"_source": False})["hits"]["hits"] for request in requests)
+        return [{int(hit["_id"]): hit["_score"] for hit in hits} for hits in answers]
+
+    def facets(self, query: Query, fields: Sequence[str]) -> dict[str, dict[str, int]]:
+        terms = {name: {"terms": {"field": name, "size": FACET_VALUES}, "aggs": _DISTINCT | _COPIES} for name in fields}
+        answer = self._aggregate(query, terms)
+        return {name: {b["key"]: _results(b, b["doc_count"]) for b in answer[name]["buckets"]} for name in fields}
+
+    def pages_per_result(self, query: Query, results: Sequence[int]) -> dict[int, int]:
+        sizes = {"sizes": {"terms": {"field": "result", "size": len(results)}}}
+        answer = self._aggregate(Where((query, Is("result", tuple(results)))), sizes)
+        return {bucket["key"]: bucket["doc_count"] for bucket in answer["sizes"]["buckets"]}
+
+    def counts(self, queries: Sequence[Query], within: Query) -> list[int]:
+        answer = self._aggregate(within, {"each": {"filters": {"filters": list(map(native, queries))}}})
+        return [bucket["doc_count"] for bucket in answer["each"]["buckets"]]
+
+    def spelt_like(self, word: str) -> set[str]:
+        options = {"analyzer": "keyword", "suggest_mode": "always", "prefix_length": 0, "min_word_length": 3}
+        options |= {"size": 30, "max_term_freq": 0.999}
+        fields = {name: {"text": word, "term": {"field": f"{name}.exact", **options}} for name in ("body", "title")}
+        answer = self._search({"size": 0, "suggest": fields})["suggest"]
+        return {option["text"] for entries in answer.values() for entry in entries for option in entry["options"]}
+
+    def _aggregate(self, query: Query, aggregations: Json) -> Any:
+        return self._search({"query": native(query), "size": 0, "aggs": aggregations})["aggregations"]
+
+    def _search(self, request: Json) -> Any:
+        try:
+            return self._connection.read(
+                "POST", f"/{self._alias}/_search?{_OPTIONS}", {"track_total_hits": False} | request
+            )
+        except Refused as error:
+            if "too_many_" in str(error) and "clauses" in str(error):
+                raise BadInput("The query has more parts than the cluster takes. Shorten it.") from None
+            raise
+
+
+def _results(aggregations: Any, pages: int) -> int:
+    return (
+        min(aggregations["results"]["value"], pages) if aggregations and aggregations["copies"]["doc_count"] else pages
+    )
