@@ -62,6 +62,15 @@ class Settings(BaseModel):
     # The [ranking] table of orbweave.toml, which engine.ranking.profile checks.
     ranking: dict[str, Any] = {}
 
+    def as_variables(self) -> dict[str, str]:
+        """Where this installation is, as the environment of another process. It reads the rest for itself."""
+        places = {name: getattr(self, name) for name in ("home", "database_url", "elasticsearch_url", "index")}
+        return {
+            PREFIX + name.upper(): value.get_secret_value() if isinstance(value, SecretStr) else str(value)
+            for name, value in places.items()
+            if value is not None
+        }
+
 
 def load_settings(overrides: Mapping[str, Any] | None = None) -> Settings:
     """Read the settings. `overrides` holds ORBWEAVE_* names, and wins over the environment."""

@@ -46,6 +46,8 @@ class Reason(StrEnum):
     NEEDS_BROWSER = "needs_browser"
     RENDER_FAILED = "render_failed"
     LISTING = "listing"
+    INDEX_BEHIND = "index_behind"
+    REJECTED = "rejected"
 
 
 class Role(StrEnum):
@@ -142,7 +144,6 @@ class Unchanged:
 class Redirected:
     url: str
     permanent: bool = True
-    sets_cookie: bool = False
 
 
 @dataclass(slots=True)
@@ -179,5 +180,6 @@ class Visit:
     at: float
     status: int | None = None
     seconds: float = 0.0
+    downloaded: int = 0  # bytes
     url: str | None = None  # where it answered, if that is another spelling of the page's URL
     links: dict[int, Link] = field(default_factory=dict)  # by URL identity

@@ -55,6 +55,12 @@ class Store:
                 db.exec_driver_sql("BEGIN IMMEDIATE")
             yield db
 
+    def forget_deleted(self) -> None:
+        """Empty SQLite's log, in which deleted rows linger."""
+        if not self.shared:
+            with self.read() as db:
+                db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def close(self) -> None:
         self.engine.dispose()
 

@@ -5,12 +5,17 @@ from collections.abc import Iterable
 from sqlalchemy import ColumnElement, func, literal, select
 
 from engine.store.database import Connection, chunks, upsert
-from engine.store.tables.crawl import marks, pages
+from engine.store.tables.crawl import links, marks, pages
 
 
 def mark(db: Connection, page_ids: Iterable[int]) -> None:
     for chunk in chunks(sorted(page_ids)):
         mark_where(db, pages.c.id.in_(chunk))
+
+
+def mark_targets(db: Connection, source_ids: Iterable[int]) -> None:
+    for chunk in chunks(source_ids):
+        mark_where(db, pages.c.id.in_(select(links.c.target_id).where(links.c.source_id.in_(chunk))))
 
 
 def mark_site(db: Connection, site_id: int) -> None:
@@ -25,3 +30,7 @@ def mark_where(db: Connection, condition: ColumnElement[bool]) -> None:
 
 def count(db: Connection) -> int:
     return db.scalar(select(func.count()).select_from(marks)) or 0
+
+
+def is_marked(db: Connection, page_id: int) -> bool:
+    return db.scalar(select(marks.c.version).where(marks.c.page_id == page_id)) is not None

@@ -1,15 +1,16 @@
 """Reading and writing rows of `pages`."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
 from operator import attrgetter
 from typing import Any
 
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import ColumnElement, bindparam, func, select
 
 from engine.model import Page, Reason, Role
 from engine.store.database import Connection, chunks
 from engine.store.tables.crawl import pages
+from engine.store.tables.signals import signals
 from engine.urls import url_key
 
 _FIELDS = [field.name for field in fields(Page)]
@@ -58,19 +59,19 @@ def batches(db: Connection, *conditions: ColumnElement[bool], size: int = 2000) 
 
 
 def add(db: Connection, new: Sequence[Page]) -> None:
-    """Insert pages of one site, and give each its id. A page that another job has just added keeps that id."""
+    """Insert pages, and give each its id. A page that another job has just added keeps that id."""
     if not new:
         return
     names = _FIELDS[1:]
     slots = ", ".join([_slot(db)] * len(names))
     statement = f"INSERT INTO pages ({', '.join(names)}) VALUES ({slots}) ON CONFLICT DO NOTHING"
     db.exec_driver_sql(statement, list(map(attrgetter(*names), new)))
-    by_key = {page.key: page for page in new}
-    for chunk in chunks(by_key):
+    by_key = {(page.site_id, page.key): page for page in new}
+    for chunk in chunks({page.key for page in new}):
         rows = db.execute(select(pages.c.key, pages.c.site_id, pages.c.id).where(pages.c.key.in_(chunk)))
         for key, site_id, page_id in rows:
-            if site_id == by_key[key].site_id:
-                by_key[key].id = page_id
+            if page := by_key.get((site_id, key)):
+                page.id = page_id
 
 
 def save(db: Connection, changed: Iterable[Page]) -> None:
@@ -94,3 +95,22 @@ def count_by_reason(db: Connection, site_id: int) -> dict[Reason, int]:
     statement = select(pages.c.reason, func.count()).where(pages.c.site_id == site_id, pages.c.role == Role.PAGE)
     rows = db.execute(statement.group_by(pages.c.reason).order_by(func.count().desc(), pages.c.reason))
     return {Reason(reason): count for reason, count in rows}
+
+
+def set_targets(db: Connection, targets: Mapping[int, int]) -> None:
+    """Say where pages redirect to."""
+    if targets:
+        statement = pages.update().where(pages.c.id == bindparam("source")).values(target_id=bindparam("target"))
+        db.execute(statement, [{"source": source, "target": target} for source, target in targets.items()])
+
+
+def examples(db: Connection, site_id: int, reason: Reason, count: int) -> list[Page]:
+    statement = PAGE.where(pages.c.site_id == site_id, pages.c.reason == reason).order_by(pages.c.id).limit(count)
+    return [page_from(row) for row in db.execute(statement)]
+
+
+def authorities(db: Connection, page_ids: Iterable[int]) -> dict[int, float]:
+    """The PageRank of those pages that have one, where 1 is the average."""
+    ranked = select(signals.c.page_id, signals.c.authority).where(signals.c.authority.is_not(None))
+    rows = (row for chunk in chunks(page_ids) for row in db.execute(ranked.where(signals.c.page_id.in_(chunk))))
+    return {page_id: 2.0**level for page_id, level in rows}

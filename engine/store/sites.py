@@ -1,9 +1,9 @@
 """Sites and their remembered options."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
-from sqlalchemy import Row, select
+from sqlalchemy import Row, bindparam, select
 
 from engine.errors import BadInput, unknown
 from engine.model import Site
@@ -100,6 +100,15 @@ def _indexed(site: Site) -> tuple[object, ...]:
 
 def update(db: Connection, site_id: int, **values: Any) -> None:
     db.execute(sites.update().where(sites.c.id == site_id).values(**values))
+
+
+def note_link_changes(db: Connection, counts: Mapping[int, int], losers: Collection[int]) -> None:
+    """Count the links that sites have gained or lost, and flag those whose routes may have been cut."""
+    if rows := [{"site_id": site_id, "more": count} for site_id, count in sorted(counts.items()) if count]:
+        more = sites.c.links_changed + bindparam("more")
+        db.execute(sites.update().where(sites.c.id == bindparam("site_id")).values(links_changed=more), rows)
+    if losers:
+        db.execute(sites.update().where(sites.c.id.in_(losers)).values(links_lost=True))
 
 
 def erase(db: Connection, site_id: int) -> None:

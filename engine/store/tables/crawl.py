@@ -68,6 +68,7 @@ pages = Table(
     Index(None, "key", "site_id", unique=True),
     Index(None, "site_id", "next_visit"),
     Index(None, "text_hash"),
+    Index(None, "target_id"),
     sqlite_autoincrement=True,
 )
 

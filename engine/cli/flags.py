@@ -1,0 +1,47 @@
+"""Site and run options as command-line flags, so that each is declared once."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, TypeVar
+
+import typer
+from pydantic.fields import FieldInfo
+
+from engine.options import RunOptions, SiteOptions
+
+Command = TypeVar("Command", bound=Callable[..., None])
+
+SITE_FLAGS = {name: field for name, field in SiteOptions.model_fields.items() if name != "url"}
+RUN_FLAGS = {name: field for name, field in RunOptions.model_fields.items() if name != "due"}
+
+
+def with_flags(fields: Mapping[str, FieldInfo]) -> Callable[[Command], Command]:
+    """Replace a command's `**options` with a flag for each field. Values stay text, for the model to check."""
+
+    def decorate(command: Command) -> Command:
+        signature = inspect.signature(command)
+        own = [parameter for parameter in signature.parameters.values() if parameter.kind != parameter.VAR_KEYWORD]
+        flags = [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=_flag(field))
+            for name, field in fields.items()
+        ]
+        command.__signature__ = signature.replace(parameters=own + flags)  # type: ignore[attr-defined]
+        command.__annotations__ = {parameter.name: parameter.annotation for parameter in own + flags}
+        return command
+
+    return decorate
+
+
+def given(options: Mapping[str, list[str] | None]) -> dict[str, str]:
+    """The flags that were typed. One that is repeated, like --exclude, adds up; of others, the last holds."""
+    fields = {**SiteOptions.model_fields, **RunOptions.model_fields}
+    return {
+        name: ",".join(values) if fields[name].default == () else values[-1]
+        for name, values in options.items()
+        if values
+    }
+
+
+def _flag(field: FieldInfo) -> Any:
+    default = f" (default: {field.default:g})" if isinstance(field.default, int | float) else ""
+    return Annotated[list[str] | None, typer.Option(help=f"{field.description}{default}", metavar="VALUE")]

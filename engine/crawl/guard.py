@@ -1,0 +1,42 @@
+"""The guard against losing a site to an outage that looks like a change."""
+
+import re
+
+from engine.crawl.lifecycle import has_content
+from engine.crawl.scope import Scope
+from engine.document import Document
+from engine.model import Fetched, Page, Reason, Redirected, Visit
+from engine.urls import fingerprint, url_key
+
+LARGEST_SHARE = 0.3
+LARGEST_COUNT = 10
+DAYS_TO_AGREE = 3
+
+_EXPLICIT = (Reason.NOINDEX, Reason.ROBOTS, Reason.LANGUAGE)
+_STAMP = re.compile(r"\b\d\d?:\d\d:\d\d\S*|\b(?=[a-f-]*\d)[0-9a-f-]{8,}\b", re.I)
+
+
+def must_wait(before: Page, after: Page, visit: Visit) -> bool:
+    """Whether a visit removes or overwrites something, so that it can only be judged beside the run's others."""
+    if after.reason in _EXPLICIT or before.visited_at is None:
+        return False
+    if has_content(before) and not has_content(after):
+        return True
+    return isinstance(visit.outcome, Fetched) and after.text_hash != before.text_hash
+
+
+def sameness(after: Page, visit: Visit, scope: Scope) -> int | None:
+    """What a page turns into, or None where it is lost. Many pages that turn into one thing are as good as lost."""
+    match visit.outcome:
+        case Fetched(document=document) if after.text_hash is not None:
+            # An error page often quotes the path, the time or a request id.
+            path = "/" + after.url.split("/", 3)[3]
+            text = re.sub(rf"{re.escape(path)}(?![\w/])", "", f"{document.title}\n{document.text}")
+            return fingerprint(_STAMP.sub("", text) if len(text) < 5000 else text)
+        case Redirected(url, permanent=True) | Fetched(document=Document(refresh=str(url))) if not scope.refusal(url):
+            return url_key(url.partition("?")[0] if "%2f" in url.lower() or "=/" in url else url)
+    return None
+
+
+def too_many(changes: int, pages: int) -> bool:
+    return changes > LARGEST_COUNT and changes > LARGEST_SHARE * pages

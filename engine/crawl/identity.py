@@ -1,0 +1,39 @@
+"""When two links lead to one page, and when two pages say the same."""
+
+from engine.crawl.admission import EMBED, REDIRECT, UNFOLLOWED
+from engine.document import Document, Link, LinkFlag
+from engine.model import Fetched, Redirected, Visit
+from engine.urls import fingerprint, url_key
+
+# These hold of a merged link only where they hold of each part.
+_RESTRICTIONS = EMBED | UNFOLLOWED | int(LinkFlag.NOFOLLOW)
+
+
+def text_fingerprint(document: Document) -> int | None:
+    """None for a page with no text: framesets and images are not copies of each other."""
+    return fingerprint(f"{document.title}\n{document.text}") if document.text else None
+
+
+def links_by_identity(visit: Visit) -> dict[int, Link]:
+    """One link for each other page that a visit leads to."""
+    merged: dict[int, Link] = {}
+    for link in _links(visit):
+        key = url_key(link.url)
+        merged[key] = _merge(merged[key], link) if key in merged else link
+    merged.pop(visit.page.key, None)
+    return merged
+
+
+def _links(visit: Visit) -> list[Link]:
+    match visit.outcome:
+        case Redirected(url):
+            return [Link(url, flags=REDIRECT)]
+        case Fetched(document=document) if not document.not_found:
+            return [*document.links, Link(document.refresh, flags=REDIRECT)] if document.refresh else document.links
+    return []
+
+
+def _merge(first: Link, second: Link) -> Link:
+    flags = ((first.flags | second.flags) & ~_RESTRICTIONS) | (first.flags & second.flags)
+    texts = dict.fromkeys(filter(None, [*first.text.split("\n"), *second.text.split("\n")]))
+    return Link(first.url, "\n".join(texts), flags, first.modified or second.modified)

@@ -1,0 +1,29 @@
+"""The other sites of an installation, to which links that leave one site are handed over."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from engine.crawl.admission import Admission
+from engine.model import Page, Site
+from engine.urls import host_of
+
+
+class Neighbours:
+    def __init__(self, sites: Iterable[Site] = ()) -> None:
+        self._by_host: dict[str, list[Site]] = defaultdict(list)
+        self._rules: dict[int, Admission] = {}
+        # An outsider's link must not make the crawler spend a site's credentials.
+        for site in sites:
+            if not site.options.auth and site.options.depth > 0:
+                self._by_host[host_of(site.landing_url or site.options.url)].append(site)
+
+    def taking(self, page: Page, origin: Site) -> list[Site]:
+        """The sites on other hosts whose scope holds a page. A protected site's links are kept to itself."""
+        if not origin.public or page.host == host_of(origin.landing_url or origin.options.url):
+            return []
+        return [site for site in self._by_host.get(page.host, ()) if self._takes(site, page)]
+
+    def _takes(self, site: Site, page: Page) -> bool:
+        if site.id not in self._rules:
+            self._rules[site.id] = Admission(site)
+        return self._rules[site.id].refusal(Page(0, site.id, page.key, page.url, page.host)) is None

@@ -1,0 +1,97 @@
+"""Which URLs belong to a site."""
+
+import re
+from urllib.parse import unquote, urlsplit
+
+from engine.model import Role, Site
+from engine.options import start_folder
+from engine.urls import host_of, url_key
+
+
+class Scope:
+    def __init__(self, site: Site) -> None:
+        options = self._options = site.options
+        self.folders = _folders(options.url, site.landing_url)
+        self._starts = {url_key(url) for url in (options.url, site.landing_url) if url}
+        self._include = [_compile(pattern) for pattern in options.include]
+        self._exclude = {pattern: _compile(pattern) for pattern in options.exclude}
+        self._named = {host_of(options.url)}
+        if site.landing_url and _same_server(options.url, site.landing_url):
+            self._named.add(host_of(site.landing_url))
+
+    def refusal(self, url: str, role: Role = Role.PAGE) -> str | None:
+        """The rule that leaves a URL out, or None where it is in scope."""
+        if url_key(url) in self._starts:
+            return None
+        host = host_of(url)
+        whole_host = self._listed(host) or "*" in self._options.hosts
+        if not whole_host and host not in self.folders:
+            return f"the host {host} is not one of the site's hosts"
+        for pattern, compiled in self._exclude.items():
+            if _matches(compiled, url):
+                return f"it matches exclude={pattern}"
+        if role is not Role.PAGE:
+            return None  # images and feeds often live outside the folder of the pages that use them
+        if self._include:
+            included = any(_matches(compiled, url) for compiled in self._include)
+            return None if included else f"it matches nothing in include={','.join(self._options.include)}"
+        path = unquote(urlsplit(url).path)
+        if whole_host or any(path.startswith(folder) or f"{path}/" == folder for folder in self.folders[host]):
+            return None
+        return f"it is outside the folder {self.folders[host][0]}"
+
+    def names(self, host: str) -> bool:
+        """Whether the operator named this host, which lets it have a private address."""
+        return host in self._named or self._listed(host)
+
+    def is_open_web(self, host: str) -> bool:
+        return host not in self.folders and not self._listed(host)
+
+    def _listed(self, host: str) -> bool:
+        spellings = (host, re.sub(r":\d+$", "", host))
+        return any(
+            spelling == entry or (entry.startswith("*.") and f".{spelling}".endswith(entry[1:]))
+            for entry in self._options.hosts
+            for spelling in spellings
+        )
+
+
+def _folders(start: str, landing: str | None) -> dict[str, list[str]]:
+    """The folders in scope on the start page's host, and on the host that it redirects to."""
+    folder = unquote(start_folder(start))
+    if landing is None:
+        return {host_of(start): [folder]}
+    landed = unquote(start_folder(landing))
+    as_folder = unquote(urlsplit(start).path) + "/"
+    if landed.startswith(as_folder):
+        folder = as_folder  # /docs turned out to be /docs/
+    folders = {host_of(start): [folder]}
+    if landed.startswith(folder) and _bare_name(start) == _bare_name(landing):
+        landed = folder  # a home page that leads to /en/ doesn't give up the rest of the site
+    folders.setdefault(host_of(landing), []).append(landed)
+    return folders
+
+
+def _bare_name(url: str) -> str:
+    return (urlsplit(url).hostname or "").removeprefix("www.")
+
+
+def _same_server(start: str, landing: str) -> bool:
+    """Whether a redirect only adds or drops `www.`, or moves to https."""
+    before, after = urlsplit(start), urlsplit(landing)
+    secured = (before.scheme, after.scheme) == ("http", "https")
+    return _bare_name(start) == _bare_name(landing) and (before.port == after.port or secured)
+
+
+def _compile(pattern: str) -> re.Pattern[str]:
+    """Text anywhere in a URL: `*` is any characters, `^` the start of the path and `$` the end of the URL."""
+    text = unquote(pattern).removeprefix("^").removesuffix("$")
+    first, *others = map(re.escape, re.split(r"\.?\*", text))
+    start = r"^\w+://[^/]+" if pattern.startswith("^") and "://" not in text else "^.*?"
+    parts = [start + first, *(f".*?{part}" for part in others)]
+    # Atomic groups keep a pattern with many stars linear.
+    return re.compile("".join(f"(?>{part})" for part in parts[:-1]) + parts[-1] + "$" * pattern.endswith("$"), re.S)
+
+
+def _matches(pattern: re.Pattern[str], url: str) -> bool:
+    return pattern.match(unquote(url)) is not None

@@ -1,0 +1,151 @@
+"""Endless URL spaces. A link that looks like one is charged to a family, and a family has a budget.
+
+Most families hold only links from pages that say nothing new, so a large real site is never cut.
+"""
+
+import calendar
+import re
+import time
+from collections import Counter
+from collections.abc import Iterable
+from functools import cached_property
+from typing import NamedTuple
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from engine.document import Document
+from engine.model import Page, Reason
+from engine.urls import fingerprint
+
+MOST_REPEATS = 3
+MOST_SEGMENTS = 50
+LEAST_PARENTS = 5  # one hub may link to any number of pages
+
+_ARRANGEMENT = re.compile(
+    r"(.*[_.-])?(sort|order|dir|direction|per_?page|page_?size|layout)(_?(by|dir|order))?[\d\[\]]*", re.I
+)
+_DATE = re.compile(
+    r"(?<!\d)((?:1[89]|2\d)\d\d)(?:[-/_]\d\d?|[01]\d[0-3]\d)(?!\d)|\b(?:year|y)=(\d+)|\b(?:month|date|day|week)="
+)
+_WORD = re.compile(r"[^\W_]+")
+_NUMBERED = re.compile(r"[a-z]*\d[a-z\d]*", re.I)
+_CALENDAR_WORDS = {
+    name.lower()
+    for names in (calendar.month_name, calendar.month_abbr, calendar.day_name, calendar.day_abbr)
+    for name in names
+}
+
+
+class Family(NamedTuple):
+    key: int
+    budget: int
+    description: str
+
+
+def endless_path(url: str) -> str | None:
+    segments = _segments(url)
+    if len(segments) > MOST_SEGMENTS:
+        return f"its path has more than {MOST_SEGMENTS} parts"
+    if len(segments) - len(set(segments)) >= MOST_REPEATS:
+        segment, count = Counter(segments).most_common(1)[0]
+        if count > MOST_REPEATS and not segment.isdigit():
+            return f"its path repeats /{segment[:80]}/ {count} times"
+    return None
+
+
+class Parent:
+    """A page whose new links are being judged."""
+
+    def __init__(self, page: Page, document: Document) -> None:
+        self.page, self._document = page, document
+        self._parts = urlsplit(page.url)
+        self._segments = _segments(page.url)
+
+    def family_of(self, url: str) -> Family | None:
+        if self.page.reason is Reason.DUPLICATE:
+            return _family(50, "copies of one page that keep leading to new URLs", self.page.text_hash)
+        return self._rearranged(url) or self._dated(url) or self._deeper(url) or self._renumbered(url)
+
+    def _rearranged(self, url: str) -> Family | None:
+        parts = urlsplit(url)
+        if not parts.query or parts.path != self._parts.path:
+            return None
+        before, after = parse_qsl(self._parts.query), parse_qsl(parts.query)
+        if _arrangement(after) and _arrangement(after) != _arrangement(before):
+            return _family(100, "ways to sort one listing", parts.netloc, parts.path)
+        if len(after) > max(len(before), 3) and set(before) < set(after):
+            return _family(500, "queries that keep growing", parts.netloc, parts.path)
+        return None
+
+    def _dated(self, url: str) -> Family | None:
+        if not (date := _DATE.search(url.split("/", 3)[3])) or not _DATE.search(self.page.url.split("/", 3)[3]):
+            return None
+        if url.startswith(self.page.url.rstrip("/") + "/") and not _segments(url)[-1].isdigit():
+            return None  # an entry of that day, and not another day
+        future = int((date[1] or date[2] or "0")[:6]) > time.gmtime().tm_year + 5 and "=" in url
+        return _family(300, "calendar pages with nothing new", self._parts.netloc if future else self._skeleton)
+
+    def _deeper(self, url: str) -> Family | None:
+        segments = _segments(url)
+        if len(segments) < 5 or not self._extended_by(segments):
+            return None
+        if len(self._segments) >= 4 and self._child_names.issuperset(self._segments[-4:]):
+            return _family(200, "folders that contain themselves", self._parts.netloc)
+        if "." in segments[-1]:
+            return None
+        return _family(1000, "ever deeper pages with nothing new", self._skeleton)
+
+    def _renumbered(self, url: str) -> Family | None:
+        if _NUMBERED.sub("0", url) != self._shape and not self._extended_by(_segments(url)):
+            return None
+        changed = set(_NUMBERED.findall(url)) - set(_NUMBERED.findall(self.page.url))
+        if not changed:
+            return None
+        if all(re.fullmatch(r"[a-zA-Z]*\d{1,6}", token) for token in changed):
+            return _family(6000, "numbered pages with nothing new", self._skeleton)
+        return _family(1000, "pages with random names and nothing new", self._skeleton)
+
+    def _extended_by(self, segments: list[str]) -> bool:
+        return len(segments) > len(self._segments) and segments[: len(self._segments)] == self._segments
+
+    @cached_property
+    def _shape(self) -> str:
+        return _NUMBERED.sub("0", self.page.url)
+
+    @cached_property
+    def _child_names(self) -> set[str]:
+        children = (_segments(link.url) for link in self._document.links)
+        return {segments[-1] for segments in children if self._extended_by(segments)}
+
+    @cached_property
+    def _skeleton(self) -> int:
+        """The page's words, but for numbers, dates and what its URLs say. Pages that share it say nothing new."""
+        words = set(_WORD.findall(f"{self._document.title}\n{self._document.text[:20_000]}".lower()))
+        words -= _CALENDAR_WORDS | set(_WORD.findall(unquote(self.page.url).lower()))
+        words -= set(_NUMBERED.findall(" ".join(link.url for link in self._document.links[:200]).lower()))
+        return fingerprint(" ".join(sorted(word for word in words if not word.isdigit())))
+
+
+class Budgets:
+    def __init__(self, spent: Iterable[tuple[int, int, int]] = ()) -> None:
+        """`spent` gives each family's key, its URLs so far, and the pages that led to them."""
+        self._spent = {key: (urls, parents, 0) for key, urls, parents in spent}
+
+    def charge(self, family: Family, parent_id: int) -> bool:
+        """Count a URL against its family, unless the budget is used up."""
+        urls, parents, latest = self._spent.get(family.key, (0, 0, 0))
+        if urls >= family.budget and parents >= LEAST_PARENTS:
+            return False
+        self._spent[family.key] = (urls + 1, parents + (latest != parent_id), parent_id)
+        return True
+
+
+def _family(budget: int, description: str, *identity: object) -> Family:
+    return Family(fingerprint(repr((description, identity))), budget, f"more than {budget:,} {description}")
+
+
+def _segments(url: str) -> list[str]:
+    return [segment for segment in url.partition("?")[0].split("/")[3:] if segment]
+
+
+def _arrangement(parameters: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    return sorted(pair for pair in parameters if _ARRANGEMENT.fullmatch(pair[0]))

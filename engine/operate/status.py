@@ -1,0 +1,95 @@
+"""How each site and the index stand, in numbers and in words."""
+
+import shlex
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from engine.model import Reason, Site
+from engine.operate.reasons import WORDS
+from engine.store import frontier, holds, jobs, marks, pages, runs, signals, sites
+from engine.store.database import Connection, Store
+from engine.store.jobs import JobRecord
+from engine.store.runs import Run
+
+_ENDINGS = {
+    "finished": "finished",
+    "failed": "failed",
+    "stopped": "was stopped",
+    "max_pages": "reached max_pages",
+    "max_time": "reached max_time",
+    "max_bytes": "reached max_bytes",
+    "disk_full": "stopped at a full disk",
+}
+_EXAMPLES = 5
+
+
+@dataclass(frozen=True, slots=True)
+class SiteStatus:
+    site: Site
+    pages: int  # in the results
+    reasons: dict[Reason, int]
+    queued: int
+    held: int
+    last_run: Run | None
+    running: JobRecord | None
+
+
+@dataclass(frozen=True, slots=True)
+class Overview:
+    sites: list[SiteStatus]
+    pages: int
+    behind: int  # changes that the index has yet to take
+    rejected: dict[str, str]  # the URLs that the index refused, with the cause
+
+
+def overview(store: Store) -> Overview:
+    with store.read() as db:
+        latest, held = runs.latest(db), holds.count_blocked(db)
+        running = jobs.running(db, store.settings.home, time.time())
+        statuses = [
+            SiteStatus(
+                site,
+                pages.count_searchable(db, site.id),
+                pages.count_by_reason(db, site.id),
+                frontier.size(db, site.id),
+                held.get(site.id, 0),
+                latest.get(site.id),
+                running.get(site.id),
+            )
+            for site in sites.every(db)
+        ]
+        return Overview(statuses, sum(status.pages for status in statuses), marks.count(db), signals.rejected(db))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def describe_run(run: Run) -> str:
+    ending = "has not ended"
+    if run.ended_at is not None:
+        ending = f"{_ENDINGS[run.ending or 'finished']} after {run.ended_at - run.started_at:,.1f} s"
+    counts = f"{run.visited:,} visited, {run.added:,} added, {run.changed:,} changed, {run.removed:,} removed"
+    return f"The {'crawl' if run.deep else 'refresh'} {ending}: {counts}, {run.errors:,} failed"
+
+
+def describe_reasons(reasons: Mapping[Reason, int]) -> str:
+    counts = [f"{count:,} {WORDS[reason].label}" for reason, count in reasons.items() if reason is not Reason.INDEXED]
+    return f"Other URLs: {', '.join(counts)}" if counts else ""
+
+
+def advice(db: Connection, site: Site, reasons: Mapping[Reason, int], held: int) -> list[str]:
+    """What the operator should know of a site, or do about it."""
+    lines = []
+    if held:
+        lines.append(
+            f"{site.name}: {counted(held, 'change')} held, since too many pages would be lost at once. They apply "
+            f"when three runs on different days agree, or by: orbweave site confirm {shlex.quote(site.name)}"
+        )
+    for reason in (Reason.TRAP, Reason.NEEDS_BROWSER):
+        if reasons.get(reason):
+            examples = pages.examples(db, site.id, reason, _EXAMPLES)
+            lines.append(f"{site.name}: {reasons[reason]:,} {WORDS[reason].label}. {WORDS[reason].advice} For example:")
+            lines += [f"  {page.url[:200]}" + (f" ({page.detail})" if page.detail else "") for page in examples]
+    return lines

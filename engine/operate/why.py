@@ -1,0 +1,156 @@
+"""Whether a URL is in the results, and if not, why: from the crawl's own records."""
+
+import shlex
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from engine.crawl.admission import Admission
+from engine.model import Page, Reason, Role, Site
+from engine.operate.reasons import WORDS
+from engine.store import holds, marks, pages, signals, sites, visits
+from engine.store.database import Connection, Store
+from engine.urls import host_of, parse_url, url_key
+
+LONGEST_ROUTE = 100
+# What keeps the crawler from a start page keeps it from every page behind it.
+_HOST_TROUBLE = (Reason.ROBOTS_UNREACHABLE, Reason.DEAD_NAME, Reason.CERTIFICATE, Reason.LOGIN_FAILED)
+_DEAD_ENDS = (Reason.QUEUED, Reason.TOO_DEEP, Reason.ROBOTS, Reason.NOFOLLOW, Reason.TRAP, Reason.TIMEOUT)
+
+
+@dataclass(frozen=True, slots=True)
+class Seen:
+    at: str
+    outcome: str
+    status: int | None
+    detail: str | None
+
+
+@dataclass(slots=True)
+class Answer:
+    url: str
+    searchable: bool
+    reason: Reason
+    message: str
+    advice: str = ""
+    site: str | None = None
+    target: str | None = None  # where it redirects to, or the page that it is a copy of
+    depth: int | None = None
+    next_visit: str | None = None
+    route: list[str] = field(default_factory=list)  # from the start page or a sitemap, to the URL itself
+    visits: list[Seen] = field(default_factory=list)  # newest first
+
+
+def explain(store: Store, typed_url: str) -> Answer:
+    url = parse_url(typed_url)
+    with store.read() as db:
+        site, page = owner(db, url)
+        if site is None:
+            advice = f"Crawl it with: orbweave crawl {shlex.quote(url)}"
+            return Answer(url, False, Reason.OUT_OF_SCOPE, "It belongs to no site that is crawled.", advice)
+        return _known(db, site, page) if page else _unknown(db, site, url)
+
+
+def owner(db: Connection, url: str) -> tuple[Site | None, Page | None]:
+    """The site that has most to say about a URL, and its record of it."""
+    met = sorted(pages.by_url(db, url), key=lambda page: (not page.searchable, page.next_visit is None, page.id))
+    if inside := [page for page in met if page.reason is not Reason.OUT_OF_SCOPE]:
+        return sites.get(db, inside[0].site_id), inside[0]
+    scopes = [(site, Admission(site).scope) for site in sites.every(db)]
+    covering = [site for site, scope in scopes if not scope.refusal(url)]
+    if met and not covering:
+        return sites.get(db, met[0].site_id), met[0]
+    return next(iter(covering or [site for site, scope in scopes if host_of(url) in scope.folders]), None), None
+
+
+def _unknown(db: Connection, site: Site, url: str) -> Answer:
+    if refusal := Admission(site).refusal(Page(0, site.id, url_key(url), url, host_of(url))):
+        return worded(url, site, refusal.reason, refusal.detail)
+    start = next(iter(pages.by_keys(db, site.id, [url_key(site.options.url)]).values()), None)
+    if start is None:
+        return worded(url, site, Reason.QUEUED, "the site has not been crawled")
+    if start.reason in _HOST_TROUBLE or (start.reason is Reason.ROBOTS and site.crawled_at is None):
+        return worded(url, site, start.reason, start.detail)
+    answer = worded(url, site, Reason.NEVER_LINKED, None)
+    counts = pages.count_by_reason(db, site.id)
+    if unread := [f"{counts[reason]:,} {WORDS[reason].label}" for reason in _DEAD_ENDS if reason in counts]:
+        answer.message += f" It may lie behind a page that was not read: {', '.join(unread)}."
+    return answer
+
+
+def worded(url: str, site: Site, reason: Reason, detail: str | None) -> Answer:
+    words = WORDS[reason]
+    message = f"{words.message}: {detail.rstrip('.')}." if detail else f"{words.message}."
+    return Answer(url, False, reason, message, words.advice, site.name)
+
+
+def _known(db: Connection, site: Site, page: Page) -> Answer:
+    target = pages.get(db, page.target_id) if page.target_id else None
+    detail = None if page.reason is Reason.INDEXED else target.url if target else page.detail
+    answer = worded(page.url, site, page.reason, detail)
+    answer.searchable, answer.depth, answer.next_visit = page.searchable, page.depth, _date(page.next_visit)
+    answer.target = target.url if target else None
+    answer.route = _route(db, page)
+    answer.visits = [Seen(_date(v.at) or "", v.outcome, v.status, v.detail) for v in visits.of_page(db, page.id)]
+    if page.searchable:
+        _add_standing(db, site, page, answer)
+    elif page.reason is Reason.REDIRECTED and target:
+        _add_destination(db, page, target, answer)
+    return answer
+
+
+def _add_standing(db: Connection, site: Site, page: Page, answer: Answer) -> None:
+    """What else bears on a page that the index should hold."""
+    notes = []
+    if page.reason is not Reason.INDEXED:
+        notes.append("It is still found by its name and anchor text.")
+    elif page.failing_since is not None:
+        notes.append(f"Its stored copy is kept, though it has failed since {_date(page.failing_since)}: {page.detail}.")
+    if page.role is Role.EMBED:
+        notes.append("As it is only shown inside pages, it is found with filetype:, such as filetype:image.")
+    if not site.public:
+        notes.append(f"On the web, only these groups find it: {', '.join(site.groups)}.")
+    if (hold := holds.of_page(db, page.id)) and hold.blocked:
+        change = "overwrite it" if hold.reason is Reason.INDEXED else f"remove it ({WORDS[hold.reason].label})"
+        notes.append(f"The guard holds a change that would {change}.")
+        answer.advice = f"If that is right, apply it with: orbweave site confirm {shlex.quote(site.name)}"
+    standing = signals.standing(db, page.id)
+    if standing and standing.original_id and (original := pages.get(db, standing.original_id)):
+        answer.target = original.url
+        notes.append(f"It is a near copy of {original.url}, and is folded under it where both match.")
+    if standing and standing.notes:
+        notes.append(f"It is ranked lower: {'; '.join(standing.notes)}.")
+    if standing and standing.rejected:
+        answer.searchable, answer.reason = False, Reason.REJECTED
+    elif standing is None and marks.is_marked(db, page.id):
+        answer.searchable, answer.reason = False, Reason.INDEX_BEHIND
+    if not answer.searchable:
+        plain = worded(page.url, site, answer.reason, standing and standing.rejected)
+        answer.message, answer.advice = plain.message, plain.advice
+    answer.message = " ".join([answer.message, *notes])
+
+
+def _add_destination(db: Connection, page: Page, end: Page, answer: Answer) -> None:
+    passed = {page.id}
+    while end.reason is Reason.REDIRECTED and end.id not in passed and end.target_id:
+        passed.add(end.id)
+        end = pages.get(db, end.target_id) or end
+    if end.id in passed:
+        answer.message += " The redirects go round in a loop."
+        answer.advice = WORDS[Reason.BAD_REDIRECT].advice
+    else:
+        answer.message += f" That ends at {end.url}." * (end.url != answer.target)
+        answer.message += f" {WORDS[end.reason].message.replace('It ', 'That page ', 1)}."
+        answer.advice = "" if end.searchable else f"See: orbweave why {shlex.quote(end.url)}"
+
+
+def _route(db: Connection, page: Page) -> list[str]:
+    route = {page.id: page.url}
+    step: Page | None = page
+    while step and step.found_on and step.found_on not in route and len(route) < LONGEST_ROUTE:
+        if step := pages.get(db, step.found_on):
+            route[step.id] = step.url
+    return list(reversed(route.values()))
+
+
+def _date(at: float | None) -> str | None:
+    return None if at is None else datetime.fromtimestamp(at, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

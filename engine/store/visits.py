@@ -1,0 +1,37 @@
+"""The last few visits of each page."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import select
+
+from engine.store.database import Connection, chunks, insert_rows
+from engine.store.tables.crawl import visits
+
+KEPT = 10
+
+
+@dataclass(frozen=True, slots=True)
+class PastVisit:
+    at: float
+    outcome: str  # changed, unchanged, or a reason
+    status: int | None
+    detail: str | None
+    seconds: float
+
+
+def add(db: Connection, rows: Sequence[tuple[int, float, str, int | None, str | None, float]]) -> None:
+    """Each row is a page's id and the fields of a PastVisit."""
+    insert_rows(db, visits, rows)
+    same = visits.alias()
+    oldest_kept = (
+        select(same.c.at).where(same.c.page_id == visits.c.page_id).order_by(same.c.at.desc()).offset(KEPT - 1).limit(1)
+    )
+    for chunk in chunks(row[0] for row in rows):
+        db.execute(visits.delete().where(visits.c.page_id.in_(chunk), visits.c.at < oldest_kept.scalar_subquery()))
+
+
+def of_page(db: Connection, page_id: int) -> list[PastVisit]:
+    """Newest first."""
+    rows = db.execute(select(visits).where(visits.c.page_id == page_id).order_by(visits.c.at.desc()))
+    return [PastVisit(*row[1:]) for row in rows]

@@ -1,0 +1,42 @@
+"""`scrapy crawl`, with short messages for bad input and an exit status that tells the truth."""
+
+import argparse
+import logging
+import sys
+
+from scrapy.commands import crawl
+
+from engine.errors import BadInput, OrbweaveError, printable
+from spiders.job import Job
+from spiders.site import SiteSpider
+from spiders.summary import summarise
+
+logger = logging.getLogger("orbweave")
+
+
+class Command(crawl.Command):
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        if args != [SiteSpider.name]:
+            return super().run(args, opts)
+        assert self.settings is not None
+        try:
+            job = Job(self.settings, opts.spargs)
+        except OrbweaveError as error:
+            self.exitcode = 2 if isinstance(error, BadInput) else 1
+            return self._tell([], [str(error)])
+        opts.spargs = {"job": job}
+        super().run(args, opts)
+        self.exitcode = self.exitcode or int(bool(job.problems))
+        return self._tell(summarise(job), job.problems)
+
+    def _tell(self, summary: list[str], problems: list[str]) -> None:
+        """`orbweave crawl` prints what `scrapy crawl` logs. A failure reaches the terminal even with the log off."""
+        assert self.settings is not None
+        plain = self.settings.getbool("ORBWEAVE_PROGRESS")
+        for line in map(printable, summary):
+            print(line) if plain else logger.info("%s", line)
+        for problem in map(printable, problems):
+            if not plain:
+                logger.error("%s", problem)
+            if plain or self.settings["LOG_FILE"] or not self.settings.getbool("LOG_ENABLED"):
+                print(f"orbweave: {problem}", file=sys.stderr)

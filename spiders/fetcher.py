@@ -1,0 +1,143 @@
+"""One site's requests: their retries, and the watch for a host that has died."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from scrapy import Request
+from scrapy.exceptions import IgnoreRequest
+from scrapy.http import Response
+from scrapy.http.cookies import CookieJar
+
+from engine.crawl.admission import Admission
+from engine.model import Failed, Postponed, Reason, Site
+from engine.urls import host_of, origin_of
+from spiders.download import too_large
+from spiders.pacing import Turnstile
+from spiders.refusals import HostClosed, Refused
+from spiders.robots import RobotsFiles
+
+if TYPE_CHECKING:
+    from spiders.job import Job
+
+TRIES = {Reason.TIMEOUT: 2, Reason.UNREACHABLE: 3, Reason.HTTP_ERROR: 3}
+TRIES_WHEN_ASKED_TO_WAIT = 8
+LONGEST_WAIT_FOR_A_PAGE = 120.0
+
+# A host is suspected after this many failures in a row, or this long with nothing but failures.
+SUSPECT_FAILURES = 8
+SUSPECT_SECONDS = 15.0
+PROBE_PAUSES = (0.0, 1.0, 3.0)
+
+
+@dataclass(slots=True)
+class _Health:
+    witness: str | None = None  # the last URL that answered
+    answered_at: float = field(default_factory=time.monotonic)
+    failures: int = 0
+    dead: Postponed | None = None
+    probing: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+
+class Fetcher:
+    """Middlewares find it in a request's meta, and keep the site's state on it."""
+
+    def __init__(self, job: Job, rules: Admission) -> None:
+        self.job, self.rules = job, rules
+        self.robots = RobotsFiles(self)
+        self.cookies: dict[str, CookieJar] = {}
+        self._health: dict[str, _Health] = defaultdict(_Health)
+
+    @property
+    def site(self) -> Site:
+        return self.rules.site
+
+    def turnstile(self, host: str) -> Turnstile:
+        return self.job.turnstiles.of(host, self.site.options)
+
+    async def request(
+        self, url: str, headers: dict[str, str] | None = None, method: str = "GET", body: bytes = b"", **meta: Any
+    ) -> Response:
+        """One request, through the downloader middlewares. Raises Refused or HostClosed."""
+        host = host_of(url)
+        meta = {"fetcher": self, "named_host": self.rules.scope.names(host), "download_slot": host, **meta}
+        request = Request(url, method=method, headers=headers, body=body, meta=meta | {"verbatim_url": True})
+        try:
+            return await self.job.download(request)
+        except (Refused, HostClosed):
+            raise
+        except IgnoreRequest as error:
+            # Scrapy's compression middleware has no other way to report a bomb.
+            if "DOWNLOAD_MAXSIZE" in str(error):
+                raise Refused(too_large(self.job.crawler.settings.getint("DOWNLOAD_MAXSIZE"))) from None
+            raise Refused(Failed(Reason.UNREACHABLE, "a downloader middleware ignored it")) from None
+        except Exception as error:
+            raise Refused(Failed(Reason.UNREACHABLE, f"its response is damaged ({type(error).__name__})")) from None
+
+    async def get(self, url: str, headers: dict[str, str] | None = None, **meta: Any) -> Response:
+        """A request that is tried again while that may help. The last response is returned whatever its status."""
+        health, tries, waited = self._health[host_of(url)], 0, 0.0
+        while True:
+            tries += 1
+            try:
+                response = await self.request(url, headers, **meta)
+            except Refused as refusal:
+                if not isinstance(refusal.outcome, Failed) or refusal.outcome.reason is Reason.TOO_SLOW:
+                    raise
+                await self._suspect(url, health, refusal.outcome)
+                if tries >= TRIES.get(refusal.outcome.reason, 1):
+                    raise
+            else:
+                if not _is_trouble(response):
+                    health.witness, health.answered_at, health.failures = url, time.monotonic(), 0
+                    return response
+                asked = response.meta.get("retry_after")
+                await self._suspect(url, health, Failed(Reason.HTTP_ERROR, f"HTTP {response.status}"), asked)
+                waited += asked or 0
+                allowed = TRIES[Reason.HTTP_ERROR] if asked is None else TRIES_WHEN_ASKED_TO_WAIT
+                if tries >= allowed or waited > LONGEST_WAIT_FOR_A_PAGE:
+                    return response
+            self.job.crawler.stats.inc_value("retry/count")
+            await asyncio.sleep(0.1 * tries)
+
+    async def _suspect(self, url: str, health: _Health, failure: Failed, asked: float | None = None) -> None:
+        """Tell a dead host from a run of bad pages, by asking again for a page that has answered."""
+        health.failures += asked is None
+        silence = time.monotonic() - health.answered_at
+        if health.failures < SUSPECT_FAILURES and silence < SUSPECT_SECONDS:
+            return
+        answered_at = health.answered_at
+        async with health.probing:
+            if not health.dead and health.answered_at == answered_at:
+                start = self.site.landing_url or self.site.options.url
+                witness = health.witness or (start if host_of(start) == host_of(url) else f"{origin_of(url)}/")
+                if await self._answers(witness):
+                    health.answered_at, health.failures = time.monotonic(), 0
+                else:
+                    health.dead = Postponed(failure.reason, f"{host_of(url)} is down: {failure.detail}")
+        if health.dead:
+            raise HostClosed(health.dead)
+
+    async def _answers(self, url: str) -> bool:
+        started = time.monotonic()
+        for pause in PROBE_PAUSES:
+            if time.monotonic() - started > SUSPECT_SECONDS:
+                break
+            await asyncio.sleep(pause)
+            try:
+                response = await self.request(url, urgent=True, first_bytes=0)
+            except Refused as refusal:
+                if not isinstance(refusal.outcome, Failed):
+                    return True
+            else:
+                if not _is_trouble(response):
+                    return True
+        return False
+
+
+def _is_trouble(response: Response) -> bool:
+    return response.status >= 500 or response.status in (408, 429)

@@ -1,0 +1,46 @@
+"""Where a site's start URL really leads. The site's scope follows it there."""
+
+from dataclasses import replace
+
+from engine.crawl.admission import MAX_REDIRECTS
+from engine.crawl.scope import Scope
+from engine.model import Fetched, Page, Redirected, Site, Unchanged, Visit
+from engine.store import pages
+from engine.store.database import Store
+from engine.urls import host_of, url_key
+from spiders.visitor import Visitor
+
+
+async def follow_start(visitor: Visitor, store: Store, site: Site, first: Visit) -> Visit:
+    """The visit that ends the chain of redirects from the start page's, or the last that may be followed."""
+    visit = first
+    for _ in range(MAX_REDIRECTS):
+        target = onward(visit)
+        if target is None or not _may_follow(site, visit, target):
+            break
+        key = url_key(target)
+        with store.read() as db:
+            page = pages.by_keys(db, site.id, [key]).get(key) or Page(0, site.id, key, target, host_of(target))
+        named = Scope(replace(site, landing_url=target)).names(page.host)
+        visit = await visitor.visit(replace(page, url=target), named_host=named)
+    return visit
+
+
+def onward(visit: Visit) -> str | None:
+    match visit.outcome:
+        case Redirected(url):
+            return url
+        case Fetched(document=document):
+            return document.refresh
+        case Unchanged() if visit.page.target_id and not visit.page.text_hash:
+            return visit.page.detail  # a meta refresh that is still there
+    return None
+
+
+def _may_follow(site: Site, visit: Visit, target: str) -> bool:
+    """A passing redirect to another host is a status page or a sign-in, and not the site's new home."""
+    if host_of(target) in Scope(site).folders:
+        return True
+    permanent = isinstance(visit.outcome, Redirected) and visit.outcome.permanent
+    same_server = Scope(replace(site, landing_url=target)).names(host_of(target))
+    return same_server or (not site.options.auth and (permanent or site.crawled_at is None))

@@ -1,0 +1,31 @@
+"""The limits that stop a run cleanly."""
+
+import shutil
+import time
+
+from engine.config import Settings
+from engine.options import RunOptions
+
+
+class Limits:
+    def __init__(self, options: RunOptions, settings: Settings) -> None:
+        self._options, self._home = options, settings.home
+        self._deadline = time.monotonic() + (options.max_time or float("inf"))
+        self._reserve = settings.min_free_bytes
+        if "min_free_bytes" not in settings.model_fields_set:
+            self._reserve = min(self._reserve, shutil.disk_usage(self._home).total // 10)
+        self.pages = self.bytes = 0
+
+    def spent(self) -> str | None:
+        """The limit that allows no further page. Those under way are finished."""
+        if self._options.max_pages and self.pages >= self._options.max_pages:
+            return "max_pages"
+        if self._options.max_bytes and self.bytes >= self._options.max_bytes:
+            return "max_bytes"
+        return None
+
+    def struck(self) -> str | None:
+        """The limit that ends the run at once."""
+        if time.monotonic() >= self._deadline:
+            return "max_time"
+        return "disk_full" if shutil.disk_usage(self._home).free < self._reserve else None

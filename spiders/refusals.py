@@ -1,0 +1,21 @@
+"""How a middleware or the download handler says that a request has no response, and why."""
+
+from scrapy.exceptions import IgnoreRequest
+
+from engine.model import Excluded, Failed, Postponed
+
+
+class Refused(IgnoreRequest):
+    """The outcome of the visit that made the request."""
+
+    def __init__(self, outcome: Excluded | Failed | Postponed) -> None:
+        super().__init__(f"{outcome.reason}: {outcome.detail}")
+        self.outcome = outcome
+
+
+class HostClosed(IgnoreRequest):
+    """Nothing more can be fetched from the host in this run. Its pages keep what they have."""
+
+    def __init__(self, postponement: Postponed) -> None:
+        super().__init__(f"{postponement.reason}: {postponement.detail}")
+        self.postponement = postponement

@@ -1,0 +1,43 @@
+"""Reading a response's headers."""
+
+import re
+import string
+from urllib.parse import quote
+
+from scrapy.http import Response
+
+from engine.urls import resolve
+
+# What is kept with a snapshot. Cookies and the like never reach the store.
+_KEPT = (
+    "content-type",
+    "content-language",
+    "content-disposition",
+    "etag",
+    "last-modified",
+    "link",
+    "refresh",
+    "x-robots-tag",
+)
+_KEPT_NAMES = {name.title().encode(): name for name in _KEPT}
+_CONTROLS = re.compile(rb"[\x00-\x1f\x7f]")
+
+
+def kept_headers(response: Response) -> dict[str, str]:
+    return {
+        _KEPT_NAMES[name]: "\n".join(_CONTROLS.sub(b" ", value).decode("utf-8", "replace") for value in values)
+        for name, values in response.headers.items()
+        if name in _KEPT_NAMES
+    }
+
+
+def location(response: Response) -> str | None:
+    """Where a redirect leads, or None where that is no http(s) URL."""
+    header = response.headers.get("Location")
+    return resolve(response.url, quote(header, safe=string.punctuation)) if header else None
+
+
+def full_size(response: Response) -> int | None:
+    """The size of a file of which only a part was read."""
+    length = response.headers.get("Content-Length") or b""
+    return int(length) if "partial" in response.flags and length.isdigit() and len(length) < 19 else None

@@ -1,0 +1,61 @@
+"""Scrapy settings. Orbweave's own, named ORBWEAVE_*, are described in docs/options.md."""
+
+from pipelines.items import EXPORTED_FIELDS
+
+BOT_NAME = "orbweave"
+SPIDER_MODULES = ["spiders.site"]
+COMMANDS_MODULE = "spiders.commands"
+ADDONS = {"spiders.logs.JsonLogs": 0}
+
+LOG_LEVEL = "INFO"
+LOG_VERSIONS = ["Python"]
+FEED_EXPORT_ENCODING = "utf-8"
+FEED_EXPORT_FIELDS = EXPORTED_FIELDS
+
+# Both open a port that runs code.
+TELNETCONSOLE_ENABLED = False
+REMOTE_CONTROL_ENABLED = False
+EXTENSIONS = {
+    "scrapy.extensions.telnet.TelnetConsole": None,
+    "scrapy.extensions.remote_control.RemoteControl": None,
+    "spiders.progress.Progress": 0,
+}
+
+DOWNLOAD_HANDLERS = {
+    "http": "spiders.download.GuardedDownloadHandler",
+    "https": "spiders.download.GuardedDownloadHandler",
+    "file": None,
+    "data": None,
+    "ftp": None,
+    "s3": None,
+}
+DOWNLOAD_VERIFY_CERTIFICATES = True
+DOWNLOAD_TIMEOUT = 20
+DOWNLOAD_WARNSIZE = 0
+DEFAULT_REQUEST_HEADERS = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8"}
+
+# These are ceilings. The pacing middleware decides what each host gets.
+CONCURRENT_REQUESTS = 256
+CONCURRENT_REQUESTS_PER_DOMAIN = 64
+
+# A redirect is a visit of its own, so each hop meets the scope, robots.txt and the address guard, and no
+# header follows it to another host. Retries are the visitor's, which knows Retry-After and dead hosts.
+DOWNLOADER_MIDDLEWARES = {
+    "scrapy.downloadermiddlewares.offsite.OffsiteMiddleware": None,
+    "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
+    "scrapy.downloadermiddlewares.httpauth.HttpAuthMiddleware": None,
+    "scrapy.downloadermiddlewares.retry.RetryMiddleware": None,
+    "scrapy.downloadermiddlewares.redirect.MetaRefreshMiddleware": None,
+    "scrapy.downloadermiddlewares.redirect.RedirectMiddleware": None,
+    "scrapy.downloadermiddlewares.cookies.CookiesMiddleware": None,
+    "spiders.robots.RobotsMiddleware": 100,
+    "spiders.pacing.PacingMiddleware": 650,
+    "spiders.cookies.CookiesMiddleware": 700,
+}
+
+ITEM_PIPELINES = {
+    "pipelines.deduplicate.DeduplicatePipeline": 10,
+    "pipelines.store.StorePipeline": 20,
+    "pipelines.index.IndexPipeline": 30,
+    "pipelines.export.ExportPipeline": 40,
+}

@@ -1,0 +1,42 @@
+"""The `site` spider."""
+
+from collections.abc import AsyncIterator
+from typing import Any, Self
+
+from scrapy import Spider
+from scrapy.crawler import Crawler
+from scrapy.exceptions import CloseSpider
+
+from engine import __version__
+from spiders.job import Job
+
+
+class SiteSpider(Spider):
+    """Crawls the site that `url` or `name` stands for, or, with neither, whatever is due on every site.
+
+    Its frontier is in the store, and not in Scrapy's scheduler, so that a crash loses nothing. Each visit is
+    a coroutine that sends requests through the downloader middlewares and one item through the pipelines.
+    """
+
+    name = "site"
+
+    def __init__(self, job: Job) -> None:
+        super().__init__()
+        self.job = job
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, *_: Any, **arguments: Any) -> Self:
+        job = arguments.get("job")
+        if not isinstance(job, Job):
+            job = Job(crawler.settings, arguments)
+        contact = f" (+{job.settings.contact})" if job.settings.contact else ""
+        crawler.settings.set("USER_AGENT", f"Orbweave/{__version__}{contact}", "spider")
+        crawler.settings.set("DOWNLOAD_MAXSIZE", job.settings.max_response_bytes, "spider")
+        return super().from_crawler(crawler, job)
+
+    async def start(self) -> AsyncIterator[Any]:
+        await self.job.run(self.crawler)
+        if self.job.ending:
+            raise CloseSpider(self.job.ending)
+        return
+        yield

@@ -1,0 +1,191 @@
+"""One site's run: from its lease, through its hosts, to the guard's verdict."""
+
+from __future__ import annotations
+
+import asyncio
+import math
+import time
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from engine.crawl.robots import Robots
+from engine.model import Excluded, Failed, Fetched, Page, Postponed, Role, Site, Unchanged, Visit
+from engine.store import frontier, passes, runs, sites
+from engine.store.database import Connection
+from engine.store.recording import SiteRun
+from engine.store.settling import Settlement
+from engine.urls import host_of, origin_of, resolve, url_key
+from spiders.fetcher import Fetcher
+from spiders.host_crawl import HostCrawl
+from spiders.landing import follow_start, onward
+from spiders.leases import HostTaken
+from spiders.refusals import HostClosed
+from spiders.visitor import Visitor
+
+if TYPE_CHECKING:
+    from spiders.job import Job
+
+HOSTS_AT_ONCE = 64
+MOST_SITEMAPS = 1000  # named by one robots.txt
+EDITS_WAIT = 30.0  # for other pages to turn into the same text
+
+
+class SiteCrawl:
+    def __init__(self, job: Job, run: SiteRun, settlement: Settlement) -> None:
+        self.job, self.run, self._settlement = job, run, settlement
+        self.fetcher = Fetcher(job, run.rules)
+        self.visitor = Visitor(self.fetcher)
+        self.closed: dict[str, Postponed] = {}  # the hosts that it has given up
+        self.started = time.monotonic()
+        self._hosts: dict[str, HostCrawl] = {}
+        self._waiting: dict[str, None] = {}
+        self._stirred = asyncio.Event()
+        self._sitemaps: dict[str, list[str]] = {}  # by origin
+        self._problem: str | None = None
+
+    @classmethod
+    async def carry_out(cls, job: Job, site: Site) -> None:
+        def begin(db: Connection) -> SiteCrawl | None:
+            # The job that had the host until now may have changed the site.
+            if not (current := sites.get(db, site.id)):
+                return None
+            plan = job.plan
+            run = passes.begin(db, current, job.leases.job_id, time.time(), deep=plan.named, limit=plan.depth_limit)
+            return cls(job, run, Settlement(db, run))
+
+        try:
+            async with job.leases.holding(host_of(site.options.url), math.inf if job.plan.named else 0):
+                if crawl := await job.leases.write(begin):
+                    job.crawls[site.id] = crawl
+                    await crawl._work()
+        except HostTaken as taken:
+            job.notes.append(f"{site.name}: left alone, since {taken}.")
+
+    def wake(self, host: str) -> None:
+        """There is new work for a host."""
+        if host in self._hosts:
+            self._hosts[host].stirred.set()
+        self._waiting[host] = None
+        self._stirred.set()
+
+    async def visit(self, page: Page, deadline: float | None) -> Visit:
+        visit = await self.visitor.visit(page, deadline)
+        if page.key == url_key(self.run.site.options.url):
+            return await self._land(visit)
+        return visit
+
+    async def end(self, ending: str, message: str | None) -> None:
+        def work(db: Connection) -> None:
+            site, now = self.run.site, time.time()
+            if ending not in ("finished", "failed", "disk_full"):
+                self._settlement.judge(db, finished=False)
+            runs.end(db, self.run.id or 0, site.id, now, ending, message)
+
+        await self.job.leases.write(work)
+        del self.job.crawls[self.run.site.id]
+
+    async def _work(self) -> None:
+        await self._find_sitemaps(self.run.site.landing_url or self.run.site.options.url)
+        while hosts := await self.job.leases.write(self._next_hosts):
+            if ending := self.job.limits.spent():
+                self.job.ending = self.job.ending or ending
+                return await self.end(ending, None)
+            self._waiting = dict.fromkeys(hosts)
+            await self._crawl_hosts()
+        if self._problem:
+            self.job.complain(self._problem)
+        return await self.end("failed" if self._problem else "finished", self._problem)
+
+    def _next_hosts(self, db: Connection) -> list[str]:
+        """The hosts with work. Where there are none, settling may give some more; if not, the crawl is complete."""
+        site, now = self.run.site, time.time()
+        if hosts := frontier.hosts(db, site.id):
+            return hosts
+        self._settlement.judge(db, finished=True)
+        if (hosts := frontier.hosts(db, site.id)) or not self.run.deep:
+            return hosts
+        if not self._problem:
+            self._settlement.survey(db, now)
+            sites.update(db, site.id, crawled_at=now)
+        sites.update(db, site.id, pass_started=None)
+        return []
+
+    async def _crawl_hosts(self) -> None:
+        released = time.monotonic()
+        async with asyncio.TaskGroup() as tasks:
+            while self._waiting or self._hosts:
+                self._stirred.clear()
+                for host in [host for host in self._waiting if host not in self._hosts][
+                    : HOSTS_AT_ONCE - len(self._hosts)
+                ]:
+                    del self._waiting[host]
+                    self._hosts[host] = HostCrawl(self, host)
+                    tasks.create_task(self._crawl_host(host))
+                if time.monotonic() - released > EDITS_WAIT:
+                    released = time.monotonic()
+                    await self.job.leases.write(
+                        partial(self._settlement.release_edits, before=time.time() - EDITS_WAIT)
+                    )
+                timer = asyncio.get_running_loop().call_later(EDITS_WAIT, self._stirred.set)
+                await self._stirred.wait()
+                timer.cancel()
+
+    async def _crawl_host(self, host: str) -> None:
+        try:
+            await self._hosts[host].crawl()
+        finally:
+            del self._hosts[host]
+            self._stirred.set()
+        site = self.run.site
+        if host in self.closed and host in self.run.rules.scope.folders:
+            self._problem = self._problem or f"Can't crawl {site.options.url}: {self.closed[host].detail}."
+
+    async def announce(self, page: Page) -> None:
+        """A further host that the operator named has sitemaps of its own."""
+        scope = self.run.rules.scope
+        if page.role is Role.PAGE and page.host not in scope.folders and not scope.is_open_web(page.host):
+            await self._find_sitemaps(page.url)
+
+    async def _find_sitemaps(self, url: str) -> None:
+        origin, site = origin_of(url), self.run.site
+        if not self.run.deep or self.run.rules.depth_limit == 0 or origin in self._sitemaps:
+            return
+        try:
+            robots: Robots = await self.fetcher.robots.of(url)
+        except HostClosed:
+            return  # the host's first page finds that out too
+        named = (resolve(f"{origin}/", sitemap) for sitemap in [*robots.sitemaps[:MOST_SITEMAPS], "/sitemap.xml"])
+        urls = self._sitemaps[origin] = list(filter(None, named))
+        only = not site.options.hosts
+        await self.job.leases.write(lambda db: passes.plant(db, site, Role.SITEMAP, urls, time.time(), only=only))
+        for host in set(map(host_of, urls)):
+            self.wake(host)
+
+    async def _land(self, first: Visit) -> Visit:
+        """Move the site's scope to where its start page leads, or note why that can't be fetched."""
+        site = self.run.site
+        try:
+            last = await follow_start(self.visitor, self.job.store, site, first)
+        except HostClosed as closed:
+            last = replace(first, outcome=closed.postponement)
+        if isinstance(last.outcome, Excluded | Failed | Postponed):
+            where = "" if last is first else f", which redirects to {onward(first)}"
+            self._problem = f"Can't fetch {site.options.url}{where}: {last.outcome.detail}."
+        elif onward(last) or not isinstance(last.outcome, Fetched | Unchanged):
+            self._problem = f"Can't fetch {site.options.url}: it redirects to {onward(last)}, which is not followed."
+        elif last.page.key == first.page.key:
+            await self._move(None)
+            return replace(last, page=first.page)
+        else:
+            await self._move(last.url or last.page.url)
+        return first
+
+    async def _move(self, landing_url: str | None) -> None:
+        if landing_url == self.run.site.landing_url:
+            return
+        self.run.rules.adopt(replace(self.run.site, landing_url=landing_url))
+        await self.job.leases.write(lambda db: passes.land(db, self.run.rules, time.time()))
+        if landing_url:
+            await self._find_sitemaps(landing_url)
+            self.wake(host_of(landing_url))

@@ -1,0 +1,133 @@
+"""One visit: from a page of the frontier to a typed outcome."""
+
+import asyncio
+import time
+from contextlib import suppress
+from urllib.parse import unquote, urlsplit
+
+from scrapy.http import Response
+
+from engine.document import Kind, Resource
+from engine.extract.formats import guess, unread
+from engine.model import Excluded, Failed, Fetched, Outcome, Page, Postponed, Reason, Redirected, Role, Unchanged, Visit
+from engine.urls import fingerprint, host_of, url_key
+from spiders.download import too_large
+from spiders.fetcher import Fetcher
+from spiders.refusals import Refused
+from spiders.responses import full_size, kept_headers, location
+
+LONGEST_DETOUR = 5
+TAIL_BYTES = 2**19
+_REDIRECTS = (301, 302, 303, 307, 308)
+_GONE = (404, 410)
+
+
+class Visitor:
+    def __init__(self, fetcher: Fetcher) -> None:
+        self._fetcher = fetcher
+
+    async def visit(self, page: Page, deadline: float | None = None, **meta: object) -> Visit:
+        """Raises HostClosed where the trouble is not this page's. Past `deadline`, the page is left for later."""
+        visit = Visit(page, Postponed(Reason.QUEUED), time.time())
+        try:
+            if deadline is None:
+                response = await self._fetch(page, meta)
+            elif not (found := await self._fetch_before(page, deadline)):
+                return visit
+            else:
+                response = found
+            visit.status, visit.downloaded, visit.url = response.status, len(response.body), response.url
+            visit.seconds = response.meta.get("download_latency", 0.0)
+            visit.outcome = await self._outcome(page, response)
+        except Refused as refusal:
+            visit.outcome = refusal.outcome
+        visit.at = time.time()
+        return visit
+
+    async def _fetch_before(self, page: Page, deadline: float) -> Response | None:
+        await self._fetcher.robots.check(page.url)
+        if deadline > time.monotonic():
+            with suppress(TimeoutError):
+                async with asyncio.timeout(deadline - time.monotonic()):
+                    return await self._fetch(page, {})
+        return None
+
+    async def _fetch(self, page: Page, meta: dict[str, object]) -> Response:
+        """The page's response, after any redirects that lead back to it: to https, or by way of a cookie."""
+        validators = {"If-None-Match": page.etag, "If-Modified-Since": page.last_modified}
+        headers = {name: value for name, value in validators.items() if value and value.isascii()}
+        # A sitemap is read whatever type it is served as.
+        meta = {"skim": page.role is not Role.SITEMAP, **meta}
+        own = response = await self._fetcher.get(page.url, headers, **meta)
+        for _ in range(LONGEST_DETOUR):
+            if response.status == 304 and b"X-Robots-Tag" in response.headers and headers:
+                target, headers = response.url, {}
+            elif not (target := self._way_back(page, response, detoured=response is not own) or ""):
+                break
+            if url_key(target) == page.key:
+                own = response = await self._fetcher.get(target, headers, **meta)
+                continue
+            try:
+                response = await self._fetcher.get(target, first_bytes=0)
+            except Refused:
+                break
+        return own
+
+    def _way_back(self, page: Page, response: Response, *, detoured: bool) -> str | None:
+        """The target of a redirect that may return to the page."""
+        if response.status not in _REDIRECTS or not (target := location(response)):
+            return None
+        if url_key(target) == page.key:
+            return target
+        if host_of(target) != page.host or self._fetcher.rules.scope.refusal(target, Role.EMBED):
+            return None
+        names_us = urlsplit(page.url).path in unquote(urlsplit(target).query)
+        temporary = response.status in (302, 303, 307)
+        return target if temporary and (detoured or names_us or b"Set-Cookie" in response.headers) else None
+
+    async def _outcome(self, page: Page, response: Response) -> Outcome:
+        status = response.status
+        if status == 304 and page.body_hash is not None:
+            headers = kept_headers(response)
+            return Unchanged(headers.get("etag"), headers.get("last-modified"))
+        if status in _REDIRECTS:
+            return _redirect(page, response)
+        if status in _GONE:
+            return Excluded(Reason.NOT_FOUND, f"HTTP {status}")
+        if status in (200, 203):
+            return await self._content(page, response)
+        return Failed(Reason.HTTP_ERROR, f"HTTP {status}")
+
+    async def _content(self, page: Page, response: Response) -> Outcome:
+        headers, options = kept_headers(response), self._fetcher.site.options
+        resource = Resource(response.url, response.body, headers, full_size(response))
+        resource.sitemap, resource.keep, resource.drop = page.role is Role.SITEMAP, options.keep, options.drop
+        if "partial" in response.flags:
+            kind, _ = guess(response.url, headers.get("content-type"))
+            if kind is Kind.DOCUMENT:
+                limit = too_large(self._fetcher.job.crawler.settings.getint("DOWNLOAD_MAXSIZE"))
+                return Fetched(resource, unread(resource, limit.detail or ""), caveat=Reason.TOO_LARGE)
+            if kind in (Kind.AUDIO, Kind.VIDEO) and response.headers.get("Accept-Ranges") == b"bytes":
+                resource.tail = await self._tail(response.url)
+        meaning = [headers.get(name) for name in ("content-type", "x-robots-tag", "link")]
+        body_hash = fingerprint(response.body) ^ fingerprint(repr((meaning, resource.size)))
+        if body_hash == page.body_hash:
+            validated = "x-robots-tag" not in headers
+            return Unchanged(headers.get("etag"), headers.get("last-modified")) if validated else Unchanged()
+        return Fetched(resource, await self._fetcher.job.pool.extract(resource), body_hash)
+
+    async def _tail(self, url: str) -> bytes:
+        try:
+            response = await self._fetcher.request(url, {"Range": f"bytes=-{TAIL_BYTES}"}, first_bytes=TAIL_BYTES)
+        except Refused:
+            return b""
+        return response.body if response.status == 206 else b""
+
+
+def _redirect(page: Page, response: Response) -> Outcome:
+    target = location(response)
+    if target is None:
+        return Excluded(Reason.BAD_REDIRECT, f"HTTP {response.status} leads to no http or https URL")
+    if url_key(target) == page.key:
+        return Excluded(Reason.BAD_REDIRECT, "it keeps redirecting to itself")
+    return Redirected(target, permanent=response.status in (301, 308))
