@@ -6,12 +6,18 @@ from typing import Any
 
 from engine.extract.strings import word_set
 
-_SLICE = 600
-_SLICES = 4
+_SLICE = 300
+_SLICES = 8
 _CLEAR_WORDS = 10
 _ENGLISH = word_set("the of and that this with from are not be by which you it or when can has have if its their into")
 # These are also common words of other languages, so they only count beside one of the above.
 _ALSO_ENGLISH = word_set("a an as at for in is on to was we all")
+# Prose in another language has letters beyond ASCII, or some of these.
+_NOT_ENGLISH = word_set(
+    "af ang att av che com con da dan das dat de del della den der des det di die du een ein eine el en er est et eta",
+    "het ik il ini ist itu je jest ke kwa la las le les los mga mit na ng nicht nie niet och og op para pe por que se",
+    "si sie sind su te um un una und une untuk van von voor ya yang za zu",
+)
 _NOT_LATIN = word_set("am ar be bg bn el fa gu he hi hy ja ka kk km kn ko ml mr ru ta te th uk ur zh")
 
 _HAN = re.compile("[\u3400-\u9fff]+")
@@ -30,16 +36,20 @@ def detect_language(text: str, declared: str | None = None) -> str | None:
     prose = "".join(_PROSE.findall(f" {sample} ")).split()
     if not sample.isascii() and (language := _east_asian(sample, len(prose), claimed)):
         return language
-    foreign = _count(_OTHER_LETTERS, sample)
-    if foreign < len(sample) * 0.1 and _is_english(prose):
+    letters = 0 if sample.isascii() else _count(_OTHER_LETTERS, sample) / len(sample)
+    if letters < 0.1 and _is_english(prose):
         return "en"
-    if len(prose) >= _CLEAR_WORDS and (claimed != "en" or foreign or _ENGLISH.isdisjoint(prose)):
-        return _classify(" ".join(prose) if foreign < len(sample) * 0.1 else sample, claimed)
-    if foreign > len(sample) * (0.3 if claimed else 0.02):
-        return _classify(sample, claimed)
     if not _WORD.search(sample):
         return claimed
-    return claimed if claimed and (not sample.isascii() or claimed[:2] not in _NOT_LATIN) else "en"
+    if claimed and claimed[:2] in _NOT_LATIN and letters < 0.1:
+        claimed = None  # It names a script that the text is not in.
+    foreign_words = sum(word in _NOT_ENGLISH or not word.isascii() for word in prose)
+    looks_foreign = letters > 0.02 or foreign_words > len(prose) * 0.05
+    if (looks_foreign and not claimed) or letters > 0.3:
+        return _classify(sample, claimed)
+    if len(prose) >= _CLEAR_WORDS and (looks_foreign or claimed not in (None, "en")):
+        return _classify(" ".join(prose), claimed)
+    return claimed or "en"
 
 
 def _tag(declared: str) -> str | None:
@@ -47,6 +57,7 @@ def _tag(declared: str) -> str | None:
     if language == "zh":
         traditional = "hans" not in rest and not {"hant", "tw", "hk", "mo"}.isdisjoint(rest)
         return "zh-Hant" if traditional else "zh-Hans"
+    language = {"nb": "no"}.get(language, language)
     return language if re.fullmatch("[a-z]{2}", language) else None
 
 
@@ -66,7 +77,9 @@ def _east_asian(sample: str, prose_words: int, claimed: str | None) -> str | Non
     kana, hangul = _count(_KANA, sample), _count(_HANGUL, sample)
     characters = len(han) + kana + hangul
     # Technical writing is full of Latin code and names, which count for far less than Latin sentences.
-    if not characters or characters < prose_words + len(_WORD.findall(sample)) * 0.25:
+    latin = len(_WORD.findall(sample)) * 0.25
+    # A page that is half translated is in the language that its author says.
+    if not characters or characters < latin + (0 if (claimed or "")[:2] in ("zh", "ja", "ko") else prose_words):
         return None
     if hangul > max(kana, characters * 0.3):
         return "ko"
@@ -85,12 +98,13 @@ def _is_english(words: list[str]) -> bool:
 
 
 def _classify(text: str, claimed: str | None) -> str:
-    ranked = _model().rank(text)
+    # The three-letter codes are dialects and creoles, which the model finds where there are none.
+    ranked = [(language, chance) for language, chance in _model().rank(text) if len(language) == 2]
     best, confidence = ranked[0]
     # Close relatives, such as Danish and Norwegian, are better told apart by the author.
     if claimed and dict(ranked).get(claimed, 0) > confidence * 0.1:
         return claimed
-    return str(best)
+    return "zh-Hans" if best == "zh" else str(best)
 
 
 @cache

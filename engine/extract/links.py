@@ -39,9 +39,13 @@ class Links:
         href = without_fragment(href.strip())
         if not href:
             return None
-        # Most links mean the same on every page of a folder, and so share an entry of the cache.
-        by_folder = (href[0] not in "?#" and ":" not in href[:6]) or "://" in href
-        return _resolve(self._folder if by_folder else self._base, href, self._encoding)
+        if href[0] in "?#" or (":" in href[:6] and "://" not in href):
+            return _resolve(self._base, href, self._encoding)
+        # Seen from the highest folder that it climbs to, a link is the same on many pages, and is found in the cache.
+        folder = self._folder
+        while href.startswith("../") and folder.count("/") > 3 and ":" not in href and href[3:4].strip("/\\?#"):
+            folder, href = folder[: folder.rindex("/", 0, -1) + 1], href[3:]
+        return _resolve(folder, href, self._encoding)
 
     def add(self, href: str, text: str = "", flags: int = 0) -> None:
         if href in self._resolved:

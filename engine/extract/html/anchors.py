@@ -1,6 +1,7 @@
 """Everything that a page points to: links, frames, feeds and embedded media."""
 
 import re
+from itertools import islice
 
 from selectolax.lexbor import LexborNode as Node
 
@@ -13,6 +14,8 @@ from engine.extract.links import MAIN, NOFOLLOW, UNFOLLOWED, Links, without_frag
 _FEED_TYPE = re.compile(r"(rss|atom|rdf)\+xml", re.IGNORECASE)
 _EMBED = LinkFlag.EMBED.value
 _SMALLEST_PICTURE = 48
+_MAX_FIGURE_PARTS = 50
+_LONGEST_RAW_TEXT = 3000  # white space and all
 
 
 def gather_links(tree: Tree, links: Links) -> None:
@@ -39,7 +42,7 @@ def _anchors(tree: Tree, links: Links) -> None:
         flags = 0 if node.mem_id in cut_ids else MAIN
         if rel := attributes.get("rel"):
             flags |= _rel_flags(rel)
-        text = node.text()
+        text = node.text()[:_LONGEST_RAW_TEXT]
         distinct[href, text if text.strip("\0 \t\r\n") else _label(node), flags] = None
     for href, text, flags in distinct:
         links.add(href, text, flags)
@@ -104,10 +107,9 @@ def _embed(tree: Tree, links: Links, node: Node, source: str) -> None:
 
 
 def _caption(node: Node) -> str:
-    for _, holder in zip(range(4), ancestors(node), strict=False):
-        if holder.tag == "figure":
-            return next((child.text() for child in holder.iter() if child.tag == "figcaption"), "")
-    return ""
+    figure = next((holder for holder in islice(ancestors(node), 4) if holder.tag == "figure"), None)
+    children = islice(figure.iter(), _MAX_FIGURE_PARTS) if figure else ()
+    return next((child.text()[:_LONGEST_RAW_TEXT] for child in children if child.tag == "figcaption"), "")
 
 
 def _place(tree: Tree, node: Node) -> int:

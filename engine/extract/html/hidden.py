@@ -32,7 +32,7 @@ def cut_hidden_text(tree: Tree) -> str:
         if node.mem_id in tree.cut_ids or not page.hides(node, style):
             continue
         # A page that hides all of its content shows it once it has loaded.
-        if size(node) and not node.css_matches("body, main, article, h1"):
+        if not node.css_matches("body, main, article, h1") and size(node):
             texts.append(squeeze(node.text()))
             tree.cut([node])
     return "\n".join(texts)

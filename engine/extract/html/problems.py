@@ -13,7 +13,7 @@ _MAX_PER_KIND = 10
 _TOKEN = re.compile(
     r"""<!--.*?(?:-->|\Z)
     | <(?P<raw>script|style|textarea|title|xmp)\b.*?(?:</(?P=raw)\s*>|(?P<endless>\Z))
-    | <(?P<end>/?)(?P<tag>[a-z][^\s/<>]*+)(?P<rest>(?:=\s*"[^"]*+"|=\s*'[^']*+'|[^<>])*+)>
+    | <(?P<end>/?)(?P<tag>[a-z][^\s/<>]*+)(?P<rest>(?:=\s*"[^"]*+"|=\s*'[^']*+'|[^<>])*+)>?
     | (?P<bare></)""",
     re.VERBOSE | re.IGNORECASE | re.DOTALL,
 )

@@ -8,12 +8,13 @@ from engine.extract.html.tree import Tree, ancestors, attribute
 from engine.extract.strings import squeeze
 
 _ASKS_FOR_SCRIPTS = re.compile(r"javascript|\bjs\b", re.IGNORECASE)
-_PLACEHOLDER = re.compile(
-    r"\W*((page |app |content )?(is )?loading\b.{0,30}|please wait\b.{0,30}|.{0,6}(加载|載入|加載|読み込み).{0,8})?"
-    r"|.{0,100}(enable|requires?|needs?|without|turn on|启用|开启|啟用).{0,20}javascript.{0,100}",
-    re.IGNORECASE,
+_LOADING = re.compile(
+    r"\W*(loading( \w+)?|please wait|(正在)?(加载|載入|加載)中?\W*(请稍[候后])?|読み込み中)\W*", re.IGNORECASE
 )
-_MOUNT_ID = re.compile(r"_*(root|app|application|next|nuxt|gatsby|svelte|spa|view|outlet|mount)|.*[-_](app|root)")
+_PLACEHOLDER = re.compile(
+    rf"\W*|{_LOADING.pattern}|.*(enable|requires?|needs?|without|turn on|启用|开启|啟用).*javascript.*", re.IGNORECASE
+)
+_MOUNT_ID = re.compile(r"_*(root|app|application|main|content|next|nuxt|gatsby|svelte|view|outlet)|.*[-_](app|root)")
 _MOUNTS = "main, [role=main], app-root, router-view, router-outlet, [ng-view], [ui-view], [data-reactroot]"
 _WRITES_CONTENT = re.compile(r"innerHTML|innerText|textContent|append|insertAdjacent|replaceChildren|render|\.html\(")
 _SCRIPT_REDIRECT = re.compile(
@@ -46,13 +47,14 @@ def is_empty_shell(tree: Tree, text: str) -> bool:
         return False
     if _is_blank(text) and not tree.kept("a", "img", "video", "audio", "object", "embed", "form"):
         return not tree.every("iframe") or _has_mount(tree)
-    return _has_mount(tree)
+    return any(map(_LOADING.fullmatch, text.split("\n"))) or _has_mount(tree)
 
 
 def _has_mount(tree: Tree) -> bool:
     """Whether an empty element waits for a framework, or for a script of the page that names it."""
     code = "".join(node.text() for node in tree.programs)
-    writes = bool(_WRITES_CONTENT.search(code))
+    # Beside a form, such an element waits for the answer.
+    writes = bool(_WRITES_CONTENT.search(code)) and not tree.kept("form")
     named = [
         node
         for node in tree.body.css("[id]")[:200]

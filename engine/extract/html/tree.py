@@ -17,8 +17,8 @@ HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _BLOCKS = word_set(
     *HEADINGS,
     "address article aside blockquote button caption center dd details dialog dir div dl dt fieldset figcaption figure",
-    "footer form header hgroup legend li listing main menu nav noframes noscript ol option p pre section select summary",
-    "table td text textarea th ul xmp",
+    "footer form header hgroup legend li listing main menu nav noframes noscript ol option p pre section select",
+    "summary table td text textarea th ul xmp",
 )
 _EMPTY_BLOCKS = ("br", "hr")
 _WORD_BREAKS = ("img", "input", "label", "svg")
