@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from engine.config import Settings
-from engine.errors import invalid
+from engine.errors import BadInput, invalid
 from engine.ranking.prior import PriorWeights
 
 Weight = Annotated[float, Field(ge=0, le=1000)]
@@ -60,7 +60,10 @@ def parse_profile(table: Mapping[str, Any]) -> Profile:
     values = Profile().model_dump()
     known = list(_names(values))
     for name, value in table.items():
-        values[name] = values[name] | value if isinstance(value, dict) and isinstance(values.get(name), dict) else value
+        default = values.get(name)
+        if isinstance(default, dict) and not isinstance(value, dict):
+            raise BadInput(f"The ranking weight {name} has parts. Set {', '.join(f'{name}.{one}' for one in default)}.")
+        values[name] = default | value if isinstance(default, dict) else value
     try:
         return Profile(**values)
     except ValidationError as error:

@@ -29,6 +29,7 @@ class Plan:
     readings: dict[str, float]  # the query's words, for each choice of OR and each synonym, and what each counts
     visible: Where  # the pages that the searcher may see
     scope: Where  # those that the request and the operators allow
+    filters: Where  # the same, whatever words they hold
     query: Query
     boosts: dict[str, tuple[tuple[Is, float], ...]]  # by name; these are already part of `query`
 
@@ -49,7 +50,8 @@ def plan(request: SearchRequest, profile: Profile, dictionary: Dictionary, pins:
     boosts = _boosts(request, profile, pins)
     for factors in boosts.values():
         query = Boosted(query, factors)
-    return Plan(choices, readings, visible, scope, query, boosts)
+    filters = _scope(request, [choice for choice in choices if not any(term.scored for term in choice)], visible)
+    return Plan(choices, readings, visible, scope, filters, query, boosts)
 
 
 def every_word(readings: dict[str, float]) -> Query:

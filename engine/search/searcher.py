@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import get_args
 
 from engine.errors import BadInput, unknown
-from engine.index.backend import Reader, Scored, open_backend
+from engine.index.backend import Backend, Reader, Scored, open_backend
 from engine.index.fields import iso_time
 from engine.ranking.profile import Profile, load_profile
 from engine.search import completion
@@ -33,10 +33,10 @@ WORDS_FILE = "words.txt"
 class Searcher:
     """Thread-safe and long-lived. It sees each new commit, pin and words file, and keeps its profile for life."""
 
-    def __init__(self, store: Store, profile: Profile | None = None) -> None:
+    def __init__(self, store: Store, profile: Profile | None = None, backend: Backend | None = None) -> None:
         self._store = store
         self._profile = profile or load_profile(store.settings)
-        self._backend = open_backend(store.settings)
+        self._backend = backend or open_backend(store.settings)
         self._cache = ResultCache(store.settings.cache_size)
         self._words: tuple[object, Dictionary] = (None, Dictionary())
 
@@ -96,7 +96,7 @@ class Searcher:
     def _hits(self, reader: Reader, request: SearchRequest, planned: Plan, selection: Selection) -> list[Hit]:
         best = max(score for _, score in selection.hits)
         if request.page > 1 or request.sort != "relevance":
-            best = max([best, *(score for _, score in reader.find(selection.query, 1, fold=False).hits)])
+            best = max([best, *(score for _, score in reader.find(planned.query, 1, fold=False).hits)])
         words = marker(" ".join(planned.readings))
         hits = [_hit(scored, words, best) for scored in selection.hits]
         results = [result_of(page) for page, _ in selection.hits]

@@ -1,11 +1,11 @@
 """Which pages fill one page of results: pinned ones, then the engine's, each result by its original."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from engine.index.backend import Found, Reader, Scored
 from engine.index.document import IndexDocument
 from engine.index.fields import url_id
-from engine.index.query import Is, Query, Where
+from engine.index.query import AnyOf, Is, Query, Where
 from engine.search.planning import Plan, every_word
 from engine.search.results import SearchRequest
 from engine.store.pins import Pin
@@ -13,10 +13,10 @@ from engine.store.pins import Pin
 
 @dataclass(slots=True)
 class Selection:
-    query: Query  # matches the pages that `total` counts, apart from pinned ones
+    query: Query  # matches the pages that `total` counts
     total: int
     hits: list[Scored]
-    pinned: set[int] = field(default_factory=set)
+    pinned: tuple[int, ...] = ()
 
 
 def result_of(page: IndexDocument) -> int:
@@ -39,7 +39,9 @@ def select(reader: Reader, request: SearchRequest, plan: Plan, pins: tuple[Pin, 
         rest if pinned else query, request.limit - len(first), max(offset - len(pinned), 0), request.sort
     )
     hits = first + _as_originals(reader, plan, query, found.hits)
-    return Selection(query, found.total + len(pinned), hits, {page.id for page, _ in pinned})
+    ids = tuple(page.id for page, _ in pinned)
+    counted = AnyOf((rest, Where((Is("id", ids),)))) if pinned else query
+    return Selection(counted, found.total + len(pinned), hits, ids)
 
 
 def _copies(reader: Reader, request: SearchRequest, plan: Plan, offset: int) -> Selection:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from engine.index.backend import Reader
-from engine.index.query import AnyOf, AnyWord, Is, Match, Query
+from engine.index.query import AnyWord, Is, Match, Query
 from engine.search.planning import Plan, phrase
 from engine.text import pinyin
 from engine.text.folding import fold
@@ -27,17 +27,18 @@ def suggest(reader: Reader, query: str, plan: Plan) -> Suggestion | None:
     typed = list(dict.fromkeys(word for term in terms for word in _checked(term.text)))
     counts = reader.counts([_holding(word) for word in typed], plan.visible) if typed else []
     unknown = [word for word, count in zip(typed, counts, strict=True) if not count]
-    if not 0 < len(unknown) <= MOST_CORRECTIONS:
-        return None
     speller = _Speller(reader, plan, known=[word for word in typed if word not in unknown])
-    corrections = {word: better for word in unknown if (better := speller.correct(word))}
-    if not corrections:
+    syllables = "'".join(fold(query).split())
+    if unknown and "'" in syllables and (chinese := speller.from_pinyin(syllables)):
+        return Suggestion(chinese, mends=not speller.known)
+    mendable = unknown if len(unknown) <= MOST_CORRECTIONS else []
+    if not (corrections := {word: better for word in mendable if (better := speller.correct(word))}):
         return None
     corrected = query
     for term in reversed(terms):
         if any(word in fold(term.text) for word in corrections):
             corrected = corrected[: term.span[0]] + _replaced(term.text, corrections) + corrected[term.span[1] :]
-    together = plan.scope.also(*(AnyWord(corrections.get(word, word)) for word in typed))
+    together = plan.filters.also(*(AnyWord(corrections.get(word, word)) for word in typed))
     # Two Chinese words side by side are rarely a phrase of any page, and that is no sign of a typo.
     mends = not any(map(UNSPACED_RUN.match, corrections)) and reader.counts([together], plan.visible)[0] > 0
     return Suggestion(corrected, mends) if corrected != query else None
@@ -61,20 +62,20 @@ def _replaced(text: str, corrections: dict[str, str]) -> str:
 
 class _Speller:
     def __init__(self, reader: Reader, plan: Plan, known: list[str]) -> None:
-        self._reader, self._plan, self._known = reader, plan, known
+        self._reader, self._plan, self.known = reader, plan, known
 
     def correct(self, word: str) -> str | None:
         if UNSPACED_RUN.match(word):
             return self._homophone(word)
-        return self._respelt(word) or self._from_pinyin(word) or self._by_parts(word) or self._split(word)
+        return self._respelt(word) or self.from_pinyin(word) or self._by_parts(word) or self._split(word)
 
     def _respelt(self, word: str) -> str | None:
         from rapidfuzz.distance import OSA
 
-        if not (3 if self._known else 4) <= len(word) <= 80:
+        if not (3 if self.known else 4) <= len(word) <= 80:
             return None
         # Another number is another thing, and no slip.
-        alike = [other for other in self._reader.spelt_like(word) if _numbers(other) == _numbers(word)]
+        alike = [other for other in self._reader.spelt_like(word) if _DIGITS.findall(other) == _DIGITS.findall(word)]
         for edits in (1, 2) if len(word) > 8 else (1,):
             if best := self._commonest([other for other in alike if OSA.distance(word, other) == edits]):
                 return best
@@ -93,45 +94,39 @@ class _Speller:
         if not (word.isalpha() and 6 <= len(word) <= 30):
             return None
         splits = [f"{word[:at]} {word[at:]}" for at in range(2, len(word) - 1)]
-        return next(iter(self._ranked(splits, [Match("body", "phrase", split) for split in splits])), None)
+        return next(iter(self._held(splits)), None)
 
-    def _from_pinyin(self, word: str) -> str | None:
-        if not pinyin.may_be_pinyin(word) or not self._reader.counts([Is("languages", ("zh",))], self._plan.scope)[0]:
+    def from_pinyin(self, word: str) -> str | None:
+        if not pinyin.may_be_pinyin(word) or not self._reader.counts([Is("languages", ("zh",))], self._plan.filters)[0]:
             return None
         cuts = ([pinyin.characters()[syllable] for syllable in cut] for cut in pinyin.syllables(word))
         return next(filter(None, map(self._chinese, cuts)), None)
 
     def _homophone(self, run: str) -> str | None:
         """The same word with one character swapped for another that sounds like it."""
-        swaps = ([*run[:at], pinyin.homophones(run[at]), *run[at + 1 :]] for at in range(len(run)))
-        found = [word for word in map(self._chinese, swaps) if word]
-        return next(iter(self._ranked(found, list(map(_chinese_phrase, found)))), None)
+        swaps = [run[:at] + alike + run[at + 1 :] for at in range(len(run)) for alike in pinyin.homophones(run[at])]
+        return next(iter(self._held(swaps)), None)
 
     def _chinese(self, options: list[str]) -> str | None:
         """The commonest phrase that takes one character from each of the options."""
         beginnings = [""]
         for characters in options:
-            used = self._ranked(characters, [_chinese_phrase(character) for character in characters])[:_BEAM]
+            used = self._held(characters)[:_BEAM]
             longer = [beginning + character for beginning in beginnings for character in used]
-            if not (beginnings := self._ranked(longer, list(map(_chinese_phrase, longer)))[:_BEAM]):
+            if not (beginnings := self._held(longer)[:_BEAM]):
                 return None
         return beginnings[0]
 
     def _commonest(self, candidates: list[str]) -> str | None:
         """Beside the query's other words if possible."""
         holding = list(map(AnyWord, candidates))
-        beside = self._ranked(candidates, holding, *map(AnyWord, self._known)) if self._known else []
+        beside = self._ranked(candidates, holding, *map(AnyWord, self.known)) if self.known else []
         return next(iter(beside or self._ranked(candidates, holding)), None)
+
+    def _held(self, phrases: Sequence[str]) -> list[str]:
+        return self._ranked(phrases, [Match("body", "phrase", text) for text in phrases])
 
     def _ranked(self, candidates: Sequence[str], queries: Sequence[Query], *beside: Query) -> list[str]:
         """The candidates that some page in scope holds, the commonest first."""
-        counts = self._reader.counts(queries, self._plan.scope.also(*beside)) if queries else []
+        counts = self._reader.counts(queries, self._plan.filters.also(*beside)) if queries else []
         return [word for count, word in sorted(zip((-count for count in counts), candidates, strict=True)) if count]
-
-
-def _numbers(word: str) -> list[str]:
-    return _DIGITS.findall(word)
-
-
-def _chinese_phrase(text: str) -> Query:
-    return AnyOf((Match("body", "phrase", text), Match("title", "phrase", text)))

@@ -74,7 +74,7 @@ def _naming(query: str, url: str | None) -> ColumnElement[bool]:
 
 
 def _key(query: str) -> str:
-    return " ".join(fold(query).replace("\0", " ").split())
+    return " ".join(fold(query.encode(errors="replace").decode()).replace("\0", " ").split())
 
 
 def _moment(text: str | None, *, whole_day: bool = False) -> float | None:

@@ -42,28 +42,37 @@ def fold_character(character: str) -> str:
 
 
 def fold(text: str) -> str:
-    if text.isascii():
-        return text.lower()
-    changes = {old: new for old in non_ascii(text) if (new := fold_character(old)) != old}
-    folded = substitute(text.encode(errors="replace").lower().decode(), changes)
-    return unicodedata.normalize("NFC", folded) if any(mark in folded for mark in VOICING_MARKS) else folded
+    return text.lower() if text.isascii() else _changed(text, _changes(text))
 
 
 class Folded:
     """A folded text that knows where each of its places is in the original."""
 
     def __init__(self, original: str) -> None:
-        self.text = fold(original)
+        changes = {} if original.isascii() else _changes(original)
+        self.text = _changed(original, changes)
         self._places, self._shifts = [0], [0]
-        if len(self.text) != len(original):
-            uneven = "".join(old for old in non_ascii(original) if len(fold_character(old)) != 1)
-            for match in re.finditer(f"[{uneven}{VOICING_MARKS}ﾞﾟ]", original):
-                length = 0 if match[0] not in uneven else len(fold_character(match[0]))
-                self._shifts.append(self._shifts[-1] + 1 - length)
+        if uneven := "".join(old for old, new in changes.items() if len(new) != 1 or new in VOICING_MARKS):
+            for match in re.finditer(f"[{uneven}]", original):
+                before = original[max(match.start() - 1, 0) : match.start()]
+                self._shifts.append(self._shifts[-1] + 1 - len(fold(before + match[0])) + len(fold(before)))
                 self._places.append(match.end() - self._shifts[-1])
 
     def original(self, place: int) -> int:
-        return place + self._shifts[bisect_right(self._places, place) - 1]
+        at = bisect_right(self._places, place)
+        shifted = place + self._shifts[at - 1]
+        # A place inside what one character folded to goes to that character's end.
+        return min(shifted, self._places[at] + self._shifts[at]) if at < len(self._places) else shifted
+
+
+def _changes(text: str) -> dict[str, str]:
+    return {old: new for old in non_ascii(text) if (new := fold_character(old)) != old or old in VOICING_MARKS}
+
+
+def _changed(text: str, changes: dict[str, str]) -> str:
+    folded = substitute(text.encode(errors="replace").lower().decode(), changes)
+    # Half-width kana are written with a separate voicing mark.
+    return folded if set(VOICING_MARKS).isdisjoint(changes.values()) else unicodedata.normalize("NFC", folded)
 
 
 def non_ascii(text: str) -> set[str]:

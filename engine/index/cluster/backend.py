@@ -89,8 +89,8 @@ class ClusterBackend:
         indexes = self._indexes(self._alias)
         if None in indexes.values():
             raise BadInput(
-                f"The cluster has an index or alias {self._alias!r} that Orbweave didn't create. It was left untouched. "
-                "Choose another name with ORBWEAVE_INDEX."
+                f"The cluster has an index or alias {self._alias!r} that Orbweave didn't create. "
+                "It was left untouched. Choose another name with ORBWEAVE_INDEX."
             )
         return indexes
 

@@ -96,7 +96,7 @@ def _match(match: Match) -> Json:
 def _any_word(text: str) -> Json:
     # The analyzer offers an identifier whole and in parts, and the cluster then asks for all of the parts.
     words = {"analyzer": "ask_words", "auto_generate_synonyms_phrase_query": False, "zero_terms_query": "all"}
-    ways = [
+    ways: list[Json] = [
         {"fields": list(TEXT_FIELDS), **words},
         {"fields": [f"{field}.exact" for field in TEXT_FIELDS], "analyzer": "ask_pairs"},
         {"fields": list(NAME_FIELDS.values())},

@@ -1,0 +1,126 @@
+"""Which pages a query finds, on both backends."""
+
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from tests.search.shelf import page
+
+
+def test_every_field_finds_its_page(shelf):
+    shelf.put(
+        page("a", title="apple"),
+        page("b", headings=["banana"]),
+        page("c", emphasis=["cherry"]),
+        page("d", anchors=["damson"]),
+        page("e", description="elder"),
+        page("f", keywords="fig"),
+        page("green-grape.html"),
+    )
+    shelf.finds({"apple": "a", "banana": "b", "cherry": "c", "damson": "d", "elder": "e", "fig": "f"})
+    shelf.finds({"grape": "green-grape.html", "html": ""})
+
+
+def test_words_are_found_in_any_form_and_script(shelf):
+    shelf.put(
+        en="Running queries at the Café in ＡＢＣ Straße",
+        zh="档案管理与PDF导出",
+        tw="資料庫",
+        ja="東京でデータベースを使う",
+        ko="데이터베이스를 검색합니다",
+        ru="Поисковая система",
+        th="ระบบค้นหา",
+        scattered="案件的存档",
+    )
+    shelf.finds({"run": "en", "query": "en", "CAFE": "en", "cafe\u0301": "en", "abc": "en", "strasse": "en"})
+    shelf.finds({"檔案": "zh", "资料库": "tw", "档": "zh scattered", "pdf导出": "zh", "ｐｄｆ": "zh", "量子": ""})
+    shelf.finds({"ﾃﾞｰﾀﾍﾞｰｽ": "ja", "東京": "ja", "검색": "ko", "СИСТЕМА": "ru", "ค้นหา": "th"})
+
+
+def test_identifiers_are_found_whole_and_by_their_parts(shelf):
+    shelf.put(
+        c="Written in C for speed",
+        cpp="Written in C++ for speed",
+        sharp="Written in C# for speed",
+        dotnet="Runs on .NET today",
+        net="Runs on a net today",
+        join="Call os.path.join(a) now",
+        parts="Join the path of the os",
+        size="Only the size",
+        wal="Set max_wal_size",
+    )
+    best = {"C": "c", "C++": "cpp", "C#": "sharp", ".NET": "dotnet", "net": "net", "os.path.join": "join"}
+    assert {query: shelf.names(query)[0] for query in best} == best
+    shelf.finds(
+        {"path.join": "join parts", "wal": "wal", "max_wal_size": "wal", '"C++"': "cpp", "speed -C++": "c sharp"}
+    )
+
+
+def test_stop_words_find_a_page_only_when_they_are_the_whole_query(shelf):
+    shelf.put(band="The Who played", question="Who saw the play", other="The end", hamlet="To be or not to be")
+    assert shelf.names("the who") == ["band", "question"]
+    shelf.finds({"to be": "hamlet", "the": "band question other"})
+
+
+def test_phrases_exclusions_and_alternatives(shelf):
+    shelf.put(
+        page("title", "white grapes", title="Red wine"),
+        page("split", headings=["Red", "Wine"]),
+        phrase="dry red wine",
+        apart="wine that is red",
+        beer="brown beer",
+        zh="数据透视表",
+    )
+    shelf.finds(
+        {
+            '"red wine"': "title phrase",
+            "“red wine”": "title phrase",
+            'wine -"red wine"': "split apart",
+            "wine -dry -grapes": "split apart",
+            "-wine": "beer zh",
+            "dry OR beer": "phrase beer",
+            '"dry red" OR "brown beer"': "phrase beer",
+            "wine AND dry": "phrase",
+            "wine +dry": "phrase",
+            "intitle:wine": "title",
+            'intitle:"wine red"': "",
+            "wine -intitle:red": "split phrase apart",
+            '"透视表"': "zh",
+            '"数据表"': "",
+            '"red wine': "title split phrase apart",
+        }
+    )
+
+
+def test_filters(shelf):
+    shelf.put(
+        page("a", "x", language="en", modified=1_600_000_000, category="Help"),
+        page("b", "x", language="zh-Hans", filetype="pdf", kind="document", modified=1_704_067_200),
+        page("c", "x", language="zh-Hant", site="My Blog", url="http://www.blog.test:8080/posts/c"),
+        page("logo", "x", filetype="jpg", kind="image", embedded=True),
+    )
+    shelf.finds({"x site:docs": "a b", 'site:"my blog"': "c", "site:blog.test": "c", "-site:docs.test": "c"})
+    shelf.finds(
+        {"site:http://www.blog.test:8080/posts/": "c", "site:docs site:blog.test": "a b c", "site:log.test": ""}
+    )
+    shelf.finds({"lang:zh": "b c", "LANG:zh-CN": "b", "lang:en-GB": "a", "lang:en OR filetype:pdf": "a b"})
+    shelf.finds({"x": "a b c", "filetype:PDF": "b", "filetype:image": "logo", "filetype:jpeg": "logo"})
+    shelf.finds({"before:2024": "a", "after:2024-01-01": "b", "after:2020/09 before:2020/10": "a", "after:2025": ""})
+    asked = [{"site": "My Blog"}, {"category": "Help"}, {"language": "zh-Hans"}, {"filetype": "image"}]
+    assert [shelf.names("x", **request) for request in asked] == [["c"], ["a"], ["b"], ["logo"]]
+
+
+def test_no_query_is_an_error(shelf):
+    shelf.put(a="a:b AND open (things)", zh="档案")
+    shelf.finds({"a:b": "a", "AND": "a", '"open': "a", "(": "", "site:": "", "before:open": "a", "open OR": "a"})
+    long = [" ".join(f"w{n}" for n in range(120)), "档案管理系统" * 80, " OR ".join(f"w{n}" for n in range(60))]
+    assert [shelf.search(query, facets=True, sort="date").total for query in long] == [0, 1, 0]
+    pieces = st.sampled_from([*' "-+:()*\\.#_档', " OR ", " AND ", "site:", "after:", "intitle:", "open", "a"])
+
+    @settings(max_examples=60, suppress_health_check=list(HealthCheck))
+    @given(st.lists(pieces | st.characters(), max_size=8).map("".join))
+    def check(query):
+        results = shelf.search(query, facets=True)
+        assert results.total == len(results.hits)
+        assert len(shelf.searcher.complete(query, None)) <= 8
+
+    check()

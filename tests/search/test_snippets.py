@@ -1,0 +1,55 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from engine.search.snippets import LENGTH, Marker, highlights
+from tests.search.shelf import page
+
+PADDING = "Nothing of interest stands in this sentence. " * 20
+
+
+@pytest.mark.parametrize(
+    ("query", "text", "marked"),
+    [
+        ("query", "Queries query quern", ["Queries", "query"]),
+        ("cafe strasse", "Straße ﬁn Cafe\u0301 x", ["Straße", "Cafe\u0301"]),
+        ("檔案管理", "的档案管理和方案", ["档案管理"]),
+        ("データ", "ﾃﾞｰﾀとデータ", ["ﾃﾞｰﾀ", "データ"]),
+        ("abc", "用ＡＢＣ做", ["ＡＢＣ"]),
+        ("C++ os.path.join", "In C++, os.path.join()", ["C++", "os.path.join"]),
+        ("the who", "The end of The Who", ["The Who"]),
+        ("wine -red site:docs", "red wine docs", ["wine"]),
+        ("", "anything", []),
+    ],
+)
+def test_highlights(query, text, marked):
+    assert [text[start:end] for start, end in highlights(text, query)] == marked
+
+
+@given(*[st.text(st.sampled_from("ab ßﬁé\u0301\u00ad档案ﾃﾞ.+") | st.characters(), max_size=n) for n in (30, 4)])
+def test_highlights_lie_in_order_inside_the_text(text, query):
+    ends = [end for span in highlights(text, query) for end in span]
+    assert ends == sorted(ends)
+    assert all(0 <= end <= len(text) for end in ends)
+
+
+def test_the_passage_with_most_of_the_words_is_shown_with_its_section(embedded):
+    intro, middle = f"Red things. {PADDING}\n", f"Straße wine alone. {PADDING}\n"
+    sections = [(0, "top"), (len(intro), "middle"), (len(intro + middle), "cellar")]
+    embedded.put(page("a", f"{intro}{middle}Keep red wine cool. {PADDING}", sections=sections, title="Wines"))
+    [hit] = embedded.search("red wine").hits
+    assert hit.snippet.startswith("Keep red wine cool.")
+    assert hit.snippet.endswith("…") and len(hit.snippet) <= LENGTH + 2
+    assert (hit.highlights, hit.title_highlights) == ([(5, 8), (9, 13)], [(0, 5)])
+    assert hit.section_url == "https://docs.test/a#cellar"
+    assert embedded.search("things").hits[0].section_url is None
+
+
+def test_a_page_found_by_its_links_shows_its_description_or_its_start():
+    assert Marker("refund").snippet(page("a", "Money back", description="Our terms")).text == "Our terms"
+    assert Marker("refund").snippet(page("a", "Terms\nMoney back", title="Terms")).text == "Money back"
+
+
+def test_nosnippet_gives_no_text(embedded):
+    embedded.put(page("a", "apple", description="apple", nosnippet=True))
+    assert [(hit.snippet, hit.highlights) for hit in embedded.search("apple").hits] == [("", [])]

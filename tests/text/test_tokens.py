@@ -1,0 +1,33 @@
+import pytest
+
+from engine.text.language import parse
+from engine.text.tokens import tokens
+
+
+@pytest.mark.parametrize(
+    ("text", "loose", "exact"),
+    [
+        ("Running Cafés.", "run cafe", "running cafes"),
+        ("os.path.join(max_size).strip", "os path join max size strip", "os.path.join max_size strip"),
+        ("C++11, C#/.NET a#b 1+1", "c 11 c net a b 1 1", "c++ 11 c# .net a b 1 1"),
+        ("用ＰＤＦ檔案庫", "用 pdf 档 案 库", "用 pdf 档案 案库"),
+        ("Java™ hy\u00adphen zero\u200bwidth", "java hyphen zero width", "java hyphen zero width"),
+    ],
+)
+def test_tokens(text, loose, exact):
+    assert tokens(text)[:2] == (loose.split(), exact.split())
+
+
+@pytest.mark.parametrize(
+    ("query", "terms"),
+    [
+        ('a "b c" -d', "word:a / phrase:b c / -word:d"),
+        ('Site:"My docs" OR lang:en x', "site:My docs | lang:en / word:x"),
+        ("OR a or b OR", "word:OR / word:a / word:or / word:b / word:OR"),
+        ("--help e-mail - x:y", "word:--help / word:e-mail / word:- / word:x:y"),
+        ('before:2026-13 "open', 'word:before:2026-13 / word:"open'),
+    ],
+)
+def test_the_query_language(query, terms):
+    choices = (" | ".join(f"{'-' * term.refused}{term.kind}:{term.text}" for term in choice) for choice in parse(query))
+    assert " / ".join(choices) == terms
