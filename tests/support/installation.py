@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from engine.config import load_settings
 from engine.store.database import Store
 
 PROJECT = Path(__file__).parents[2]
+STUBS = Path(__file__).parent / "stubs"
 BIN = Path(sys.executable).parent
 
 
@@ -26,6 +28,14 @@ class Installation:
     @property
     def settings(self):
         return load_settings(self.variables)
+
+    def resolve(self, names):
+        """Give its processes a stub resolver, which knows these names and no others."""
+        self.variables |= {"PYTHONPATH": str(STUBS), "TEST_NAMES": json.dumps(names)}
+
+    def travel(self, days):
+        """Set the clock of its processes this far ahead."""
+        self.variables |= {"PYTHONPATH": str(STUBS), "TEST_DAYS_AHEAD": str(days)}
 
     def store(self):
         return Store(self.settings)
@@ -63,9 +73,8 @@ class Installation:
         return self.finish(self.start_crawl(site, *arguments, **options), ok)
 
     def search(self, query="", **request):
-        from engine.search.searcher import Searcher
-
         from engine.search.results import SearchRequest
+        from engine.search.searcher import Searcher
 
         with self.store() as store, closing(Searcher(store)) as searcher:
             return searcher.search(SearchRequest(query, **{"groups": None, "limit": 100, **request}))
@@ -75,8 +84,20 @@ class Installation:
         hits = self.search(query, **{"autocorrect": False, **request}).hits
         return ["/" + hit.url.split("/", 3)[3] for hit in hits]
 
+    def reasons(self, site, *paths):
+        return [self.why(site.at(path)).reason for path in paths]
+
     def why(self, url):
         from engine.operate.why import explain
 
         with self.store() as store:
             return explain(store, url)
+
+
+def wait_until(condition, seconds=120):
+    """Wait for something that must come, with a limit that only a hang reaches."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
+    return result

@@ -34,6 +34,21 @@ def redirect(to, status=301, **headers):
     return Reply("", status, {"Location": to, **headers})
 
 
+def links(*paths):
+    return " ".join(f'<a href="{path}">link</a>' for path in paths)
+
+
+def urlset(*urls):
+    entries = "".join(f"<url><loc>{url}</loc></url>" for url in urls)
+    return f'<?xml version="1.0"?><urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{entries}</urlset>'
+
+
+def many_pages(count):
+    """A home page that links to /p0, /p1 and so on, each with the word `common` and a word of its own."""
+    pages = {f"/p{n}": f"<title>Title{n}</title><p>common word{n}</p>" for n in range(count)}
+    return {"/": "<h1>Home</h1>" + links(*pages), **pages}
+
+
 class Website:
     """`pages` maps a path to text, bytes, a Reply or a function of the request; "*" answers every other path.
 
