@@ -36,6 +36,7 @@ class Return(NamedTuple):
 
 
 Event = Search | Click | Return
+QueryKind = Literal["top", "no_hits", "no_clicks"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,9 +71,7 @@ def click_tally(db: Connection) -> list[float]:
     return list(db.execute(tally).one())
 
 
-def queries(
-    db: Connection, since: float, which: Literal["top", "no_hits", "no_clicks"], limit: int
-) -> list[QueryCount]:
+def queries(db: Connection, since: float, which: QueryKind, limit: int) -> list[QueryCount]:
     """The most frequent queries of a kind."""
     asked = (
         select(searches.c.query, func.count().label("searches"), func.max(searches.c.total).label("hits"))

@@ -1,0 +1,116 @@
+"""`orbweave user`: accounts, their groups and their API tokens."""
+
+import json
+import sys
+from typing import Annotated, Any
+
+import typer
+
+from engine.config import load_settings
+from engine.errors import BadInput
+from engine.store import accounts, sites
+from engine.store.database import Connection, Store
+from engine.web.credentials import checked_name, digest, hash_password, new_token
+
+command = typer.Typer(no_args_is_help=True, help="Manage accounts, their groups and their API tokens.")
+
+Name = Annotated[str, typer.Argument(help="The user's name. Letter case doesn't matter.")]
+Groups = Annotated[
+    list[str] | None,
+    typer.Option("--groups", "--group", help="Groups whose pages the user finds, with commas between them."),
+]
+Label = Annotated[str, typer.Option(help="What the token is for.")]
+
+
+def _new_password() -> str:
+    """The hash of a password that is typed or piped in. As an argument it would show in the list of processes."""
+    if sys.stdin.isatty():
+        return hash_password(typer.prompt("Password", hide_input=True, confirmation_prompt=True))
+    if not (line := sys.stdin.buffer.readline().decode("utf-8-sig", "surrogateescape").rstrip("\r\n")):
+        raise BadInput("No password came on standard input. Pipe one in, or run this in a terminal.")
+    return hash_password(line)
+
+
+def _groups(db: Connection, typed: list[str]) -> tuple[str, ...]:
+    groups = tuple(dict.fromkeys(checked_name(group) for group in ",".join(typed).split(",") if group.strip()))
+    in_use = {group for site in sites.every(db) for group in site.groups}
+    for group in groups:
+        if group not in in_use:
+            print(f"Note: no site is in the group {group!r} yet.", file=sys.stderr)
+    return groups
+
+
+@command.command()
+def add(
+    name: Name,
+    groups: Groups = None,
+    admin: Annotated[bool, typer.Option("--admin", help="May use the console.")] = False,
+    no_password: Annotated[bool, typer.Option("--no-password", help="For API tokens or a proxy only.")] = False,
+) -> None:
+    """Add a user. The password is asked for, or read from standard input."""
+    name, password_hash = checked_name(name), None if no_password else _new_password()
+    with Store(load_settings()) as store, store.write() as db:
+        user = accounts.add(db, name, password_hash, admin=admin, groups=_groups(db, groups or []))
+    print(f"Added {user.name}.")
+
+
+@command.command("set")
+def change(
+    name: Name,
+    groups: Groups = None,
+    admin: Annotated[bool | None, typer.Option("--admin/--no-admin", help="Whether they may use the console.")] = None,
+    password: Annotated[bool, typer.Option("--password", help="Ask for a new password, and end all sessions.")] = False,
+) -> None:
+    """Change a user's groups, role or password."""
+    if groups is None and admin is None and not password:
+        raise BadInput("Say what to change, with --groups, --admin, --no-admin or --password.")
+    values: dict[str, Any] = {"password_hash": _new_password()} if password else {}
+    with Store(load_settings()) as store, store.write() as db:
+        user = accounts.named(db, name)
+        values["groups"] = user.groups if groups is None else _groups(db, groups)
+        accounts.update(db, user, admin=user.admin if admin is None else admin, **values)
+        if password:
+            accounts.end_sessions(db, user)
+    print(f"Changed {user.name}.")
+
+
+@command.command()
+def remove(name: Name) -> None:
+    """Remove a user, with their sessions and tokens."""
+    with Store(load_settings()) as store, store.write() as db:
+        user = accounts.named(db, name)
+        accounts.remove(db, user)
+    print(f"Removed {user.name}.")
+
+
+@command.command("list")
+def list_users(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
+    """List the users."""
+    with Store(load_settings()) as store, store.read() as db:
+        users = [(user, accounts.token_labels(db, user)) for user in accounts.every(db)]
+    if as_json:
+        rows = [{"name": u.name, "admin": u.admin, "groups": u.groups, "tokens": labels} for u, labels in users]
+        print(json.dumps(rows, ensure_ascii=False, indent=2))
+    elif not users:
+        print("There are no users. Add one with: orbweave user add NAME")
+    else:
+        for user, labels in users:
+            role = "administrator" if user.admin else "user"
+            print(f"{user.name}  {role}  groups: {', '.join(user.groups) or '-'}  tokens: {', '.join(labels) or '-'}")
+
+
+@command.command()
+def token(name: Name, label: Label = "default") -> None:
+    """Print a new API token. Only its hash is kept, so it can't be shown again."""
+    secret = new_token()
+    with Store(load_settings()) as store, store.write() as db:
+        accounts.add_token(db, accounts.named(db, name), digest(secret), checked_name(label))
+    print(secret)
+
+
+@command.command()
+def revoke(name: Name, label: Label = "default") -> None:
+    """Revoke an API token."""
+    with Store(load_settings()) as store, store.write() as db:
+        accounts.revoke_token(db, accounts.named(db, name), label)
+    print(f"Revoked the token {label!r}.")

@@ -1,0 +1,93 @@
+"""The JSON API. Its docstrings and descriptions are the OpenAPI document's."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from fastapi import APIRouter, HTTPException, Query, Request, Response
+from pydantic import Field, TypeAdapter
+
+from engine.model import Page
+from engine.search.results import Results
+from engine.search.searcher import MAX_DEPTH, MAX_LIMIT
+from engine.web import personal, searching
+from engine.web.access import MAX_ID, visible_page
+from engine.web.guard import from_elsewhere
+from engine.web.searching import Typed
+from engine.web.services import services
+from engine.web.sharing import share
+from engine.web.visitor import address, visitor
+
+
+@dataclass
+class Problem:
+    error: str
+
+
+PROBLEMS: dict[int | str, dict[str, Any]] = {
+    "4XX": {"model": Problem, "description": "The request is wrong, or its token is."},
+    503: {"model": Problem, "description": "The index or the store can't be reached."},
+}
+
+router = APIRouter(prefix="/api", responses=PROBLEMS)
+
+PageId = Annotated[int, Query(ge=1, le=MAX_ID, description="The hit's id.")]
+
+_results = TypeAdapter(Results)
+
+
+class ApiParameters(searching.SearchParameters):
+    limit: int = Field(10, ge=1, le=MAX_LIMIT, description="How many hits a page has.")
+    facets: bool = Field(False, description="Also give facets and related words.")
+    explain: bool = Field(False, description="Give each factor's share of a score. For administrators only.")
+    record: bool = Field(True, description="Count this search in the console. Turn it off to search as one types.")
+
+
+@router.get("/search", response_model=Results)
+def search(request: Request, asked: Annotated[ApiParameters, Query()]) -> Response:
+    """Search the pages that the caller may see. No match is a total of 0, and not an error."""
+    share(request)
+    # An explanation holds word counts of the whole index, protected pages included.
+    if asked.explain and not visitor(request).admin:
+        raise HTTPException(403, "Only an administrator may ask for explain.")
+    more = {"limit": asked.limit, "facets": asked.facets, "explain": asked.explain}
+    results = searching.search(request, asked, record=asked.record, **more)
+    return Response(_results.dump_json(results), media_type="application/json")
+
+
+@router.get("/complete")
+def complete(request: Request, q: Typed = "") -> tuple[str, list[str]]:
+    """Complete a query. The answer is the query and a list of completions, as browsers expect."""
+    share(request)
+    return q, services(request).searcher.complete(q, visitor(request).groups)
+
+
+@router.post("/click", status_code=204)
+def click(
+    request: Request,
+    response: Response,
+    id: PageId,
+    position: Annotated[int, Query(ge=1, le=MAX_DEPTH, description="The hit's place in the results, from 1.")],
+    q: Typed = "",
+) -> None:
+    """Say that the searcher opened a hit. The answer is the same whether or not the hit exists."""
+    if page := _judged_page(request, id):
+        services(request).journal.clicked(page.id, q, position, _client(request))
+        personal.learn(request, response, page)
+
+
+@router.post("/return", status_code=204)
+def come_back(request: Request, id: PageId) -> None:
+    """Say that the searcher is back from a hit. Within 15 seconds of the click, this counts against the hit."""
+    if page := _judged_page(request, id):
+        services(request).journal.returned(page.id, _client(request))
+
+
+def _judged_page(request: Request, page_id: int) -> Page | None:
+    # A stranger's site must not turn its visitors into voters.
+    return visible_page(request, page_id) if share(request) or not from_elsewhere(request.headers) else None
+
+
+def _client(request: Request) -> str:
+    """Not a cookie: whoever drops theirs would be a new voter each time."""
+    name = visitor(request).name
+    return f"user {name}" if name else address(request)

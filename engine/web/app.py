@@ -1,0 +1,40 @@
+"""The web application, put together."""
+
+from typing import Any
+
+from fastapi import FastAPI
+
+from engine import __version__
+from engine.web import account_pages, api, assets, integration, search_page, snapshot_page
+from engine.web.console import routes as console
+from engine.web.failures import handle_failures
+from engine.web.guard import Guard
+from engine.web.services import Services
+
+MAX_FORM_BYTES = 64 * 2**10
+
+
+class _Application(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        """A token is optional. Declaring that as a dependency would cost every search its time."""
+        document = super().openapi()
+        document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+        document["security"] = [{}, {"token": []}]
+        return document
+
+
+def create_app(services: Services, *, loopback: bool = True) -> Guard:
+    app = _Application(
+        title="Orbweave",
+        version=__version__,
+        # FastAPI's own reference pages load their scripts from other hosts.
+        docs_url=None,
+        redoc_url=None,
+        max_body_size=MAX_FORM_BYTES,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.services = services
+    for part in (api, search_page, snapshot_page, assets, account_pages, integration, console):
+        app.include_router(part.router)
+    handle_failures(app)
+    return Guard(app, services.store.settings, loopback)

@@ -1,0 +1,61 @@
+"""The console's answers: why a URL is missing, what people search for, and the reports."""
+
+import time
+from typing import Annotated, get_args
+
+from fastapi import APIRouter, Query, Request, Response
+
+from engine.errors import BadInput
+from engine.operate import reports
+from engine.operate.why import explain
+from engine.options import DAY
+from engine.store import feedback, sites
+from engine.web.rendering import render
+from engine.web.services import services
+
+SHOWN_QUERIES = 25
+SHOWN_ROWS = 200
+
+router = APIRouter()
+
+
+@router.get("/why")
+def why(request: Request, url: str = "") -> Response:
+    try:
+        answer = explain(services(request).store, url) if url.strip() else None
+    except BadInput as error:
+        return render(request, "console/why.html", 400, url=url, answer=None, error=str(error))
+    return render(request, "console/why.html", url=url, answer=answer, error=None)
+
+
+@router.get("/queries")
+def queries(request: Request, days: Annotated[int, Query(ge=1, le=3650)] = 30) -> Response:
+    store, since = services(request).store, time.time() - days * DAY
+    with store.read() as db:
+        lists = {kind: feedback.queries(db, since, kind, SHOWN_QUERIES) for kind in get_args(feedback.QueryKind)}
+    return render(request, "console/queries.html", lists=lists, days=days, kept=store.settings.feedback_days)
+
+
+@router.get("/reports/{name}.csv")
+def download(request: Request, name: str, site: str = "", since: str = "") -> Response:
+    table = reports.build(services(request).store, name, site, since)
+    headers = {"content-disposition": f'attachment; filename="orbweave-{table.name}.csv"'}
+    return Response(reports.to_csv(table), media_type="text/csv", headers=headers)
+
+
+@router.get("/reports")
+@router.get("/reports/{name}")
+def report(request: Request, name: str = "broken", site: str = "", since: str = "") -> Response:
+    store = services(request).store
+    with store.read() as db:
+        names = [known.name for known in sites.every(db)]
+    return render(
+        request,
+        "console/report.html",
+        table=reports.build(store, name, site, since, SHOWN_ROWS),
+        reports=reports.REPORTS,
+        url_columns=reports.URL_COLUMNS,
+        site_names=names,
+        site=site,
+        since=since,
+    )

@@ -1,0 +1,81 @@
+"""Weights and pins, beside the order that they give."""
+
+import time
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Request, Response
+
+from engine.errors import BadInput
+from engine.operate import sites as operations
+from engine.search.results import SearchRequest
+from engine.store import pins, sites
+from engine.web.forms import Field
+from engine.web.rendering import render, see_other
+from engine.web.searching import Typed
+from engine.web.services import services
+
+SHOWN_HITS = 10
+
+router = APIRouter(prefix="/ranking")
+
+
+def _page(request: Request, query: str, was: str, error: str | None = None) -> Response:
+    """`was` holds the ids of the hits before the last change, so that the page can show how each has moved."""
+    wanted = SearchRequest(query, groups=None, limit=SHOWN_HITS, explain=True, facets=True, autocorrect=False)
+    results = services(request).searcher.search(wanted)
+    with services(request).store.read() as db:
+        every_pin = pins.every(db)
+        names = [facet.value for facet in results.facets.get("site", [])]
+        # The sites with the most matches, and any that a weight of 0 has taken out of them.
+        weighed = [site for site in sites.every(db) if site.name in names or not site.options.weight]
+    return render(
+        request,
+        "console/ranking.html",
+        400 if error else 200,
+        query=query,
+        results=results,
+        was={page_id: position for position, page_id in enumerate(was.split("-"), 1) if page_id},
+        sites=weighed,
+        pins=every_pin,
+        now=time.time(),
+        error=error,
+    )
+
+
+@router.get("")
+def ranking_page(request: Request, q: Typed = "", was: str = "") -> Response:
+    return _page(request, q, was)
+
+
+@router.post("/weight")
+def weigh(request: Request, site: Field, weight: Field = "", q: Field = "", was: Field = "") -> Response:
+    try:
+        operations.change(services(request).store, site, {"weight": weight})
+    except BadInput as error:
+        return _page(request, q, "", str(error))
+    return see_other("/admin/ranking", q=q, was=was, done="saved")
+
+
+@router.post("/pin")
+def pin(
+    request: Request,
+    q: Field = "",
+    url: Field = "",
+    boost: Annotated[float | None, Form()] = None,
+    starts: Field = "",
+    ends: Field = "",
+    was: Field = "",
+) -> Response:
+    try:
+        with services(request).store.write() as db:
+            pins.put(db, q, url, boost, starts, ends)
+    except BadInput as error:
+        return _page(request, q, "", str(error))
+    return see_other("/admin/ranking", q=q, was=was, done="saved")
+
+
+@router.post("/unpin")
+def unpin(request: Request, q: Field, url: Field, was: Field = "") -> Response:
+    with services(request).store.write() as db:
+        pins.remove(db, q, url)
+    return see_other("/admin/ranking", q=q, was=was, done="saved")

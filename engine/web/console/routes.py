@@ -1,0 +1,20 @@
+"""Every page of the console, behind one check."""
+
+from fastapi import APIRouter, Depends, HTTPException, Request
+
+from engine.web import forms
+from engine.web.console import insight, ranking, site_pages
+from engine.web.failures import SignInNeeded
+from engine.web.visitor import visitor
+
+
+def _administrator(request: Request) -> None:
+    if visitor(request).name is None:
+        raise SignInNeeded
+    if not visitor(request).admin:
+        raise HTTPException(403, "The console is for administrators.")
+
+
+router = APIRouter(include_in_schema=False, dependencies=[Depends(_administrator), Depends(forms.protect)])
+for part in (site_pages, ranking, insight):
+    router.include_router(part.router, prefix="/admin")

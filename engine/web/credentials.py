@@ -1,0 +1,119 @@
+"""Passwords, tokens and signing in."""
+
+import hashlib
+import secrets
+import threading
+import time
+from functools import cache
+
+from argon2 import PasswordHasher
+from argon2.exceptions import VerificationError
+
+from engine.errors import BadInput
+from engine.options import DAY
+from engine.store import accounts
+from engine.store.accounts import User
+from engine.store.database import Connection, Store
+from engine.web.pseudonyms import current_key, pseudonym
+
+SESSION_SECONDS = 14 * DAY
+THROTTLE_SECONDS = 15 * 60
+# The tight limit is on the pair, so that one stranger can't lock a user out.
+ATTEMPT_LIMITS = {("account", "client"): 5, ("client",): 20, ("account",): 50}
+
+_hasher = PasswordHasher()
+_hashing = threading.BoundedSemaphore(2)  # each hash takes 64 MiB
+
+
+class Throttled(BadInput):
+    """Too many sign-ins have failed lately."""
+
+
+def new_token() -> str:
+    return secrets.token_hex(24)
+
+
+def digest(token: str) -> str:
+    return hashlib.sha256(token.encode("utf-8", "replace")).hexdigest()
+
+
+def checked_name(name: str) -> str:
+    """The name of a user, a group or a token."""
+    if not (name.isprintable() and 0 < len(name.strip()) <= 200):
+        raise BadInput("A name needs 1 to 200 printable characters.")
+    return name.strip()
+
+
+def hash_password(password: str) -> str:
+    if not (8 <= len(password) <= 1000 and password.isprintable()):
+        raise BadInput("A password needs 8 to 1,000 printable characters.")
+    with _hashing:
+        return _hasher.hash(password)
+
+
+def sign_in(store: Store, name: str, password: str, address: str) -> str:
+    """Start a session, and return its token."""
+    now = time.time()
+    with store.write() as db:
+        key = current_key(db, now)
+        attempt = {"account": pseudonym(key, name.strip().casefold()), "client": pseudonym(key, address)}
+        _throttle(db, attempt, now)
+        # It counts before the password is checked, or guesses sent together would all pass.
+        accounts.add_attempt(db, now=now, **attempt)
+        user = accounts.find(db, name)
+    if not _verify(user.password_hash if user else None, password) or user is None:
+        raise BadInput("The name or the password is wrong.")
+    with store.write() as db:
+        accounts.clear_attempts(db, **attempt)
+        return _start_session(db, user)
+
+
+def _throttle(db: Connection, attempt: dict[str, str], now: float) -> None:
+    for parts, limit in ATTEMPT_LIMITS.items():
+        if accounts.count_attempts(db, now - THROTTLE_SECONDS, **{part: attempt[part] for part in parts}) >= limit:
+            raise Throttled("Too many sign-ins have failed. Try again in 15 minutes.")
+
+
+def _verify(password_hash: str | None, password: str) -> bool:
+    # An unknown name takes as long to refuse as a wrong password.
+    against = password_hash or _decoy()
+    try:
+        with _hashing:
+            return _hasher.verify(against, password.encode("utf-8", "replace"))
+    except VerificationError:
+        return False
+
+
+@cache
+def _decoy() -> str:
+    return hash_password(new_token())
+
+
+def _start_session(db: Connection, user: User) -> str:
+    token = new_token()
+    accounts.add_session(db, user, digest(token), time.time() + SESSION_SECONDS)
+    return token
+
+
+def offer_setup(store: Store) -> str | None:
+    """The token of a link that creates the first administrator, or None if there is one."""
+    with store.read() as db:
+        if accounts.has_admin(db):
+            return None
+    token = new_token()
+    with store.write() as db:
+        accounts.add_setup_link(db, digest(token), time.time() + DAY)
+    return token
+
+
+def check_setup(db: Connection, token: str) -> bool:
+    return accounts.is_setup_link(db, digest(token), time.time())
+
+
+def create_first_admin(store: Store, token: str, name: str, password: str) -> str | None:
+    """Use up a set-up link, and return the token of a session. None if the link isn't valid."""
+    name, password_hash = checked_name(name), hash_password(password)
+    with store.write() as db:
+        if not check_setup(db, token):
+            return None
+        return _start_session(db, accounts.add(db, name, password_hash, admin=True))

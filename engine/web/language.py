@@ -1,0 +1,50 @@
+"""The language of the pages. Their English text is the key to its translation in zh.toml."""
+
+import tomllib
+from functools import cache
+from importlib.resources import files
+
+from fastapi import Request
+
+COOKIE = "orbweave_language"
+LANGUAGES = {"en": "English", "zh": "中文"}
+TAGS = {"en": "en", "zh": "zh-Hans"}
+
+# Each in its own script, as its readers know it.
+NAMES = {
+    "ar": "العربية",
+    "da": "Dansk",
+    "de": "Deutsch",
+    "en": "English",
+    "es": "Español",
+    "fr": "Français",
+    "it": "Italiano",
+    "ja": "日本語",
+    "ko": "한국어",
+    "nl": "Nederlands",
+    "pl": "Polski",
+    "pt": "Português",
+    "ru": "Русский",
+    "sv": "Svenska",
+    "tr": "Türkçe",
+    "vi": "Tiếng Việt",
+    "zh": "中文",
+    "zh-Hans": "简体中文",
+    "zh-Hant": "繁體中文",
+}
+
+
+def language(request: Request) -> str:
+    """The first that we have of: the URL's `hl`, the saved choice, and the browser's languages."""
+    accepted = (tag.strip()[:2].lower() for tag in request.headers.get("accept-language", "").split(","))
+    wishes = (request.query_params.get("hl"), request.cookies.get(COOKIE), *accepted)
+    return next((wish for wish in wishes if wish in LANGUAGES), None) or "en"
+
+
+@cache
+def chinese() -> dict[str, str]:
+    return tomllib.loads((files("engine.web") / "zh.toml").read_text("utf-8"))
+
+
+def translate(code: str, text: str) -> str:
+    return chinese().get(text, text) if code == "zh" else text

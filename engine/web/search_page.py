@@ -1,0 +1,60 @@
+"""The front page and the results."""
+
+from math import ceil
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+
+from engine.document import Kind
+from engine.search.results import Hit, Results, SearchRequest
+from engine.search.searcher import MAX_DEPTH
+from engine.store import snapshots
+from engine.web import searching
+from engine.web.access import may_show
+from engine.web.rendering import render
+from engine.web.services import services
+from engine.web.visitor import visitor
+
+HITS = 10
+IMAGES = 30
+FILTERS = ("site", "category", "language", "filetype")
+
+router = APIRouter(include_in_schema=False)
+
+
+@router.api_route("/", methods=["GET", "HEAD"])
+def search_page(request: Request, asked: Annotated[searching.SearchParameters, Query()]) -> Response:
+    if not request.query_params.keys() & searching.SearchParameters.model_fields.keys():
+        return render(request, "home.html", everything=_everything(request))
+    images = asked.filetype == Kind.IMAGE
+    results = searching.search(request, asked, limit=IMAGES if images else HITS, facets=True)
+    if not results.total and not (everything := _everything(request)).total:
+        return render(request, "home.html", everything=everything, query=asked.q)
+    return render(
+        request,
+        "results.html",
+        asked=asked,
+        results=results,
+        filters={name: value for name in FILTERS if (value := getattr(asked, name))},
+        pages=_page_numbers(results),
+        thumbnails=_with_thumbnails(request, results.hits),
+    )
+
+
+def _everything(request: Request) -> Results:
+    """How many pages this visitor can find, and on which sites."""
+    return services(request).searcher.search(SearchRequest(groups=visitor(request).groups, limit=1, facets=True))
+
+
+def _page_numbers(results: Results) -> range:
+    """Up to seven pages around the current one."""
+    last = min(ceil(results.total / results.limit), MAX_DEPTH // results.limit)
+    first = max(1, min(results.page - 3, last - 6))
+    return range(first, min(first + 6, last) + 1)
+
+
+def _with_thumbnails(request: Request, hits: list[Hit]) -> set[int]:
+    images = [hit.id for hit in hits if hit.kind == Kind.IMAGE]
+    with services(request).store.read() as db:
+        stored = {page_id: snapshot.document for page_id in images if (snapshot := snapshots.get(db, page_id))}
+    return {page_id for page_id, document in stored.items() if document.thumbnail and may_show(document)}

@@ -1,0 +1,53 @@
+"""The stored copy of a page, and the thumbnail of an image."""
+
+import hashlib
+from base64 import b64encode
+
+from fastapi import APIRouter, HTTPException, Request, Response
+from markupsafe import Markup
+
+from engine.model import Page
+from engine.store import snapshots
+from engine.store.snapshots import Snapshot
+from engine.web.access import PathId, may_show, visible_page
+from engine.web.assets import source
+from engine.web.reader import readable_copy
+from engine.web.rendering import render
+from engine.web.searching import Typed
+from engine.web.services import services
+
+router = APIRouter(include_in_schema=False)
+
+NO_COPY = "There is no stored copy of this page."
+
+
+def _stored(request: Request, page_id: int) -> tuple[Page, Snapshot]:
+    if page := visible_page(request, page_id):
+        with services(request).store.read() as db:
+            snapshot = snapshots.get(db, page.id)
+        if snapshot and may_show(snapshot.document):
+            return page, snapshot
+    raise HTTPException(404, NO_COPY)
+
+
+@router.get("/snapshot/{page_id}")
+def snapshot_page(request: Request, page_id: PathId, q: Typed = "") -> Response:
+    page, snapshot = _stored(request, page_id)
+    style = source("theme.css") + source("snapshot.css")
+    copy = readable_copy(snapshot, page.url, q)
+    response = render(request, "snapshot.html", page=page, snapshot=snapshot, copy=copy, query=q, style=Markup(style))
+    # Should anything slip through the cleaner, it has no origin, runs nothing and loads nothing.
+    style_hash = b64encode(hashlib.sha256(style.encode()).digest()).decode()
+    response.headers["content-security-policy"] = (
+        f"sandbox allow-popups allow-popups-to-escape-sandbox; default-src 'none'; style-src 'sha256-{style_hash}'; "
+        "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    )
+    response.headers["x-dns-prefetch-control"] = "off"
+    return response
+
+
+@router.get("/thumbnail/{page_id}")
+def thumbnail(request: Request, page_id: PathId) -> Response:
+    if image := _stored(request, page_id)[1].document.thumbnail:
+        return Response(image, media_type="image/webp", headers={"cross-origin-resource-policy": "same-origin"})
+    raise HTTPException(404, NO_COPY)

@@ -1,0 +1,29 @@
+// Reports clicks and returns, and moves between hits with j and k.
+const OPENED = "orbweave-opened";
+
+for (const link of document.querySelectorAll("a[data-hit]")) {
+  // Not every browser honours `ping`, so the script takes it over.
+  const report = link.getAttribute("ping");
+  link.removeAttribute("ping");
+  link.addEventListener("auxclick", (event) => event.button === 1 && navigator.sendBeacon(report));
+  link.addEventListener("click", (event) => {
+    navigator.sendBeacon(report);
+    const sameTab = !(event.ctrlKey || event.metaKey || event.shiftKey);
+    if (sameTab) sessionStorage.setItem(OPENED, link.dataset.hit);
+  });
+}
+
+// The server knows when the click was, and decides whether this return is a quick one.
+addEventListener("pageshow", (event) => {
+  const opened = sessionStorage.getItem(OPENED);
+  sessionStorage.removeItem(OPENED);
+  const back = event.persisted || performance.getEntriesByType("navigation")[0]?.type === "back_forward";
+  if (opened && back) navigator.sendBeacon(`/api/return?id=${opened}`);
+});
+
+document.addEventListener("keydown", (event) => {
+  const step = { j: 1, k: -1 }[event.key];
+  if (!step || event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input")) return;
+  const titles = [...document.querySelectorAll(".hit h2 a, .pictures a")];
+  titles[titles.indexOf(document.activeElement) + step]?.focus();
+});
