@@ -37,7 +37,8 @@ def command(
     if limit is None and not (name and (as_json or as_csv)):
         limit = TERMINAL_ROWS if name else OVERVIEW_ROWS
     with Store(load_settings()) as store:
-        tables = {one: reports.build(store, one, site, since, limit) for one in ([name] if name else REPORTS)}
+        names = [name] if name else REPORTS
+        tables = {one: reports.build(store, one, site, since, limit, quick=not name) for one in names}
         if as_csv:
             sys.stdout.buffer.write(reports.to_csv(*tables.values()))
         elif as_json:
@@ -74,6 +75,8 @@ def _text(table: Table, since: str) -> str:
             cells = zip(table.columns[2:], row[2:], strict=True)
             facts = (f"{column.replace('_', ' ')}: {cell}" for column, cell in cells if cell not in (None, ""))
             lines.append("      " + " ".join(" · ".join(facts).split()))
-    if more := table.total - len(table.rows):
+    if table.note:
+        lines.append(f"  {table.note}")
+    elif more := table.total - len(table.rows):
         lines.append(f"  … and {more:,} more: orbweave report {table.name} --limit {table.total}")
     return printable("\n".join(lines))

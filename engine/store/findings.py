@@ -9,6 +9,7 @@ from engine.model import Page, Reason, Role
 from engine.store import pages as page_rows
 from engine.store.database import Connection, chunks
 from engine.store.tables.crawl import holds, links, pages, sites, visits
+from engine.store.tables.signals import signals
 
 
 def _of(site_id: int | None) -> ColumnElement[bool]:
@@ -90,8 +91,15 @@ def listed(db: Connection, page_ids: Iterable[int]) -> set[int]:
     return {one for chunk in chunks(page_ids) for one in db.scalars(statement.where(links.c.target_id.in_(chunk)))}
 
 
-def html_pages(db: Connection, site_id: int | None) -> Iterator[list[Page]]:
-    return page_rows.batches(db, _of(site_id), pages.c.searchable, pages.c.kind == Kind.PAGE, size=100)
+def near_duplicates(db: Connection, site_id: int | None) -> Iterable[tuple[int, int]]:
+    """The id of each page that is folded under another in the results, and that one's."""
+    folded = pages.c.id == signals.c.page_id, pages.c.searchable, signals.c.original_id.is_not(None)
+    return db.execute(select(pages.c.id, signals.c.original_id).where(_of(site_id), *folded)).all()
+
+
+def html_pages(db: Connection, site_id: int | None) -> Iterator[Page]:
+    for batch in page_rows.batches(db, _of(site_id), pages.c.searchable, pages.c.kind == Kind.PAGE, size=500):
+        yield from batch
 
 
 def touched_since(db: Connection, site_id: int | None, since: float) -> Iterator[list[Page]]:

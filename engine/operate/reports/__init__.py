@@ -7,6 +7,7 @@ from engine.errors import BadInput, unknown
 from engine.operate.reports import content, links
 from engine.operate.reports.subject import Row, Subject
 from engine.operate.spreadsheet import write_csv
+from engine.store.copies import at_one_moment
 from engine.store.database import Store
 
 URL_COLUMNS = frozenset({"url", "found_on", "ends_at", "original"})
@@ -28,6 +29,7 @@ class Table:
     columns: tuple[str, ...]
     rows: list[Row]
     total: int  # rows before any limit
+    note: str | None = None  # what a quick report has left unchecked
 
 
 REPORTS = {
@@ -71,19 +73,29 @@ REPORTS = {
 
 
 def build(
-    store: Store, name: str, site: str | None = None, since: str | None = None, limit: int | None = None
+    store: Store,
+    name: str,
+    site: str | None = None,
+    since: str | None = None,
+    limit: int | None = None,
+    *,
+    quick: bool = False,
 ) -> Table:
-    """One report, on the named site or on all. `since` is a date or a span such as 7d."""
+    """One report, on the named site or on all. `since` is a date or a span such as 7d.
+
+    With `quick`, the one report that reads every snapshot stops after about a second's worth.
+    """
     if name not in REPORTS:
         raise BadInput(unknown("report", name, REPORTS))
     report = REPORTS[name]
-    with store.read() as db:
-        rows = list(report.rows(Subject(db, site, since)))
-    return Table(name, report.title, report.description, report.columns, rows[:limit], len(rows))
+    with at_one_moment(store) as db:
+        subject = Subject(db, site, since, quick)
+        rows = list(report.rows(subject))
+    return Table(name, report.title, report.description, report.columns, rows[:limit], len(rows), subject.note)
 
 
 def counts(store: Store, site: str | None = None, since: str | None = None) -> dict[str, int]:
-    return {name: build(store, name, site, since, limit=0).total for name in REPORTS}
+    return {name: build(store, name, site, since, limit=0, quick=True).total for name in REPORTS}
 
 
 def to_csv(table: Table) -> bytes:

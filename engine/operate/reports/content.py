@@ -2,28 +2,36 @@
 
 from collections.abc import Iterator
 
+from engine.document import Resource
 from engine.model import Page, Reason
 from engine.operate.reports.subject import Row, Subject
 from engine.operate.timestamps import iso
 from engine.store import findings, pages, snapshots
 
+QUICK_HTML_BYTES = 5 * 2**20
+
 
 def duplicates(subject: Subject) -> list[Row]:
-    copies = [
-        (page, "exact", page.target_id) for page in findings.with_reason(subject.db, subject.site_id, Reason.DUPLICATE)
-    ]
-    originals = pages.by_ids(subject.db, {original for _, _, original in copies if original})
-    rows = [subject.row(page, match, originals[one].url) for page, match, one in copies if one in originals]
+    exact = findings.with_reason(subject.db, subject.site_id, Reason.DUPLICATE)
+    pairs = [(page.id, "exact", page.target_id) for page in exact if page.target_id]
+    pairs += [(copy, "near", original) for copy, original in findings.near_duplicates(subject.db, subject.site_id)]
+    known = pages.by_ids(subject.db, {page_id for copy, _, original in pairs for page_id in (copy, original)})
+    rows = [subject.row(known[copy], match, known[one].url) for copy, match, one in pairs if one in known]
     return sorted(rows, key=lambda row: (row[0], row[3], row[1]))
 
 
 def html_problems(subject: Subject) -> list[Row]:
-    rows = []
-    for batch in findings.html_pages(subject.db, subject.site_id):
-        documents = snapshots.documents(subject.db, [page.id for page in batch])
-        for page in batch:
-            if document := documents.get(page.id):
-                rows += [subject.row(page, problem) for problem in document.html_problems]
+    from engine.extract.html.problems import parse_errors
+
+    rows, bytes_read = [], 0
+    for checked, page in enumerate(findings.html_pages(subject.db, subject.site_id)):
+        if subject.quick and bytes_read > QUICK_HTML_BYTES:
+            subject.note = f"Only the first {checked:,} pages were checked. For all, run: orbweave report html"
+            break
+        if snapshot := snapshots.get(subject.db, page.id):
+            errors = parse_errors(Resource(page.url, snapshot.body, snapshot.headers))
+            rows += [subject.row(page, problem) for problem in [*snapshot.document.html_problems, *errors]]
+            bytes_read += len(snapshot.body)
     return sorted(rows, key=lambda row: row[:2])
 
 

@@ -18,10 +18,12 @@ DEFAULT_SINCE = "7d"
 
 
 class Subject:
-    def __init__(self, db: Connection, site: str | None, since: str | None) -> None:
+    def __init__(self, db: Connection, site: str | None, since: str | None, quick: bool) -> None:
         self.db = db
         self.site_id = sites.named(db, site).id if site else None
         self.since = parse_since(since or DEFAULT_SINCE, time.time())
+        self.quick = quick  # a report may stop early, and then says so in `note`
+        self.note: str | None = None
         self._names = findings.site_names(db)
 
     def covers(self, page: Page) -> bool:
