@@ -59,10 +59,9 @@ def _read(file: Path, encoding: str | None) -> Listing:
 
 
 def _show_lines(listing: Listing, plan: importing.Plan) -> None:
-    for line in listing.titles[:SHOWN_PROBLEMS]:
-        print(f"line {line}: Taken as a title, and passed over.", file=sys.stderr)
-    for line, problem in sorted(plan.problems.items())[:SHOWN_PROBLEMS]:
-        print(f"line {line}: {printable(problem)}", file=sys.stderr)
+    for messages in (listing.notes, plan.problems):
+        for line, message in sorted(messages.items())[:SHOWN_PROBLEMS]:
+            print(f"line {line}: {printable(message)}", file=sys.stderr)
     if len(plan.problems) > SHOWN_PROBLEMS:
         print(f"… and {_some(len(plan.problems) - SHOWN_PROBLEMS, 'more bad row')}.", file=sys.stderr)
 

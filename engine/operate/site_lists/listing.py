@@ -14,4 +14,4 @@ class Entry:
 class Listing:
     entries: list[Entry] = field(default_factory=list)
     problems: dict[int, str] = field(default_factory=dict)  # by line
-    titles: list[int] = field(default_factory=list)  # the lines that were passed over as titles
+    notes: dict[int, str] = field(default_factory=dict)  # what was passed over, by line

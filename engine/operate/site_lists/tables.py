@@ -1,6 +1,7 @@
 """Reading CSV, and plain lists of URLs."""
 
 import csv
+import difflib
 import io
 import json
 import re
@@ -17,7 +18,8 @@ from engine.options import SiteOptions
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 50  # rows
 _SYNONYMS = {"urls": "url", "start_url": "url", "website": "url", "网址": "url", "site_name": "name", "名称": "name"}
-_IGNORED = ("note", "notes", "comment", "comments", "备注")
+_IGNORED = "#"
+_TITLE = "Taken as a title, and passed over."
 _NUMBERS = ("depth", "weight", "host_pages", "delay", "concurrency", "min_interval", "max_interval")
 _COUNTS = ("depth", "host_pages")
 _ADDRESS = re.compile(r"\w+:/|(localhost|\[[\w:]+\]|[^\s/]+[.:][\w{][^\s/]*)(/|\s*$|\s+#|[,;\t|])")
@@ -26,11 +28,15 @@ _ADDRESS = re.compile(r"\w+:/|(localhost|\[[\w:]+\]|[^\s/]+[.:][\w{][^\s/]*)(/|\
 def read_table(text: str) -> Listing:
     for separator in _SEPARATORS:
         rows = _rows(text, separator)
-        above = []
+        listing = Listing()
         for line, cells in islice(rows, _HEADER_WITHIN):
             if "url" in map(_column, cells):
-                return _read_csv(above, _header(line, cells), rows)
-            above.append((line, cells))
+                _read_rows(listing, _header(listing, line, cells), rows)
+                return listing
+            if any(cell.lower().startswith(("http://", "https://")) for cell in cells):
+                listing.problems[line] = "This URL stands above the header row."
+            elif not cells[0].startswith(("#", "sep=")):
+                listing.notes[line] = _TITLE
     return _read_urls(text)
 
 
@@ -52,32 +58,33 @@ def _column(heading: str) -> str:
     return _SYNONYMS.get(name, name)
 
 
-def _header(line: int, cells: list[str]) -> list[str]:
-    columns = ["#" if name in _IGNORED or name.startswith("#") else name for name in map(_column, cells)]
-    for name, count in Counter(name for name in columns if name not in ("", "#")).items():
-        if name not in SiteOptions.model_fields:
-            hint = unknown("column", name[:100], SiteOptions.model_fields)
+def _header(listing: Listing, line: int, cells: list[str]) -> list[str]:
+    """The option in each column. Columns of the user's own are ignored, unless they look like a misspelt option."""
+    columns = [_IGNORED if name.startswith(_IGNORED) else name for name in map(_column, cells)]
+    uses = Counter(name for name in columns if name not in ("", _IGNORED))
+    foreign = dict.fromkeys(name for name in uses if name not in SiteOptions.model_fields)
+    for name, count in uses.items():
+        if name in foreign and difflib.get_close_matches(name, SiteOptions.model_fields, cutoff=0.7):
+            hint = unknown("column", name, SiteOptions.model_fields)
             raise BadInput(f"line {line}: {hint} To have a column ignored, start its heading with #.")
-        if count > 1:
+        if name not in foreign and count > 1:
             raise BadInput(f"line {line}: The column {name!r} stands there twice.")
-    return columns
+    if foreign:
+        listing.notes[line] = f"These columns are not options, and are ignored: {', '.join(foreign)[:500]}."
+    return [_IGNORED if name in foreign else name for name in columns]
 
 
-def _read_csv(above: list[tuple[int, list[str]]], columns: list[str], rows: Iterator[tuple[int, list[str]]]) -> Listing:
-    listing = Listing()
-    for line, cells in above:
-        if any(cell.lower().startswith(("http://", "https://")) for cell in cells):
-            listing.problems[line] = "This URL stands above the header row."
-        elif not cells[0].startswith(("#", "sep=")):
-            listing.titles.append(line)
+def _read_rows(listing: Listing, columns: list[str], rows: Iterator[tuple[int, list[str]]]) -> None:
+    at = columns.index("url")
     for line, cells in rows:
-        if _is_comment(columns, cells) or list(map(_column, cells)) == columns:
+        repeats_header = len(cells) > at and _column(cells[at]) == "url"
+        if repeats_header and all(one in (_IGNORED, _column(cell)) for one, cell in zip(columns, cells, strict=False)):
             continue
         try:
-            listing.entries.append(Entry(line, _values(columns, cells)))
+            if not _is_comment(columns, cells):
+                listing.entries.append(Entry(line, _values(columns, cells)))
         except BadInput as error:
             listing.problems[line] = str(error)
-    return listing
 
 
 def _is_comment(columns: list[str], cells: list[str]) -> bool:
@@ -89,7 +96,7 @@ def _values(columns: list[str], cells: list[str]) -> dict[str, Any]:
     values = {}
     for position, (column, cell) in enumerate(zip_longest(columns, cells, fillvalue="")):
         row_number = position == 0 and not column and cell.isdigit()
-        if not cell or column == "#" or row_number:
+        if not cell or column == _IGNORED or row_number:
             continue
         if not column:
             raise BadInput(f"{cell[:100]!r} stands under no heading. Put quotation marks around a value with commas.")
@@ -123,7 +130,7 @@ def _read_urls(text: str) -> Listing:
         if not cell or cell.startswith("#"):
             continue
         if not (listing.entries or listing.problems or looks_like_url(cell) or "://" in cell):
-            listing.titles.append(line)
+            listing.notes[line] = _TITLE
         elif not quoted and re.search(f"[{_SEPARATORS}]", cell):
             listing.problems[line] = (
                 "Several columns need a header row with a column named url. "
