@@ -1,0 +1,71 @@
+"""`orbweave export`"""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from engine.config import load_settings
+from engine.errors import BadInput, printable
+from engine.operate.destination import STANDARD_STREAM, new_file, new_folder
+from engine.operate.export.lines import write_lines
+from engine.operate.export.selection import Selection
+from engine.store.copies import at_one_moment
+from engine.store.database import Store
+
+_BY_ENDING = {".jsonl": "jsonl", ".ndjson": "jsonl", ".warc": "warc", ".warc.gz": "warc"}
+
+
+def command(
+    target: Annotated[
+        Path,
+        typer.Argument(
+            help="A .jsonl, .warc or .warc.gz file, a new folder for a mirror, or - for the standard output."
+        ),
+    ] = STANDARD_STREAM,
+    form: Annotated[
+        Literal["jsonl", "warc", "mirror"] | None, typer.Option("--format", help="Default: by the target's name.")
+    ] = None,
+    site: Annotated[list[str] | None, typer.Option(help="Only the site of this name. May be repeated.")] = None,
+    protected: Annotated[bool, typer.Option("--protected", help="Include sites that are not public.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
+) -> None:
+    """Write the stored pages as JSON Lines, WARC, or a mirror to browse offline."""
+    chosen = form or _format_of(target)
+    if chosen == "mirror" and target == STANDARD_STREAM:
+        raise BadInput("A mirror needs a folder, as in: orbweave export my-mirror")
+    with Store(load_settings()) as store, at_one_moment(store) as db:
+        selection = Selection(db, site or (), protected=protected)
+        count = _write(selection, chosen, target, force)
+    lines = [f"Pages exported: {count:,}."]
+    lines += [f"Left out: {number:,} {why}." for why, number in selection.left_out.items()]
+    if selection.withheld:
+        lines.append(f"Protected sites left out: {selection.withheld:,}. Name one with --site, or add --protected.")
+    if chosen == "mirror":
+        lines.append(f"Open {(target / 'index.html').absolute().as_uri()}")
+    print(printable("\n".join(lines)), file=sys.stderr)
+
+
+def _format_of(target: Path) -> str:
+    if target == STANDARD_STREAM:
+        return "jsonl"
+    for ending, form in _BY_ENDING.items():
+        if target.name.lower().endswith(ending):
+            return form
+    if target.suffix and not target.is_dir():
+        raise BadInput(f"Can't tell a format from the name {target.name}. Add --format jsonl, warc or mirror.")
+    return "mirror"
+
+
+def _write(selection: Selection, form: str, target: Path, force: bool) -> int:
+    from engine.operate.export.mirror import write_mirror
+    from engine.operate.export.warc import write_warc
+
+    if form == "mirror":
+        with new_folder(target, private=selection.private) as folder:
+            return write_mirror(selection, folder)
+    with new_file(target, replace=force, private=selection.private) as output:
+        if form == "warc":
+            return write_warc(selection, output, compress=target.suffix.lower() == ".gz")
+        return write_lines(selection, output)

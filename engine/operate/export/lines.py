@@ -1,0 +1,48 @@
+"""JSON Lines: one object for each searchable page."""
+
+import json
+from typing import Any, BinaryIO
+
+from engine.document import Document
+from engine.model import Page, Site
+from engine.operate.export.selection import Selection
+from engine.operate.timestamps import iso
+from engine.store import snapshots
+from engine.store.database import chunks
+
+# Some readers break lines at these too, and JSON doesn't escape them by itself.
+_LINE_BREAKS = {"\x85": "\\u0085", "\u2028": "\\u2028", "\u2029": "\\u2029"}
+
+
+def write_lines(selection: Selection, output: BinaryIO) -> int:
+    count = 0
+    for batch in chunks(selection.pages(), 50):
+        documents = snapshots.documents(selection.db, [page.id for _, page in batch])
+        for site, page in batch:
+            line = json.dumps(_record(site, page, documents.get(page.id, Document())), ensure_ascii=False)
+            for character, escaped in _LINE_BREAKS.items():
+                line = line.replace(character, escaped)
+            output.write(f"{line}\n".encode("utf-8", "replace"))
+        count += len(batch)
+    return count
+
+
+def _record(site: Site, page: Page, document: Document) -> dict[str, Any]:
+    return {
+        "url": page.url,
+        "site": site.name,
+        "groups": site.groups,
+        "kind": page.kind,
+        "title": document.title,
+        "description": document.description,
+        "headings": document.headings,
+        "text": document.text,
+        "language": page.language,
+        "content_type": page.content_type,
+        "encoding": document.encoding,
+        "size": page.size,
+        "depth": page.depth,
+        "modified": iso(page.modified),
+        "crawled": iso(page.visited_at),
+        "noarchive": document.noarchive,
+    }

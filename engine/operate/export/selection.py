@@ -1,0 +1,50 @@
+"""Which sites and pages an export holds."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from engine.errors import BadInput
+from engine.model import Page, Site
+from engine.store import contents, sites, snapshots
+from engine.store.database import Connection
+from engine.store.snapshots import Snapshot
+
+NO_BODY = "whose files the store doesn't keep, such as images"
+NO_ARCHIVE = "marked noarchive"
+
+
+class Selection:
+    """Public sites, unless others are named or asked for."""
+
+    def __init__(self, db: Connection, names: Sequence[str] = (), *, protected: bool = False) -> None:
+        self.db = db
+        candidates = [sites.named(db, name) for name in dict.fromkeys(names)] or sites.every(db)
+        self.sites = [site for site in candidates if site.public or names or protected]
+        self.withheld = len(candidates) - len(self.sites)
+        self.left_out: Counter[str] = Counter()  # pages, by why
+        if not any(True for _ in self.pages()):
+            advice = "Protected sites need --site or --protected." if self.withheld else "Run: orbweave crawl URL"
+            raise BadInput(f"There is no page to export. {advice}")
+
+    @property
+    def private(self) -> bool:
+        return not all(site.public for site in self.sites)
+
+    def pages(self) -> Iterator[tuple[Site, Page]]:
+        for site in self.sites:
+            yield from ((site, page) for page in contents.searchable(self.db, site.id))
+
+    def aliases(self) -> Iterator[tuple[Page, str]]:
+        for site in self.sites:
+            yield from contents.aliases(self.db, site.id)
+
+    def copy_of(self, page: Page) -> Snapshot | None:
+        """The page's snapshot, if there is a whole one that may be shown."""
+        snapshot = snapshots.get(self.db, page.id)
+        if snapshot is None or not snapshot.body or len(snapshot.body) < (page.size or 0):
+            self.left_out[NO_BODY] += 1
+        elif snapshot.document.noarchive:
+            self.left_out[NO_ARCHIVE] += 1
+        else:
+            return snapshot
+        return None
