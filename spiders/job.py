@@ -74,6 +74,8 @@ class Job:
         self.crawler = crawler
         room = asyncio.Semaphore(SITES_AT_ONCE)
         self._work = asyncio.gather(*(self._crawl(site, room) for site in self.plan.sites), return_exceptions=True)
+        # Left unread, its cancellation would be logged as an error.
+        self._work.add_done_callback(lambda work: work.cancelled() or work.exception())
         try:
             while not self._work.done():
                 if ending := self.limits.struck() or ("stopped" if self._told_to_stop() else None):
