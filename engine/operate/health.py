@@ -9,7 +9,7 @@ from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from engine.errors import OrbweaveError
-from engine.store import gauges
+from engine.store import facts, gauges
 from engine.store.database import Store
 
 PATIENCE_SECONDS = 3
@@ -31,13 +31,15 @@ class Health:
 def check(store: Store) -> Health:
     """Answer within PATIENCE_SECONDS. Callers share one examination, so a server that hangs holds one thread."""
     with _lock:
+        # The first one imports the index's libraries, too.
+        patience = PATIENCE_SECONDS * (1 if store in _latest else 4)
         if (answer := _latest.get(store)) is None or answer.done():
             answer = _latest[store] = Future()
             threading.Thread(target=_answer, args=(store, answer), daemon=True).start()
     try:
-        return answer.result(PATIENCE_SECONDS)
+        return answer.result(patience)
     except TimeoutError:
-        return Health(False, "unknown", "unknown", f"The store or the index took over {PATIENCE_SECONDS} s to answer.")
+        return Health(False, "unknown", "unknown", f"The store or the index took over {patience} s to answer.")
 
 
 def _answer(store: Store, answer: Future[Health]) -> None:
@@ -49,24 +51,36 @@ def _answer(store: Store, answer: Future[Health]) -> None:
 
 def _examine(store: Store) -> Health:
     from engine.index.backend import open_backend
+    from engine.index.sync.ownership import Ownership
 
-    # SQLite goes on reading a file that has been deleted.
-    if not store.shared and not Path(str(store.location)).exists():
-        return Health(False, "unavailable", "unknown", "The store's file is gone.")
-    try:
-        with store.read() as db:
-            expected = gauges.any_indexed(db)
-    except OrbweaveError as error:
-        log.warning("%s", error)
+    if not _readable(store):
         return Health(False, "unavailable", "unknown", "The store can't be read. The log says why.")
     try:
         with closing(open_backend(store.settings)) as backend:
-            documents = backend.count() if backend.identity() else 0
+            with store.read() as db:
+                expected = gauges.any_indexed(db)
+            backend.reader()  # refuses one that is outdated or damaged
+            identity, documents = backend.identity(), backend.count()
+            # None while a new index is being swapped in.
+            ours = Ownership(store, backend).remembered().get("identity")
     except OrbweaveError as error:
         log.warning("%s", error)
         return Health(False, "ok", "unavailable", "The index can't be read. The log says why.")
-    if documents:
-        return Health(True, "ok", "ok", "The store and the index are in order.", documents)
-    if expected:
-        return Health(False, "ok", "lost", "The index is missing or outdated. Run `orbweave reindex`.", 0)
-    return Health(True, "ok", "empty", "Nothing has been indexed yet.", 0)
+    if expected and (not documents or ours not in (None, identity)):
+        return Health(False, "ok", "lost", "The store's index is gone. Run `orbweave reindex`.", documents)
+    if not documents:
+        return Health(True, "ok", "empty", "Nothing has been indexed yet.", 0)
+    return Health(True, "ok", "ok", "The store and the index are in order.", documents)
+
+
+def _readable(store: Store) -> bool:
+    try:
+        # SQLite goes on reading a file that has been deleted.
+        if not store.shared:
+            Path(str(store.location)).stat()
+        with store.read() as db:
+            facts.get(db, "index_generation")
+    except (OrbweaveError, OSError) as error:
+        log.warning("%s", error)
+        return False
+    return True

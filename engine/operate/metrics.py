@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, CollectorRegistry, Histogram, Metric, generate_latest
-from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
+from prometheus_client.core import GaugeMetricFamily
 
 from engine.errors import Unavailable
 from engine.operate import health
+from engine.options import DAY
 from engine.store import gauges
 from engine.store.database import Store
 
@@ -23,12 +24,12 @@ _LEVELS = {
     "index_lag_pages": "Pages whose latest change has not reached the index.",
 }
 _WORK = {
-    "visited": "URLs visited.",
-    "added": "Pages that entered the results.",
-    "changed": "Pages whose text changed.",
-    "removed": "Pages that left the results.",
-    "errors": "Visits that failed.",
-    "bytes": "Bytes downloaded.",
+    "visited": "URLs visited",
+    "added": "Pages that entered the results",
+    "changed": "Pages whose text changed",
+    "removed": "Pages that left the results",
+    "errors": "Visits that failed",
+    "bytes": "Bytes downloaded",
 }
 
 _searches = Histogram(
@@ -67,17 +68,17 @@ class _Installation:
             return  # orbweave_healthy has said so, and the searches' figures still count
 
     def _crawls(self) -> Iterator[Metric]:
+        # Old runs are dropped from the store, so totals would fall, which Prometheus takes for a restart.
+        now = time.time()
         with self.store.read() as db:
-            levels, work = gauges.levels(db, time.time()), gauges.work_done(db)
-            endings, last = gauges.endings(db), gauges.last_finished(db)
+            levels, work = gauges.levels(db, now), gauges.work_since(db, now - DAY)
+            endings, last = gauges.endings_since(db, now - DAY), gauges.last_finished(db)
         for name, meaning in _LEVELS.items():
             yield GaugeMetricFamily(f"orbweave_{name}", meaning, levels[name])
         for name, meaning in _WORK.items():
-            yield CounterMetricFamily(f"orbweave_crawl_{name}", meaning, work[name])
-        runs = CounterMetricFamily("orbweave_crawl_runs", "Crawls of a site, by how they ended.", labels=["ending"])
+            yield GaugeMetricFamily(f"orbweave_crawl_{name}_24h", f"{meaning}, in the last day's runs.", work[name])
+        runs = GaugeMetricFamily("orbweave_crawl_runs_24h", "Runs that ended in the last day.", labels=["ending"])
         for ending, count in ({"finished": 0, "failed": 0} | endings).items():
             runs.add_metric([ending], count)
         yield runs
-        yield GaugeMetricFamily(
-            "orbweave_crawl_last_finished_timestamp_seconds", "When a crawl last finished.", last or 0
-        )
+        yield GaugeMetricFamily("orbweave_crawl_finished_timestamp_seconds", "When a run last finished.", last or 0)

@@ -1,12 +1,11 @@
-"""Figures about the whole installation, for metrics and the health check. None of them scans the pages."""
+"""Figures about the whole installation, for metrics and the health check."""
 
-from sqlalchemy import exists, func, select
+from sqlalchemy import ColumnElement, exists, func, select
 
 from engine.store.database import Connection
+from engine.store.runs import COUNTERS
 from engine.store.tables.crawl import frontier, holds, jobs, marks, pages, runs, sites
-from engine.store.tables.scheduling import turns
-
-WORK = ("visited", "added", "changed", "removed", "errors", "bytes")
+from engine.store.tables.scheduling import claims
 
 
 def levels(db: Connection, now: float) -> dict[str, int]:
@@ -14,7 +13,7 @@ def levels(db: Connection, now: float) -> dict[str, int]:
     count = select(func.count())
     counts = {
         "sites": count.select_from(sites),
-        "sites_failing": count.where(turns.c.failures > 0),
+        "sites_failing": count.where(claims.c.failures > 0),
         "jobs_running": count.where(jobs.c.expires_at > now),
         "frontier_pages": count.select_from(frontier),
         "held_pages": count.where(holds.c.blocked),
@@ -23,16 +22,20 @@ def levels(db: Connection, now: float) -> dict[str, int]:
     return {name: db.scalar(statement) or 0 for name, statement in counts.items()}
 
 
-def work_done(db: Connection) -> dict[str, int]:
-    """Each of WORK, summed over all runs."""
-    sums = db.execute(select(*(func.sum(runs.c[name]) for name in WORK))).one()
-    return {name: int(total or 0) for name, total in zip(WORK, sums, strict=True)}
+def work_since(db: Connection, since: float) -> dict[str, int]:
+    """Each of a run's counters, summed over recent runs."""
+    sums = db.execute(select(*(func.sum(runs.c[name]) for name in COUNTERS)).where(_recent(since))).one()
+    return {name: int(total or 0) for name, total in zip(COUNTERS, sums, strict=True)}
 
 
-def endings(db: Connection) -> dict[str, int]:
+def endings_since(db: Connection, since: float) -> dict[str, int]:
     """How many runs ended in each way."""
-    rows = db.execute(select(runs.c.ending, func.count()).where(runs.c.ending.is_not(None)).group_by(runs.c.ending))
-    return {ending: count for ending, count in rows}
+    rows = db.execute(select(runs.c.ending, func.count()).where(runs.c.ended_at >= since).group_by(runs.c.ending))
+    return dict(rows.all())
+
+
+def _recent(since: float) -> ColumnElement[bool]:
+    return (func.coalesce(runs.c.ended_at, runs.c.started_at) >= since) | runs.c.job_id.in_(select(jobs.c.id))
 
 
 def last_finished(db: Connection) -> float | None:

@@ -1,0 +1,31 @@
+"""orbweave schedule"""
+
+import signal
+import threading
+from typing import Annotated
+
+import typer
+
+from engine.config import load_settings
+from engine.errors import Unavailable
+
+
+def command(
+    once: Annotated[bool, typer.Option("--once", help="Crawl what is due now, wait for it, and exit.")] = False,
+) -> None:
+    """Keep crawling the sites that are due: here, or on the scrapyd nodes in ORBWEAVE_SCRAPYD_URL."""
+    from engine.operate import logs
+    from engine.operate.scheduler import Scheduler
+    from engine.store.database import Store
+
+    settings = load_settings()
+    logs.configure(settings)
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+    with Store(settings) as store:
+        scheduler = Scheduler(store)
+        if not once:
+            scheduler.run(stop)
+        elif failed := scheduler.run_once(stop):
+            raise Unavailable(f"These sites failed: {', '.join(failed)}. `orbweave status` says why.")

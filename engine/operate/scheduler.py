@@ -1,0 +1,222 @@
+"""The clock that scrapyd lacks: it starts the sites that are due. What it must remember is in the store."""
+
+import logging
+import math
+import threading
+import time
+import uuid
+from contextlib import closing
+from dataclasses import replace
+
+from engine.errors import OrbweaveError, Unavailable
+from engine.model import Site
+from engine.operate import nodes, planning
+from engine.operate.nodes import Node
+from engine.operate.planning import Job, Standing
+from engine.store import claims, frontier, jobs, marks, runs, sites
+from engine.store.claims import Claim
+from engine.store.database import Store
+
+SYNC_SECONDS = 5
+
+log = logging.getLogger(__name__)
+
+
+def crawl_now(store: Store, site: Site) -> bool:
+    """Start a deep crawl, with or without a free slot or a running scheduler. False if the site has a crawl already."""
+    return Scheduler(store).crawl_now(site)
+
+
+class Scheduler:
+    def __init__(self, store: Store) -> None:
+        self._store, self._settings = store, store.settings
+        self._nodes = nodes.configured(store.settings)
+        self._standings: list[Standing] = []
+        self._loads: dict[Node, int] = {}  # jobs on each node that is up
+        self._unfinished: set[str] = set()  # jobs that this scheduler started, and that are still going
+        self._troubles: dict[str, str] = {}  # what is down, and why
+
+    def run(self, stop: threading.Event) -> None:
+        """Keep every site fresh until `stop` is set, through outages of the store, the index and the nodes."""
+        log.info("Scheduling crawls on %s.", ", ".join(node.name for node in self._nodes))
+        while not stop.is_set():
+            try:
+                self._survey()
+                self._start_all(self._waiting(), stop)
+                self._catch_up()
+                self._recovered("The store")
+            except Unavailable as error:
+                self._complain("The store", error)
+            stop.wait(self._settings.schedule_seconds)
+        self._leave()
+
+    def run_once(self, stop: threading.Event) -> list[str]:
+        """Crawl the sites that are due now, wait for them, and name those that failed."""
+        self._survey()
+        due = {standing.claim for standing in self._waiting()}
+        site_ids = {claim.site_id for claim in due}
+        while not stop.is_set():
+            waiting = [standing for standing in self._waiting() if standing.claim in due]
+            ours = [standing for standing in self._standings if standing.site.id in site_ids]
+            if not (waiting or self._unfinished or any(standing.claim.job for standing in ours)):
+                return [standing.site.name for standing in ours if standing.claim.failures]
+            self._start_all(waiting, stop)
+            self._need_a_node()
+            stop.wait(min(self._settings.schedule_seconds, 1))
+            self._survey()
+        self._leave()
+        return []
+
+    def crawl_now(self, site: Site) -> bool:
+        self._survey()
+        idle = [standing for standing in self._standings if standing.site.id == site.id and not standing.busy]
+        if not idle:
+            return False
+        started = self._place(Job(idle, deep=True), limit=math.inf)
+        self._need_a_node()
+        return started
+
+    def _survey(self) -> None:
+        """Ask the nodes, then the store, so that the runs of every job seen to be over are there to read."""
+        listed = {node: known for node in self._nodes if (known := self._ask(node)) is not None}
+        going = {job: state for known in listed.values() for job, state in known.items()}
+        now = time.time()
+        self._standings = [
+            self._account(standing, now) if standing.crawl_is_over(going, now) else standing
+            for standing in self._read(now)
+        ]
+        if running := [job for job in going if going[job]]:
+            with self._store.write() as db:
+                claims.renew(db, running, now + self._settings.lease_seconds + self._settings.schedule_seconds)
+        self._unfinished.intersection_update(running)
+        held = {(standing.claim.node, standing.claim.job) for standing in self._standings if standing.claim.job}
+        self._loads = {
+            node: len({job for job in known if known[job]} | {job for name, job in held if name == node.name})
+            for node, known in listed.items()
+        }
+
+    def _read(self, now: float) -> list[Standing]:
+        with self._store.read() as db:
+            known, before = claims.every(db), runs.latest(db)
+            live, latest = jobs.running(db, self._settings.home, now), runs.latest(db)
+            # A run that began or ended between these reads must not pass for one whose job died.
+            return [
+                Standing(
+                    site,
+                    known.get(site.id, Claim(site.id)),
+                    latest.get(site.id),
+                    site.id in live or before.get(site.id) != latest.get(site.id),
+                )
+                for site in sites.every(db)
+            ]
+
+    def _ask(self, node: Node) -> dict[str, bool] | None:
+        try:
+            known = node.jobs()
+        except Unavailable as error:
+            self._complain(node.name, error)
+            return None
+        self._recovered(node.name)
+        return known
+
+    def _account(self, standing: Standing, now: float) -> Standing:
+        """Release a site whose crawl is over, and set when it may have the next."""
+        failures, until = standing.after_crawl(now)
+        if not (released := self._release(standing, until=until, failures=failures)):
+            return standing
+        name, run = standing.site.name, standing.new_run
+        if standing.claim.job and failures:
+            log.warning("%s failed: %s. Next try in %.0f s.", name, standing.failure(), max(until - now, 0))
+        elif standing.claim.job and run:
+            log.info("%s: %s after %d visits.", name, run.ending, run.visited)
+        return released[0]
+
+    def _release(self, standing: Standing, **values: float) -> list[Standing]:
+        return self._advance([standing], job=None, last_run=standing.run.id if standing.run else 0, **values)
+
+    def _waiting(self) -> list[Standing]:
+        now, days = time.time(), self._settings.deep_crawl_days
+        with self._store.read() as db:
+            due = set(frontier.due_sites(db, now))
+        return [
+            standing
+            for standing in self._standings
+            if not standing.busy and standing.claim.until <= now
+            if standing.site.id in due or not standing.site.crawled_at or standing.needs_deep_crawl(now, days)
+        ]
+
+    def _start_all(self, waiting: list[Standing], stop: threading.Event) -> None:
+        limit, days, now = self._settings.schedule_jobs, self._settings.deep_crawl_days, time.time()
+        deep = {standing.site.id for standing in waiting if standing.needs_deep_crawl(now, days)}
+        taken_hosts = {standing.host for standing in self._standings if standing.busy}
+        for job in planning.jobs_for(waiting, deep, taken_hosts, slots=limit * len(self._loads)):
+            if not stop.is_set():
+                self._place(job, limit)
+
+    def _place(self, job: Job, limit: float) -> bool:
+        """Start a job on the best node that takes it. False if that is full, or others have claimed the sites."""
+        while candidates := planning.nodes_for(job.sites[0], self._loads):
+            if self._loads[node := candidates[0]] >= limit:
+                return False
+            name, until = uuid.uuid4().hex, time.time() + nodes.START_SECONDS + self._settings.lease_seconds
+            if not (won := self._advance(job.sites, job=name, node=node.name, until=until)):
+                return False
+            site_ids = ",".join(str(standing.site.id) for standing in won)
+            try:
+                node.start(name, {"site": won[0].site.name} if job.deep else {"due": site_ids})
+            except Unavailable as error:
+                self._complain(node.name, error)
+                del self._loads[node]
+                job = replace(job, sites=self._advance(won, job=None, until=0) or won)
+            else:
+                self._loads[node] += 1
+                self._unfinished.add(name)
+                log.info("Started job %s on %s: %s.", name, node.name, ", ".join(one.site.name for one in won))
+                return True
+        return False
+
+    def _advance(self, standings: list[Standing], **values: object) -> list[Standing]:
+        """Change the claims on these sites, and give those that no other scheduler got to first."""
+        with self._store.write() as db:
+            return [
+                replace(standing, claim=claim)
+                for standing in sorted(standings, key=lambda standing: standing.site.id)
+                if (claim := claims.advance(db, standing.claim, **values))
+            ]
+
+    def _catch_up(self) -> None:
+        """Pages that were crawled while the cluster was down should not have to wait for the next crawl."""
+        with self._store.read() as db:
+            if any(standing.busy for standing in self._standings) or not marks.count(db):
+                return
+        from engine.index.sync import Sync
+
+        try:
+            with closing(Sync(self._store)) as sync:
+                sync.step(SYNC_SECONDS)
+            self._recovered("The index")
+        except OrbweaveError as error:
+            self._complain("The index", error)
+
+    def _leave(self) -> None:
+        self._excuse([job for node in self._nodes for job in node.leave()])
+        log.info("Stopped.")
+
+    def _excuse(self, names: list[str]) -> None:
+        """These jobs were cut short by no fault of their sites, which may be started again at once."""
+        for standing in self._read(time.time()) if names else ():
+            if standing.claim.job in names:
+                self._release(standing, until=0)
+
+    def _need_a_node(self) -> None:
+        if not self._loads:
+            raise Unavailable(" ".join(self._troubles.values()))
+
+    def _complain(self, subject: str, error: OrbweaveError) -> None:
+        if self._troubles.get(subject) != str(error):
+            log.warning("%s", error)
+        self._troubles[subject] = str(error)
+
+    def _recovered(self, subject: str) -> None:
+        if self._troubles.pop(subject, None):
+            log.info("%s answers again.", subject)

@@ -1,0 +1,45 @@
+"""Claims on sites, which keep two schedulers from starting the same crawl."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import literal, select
+
+from engine.store.database import Connection, chunks, upsert
+from engine.store.tables.crawl import sites
+from engine.store.tables.scheduling import claims
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    """A row of `claims`, where each field is described. The defaults are a site that was never scheduled."""
+
+    site_id: int
+    number: int = 0
+    job: str | None = None
+    node: str | None = None
+    until: float = 0.0
+    last_run: int = 0
+    failures: int = 0
+
+
+def every(db: Connection) -> dict[int, Claim]:
+    return {row.site_id: Claim(*row) for row in db.execute(select(claims))}
+
+
+def advance(db: Connection, seen: Claim, **values: Any) -> Claim | None:
+    """Claim or release a site, unless somebody else has done either since `seen` was read."""
+    if not seen.number:
+        blank = {"site_id": seen.site_id, "number": 0, "until": 0, "last_run": 0, "failures": 0}
+        still_there = select(*map(literal, blank.values())).where(sites.c.id == seen.site_id)
+        db.execute(upsert(db, claims).from_select(list(blank), still_there).on_conflict_do_nothing())
+    unchanged = claims.update().where(claims.c.site_id == seen.site_id, claims.c.number == seen.number)
+    row = db.execute(unchanged.values(number=seen.number + 1, **values).returning(claims)).first()
+    return Claim(*row) if row else None
+
+
+def renew(db: Connection, running: list[str], until: float) -> None:
+    for chunk in chunks(running):
+        # A row that is locked is being renewed or released by another scheduler, and waiting could deadlock.
+        free = select(claims.c.site_id).where(claims.c.job.in_(chunk)).with_for_update(skip_locked=True)
+        db.execute(claims.update().where(claims.c.site_id.in_(free)).values(until=until))
