@@ -1,0 +1,1 @@
+"""A crawl on two scrapyd nodes, PostgreSQL and two OpenSearch nodes, while one of each fails. Run `make drill`."""
