@@ -66,6 +66,12 @@ def _selector(value: str) -> str:
     return value
 
 
+def _pattern(value: str) -> str:
+    if "\\" in value:
+        raise ValueError("a pattern is text with *, ^ and $, and not a regular expression")
+    return value
+
+
 def _label(value: str) -> str:
     if not value.isprintable() or not 0 < len(value) <= 200:
         raise ValueError("it should be 1 to 200 printable characters")
@@ -74,6 +80,7 @@ def _label(value: str) -> str:
 
 Url = Annotated[str, AfterValidator(_url)]
 Label = Annotated[str, AfterValidator(_label)]
+Pattern = Annotated[Label, AfterValidator(_pattern)]
 Selector = Annotated[str, AfterValidator(_selector)]
 Seconds = Annotated[float, BeforeValidator(_seconds), Field(gt=0)]
 Listed = BeforeValidator(_split)
@@ -105,8 +112,8 @@ class SiteOptions(_Options):
     name: Label | None = Field(None, description="the site's name (default: from its host, port and folder)")
     depth: int = Field(20, ge=0, le=1_000_000, description="links from the start page, by the shortest route")
     weight: float = Field(1.0, ge=0, le=1000, description="multiplies the score of the site's pages")
-    include: Annotated[tuple[Label, ...], Listed] = Field((), description="crawl only URLs that match one of these")
-    exclude: Annotated[tuple[Label, ...], Listed] = Field((), description="never crawl URLs that match one of these")
+    include: Annotated[tuple[Pattern, ...], Listed] = Field((), description="crawl only URLs that match one of these")
+    exclude: Annotated[tuple[Pattern, ...], Listed] = Field((), description="never crawl URLs that match one of these")
     hosts: Annotated[tuple[Annotated[str, AfterValidator(_host)], ...], Listed] = Field(
         (), description="more hosts to crawl; *.example.org for subdomains, * for the open web"
     )

@@ -28,7 +28,7 @@ class ExportPipeline:
         if page.text_hash is not None:
             # A later copy can take the original's place in the results, but not in a feed that is written.
             if (page.site_id, page.text_hash) in self._exported:
-                raise DropItem(f"{page.url}: duplicate", log_level="DEBUG")
+                raise DropItem(f"{page.url}: duplicate")
             self._exported.add((page.site_id, page.text_hash))
         if adapter["body"] is None:
             with self._store.read() as db:

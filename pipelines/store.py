@@ -47,7 +47,7 @@ class StorePipeline:
         await committed
         page = adapter["stored"]
         if page is None or not page.searchable or page.role is not Role.PAGE:
-            raise DropItem(f"{adapter['url']}: {page.reason if page else 'not stored'}", log_level="DEBUG")
+            raise DropItem(f"{adapter['url']}: {page.reason if page else 'not stored'}")
         return item
 
     async def close_spider(self) -> None:

@@ -8,9 +8,9 @@ import time
 from typing import TYPE_CHECKING
 
 from engine.errors import OrbweaveError
-from engine.model import Fetched, Page, Postponed, Reason, Role, Visit
+from engine.model import Page, Postponed, Reason, Role, Visit
 from engine.store import frontier
-from pipelines.items import PageItem
+from spiders.delivery import deliver
 from spiders.leases import HostTaken
 from spiders.refusals import HostClosed
 
@@ -106,7 +106,9 @@ class HostCrawl:
             return
         self._fetched(task)
         self._job.limits.bytes += visit.downloaded
-        await self._emit(visit)
+        item = await deliver(self._job.crawler, self._crawl.run.site, visit)
+        if not item.recorded and not self._job.ending:
+            raise OrbweaveError(f"A pipeline lost {page.url} before it was stored. Put your own after Orbweave's.")
         del self._unstored[page.id]
         self.stirred.set()
 
@@ -121,20 +123,6 @@ class HostCrawl:
             now = time.monotonic()
             self._media_deadline = now + max(LEAST_MEDIA_SECONDS, MEDIA_SHARE * (now - self._crawl.started))
         return self._media_deadline
-
-    async def _emit(self, visit: Visit) -> None:
-        page, crawler = visit.page, self._job.crawler
-        item = PageItem(visit.url or page.url, self._crawl.run.site.name, page.depth, visit.status, visit)
-        if isinstance(visit.outcome, Fetched):
-            document = visit.outcome.document
-            item.title, item.body = document.title, document.text
-            item.language, item.content_type = document.language, document.content_type
-        assert crawler.engine is not None
-        await crawler.engine.scraper.start_itemproc_async(item, response=None)
-        if item.stored:
-            crawler.stats.inc_value(f"orbweave/{item.stored.reason.value}")
-        elif not item.recorded and not self._job.ending:
-            raise OrbweaveError(f"A pipeline lost {page.url} before it was stored. Put your own after Orbweave's.")
 
     def _give_up(self, postponement: Postponed, own: asyncio.Task[None]) -> None:
         if self._host not in self._crawl.closed:

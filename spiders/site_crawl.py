@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from engine.crawl.robots import Robots
 from engine.model import Excluded, Failed, Fetched, Page, Postponed, Role, Site, Unchanged, Visit
-from engine.store import frontier, passes, runs, sites
+from engine.store import passes, runs, sites
 from engine.store.database import Connection
 from engine.store.recording import SiteRun
 from engine.store.settling import Settlement
@@ -98,18 +98,7 @@ class SiteCrawl:
         return await self.end("failed" if self._problem else "finished", self._problem)
 
     def _next_hosts(self, db: Connection) -> list[str]:
-        """The hosts with work. Where there are none, settling may give some more; if not, the crawl is complete."""
-        site, now = self.run.site, time.time()
-        if hosts := frontier.hosts(db, site.id):
-            return hosts
-        self._settlement.judge(db, finished=True)
-        if (hosts := frontier.hosts(db, site.id)) or not self.run.deep:
-            return hosts
-        if not self._problem:
-            self._settlement.survey(db, now)
-            sites.update(db, site.id, crawled_at=now)
-        sites.update(db, site.id, pass_started=None)
-        return []
+        return self._settlement.conclude(db, time.time(), start_answered=not self._problem)
 
     async def _crawl_hosts(self) -> None:
         released = time.monotonic()

@@ -1,5 +1,6 @@
 """The entry point. Only the command that was asked for is imported, which keeps start-up short."""
 
+import io
 import os
 import sys
 from importlib import import_module
@@ -50,6 +51,8 @@ def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a terminal may not have a crawled page's characters
     asked = tuple(name for name in sys.argv[1:2] if name in COMMANDS)
     try:
         build_app(asked or COMMANDS)(prog_name="orbweave")

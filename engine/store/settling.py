@@ -29,6 +29,20 @@ class Settlement:
         self._lost = 0  # what this run has let go already
         self._widened = run.deep
 
+    def conclude(self, db: Connection, now: float, *, start_answered: bool) -> list[str]:
+        """The hosts that still have work. With none, settling may give some more; if not, the crawl is complete."""
+        site_id = self._run.site.id
+        if hosts := frontier.hosts(db, site_id):
+            return hosts
+        self.judge(db, finished=True)
+        if (hosts := frontier.hosts(db, site_id)) or not self._run.deep:
+            return hosts
+        if start_answered:
+            self._survey(db, now)
+            sites.update(db, site_id, crawled_at=now)
+        sites.update(db, site_id, pass_started=None)
+        return []
+
     def release_edits(self, db: Connection, before: float) -> None:
         """Apply the ordinary edits among the holds from before a time, so that a long crawl shows them as it goes."""
         held = holds.of_site(db, self._run.site.id)
@@ -60,7 +74,7 @@ class Settlement:
             agreed += fresh
         self._release(db, agreed)
 
-    def survey(self, db: Connection, now: float) -> None:
+    def _survey(self, db: Connection, now: float) -> None:
         """Measure every route again, and hold the removal of the pages that have none."""
         site = self._run.site
         unrouted = {hold.page_id for hold in holds.of_site(db, site.id) if hold.reason in UNROUTED}
