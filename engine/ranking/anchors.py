@@ -9,7 +9,7 @@ from engine.model import Site
 
 MOST_REPEATS = 3
 MOST_TEXTS = 1000
-SITEWIDE_LINKS = 5  # fewer links than this are never one link repeated across a site
+SITEWIDE_LINKS = 10  # fewer links than this are never one link repeated across a site
 
 _MAIN, _EMBED = int(LinkFlag.MAIN), int(LinkFlag.EMBED)
 
@@ -34,7 +34,7 @@ def gather(links: Iterable[tuple[int, int, str, int]], *, sitewide: bool) -> Anc
     texts: Counter[str] = Counter()
     captions: Counter[str] = Counter()
     repeated: set[tuple[int, str]] = set()
-    repeating_sites = set()
+    repeating: dict[int, int] = {}
     inlinks = 0
     for site_id, flags, text, count in links:
         lines = [line for line in text.split("\n") if line]
@@ -43,14 +43,15 @@ def gather(links: Iterable[tuple[int, int, str, int]], *, sitewide: bool) -> Anc
             for line in lines:
                 texts[line] += count
         else:
-            repeating_sites.add(site_id)
+            # Repeated in the main text, it is a little more than one link: a small site may have one favourite page.
+            repeating[site_id] = max(repeating.get(site_id, 1), 2 if flags & _MAIN else 1)
             repeated.update((site_id, line) for line in lines)
         if flags & _EMBED and lines:
             captions[lines[0]] += count
     for _, line in repeated:
         texts[line] += 1
     counted = [text for text in _commonest(texts)[:MOST_TEXTS] for _ in range(min(texts[text], MOST_REPEATS))]
-    return Anchors(counted, inlinks + len(repeating_sites), _commonest(captions)[0] if captions else "")
+    return Anchors(counted, inlinks + sum(repeating.values()), _commonest(captions)[0] if captions else "")
 
 
 def _commonest(counts: Counter[str]) -> list[str]:

@@ -9,6 +9,7 @@ from engine.ranking.anchors import SITEWIDE_LINKS
 
 DAMPING = 0.85
 ROUNDS = 30
+NEGLIGIBLE = 2.0**-7
 NEW_FOR = 30 * DAY
 
 # What a link weighs, where a long-standing one in the main text of the same site weighs 1.
@@ -64,4 +65,6 @@ def levels(graph: Graph, repeated: np.ndarray, farmed: np.ndarray) -> np.ndarray
         passed = np.repeat(rank * share, degree)
         passed *= weight
         rank = 1 + np.bincount(graph.target, passed, len(graph))
-    return np.rint(np.log2(rank)).astype(np.int32)
+    # What a page receives is rounded to half a doubling, so that a small change to the graph moves few pages.
+    received = 2 ** (np.rint(2 * np.log2(np.maximum(rank - 1, NEGLIGIBLE))) / 2)
+    return np.where(received > NEGLIGIBLE, np.log2(1 + received).round(3), 0)

@@ -1,6 +1,7 @@
 """Near-duplicates: which pages are copies of each other, and which of them is the original."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -44,7 +45,7 @@ class Likeness:
 class Candidate:
     page: Page
     likeness: Likeness
-    authority: int
+    authority: float
 
     @property
     def order(self) -> tuple[int, int]:
@@ -137,4 +138,11 @@ def original(members: Sequence[Candidate], crawl_ends: Callable[[int], Sequence[
     first = min((one.page for one in members), key=lambda page: page.first_seen)
     together = min([first.first_seen + DAY, *(end for end in crawl_ends(first.site_id) if end >= first.first_seen)])
     earliest = (one for one in members if one.page.first_seen <= together)
-    return min(earliest, key=lambda one: (-one.authority, len(one.page.url), one.page.url, one.page.site_id))
+    return min(earliest, key=_precedence)
+
+
+def _precedence(one: Candidate) -> tuple[bool, float, int, str, int]:
+    page = one.page
+    # A page that has not been translated yet is a copy of the one that is filed under its language.
+    at_home = page.language and re.search(rf"/{re.escape(page.language[:2])}([-_]\w+)?[/.]", page.url)
+    return not at_home, -one.authority, len(page.url), page.url, page.site_id

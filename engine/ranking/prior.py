@@ -21,7 +21,7 @@ class PriorWeights(BaseModel):
     length: Exponent = Field(
         default=0.1, description="exponent of the text's length, which offsets BM25's bias to short pages"
     )
-    inlinks: Exponent = Field(default=0.04, description="exponent of the number of pages that link to the page")
+    inlinks: Exponent = Field(default=0.07, description="exponent of the number of pages that link to the page")
     authority: Exponent = Field(default=0.02, description="exponent of the page's PageRank")
     freshness: Share = Field(default=0.05, description="what a page dated this month gains; it fades over four years")
     clicks: Share = Field(default=0.25, description="the most that clicks add, or that quick returns take away")
@@ -29,6 +29,7 @@ class PriorWeights(BaseModel):
     stuffed_keywords: Share = Field(default=0.6, description="what a page loses for stuffed meta keywords")
     hidden_text: Share = Field(default=0.8, description="what a page loses for keywords that no reader can see")
     link_farm: Share = Field(default=0.8, description="what the pages of a link farm and their target lose")
+    near_duplicate: Share = Field(default=0.3, description="what a copy loses, so that its original stands for both")
     thin: Share = Field(default=0.1, description="what a page loses for having next to no text")
 
 
@@ -37,7 +38,7 @@ def factors(
     *,
     size: int,
     inlinks: int,
-    authority: int,
+    authority: float,
     fresh: float,
     approval: float,
     faults: Iterable[str],

@@ -3,17 +3,22 @@
 import re
 from collections import Counter
 from collections.abc import Set
+from operator import add
 
 from engine.document import Document, Kind
 from engine.ranking.template import Content
 
 THIN = 50  # bytes of text
+STUFFED_TIMES = 15
+HIDDEN = 100  # bytes of hidden text that count if they are also a quarter of the visible text
+MANY_KEYWORDS = 50
 
-_IDEOGRAPHS = re.compile(r"[\u3040-\u9fff]{2,}")
-_CODE = re.compile(r"[=<>{}()\[\]_/\\$\"]|\w\.\w")
-_PUNCTUATION = bytes(32 if chr(byte) in ",.;:!?|*-" else byte for byte in range(256)).lower()
-_STOP_WORDS = frozenset(
-    b"the and for that with this are not you from der die das und les des que los del een het".split()
+_SAMPLE = 3000  # characters of a long page that show how dense its commonest word is
+_IDEOGRAPHS = re.compile(r"[\u3040-\u9fff]+")
+# A full stop inside a word is left, so that `java.util` is an identifier and not two words.
+_PAUSES = bytes(32 if chr(byte) in ",;!?|" else byte for byte in range(256)).lower()
+_LITTLE_WORDS = frozenset(
+    "the and for that with this are not you from der die das und les des que los del een het".split()  # noqa: SIM905
 )
 
 
@@ -22,37 +27,71 @@ def faults(document: Document, content: Content, repeated: Set[str]) -> dict[str
     if document.kind != Kind.PAGE:
         return {}
     found = {}
-    if stuffed := _stuffing(content.body) or _overused(document.title, 5, 0.3):
-        found["stuffing"] = f"Keyword stuffing: {stuffed}."
-    if stuffed := _stuffed_keywords(document.keywords, document.text):
-        found["stuffed_keywords"] = f"Stuffed meta keywords: {stuffed}."
+    if evidence := _overused(document.title, 5, 0.25) or _stuffed_text(content.body):
+        found["stuffing"] = f"Keyword stuffing: {evidence}."
+    if evidence := _stuffed_keywords(document.keywords, document.text):
+        found["stuffed_keywords"] = f"Stuffed meta keywords: {evidence}."
     hidden = "\n".join(line for line in document.hidden_text.split("\n") if line not in repeated)
-    if stuffed := _overused(hidden, 5, 0.15):
-        found["hidden_text"] = f"Hidden text: {stuffed} where no reader can see it."
-    if len(content.body) < THIN and len(content.body.encode()) < THIN:
+    if (size := len(hidden.encode())) >= max(HIDDEN, content.own_size / 4) or _overused(hidden, 5, 0.15):
+        found["hidden_text"] = f"Hidden text: {size:,} bytes that no reader can see or unfold."
+    if len(content.body[:THIN].encode()) < THIN:
         found["thin"] = "Thin page: it has next to no text."
     return found
 
 
-def _stuffing(body: str) -> str | None:
-    """Look for words that are repeated in running text. A table or an index repeats them from line to line."""
-    lines = body.split("\n")
-    prose = "\n".join(line for line in lines if len(line) >= 60)
-    if stuffed := _overused(prose, 12, 0.15):
-        return stuffed
-    return None
+def _stuffed_text(body: str) -> str | None:
+    """Look for words that are repeated within running text. A glossary or an index repeats them from line to line."""
+    prose = [line for line in body.split("\n") if len(line) >= 60]
+    shortest = max(200, len(body) // 50)
+    for line in prose:
+        if len(line) >= shortest and _is_monotonous(line) and (evidence := _overused(line, STUFFED_TIMES, 0.08)):
+            return evidence
+    size = sum(map(len, prose))
+    if evidence := _overused("\n".join(prose[:: size // _SAMPLE + 1]), STUFFED_TIMES, 0.15):
+        return evidence
+    # It takes more to fault a page of short lines, since a table repeats its cells too.
+    return _overused(body[:_SAMPLE], 2 * STUFFED_TIMES, 0.28) if size * 2 < len(body) else None
+
+
+def _is_monotonous(line: str) -> bool:
+    """Whether a paragraph says the same few words again and again."""
+    words = line[-600:].split()
+    if len(words) < 20 and not line.isascii():
+        return len(set(line[-200:])) < 40
+    return len(set(words)) * 3 < len(words)
 
 
 def _stuffed_keywords(keywords: str, text: str) -> str | None:
-    return _overused(keywords, 8, 0.15)
+    if evidence := _overused(keywords, 8, 0.15):
+        return evidence
+    words = set(re.findall(r"\w+", keywords[:2000].lower()))
+    if len(words) >= MANY_KEYWORDS:
+        text = text.lower()
+        if (absent := sum(word not in text for word in words)) > 0.7 * len(words):
+            return f"{absent} of them are nowhere in the text"
+    return None
 
 
 def _overused(text: str, times: int, share: float) -> str | None:
     """Say which word stands in the text at least so many times, as at least that share of its words."""
-    words = text.encode().translate(_PUNCTUATION).split()
-    if len(words) < times:
+    if len(text) < 2 * times:
         return None
-    for word, count in Counter(words).most_common(5):
-        if count >= max(times, share * len(words)) and word.isalpha() and len(word) > 2 and word not in _STOP_WORDS:
+    words = text.encode().translate(_PAUSES).replace(b". ", b" ").split()
+    if not text.isascii():
+        # Chinese has no spaces, so each pair of characters is taken for a word.
+        words += [pair.encode() for run in _IDEOGRAPHS.findall(text) for pair in map(add, run, run[1:])]
+    least = max(times, share * len(words))
+    for word, count in Counter(words).items():
+        if count >= least and _is_keyword(word.decode(), text) and not _is_code(text):
             return f"{word.decode()!r} stands {count} times in {len(words)} words"
     return None
+
+
+def _is_keyword(word: str, text: str) -> bool:
+    """Not a little word, a number, or a name like `BigInteger`."""
+    plain = word.isalpha() and any(form in text for form in (word, word.title(), word.upper()))
+    return plain and len(word.encode()) > 2 and word not in _LITTLE_WORDS
+
+
+def _is_code(text: str) -> bool:
+    return sum(map(text.count, "=<>{}()[]_\\")) * 100 > len(text)

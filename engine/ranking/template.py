@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
-from itertools import accumulate
+from functools import lru_cache
+from itertools import accumulate, filterfalse
 
 from engine.document import Document
 from engine.urls import fingerprint
@@ -20,18 +21,25 @@ class Content:
 
     body: str
     headings: list[str]
-    emphasis: list[str]
-    sections: list[tuple[int, str]]  # an offset in `body`, and its URL fragment
     own_size: int  # bytes in the lines that don't repeat
+    dropped: Set[str]
 
 
-def parts(url: str, language: str | None, start_url: str) -> list[int]:
+def parts(url: str, language: str | None, start_url: str) -> tuple[int, ...]:
     """The parts of its site that a page is in: the whole, its language, and up to two levels of folders."""
-    folder, start = (address.partition("://")[2].partition("?")[0].rpartition("/")[0] for address in (url, start_url))
+    return _parts(_folder(url), language, _folder(start_url))
+
+
+def _folder(url: str) -> str:
+    return url.partition("://")[2].partition("?")[0].rpartition("/")[0]
+
+
+@lru_cache(maxsize=10_000)
+def _parts(folder: str, language: str | None, start: str) -> tuple[int, ...]:
     top = start.count("/") + 1 if f"{folder}/".startswith(f"{start}/") else 0
     names = folder.split("/")
     folders = ("/".join(names[:end]) for end in range(top + 1, min(len(names), top + 2) + 1))
-    return [WHOLE_SITE, *map(fingerprint, (f"lang:{language}", *folders))]
+    return WHOLE_SITE, *map(fingerprint, (f"lang:{language}", *folders))
 
 
 def sample_size(part: int) -> int:
@@ -63,26 +71,35 @@ def strip(document: Document, repeated: Set[str]) -> Content:
     """Take the repeated lines out, unless they are what the page has to say."""
     lines = document.text.split("\n")
     dropped = set(filter(repeated.__contains__, lines))
-    own_size = len("\n".join(line for line in lines if line not in dropped).encode())
+    body = _without(lines, dropped)
+    own_size = len(body.encode())
     prose = {line for line in dropped if len(line) >= PROSE}
     if own_size < LEAST_OWN:
-        dropped = set()
+        body, dropped = document.text, set()
     elif own_size * 5 < sum(map(len, prose)):
         dropped -= prose
-    if not dropped:
-        return Content(
-            document.text, document.headings, document.emphasis, _offsets(document, lines, dropped), own_size
-        )
-    body, gone = "\n".join(line for line in lines if line not in dropped), "\n".join(dropped)
-    headings, emphasis = (
-        [text for text in texts if text not in dropped and (text not in gone or text in body)]
-        for texts in (document.headings, document.emphasis)
-    )
-    return Content(body, headings, emphasis, _offsets(document, lines, dropped), own_size)
+        body = _without(lines, dropped)
+    return Content(body, [heading for heading in document.headings if heading not in dropped], own_size, dropped)
 
 
-def _offsets(document: Document, lines: list[str], dropped: Set[str]) -> list[tuple[int, str]]:
+def _without(lines: list[str], dropped: Set[str]) -> str:
+    return "\n".join(filterfalse(dropped.__contains__, lines))
+
+
+def emphasis(document: Document, content: Content) -> list[str]:
+    """The emphasised phrases, less those that stood only in the template."""
+    gone = "\n".join(content.dropped)
+    lost = {
+        text
+        for text in set(document.emphasis)
+        if text in gone and (text in content.dropped or text not in content.body)
+    }
+    return list(filterfalse(lost.__contains__, document.emphasis))
+
+
+def sections(document: Document, content: Content) -> list[tuple[int, str]]:
+    """Where each section starts in the body, with its URL fragment."""
     if not document.sections:
         return []
-    starts = [0, *accumulate(0 if line in dropped else len(line) + 1 for line in lines)]
-    return [(starts[line], fragment) for line, fragment in document.sections if line < len(lines)]
+    starts = [0, *accumulate([0 if line in content.dropped else len(line) + 1 for line in document.text.split("\n")])]
+    return [(starts[line], fragment) for line, fragment in document.sections if line < len(starts)]

@@ -115,10 +115,10 @@ def outgoing(db: Connection, first: int, last: int, new_since: float) -> list[tu
     code = links.c.target_id * 4 + new * 2 + links.c.flags.bitwise_and(int(LinkFlag.MAIN))
     statement = select(links.c.source_id, func.aggregate_strings(code.cast(links.c.text.type), ","))
     statement = statement.where(links.c.source_id.between(first, last), _passes)
-    return list(db.execute(statement.group_by(links.c.source_id)).tuples())
+    return list(db.execute(statement.group_by(links.c.source_id)).all())
 
 
-def ranks(db: Connection, page_ids: Iterable[int]) -> dict[int, tuple[int | None, bool, int]]:
+def ranks(db: Connection, page_ids: Iterable[int]) -> dict[int, tuple[float | None, bool, int]]:
     statement = select(signals.c.page_id, signals.c.authority, signals.c.sitewide, signals.c.farm)
     rows = (db.execute(statement.where(signals.c.page_id.in_(chunk))) for chunk in chunks(page_ids))
     return {page_id: (authority, sitewide, farm) for chunk in rows for page_id, authority, sitewide, farm in chunk}

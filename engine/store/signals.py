@@ -14,6 +14,8 @@ from engine.store.tables.feedback import clicks
 from engine.store.tables.signals import signals
 from engine.urls import fingerprint
 
+OWN_MARK = 0  # the version of a mark that the sync made; a crawl's start at 1
+
 
 class Stage(IntEnum):
     """How far a page's signals have followed its content."""
@@ -32,7 +34,7 @@ class Signals:
     stage: int = Stage.CHANGED
     stamp: int = 0
     own_size: int = 0
-    authority: int | None = None
+    authority: float | None = None
     sitewide: bool = False
     farm: int = 0
     clicks: float = 0.0
@@ -60,7 +62,7 @@ def rejected(db: Connection, site_id: int | None = None) -> dict[str, str]:
     statement = select(pages.c.url, signals.c.rejected).join_from(signals, pages, pages.c.id == signals.c.page_id)
     if site_id is not None:
         statement = statement.where(signals.c.site_id == site_id)
-    return dict(sorted(db.execute(statement.where(signals.c.rejected.is_not(None))).tuples()))
+    return dict(sorted(db.execute(statement.where(signals.c.rejected.is_not(None))).all()))
 
 
 def by_ids(db: Connection, page_ids: Iterable[int]) -> dict[int, Signals]:
@@ -137,6 +139,11 @@ def content_stamps(db: Connection, page_ids: Iterable[int]) -> dict[int, int]:
     return {page_id: fingerprint(packed) for chunk in rows for page_id, packed in chunk}
 
 
+def with_snapshots(db: Connection, site_id: int) -> list[int]:
+    statement = select(pages.c.id).where(pages.c.site_id == site_id, pages.c.id.in_(select(snapshots.c.page_id)))
+    return sorted(db.scalars(statement))
+
+
 def snapshot_times(db: Connection, page_ids: Iterable[int]) -> dict[int, float]:
     statement = select(snapshots.c.page_id, snapshots.c.taken_at)
     rows = (db.execute(statement.where(snapshots.c.page_id.in_(chunk))) for chunk in chunks(page_ids))
@@ -149,18 +156,19 @@ def marked(db: Connection, after: int = 0, limit: int | None = None) -> dict[int
 
 
 def keep_marked(db: Connection, page_ids: Iterable[int]) -> None:
-    """Mark pages with the version 0, which no crawl gives, and leave other marks as they are."""
-    _mark(db, page_ids, "VALUES ({}, 0) ON CONFLICT DO NOTHING")
+    """Mark pages for the sync that is under way. A mark that is already there keeps its version."""
+    if rows := [(page_id, OWN_MARK) for page_id in sorted(page_ids)]:
+        slot = _slot(db)
+        db.exec_driver_sql(f"INSERT INTO marks (page_id, version) VALUES ({slot}, {slot}) ON CONFLICT DO NOTHING", rows)
 
 
-def mark_again(db: Connection, page_ids: Iterable[int]) -> None:
-    """Mark pages as a crawl does, even those that have been erased."""
-    _mark(db, page_ids, "VALUES ({}, 1) ON CONFLICT (page_id) DO UPDATE SET version = marks.version + 1")
-
-
-def _mark(db: Connection, page_ids: Iterable[int], how: str) -> None:
-    if rows := [(page_id,) for page_id in sorted(page_ids)]:
-        db.exec_driver_sql(f"INSERT INTO marks (page_id, version) {how.format(_slot(db))}", rows)
+def distrust(db: Connection, page_ids: Sequence[int]) -> None:
+    """Have these pages written or deleted again, whatever is known of them and whoever is syncing."""
+    add(db, (Signals(page_id, 0) for page_id in set(page_ids) - by_ids(db, page_ids).keys()))
+    assign(db, page_ids, digest=0, stage=Stage.CHANGED)
+    keep_marked(db, page_ids)
+    for chunk in chunks(page_ids):
+        db.execute(marks.update().where(marks.c.page_id.in_(chunk)).values(version=marks.c.version + 1))
 
 
 def _slot(db: Connection) -> str:
@@ -185,7 +193,7 @@ def click_state(db: Connection, since: float) -> list[int]:
 def click_log(db: Connection) -> Iterable[tuple[int, str, int, bool, float]]:
     """Page, client, position, quick return and time of each click, by page and then oldest first."""
     columns = clicks.c.page_id, clicks.c.client, clicks.c.position, clicks.c.quick_return, clicks.c.at
-    return db.execute(select(*columns).order_by(clicks.c.page_id, clicks.c.at)).tuples()
+    return db.execute(select(*columns).order_by(clicks.c.page_id, clicks.c.at, clicks.c.id))
 
 
 def click_scores(db: Connection) -> dict[int, float]:

@@ -11,7 +11,7 @@ from engine.index.document import IndexDocument
 from engine.index.sync.content import Reader, Reading
 from engine.index.sync.intake import Sites
 from engine.model import Role
-from engine.ranking import anchors, prior, spam
+from engine.ranking import anchors, prior, spam, template
 from engine.ranking.clicks import approval
 from engine.ranking.freshness import freshness
 from engine.store import graph, signals
@@ -27,10 +27,7 @@ _digested = attrgetter(*(field.name for field in fields(IndexDocument) if field.
 class Composed:
     document: IndexDocument
     review_at: float | None
-
-    def digest(self) -> int:
-        # Version 2 of the format is the last that doesn't depend on which equal strings are one object.
-        return fingerprint(marshal.dumps(_digested(self.document), 2)) or 1
+    digest: int
 
 
 class Composer:
@@ -52,7 +49,8 @@ class Composer:
             document = _describe(one, linked, crawled.get(row.page_id, one.page.visited_at))
             fresh, review_at = freshness(one.document.modified, self._now)
             self._weigh(document, one, row, linked.inlinks, fresh)
-            yield Composed(document, review_at)
+            # Version 2 of the format is the last that doesn't depend on which equal strings are one object.
+            yield Composed(document, review_at, fingerprint(marshal.dumps(_digested(document), 2)) or 1)
 
     def _weigh(self, document: IndexDocument, one: Reading, row: Signals, inlinks: int, fresh: float) -> None:
         faults = spam.faults(one.document, one.content, one.repeated)
@@ -67,7 +65,7 @@ class Composer:
             authority=row.authority or 0,
             fresh=fresh,
             approval=approval(row.clicks),
-            faults=faults,
+            faults=faults if row.original_id is None else [*faults, "near_duplicate"],
         )
         document.notes = list(faults.values())
         document.original_id = row.original_id
@@ -89,8 +87,8 @@ def _describe(one: Reading, linked: anchors.Anchors, crawled_at: float | None) -
         title=document.title or linked.caption or _file_name(page.url),
         body="\n".join(filter(None, [content.body, *captions])),
         headings=content.headings,
-        emphasis=content.emphasis,
-        sections=content.sections,
+        emphasis=template.emphasis(document, content),
+        sections=template.sections(document, content),
         anchors=linked.texts,
         description=document.description,
         keywords=document.keywords,
@@ -100,7 +98,7 @@ def _describe(one: Reading, linked: anchors.Anchors, crawled_at: float | None) -
         content_type=document.content_type,
         encoding=document.encoding,
         size=page.size,
-        modified=document.modified or page.modified,
+        modified=page.modified,
         crawled_at=crawled_at,
         embedded=page.role == Role.EMBED,
         nosnippet=document.nosnippet,

@@ -13,6 +13,8 @@ from engine.store.database import Connection, Store, chunks
 from engine.store.signals import Stage
 from engine.urls import fingerprint
 
+_REMEMBERED = 500  # templates
+
 
 @dataclass(frozen=True, slots=True)
 class Reading:
@@ -44,6 +46,9 @@ class Reader:
                     yield Reading(page, site, document, template.strip(document, repeated), repeated)
 
     def _template(self, db: Connection, page: Page, site: Site) -> frozenset[str]:
+        if len(self._repeated) > _REMEMBERED:
+            self._repeated.clear()
+            self._parts = {site.id: self._parts[site.id]} if site.id in self._parts else {}
         if site.id not in self._parts:
             self._parts[site.id] = templates.of_site(db, site.id)
         known = self._parts[site.id]

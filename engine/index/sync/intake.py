@@ -21,8 +21,12 @@ class Sites(dict[int, Site | None]):
         return self.setdefault(site_id, sites.get(self._db, site_id))
 
 
-def take_in(store: Store, marks: Mapping[int, int]) -> None:
-    """Give each marked page a row of signals that says whether its content changed."""
+def take_in(store: Store, marks: Mapping[int, int]) -> set[int]:
+    """Give each marked page a row of signals that says whether its content changed.
+
+    Also marks, and returns, the other pages that are credited with links to these.
+    """
+    credited: set[int] = set()
     for chunk in chunks(marks, 1000):
         with store.read() as db:
             known, stamps = signals.by_ids(db, chunk), signals.content_stamps(db, chunk)
@@ -32,15 +36,21 @@ def take_in(store: Store, marks: Mapping[int, int]) -> None:
                 for page in pages.by_ids(db, chunk).values()
                 if page.searchable and (site := site_of[page.site_id])
             }
-            elsewhere = graph.ends(db, chunk) - set(chunk)
-        stamped = {page_id: current[page_id].stamp if page_id in current else GONE for page_id in known}
+            elsewhere = graph.ends(db, [page_id for page_id in chunk if marks[page_id] != signals.OWN_MARK]) - set(
+                chunk
+            )
+        latest = (current.get(page_id) or Signals(page_id, row.site_id, stamp=GONE) for page_id, row in known.items())
         changed = {
-            page_id: (stamp, Stage.CHANGED) for page_id, stamp in stamped.items() if stamp != known[page_id].stamp
+            row.page_id: (row.site_id, row.stamp, Stage.CHANGED)
+            for row in latest
+            if row.stamp != known[row.page_id].stamp
         }
         with store.write() as db:
             signals.add(db, (row for page_id, row in current.items() if page_id not in known))
-            signals.update(db, ("stamp", "stage"), changed)
+            signals.update(db, ("site_id", "stamp", "stage"), changed)
             signals.keep_marked(db, elsewhere)
+        credited |= elsewhere
+    return credited
 
 
 def _stamp(page: Page, site: Site, content: int | None) -> int:

@@ -18,7 +18,7 @@ from engine.store.database import Connection
 _LONGEST_CHAIN = 5  # doublings: chains of up to 32 redirects and duplicates are followed
 
 
-def rank_graph(db: Connection, now: float) -> tuple[dict[int, tuple[int, bool, int]], dict[int, tuple[int, int]]]:
+def rank_graph(db: Connection, now: float) -> tuple[dict[int, tuple[float, bool, int]], dict[int, tuple[int, int]]]:
     """Authority, sitewide and farm size of each searchable page; and the links and pages of each site."""
     batches = [np.array(rows, np.int64) for rows in stored.every_node(db)]
     if not batches:

@@ -1,17 +1,18 @@
 """The order of a sync's stages."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from functools import cache
 
 from engine.config import read_toml
+from engine.errors import Unavailable
 from engine.index.backend import open_backend
 from engine.index.sync import behaviour, content, links
 from engine.index.sync.compose import Composer
 from engine.index.sync.intake import take_in
 from engine.index.sync.ownership import Ownership
-from engine.index.sync.writing import BATCH, Delivery, SyncReport
+from engine.index.sync.writing import TURN_LOST, Delivery, SyncReport
 from engine.ranking.prior import PriorWeights
 from engine.ranking.profile import load_profile
 from engine.store import facts, signals
@@ -20,6 +21,7 @@ from engine.store.signals import Stage
 from engine.store.turns import turn
 
 COMMIT_EVERY = 25_000  # pages; this bounds the work that a crash undoes
+STEP_BATCH = 100
 
 
 class Sync:
@@ -45,7 +47,10 @@ class Sync:
                 if self._ownership.remembered():
                     return report  # it needs rebuilding, which is for `catch_up`
                 self._build(held, report, {})
-            self._deliver(held, report, self._next_marks(deadline))
+            with self._delivery(held, report) as delivery:
+                for marks in self._next_marks(deadline):
+                    delivery.postpone(take_in(self._store, marks))
+                    delivery.send(marks)
         return report
 
     def catch_up(self) -> SyncReport:
@@ -67,18 +72,19 @@ class Sync:
             marks = self._settle(everything=rebuild)
             if rebuild or (marks and self._mostly_drafts()):
                 with self._store.read() as db:
-                    every = dict.fromkeys(signals.every_id(db), 0)
+                    every = dict.fromkeys(signals.every_id(db), signals.OWN_MARK)
                 self._build(held, report, every | marks)
                 marks = self._settle(everything=False)  # what crawls changed meanwhile
-            for chunk in chunks(marks, COMMIT_EVERY):
-                self._deliver(held, report, _batches({page_id: marks[page_id] for page_id in chunk}))
+            for chunk in chunks(marks.items(), COMMIT_EVERY):
+                with self._delivery(held, report) as delivery:
+                    delivery.send(dict(chunk))
         return report
 
     def _mostly_drafts(self) -> bool:
         """Replaced documents linger in BM25's statistics, so scores would depend on how many steps a crawl took."""
         with self._store.read() as db:
             known, unknown = signals.count_digests(db)
-        return unknown >= known and self._backend.count() + self._backend.stale() > known
+        return unknown * 4 >= known and self._backend.count() + self._backend.stale() > known
 
     def _settle(self, everything: bool) -> dict[int, int]:
         """Bring the signals up to date. Gives the marks of the pages to index, all of them taken in."""
@@ -104,7 +110,9 @@ class Sync:
         behaviour.count_clicks(store, now)
         with store.read() as db:
             marks = signals.marked(db)
-        take_in(store, {page: version for page, version in marks.items() if version != taken.get(page, 0)})
+        take_in(
+            store, {page: version for page, version in marks.items() if version != taken.get(page, signals.OWN_MARK)}
+        )
         return marks
 
     def _mark_outdated(self, now: float, everything: bool) -> None:
@@ -131,33 +139,28 @@ class Sync:
         """Go on from where the last step stopped, so that pages which are marked again and again starve no others."""
         while True:
             with self._store.read() as db:
-                marks = signals.marked(db, self._cursor, BATCH // 2)
-            self._cursor = max(marks) if len(marks) == BATCH // 2 else 0
-            take_in(self._store, marks)
+                marks = signals.marked(db, self._cursor, STEP_BATCH)
+            self._cursor = max(marks) if len(marks) == STEP_BATCH else 0
             yield marks
             if self._cursor == 0 or time.monotonic() >= deadline:
                 return
 
-    def _deliver(self, held: Callable[[], bool], report: SyncReport, batches: Iterable[Mapping[int, int]]) -> None:
-        delivery = Delivery(self._store, Composer(self._weights(), self._clock()), report)
+    @contextmanager
+    def _delivery(self, held: Callable[[], bool], report: SyncReport) -> Iterator[Delivery]:
         with ExitStack() as stack:
             writer = cache(lambda: stack.enter_context(self._backend.writer()))  # opened only if something differs
-            for marks in batches:
-                delivery.send(writer, marks)
-            if delivery.changes_index:
-                writer().commit()
+            delivery = Delivery(self._store, Composer(self._weights(), self._clock()), writer, report)
+            yield delivery
         delivery.record(held)
 
     def _build(self, held: Callable[[], bool], report: SyncReport, marks: Mapping[int, int]) -> None:
-        delivery = Delivery(self._store, Composer(self._weights(), self._clock()), report, fresh=True)
+        composer = Composer(self._weights(), self._clock())
         with self._backend.rebuild() as writer:
-            for batch in _batches(marks):
-                delivery.send(lambda: writer, batch)
+            delivery = Delivery(self._store, composer, lambda: writer, report, fresh=True)
+            delivery.send(marks)
             writer.commit()
+            if not held():
+                raise Unavailable(TURN_LOST)
             self._ownership.announce_swap()
         delivery.record(held)
         self._ownership.adopt()
-
-
-def _batches(marks: Mapping[int, int]) -> Iterator[dict[int, int]]:
-    return (dict(chunk) for chunk in chunks(marks.items(), BATCH))

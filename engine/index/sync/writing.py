@@ -1,19 +1,33 @@
 """Handing marked pages to the backend, and recording that it has them."""
 
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from engine.errors import Unavailable
 from engine.index.backend import Writer
-from engine.index.sync.compose import Composer
+from engine.index.document import IndexDocument
+from engine.index.sync.compose import Composed, Composer
 from engine.index.sync.intake import GONE
 from engine.store import facts, signals
 from engine.store.database import Store, chunks
 from engine.store.signals import Signals, Stage
 
-BATCH = 200
+TURN_LOST = "The connection to the store broke while the index was being written. The next sync writes it again."
+
+_BATCH = 200  # pages in memory
+_ROWS = 5000  # in one transaction
 _UNCERTAIN = 0
+
+
+class Outcome(NamedTuple):
+    """The columns of `signals` that say what the index made of a page."""
+
+    digest: int
+    review_at: float | None
+    rejected: str | None
+    notes: str
 
 
 @dataclass(slots=True)
@@ -26,71 +40,80 @@ class SyncReport:
 class Delivery:
     """The changes of one commit to the index."""
 
-    def __init__(self, store: Store, composer: Composer, report: SyncReport, *, fresh: bool = False) -> None:
+    def __init__(
+        self, store: Store, composer: Composer, writer: Callable[[], Writer], report: SyncReport, *, fresh: bool = False
+    ) -> None:
         """`fresh` says that the writer is on a new index, which holds nothing whatever the digests say."""
-        self._store, self._composer, self._report, self._fresh = store, composer, report, fresh
+        self._store, self._composer, self._writer, self._report, self._fresh = store, composer, writer, report, fresh
         self._marks: dict[int, int] = {}
-        self._rows: dict[int, tuple[int, float | None, str | None, str]] = {}  # digest, review_at, rejected, notes
+        self._outcomes: dict[int, Outcome] = {}
         self._finished: list[int] = []  # gone from the index, and from their groups of copies
         self._sent: list[int] = []
 
-    def send(self, writer: Callable[[], Writer], marks: Mapping[int, int]) -> None:
+    def send(self, marks: Mapping[int, int]) -> None:
         """Write those of the marked pages that differ from what the index holds."""
-        with self._store.read() as db:
-            rows = signals.by_ids(db, marks)
-            composed = {one.document.id: one for one in self._composer.compose(db, rows)}
-        digests = {page_id: one.digest() for page_id, one in composed.items()}
-        changed = [page_id for page_id in composed if self._fresh or digests[page_id] != rows[page_id].digest]
-        gone = [row for row in rows.values() if row.page_id not in composed]
-        deletions = [] if self._fresh else [row.page_id for row in gone]
-        causes = {}
-        if changed or deletions:
-            self._doubt([rows[page_id] for page_id in changed + deletions])
-            causes = writer().write([composed[page_id].document for page_id in changed], deletions)
-            self._sent += changed + deletions
-        if outdated := [page_id for page_id in causes if page_id in composed and not self._fresh]:
+        self._marks |= marks
+        for chunk in chunks(marks, _BATCH):
+            with self._store.read() as db:
+                rows = signals.by_ids(db, chunk)
+                composed = {one.document.id: one for one in self._composer.compose(db, rows)}
+            self._write([(one, rows[page_id]) for page_id, one in composed.items()])
+            self._delete([row for page_id, row in rows.items() if page_id not in composed])
+
+    def postpone(self, page_ids: Iterable[int]) -> None:
+        """Leave these pages marked, if they have been sent: something has changed them since."""
+        for page_id in page_ids:
+            self._marks.pop(page_id, None)
+
+    def _write(self, pages: list[tuple[Composed, Signals]]) -> None:
+        changed = [(one, row) for one, row in pages if self._fresh or one.digest != row.digest]
+        causes = self._hand_over([row for _, row in changed], [one.document for one, _ in changed], [])
+        if causes and not self._fresh:
             # What the index still holds of a refused page may be text that has since been withdrawn or protected.
-            writer().write([], outdated)
-        for page_id, one in composed.items():
-            digest = _UNCERTAIN if page_id in causes else digests[page_id]
-            now = digest, one.review_at, causes.get(page_id), "\n".join(one.document.notes)
-            if now != (rows[page_id].digest, rows[page_id].review_at, rows[page_id].rejected, rows[page_id].notes):
-                self._rows[page_id] = now
+            self._writer().write([], list(causes))
+        self._report.written += len(changed) - len(causes)
+        for one, row in pages:
+            if cause := causes.get(row.page_id):
+                self._report.rejected[one.document.url] = cause
+            outcome = Outcome(_UNCERTAIN if cause else one.digest, one.review_at, cause, "\n".join(one.document.notes))
+            if outcome != (row.digest, row.review_at, row.rejected, row.notes):
+                self._outcomes[row.page_id] = outcome
+
+    def _delete(self, rows: list[Signals]) -> None:
+        causes = {} if self._fresh else self._hand_over(rows, [], [row.page_id for row in rows])
+        self.postpone(causes)  # a deletion that was refused is tried again
+        gone = [row for row in rows if row.page_id not in causes]
+        self._report.deleted += len(gone)
+        self._outcomes |= {row.page_id: Outcome(_UNCERTAIN, None, None, "") for row in gone}
         self._finished += [row.page_id for row in gone if row.stamp == GONE and row.stage == Stage.SETTLED]
-        self._rows |= {row.page_id: (_UNCERTAIN, None, None, "") for row in gone}
-        # A deletion that was refused stays marked, and so is tried again.
-        self._marks |= {page: version for page, version in marks.items() if page in composed or page not in causes}
-        self._finished = [page_id for page_id in self._finished if page_id not in causes]
-        self._report.written += sum(page_id not in causes for page_id in changed)
-        self._report.deleted += sum(page_id not in causes for page_id in deletions)
-        self._report.rejected |= {composed[page].document.url: causes[page] for page in causes if page in composed}
 
-    def _doubt(self, rows: list[Signals]) -> None:
-        """If we die after the backend has a change but before recording it, the old digest must not be trusted."""
-        if trusted := [row for row in rows if row.digest != _UNCERTAIN and not self._fresh]:
+    def _hand_over(self, rows: list[Signals], documents: list[IndexDocument], deletions: list[int]) -> dict[int, str]:
+        if not rows:
+            return {}
+        # If we die after the backend has a change but before recording it, the old digest must not be trusted.
+        if not self._fresh and (trusted := [row.page_id for row in rows if row.digest != _UNCERTAIN]):
             with self._store.write() as db:
-                signals.assign(db, [row.page_id for row in trusted], digest=_UNCERTAIN)
-
-    @property
-    def changes_index(self) -> bool:
-        return self._fresh or bool(self._sent)
+                signals.assign(db, trusted, digest=_UNCERTAIN)
+        self._sent += [row.page_id for row in rows]
+        return self._writer().write(documents, deletions)
 
     def record(self, still_held: Callable[[], bool]) -> None:
         """Call this once the backend has committed."""
-        if not still_held():
-            with self._store.write() as db:
-                signals.assign(db, self._sent, digest=_UNCERTAIN, stage=Stage.CHANGED)
-                signals.mark_again(db, self._sent)
-            raise Unavailable("The connection to the store broke while the index was written. The next sync mends it.")
-        if self.changes_index:
-            with self._store.write() as db:
+        write = self._store.write
+        if self._fresh or self._sent:
+            with write() as db:
                 facts.put(db, "index_generation", uuid.uuid4().hex)
-        for chunk in chunks(self._rows, 5000):
-            with self._store.write() as db:
-                signals.update(db, ("digest", "review_at", "rejected", "notes"), {id: self._rows[id] for id in chunk})
-        for chunk in chunks(self._finished, 5000):
-            with self._store.write() as db:
-                signals.erase(db, chunk)
-        for chunk in chunks(self._marks, 5000):
-            with self._store.write() as db:
-                signals.clear_marks(db, {page_id: self._marks[page_id] for page_id in chunk})
+        if not still_held():
+            # Another sync may have written newer versions, and ours may have landed on top of them.
+            with write() as db:
+                signals.distrust(db, self._sent)
+            raise Unavailable(TURN_LOST)
+        for outcomes in chunks(self._outcomes.items(), _ROWS):
+            with write() as db:
+                signals.update(db, Outcome._fields, dict(outcomes))
+        for finished in chunks(self._finished, _ROWS):
+            with write() as db:
+                signals.erase(db, finished)
+        for marks in chunks(self._marks.items(), _ROWS):
+            with write() as db:
+                signals.clear_marks(db, dict(marks))

@@ -13,7 +13,7 @@ signals = Table(
     Column("stage", Integer, nullable=False, index=True),  # engine.store.signals.Stage
     Column("stamp", BigInteger, nullable=False),  # a hash of the content that the rest is derived from; 0 once gone
     Column("own_size", Integer, nullable=False),  # bytes of text that don't repeat across the site
-    Column("authority", Integer),  # NULL until the link graph has been ranked with this page in it
+    Column("authority", Double),  # log2 of its PageRank; NULL until the graph has been ranked with this page in it
     Column("sitewide", Boolean, nullable=False),  # most pages of some site link to it
     Column("farm", Integer, nullable=False),  # the size of the link farm that it is part or target of
     Column("clicks", Double, nullable=False),

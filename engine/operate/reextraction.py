@@ -1,0 +1,74 @@
+"""Extracting stored pages again from their snapshots, with no network."""
+
+import asyncio
+from dataclasses import dataclass, field
+
+from engine.document import Document, Resource
+from engine.extract.pool import ExtractionPool
+from engine.model import Page, Reason, Site
+from engine.store import pages, recording, signals, sites, snapshots
+from engine.store.database import Store, chunks
+from engine.store.snapshots import Snapshot
+
+_BATCH = 32
+# Other pages have no snapshot, or one that is not all of the page.
+_WHOLE = (Reason.INDEXED, Reason.DUPLICATE, Reason.UNREADABLE)
+
+
+@dataclass(slots=True)
+class Reextraction:
+    pages: int = 0
+    kept: dict[str, str] = field(default_factory=dict)  # URLs that keep their old text, with what went wrong
+
+
+def extract_again(store: Store) -> Reextraction:
+    return asyncio.run(_extract_all(store))
+
+
+async def _extract_all(store: Store) -> Reextraction:
+    result, pool = Reextraction(), ExtractionPool()
+    with store.read() as db:
+        every = sites.every(db)
+    try:
+        for site in every:
+            with store.read() as db:
+                page_ids = signals.with_snapshots(db, site.id)
+            for chunk in chunks(page_ids, _BATCH):
+                await _extract_batch(store, pool, site, chunk, result)
+    finally:
+        await pool.close()
+    return result
+
+
+async def _extract_batch(
+    store: Store, pool: ExtractionPool, site: Site, page_ids: list[int], result: Reextraction
+) -> None:
+    with store.read() as db:
+        whole = (page for page in pages.by_ids(db, page_ids).values() if page.reason in _WHOLE)
+        stored = [(page, taken) for page in whole if (taken := snapshots.get(db, page.id)) and taken.body]
+    resources = [
+        Resource(page.url, taken.body, taken.headers, page.size, keep=site.options.keep, drop=site.options.drop)
+        for page, taken in stored
+    ]
+    documents = await asyncio.gather(*map(pool.extract, resources))
+    extracted = []
+    for (page, taken), resource, document in zip(stored, resources, documents, strict=True):
+        if document.problem and not taken.document.problem:
+            result.kept[page.url] = document.problem
+        else:
+            extracted.append((page, taken, resource, document))
+    result.pages += _store(store, site, extracted)
+
+
+def _store(store: Store, site: Site, extracted: list[tuple[Page, Snapshot, Resource, Document]]) -> int:
+    """Leaves out the pages that a crawl has changed or removed meanwhile."""
+    page_ids = [page.id for page, *_ in extracted]
+    with store.write() as db:
+        current, times = pages.by_ids(db, page_ids), signals.snapshot_times(db, page_ids)
+        unchanged = [
+            (current[page.id], resource, document)
+            for page, taken, resource, document in extracted
+            if times.get(page.id) == taken.taken_at
+        ]
+        recording.rewrite(db, site, unchanged)
+    return len(unchanged)
