@@ -22,6 +22,13 @@ MEMORY_PER_WORKER = 2**30
 _MAX_WORKERS = 4
 # Enough that a worker never idles while the loop is busy elsewhere.
 _JOBS_IN_FLIGHT = 8
+_ENVIRONMENT = {
+    # OpenBLAS reserves address space for a thread on each core.
+    "OPENBLAS_NUM_THREADS": "1",
+    # Otherwise glibc hands each page's tree back to the kernel, and faults it in again for the next.
+    "MALLOC_TRIM_THRESHOLD_": str(32 * 2**20),
+    "MALLOC_MMAP_THRESHOLD_": str(8 * 2**20),
+}
 _BOOT = "import sys; sys.path[:] = {path!r}; from engine.extract.worker import serve; serve({fd}, {seconds}, {memory})"
 
 
@@ -160,7 +167,7 @@ class _Worker:
 
     def _receive(self) -> None:
         try:
-            data = self._channel.recv(2**18)
+            data = self._channel.recv(2**16)
         except BlockingIOError:
             return
         except OSError:
@@ -190,8 +197,7 @@ def _launch(descriptor: int, seconds: float, memory: int) -> "subprocess.Popen[b
         stdout=subprocess.DEVNULL,
         pass_fds=[descriptor],
         start_new_session=True,
-        # OpenBLAS reserves address space for a thread on each core.
-        env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
+        env={**os.environ, **_ENVIRONMENT},
     )
 
 

@@ -6,8 +6,8 @@ from w3lib.encoding import html_to_unicode
 
 from engine.document import Resource
 
-# Controls, soft hyphens, zero-width spaces and lone surrogates. NUL is left for each caller to split at.
-INVISIBLE = re.compile("[\x01-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u2060\ufeff\ud800-\udfff]")
+# Controls, soft hyphens, zero-width spaces and lone surrogates.
+_INVISIBLE = re.compile("[\x01-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u2060\ufeff\ud800-\udfff]")
 
 _UNSPACED = "[\u3001-\u30ff\u3400-\u9fff\uff01-\uff5e]"
 _WRAP_IN_WORD = re.compile(rf"\n(?<={_UNSPACED}\n)[ \t]*(?={_UNSPACED})")
@@ -19,15 +19,9 @@ def decode(resource: Resource) -> tuple[str, str]:
 
 
 def squeeze(text: str) -> str:
-    """One line with single spaces."""
-    if not text.isprintable():
-        text = INVISIBLE.sub("", unwrap(text)).replace("\0", " ")
-    return " ".join(text.split())
-
-
-def unwrap(text: str) -> str:
-    """Rejoin Chinese and Japanese lines, which are wrapped in the middle of words."""
-    return _WRAP_IN_WORD.sub("", text)
+    """One line with single spaces. Chinese and Japanese are wrapped in the middle of words, which get none."""
+    line = " ".join((text if text.isascii() else _WRAP_IN_WORD.sub("", text)).split())
+    return line if line.isprintable() else " ".join(_INVISIBLE.sub("", line).replace("\0", " ").split())
 
 
 def word_set(*lines: str) -> frozenset[str]:

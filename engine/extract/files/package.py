@@ -11,7 +11,8 @@ from engine.extract.interface import Unreadable
 
 MAX_UNPACKED_BYTES = 200 * 2**20
 
-_PARSER = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
+# Even LibreOffice ships templates that use a namespace prefix without declaring it.
+_PARSER = etree.XMLParser(recover=True, resolve_entities=False, remove_comments=True, remove_pis=True)
 
 
 class Package:

@@ -54,7 +54,7 @@ class _Page:
         for node in self._tree.every("font"):
             if shade := attribute(node, "color"):
                 yield node, {"color": shade.lower()}
-        for node in self._tree.styled:
+        for node in self._tree.having("style"):
             yield node, declarations(attribute(node, "style"))
         rules = [(selector, style) for selector, style in simple_rules(self._sheet) if _is_suspect(style)]
         # A name that stands in a second rule has a second state, such as `.tab.active`.

@@ -31,7 +31,7 @@ _MAX_CANDIDATES = 300
 
 def cut_to_main_text(tree: Tree) -> bool:
     """Leave the main text. A page that is all navigation stays whole, and the answer is False."""
-    with_roles = tree.body.css("[role]")
+    with_roles = tree.still_kept(tree.having("role"))
     mains = tree.kept("main") + [node for node in with_roles if _role(node) == "main"]
     total = size(tree.body)
     frame: list[Node] = []

@@ -56,7 +56,7 @@ class Metadata:
         document.keywords = self._first("keywords")
         root = self._tree.root
         document.language = attribute(root, "lang") or attribute(root, "xml:lang") or self._first("content-language")
-        document.modified = next(filter(None, map(parse_date, self._dates())), None)
+        document.modified = next(filter(None, map(parse_date, filter(None, self._dates()))), None)
 
     def point(self, document: Document, links: Links, url: str) -> None:
         """Set where the page says that its content really is."""

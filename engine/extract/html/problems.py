@@ -23,7 +23,7 @@ _END_OPTIONAL = word_set("body caption colgroup dd dt head html li optgroup opti
 
 def tree_problems(tree: Tree) -> list[str]:
     """Those that cost next to nothing once the page is parsed."""
-    uses = Counter([node.id for node in tree.root.css("[id]")])
+    uses = Counter([node.id for node in tree.having("id")])
     repeated = [name for name, count in uses.items() if name and count > 1][:_MAX_PER_KIND]
     missing = [] if tree.title else ["missing title"]
     return missing + [f"duplicate id: {squeeze(name)[:100]}" for name in repeated]

@@ -57,7 +57,7 @@ def _has_mount(tree: Tree) -> bool:
     writes = bool(_WRITES_CONTENT.search(code)) and not tree.kept("form")
     named = [
         node
-        for node in tree.body.css("[id]")[:200]
+        for node in tree.still_kept(tree.having("id"))[:200]
         if node.tag in ("div", "section", "article", "ul", "ol", "table", "tbody", "p", "span")
         and (name := node.id)
         and (_MOUNT_ID.fullmatch(name.lower()) or (writes and re.search(rf"""["'#]{re.escape(name)}["']""", code)))

@@ -10,7 +10,7 @@ from engine.document import Document
 from engine.extract.html.style import declarations, stands_out
 from engine.extract.html.tree import BREAK, HEADINGS, Tree, attribute
 from engine.extract.interface import LONGEST_PHRASE
-from engine.extract.strings import INVISIBLE, squeeze, unwrap
+from engine.extract.strings import squeeze
 
 # A noncharacter, which starts a line that holds a section's id while the text is being read.
 _SECTION = "\ufdd0"
@@ -28,10 +28,10 @@ def read_text(tree: Tree, document: Document) -> None:
     for node in (*headings, *tree.kept("dt")):
         if name := _name_of(node):
             node.insert_before(f"{_SECTION}{name}{BREAK}")
-    text = " ".join(INVISIBLE.sub("", unwrap(tree.body.text())).split())
+    blocks = filter(None, map(str.strip, tree.body.text().split(BREAK)))
     lines: list[str] = []
     sections: dict[int, str] = {}
-    for line in filter(None, map(str.strip, text.split(BREAK))):
+    for line in filter(None, map(squeeze, blocks)):
         if line[0] == _SECTION:
             sections.setdefault(len(lines), line[1:])
         else:
@@ -41,19 +41,21 @@ def read_text(tree: Tree, document: Document) -> None:
 
 
 def _emphasised(tree: Tree) -> list[Node]:
-    styled = [node for node in tree.still_kept(tree.styled) if stands_out(declarations(attribute(node, "style")))]
+    styled = [
+        node for node in tree.still_kept(tree.having("style")) if stands_out(declarations(attribute(node, "style")))
+    ]
     large = [node for node in tree.kept("font") if _LARGE_FONT.fullmatch(attribute(node, "size"))]
     return tree.kept(*_EMPHASIS) + styled + large
 
 
 def _phrases(nodes: list[Node]) -> Iterator[str]:
-    """A whole page in bold stresses nothing. The budget stops thousands of nested tags from each reading it all."""
+    """The beginning of each. The budget stops thousands of nested tags from each reading the whole page."""
     budget = _READING_BUDGET
     for node in nodes:
         text = node.text()
         if (budget := budget - len(text)) < 0:
             return
-        if len(text) < LONGEST_PHRASE * 10 and 0 < len(phrase := squeeze(text)) <= LONGEST_PHRASE:
+        if phrase := squeeze(text)[:LONGEST_PHRASE].rstrip():
             yield phrase
 
 

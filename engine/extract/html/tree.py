@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain
+from typing import Literal
 
 from selectolax.lexbor import LexborHTMLParser
 from selectolax.lexbor import LexborNode as Node
@@ -38,7 +39,10 @@ class Tree:
         self._by_tag: dict[str | None, list[Node]] = defaultdict(list)
         for node in self.root.traverse():
             self._by_tag[node.tag].append(node)
-        self.styled = self.root.css("[style]")
+        self._by_attribute: dict[str, list[Node]] = defaultdict(list)
+        for node in self.root.css(":is([id], [role], [style], [hidden])"):
+            for name in node.attributes:
+                self._by_attribute[name].append(node)
         self.title = next((node.text() for node in self.every("title") if not inside(node, "svg")), "").strip()
         self._separate_words()
         self.cut(self.every(*_NEVER_SHOWN))
@@ -51,6 +55,10 @@ class Tree:
     def every(self, *tags: str) -> list[Node]:
         """The elements of these tags, tag by tag, cut or not."""
         return list(chain.from_iterable(filter(None, map(self._by_tag.get, tags))))
+
+    def having(self, name: Literal["id", "role", "style", "hidden"]) -> list[Node]:
+        """The elements with this attribute, cut or not."""
+        return self._by_attribute[name]
 
     def kept(self, *tags: str) -> list[Node]:
         return self.still_kept(self.every(*tags))
@@ -91,7 +99,7 @@ class Tree:
         for node in self.every(*_EMPTY_BLOCKS):
             node.insert_before(mark)
         # Hidden siblings are alternatives, of which a script shows one.
-        for node in (*self.every(*_WORD_BREAKS), *self.root.css("span[hidden]")):
+        for node in self.every(*_WORD_BREAKS) + [node for node in self.having("hidden") if node.tag == "span"]:
             node.insert_before(b" ")
             node.insert_after(b" ")
 
