@@ -5,7 +5,7 @@ import logging
 import signal
 import threading
 from collections.abc import Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +16,7 @@ from scrapy.settings import BaseSettings
 
 from engine.config import load_settings
 from engine.crawl.neighbours import Neighbours
-from engine.errors import OrbweaveError
+from engine.errors import OrbweaveError, Unavailable
 from engine.extract.pool import ExtractionPool
 from engine.model import Page, Site, Visit
 from engine.store import sites
@@ -26,6 +26,7 @@ from spiders.leases import Leases
 from spiders.limits import Limits
 from spiders.pacing import Turnstiles
 from spiders.plan import Plan, make_plan
+from spiders.rendering.renderer import Renderer
 from spiders.site_crawl import SiteCrawl
 
 if TYPE_CHECKING:
@@ -46,10 +47,11 @@ class Job:
         self.pool.start()
         self.store = Store(self.settings)
         self.plan = self.make_plan(arguments, scrapy_settings)
-        self.limits = Limits(self.plan.options, self.settings)
         if self.store.shared or self.settings.elasticsearch_url:
-            self.sync.check()
+            with suppress(Unavailable):  # an outage of the cluster is no reason not to crawl
+                self.sync.check()
         self.leases = Leases(self.store)
+        self.renderer = Renderer(self)
         self.turnstiles = Turnstiles(polite_loopback=self.settings.polite_loopback)
         with self.store.read() as db:
             self._neighbours = Neighbours(sites.every(db))
@@ -71,7 +73,7 @@ class Job:
         return Sync(self.store)
 
     async def run(self, crawler: Crawler) -> None:
-        self.crawler = crawler
+        self.crawler, self.limits = crawler, Limits(self.plan.options, self.settings)
         room = asyncio.Semaphore(SITES_AT_ONCE)
         self._work = asyncio.gather(*(self._crawl(site, room) for site in self.plan.sites), return_exceptions=True)
         # Left unread, its cancellation would be logged as an error.
@@ -136,6 +138,7 @@ class Job:
         except OrbweaveError as error:
             self.fail(error)
         finally:
+            await self.renderer.close()
             await self.pool.close()
             self.leases.close()
 

@@ -13,6 +13,8 @@ from spiders.summary import summarise
 
 logger = logging.getLogger("orbweave")
 
+_COMPONENT_LISTS = ("scrapy.addons", "scrapy.crawler", "scrapy.middleware")  # fifty lines that are the same each time
+
 
 class Command(crawl.Command):
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
@@ -25,6 +27,9 @@ class Command(crawl.Command):
             self.exitcode = 2 if isinstance(error, BadInput) else 1
             return self._tell([], [str(error)])
         opts.spargs = {"job": job}
+        if self.settings["LOG_LEVEL"] == "INFO":
+            for name in _COMPONENT_LISTS:
+                logging.getLogger(name).setLevel(logging.WARNING)
         super().run(args, opts)
         self.exitcode = self.exitcode or int(bool(job.problems))
         return self._tell(summarise(job), job.problems)

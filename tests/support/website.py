@@ -35,7 +35,7 @@ def redirect(to, status=301, **headers):
 
 
 def links(*paths):
-    return " ".join(f'<a href="{path}">link</a>' for path in paths)
+    return "".join(f' <a href="{path}">link</a>' for path in paths)
 
 
 def urlset(*urls):
