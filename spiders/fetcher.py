@@ -17,6 +17,7 @@ from engine.crawl.admission import Admission
 from engine.model import Failed, Postponed, Reason, Site
 from engine.urls import host_of, origin_of
 from spiders.download import too_large
+from spiders.login.session import Session
 from spiders.pacing import Turnstile
 from spiders.refusals import HostClosed, Refused
 from spiders.robots import RobotsFiles
@@ -50,6 +51,7 @@ class Fetcher:
         self.job, self.rules = job, rules
         self.robots = RobotsFiles(self)
         self.cookies: dict[str, CookieJar] = {}
+        self.session = Session(self) if rules.site.options.auth else None
         self._health: dict[str, _Health] = defaultdict(_Health)
 
     @property

@@ -8,6 +8,8 @@ from scrapy.http import Response
 
 from engine.urls import resolve
 
+REDIRECTS = (301, 302, 303, 307, 308)
+
 # What is kept with a snapshot. Cookies and the like never reach the store.
 _KEPT = (
     "content-type",

@@ -8,6 +8,7 @@ COMMANDS_MODULE = "spiders.commands"
 ADDONS = {"spiders.logs.JsonLogs": 0}
 
 LOG_LEVEL = "INFO"
+LOG_FORMATTER = "spiders.login.logs.DiscreetLogFormatter"
 LOG_VERSIONS = ["Python"]
 FEED_EXPORT_ENCODING = "utf-8"
 FEED_EXPORT_FIELDS = EXPORTED_FIELDS
@@ -49,6 +50,7 @@ DOWNLOADER_MIDDLEWARES = {
     "scrapy.downloadermiddlewares.redirect.RedirectMiddleware": None,
     "scrapy.downloadermiddlewares.cookies.CookiesMiddleware": None,
     "spiders.robots.RobotsMiddleware": 100,
+    "spiders.login.middleware.LoginMiddleware": 300,
     "spiders.pacing.PacingMiddleware": 650,
     "spiders.cookies.CookiesMiddleware": 700,
 }

@@ -10,7 +10,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from engine.crawl.robots import Robots
-from engine.model import Excluded, Failed, Fetched, Page, Postponed, Role, Site, Unchanged, Visit
+from engine.model import Excluded, Failed, Fetched, Page, Postponed, Reason, Role, Site, Unchanged, Visit
 from engine.store import passes, runs, sites
 from engine.store.database import Connection
 from engine.store.recording import SiteRun
@@ -158,6 +158,8 @@ class SiteCrawl:
             last = await follow_start(self.visitor, self.job.store, site, first)
         except HostClosed as closed:
             last = replace(first, outcome=closed.postponement)
+        if isinstance(last.outcome, Failed) and last.outcome.reason in (Reason.NEEDS_BROWSER, Reason.RENDER_FAILED):
+            return first  # it was fetched, and keeps its last text
         if isinstance(last.outcome, Excluded | Failed | Postponed):
             where = "" if last is first else f", which redirects to {onward(first)}"
             self._problem = f"Can't fetch {site.options.url}{where}: {last.outcome.detail}."

@@ -14,11 +14,11 @@ from engine.urls import fingerprint, host_of, url_key
 from spiders.download import too_large
 from spiders.fetcher import Fetcher
 from spiders.refusals import Refused
-from spiders.responses import full_size, kept_headers, location
+from spiders.rendering.renderer import wants_browser
+from spiders.responses import REDIRECTS, full_size, kept_headers, location
 
 LONGEST_DETOUR = 5
 TAIL_BYTES = 2**19
-_REDIRECTS = (301, 302, 303, 307, 308)
 _GONE = (404, 410)
 
 
@@ -28,6 +28,11 @@ class Visitor:
 
     async def visit(self, page: Page, deadline: float | None = None, **meta: object) -> Visit:
         """Raises HostClosed where the trouble is not this page's. Past `deadline`, the page is left for later."""
+        if session := self._fetcher.session:
+            return await session.attend(page, lambda: self._visit(page, deadline, meta))
+        return await self._visit(page, deadline, meta)
+
+    async def _visit(self, page: Page, deadline: float | None, meta: dict[str, object]) -> Visit:
         visit = Visit(page, Postponed(Reason.QUEUED), time.time())
         try:
             if deadline is None:
@@ -75,11 +80,13 @@ class Visitor:
 
     def _way_back(self, page: Page, response: Response, *, detoured: bool) -> str | None:
         """The target of a redirect that may return to the page."""
-        if response.status not in _REDIRECTS or not (target := location(response)):
+        if response.status not in REDIRECTS or not (target := location(response)):
             return None
         if url_key(target) == page.key:
             return target
         if host_of(target) != page.host or self._fetcher.rules.scope.refusal(target, Role.EMBED):
+            return None
+        if self._fetcher.session and self._fetcher.session.leads_to_sign_in(target):
             return None
         names_us = urlsplit(page.url).path in unquote(urlsplit(target).query)
         temporary = response.status in (302, 303, 307)
@@ -90,7 +97,7 @@ class Visitor:
         if status == 304 and page.body_hash is not None:
             headers = kept_headers(response)
             return Unchanged(headers.get("etag"), headers.get("last-modified"))
-        if status in _REDIRECTS:
+        if status in REDIRECTS:
             return _redirect(page, response)
         if status in _GONE:
             return Excluded(Reason.NOT_FOUND, f"HTTP {status}")
@@ -114,7 +121,10 @@ class Visitor:
         if body_hash == page.body_hash:
             validated = "x-robots-tag" not in headers
             return Unchanged(headers.get("etag"), headers.get("last-modified")) if validated else Unchanged()
-        return Fetched(resource, await self._fetcher.job.pool.extract(resource), body_hash)
+        fetched = Fetched(resource, await self._fetcher.job.pool.extract(resource), body_hash)
+        if wants_browser(page, fetched, options):
+            return await self._fetcher.job.renderer.render(self._fetcher, page, response, fetched)
+        return fetched
 
     async def _tail(self, url: str) -> bytes:
         try:

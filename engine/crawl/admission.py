@@ -13,13 +13,19 @@ MAX_URL_LENGTH = 8000
 MAX_REDIRECTS = 20
 
 _SIGN_OUT = re.compile(
-    r"(?<![a-z])((log|sign)[-_ ]?(out|off)|end[-_]?session)(?![a-z])|^(退出|登出|注销)(登录|登入)?$", re.I
+    r"(?<![a-z])(do|user|app)?((log|sign)[-_ ]?(out|off)|end[-_]?session)(?![a-z])|(退出|登出|注销)(登[录錄入])?", re.I
 )
+# A link's text may name the user, or begin with an icon.
+_SIGN_OUT_TEXT = re.compile(rf"\W*(安全)?(?:{_SIGN_OUT.pattern})\W*(\(.*\)|（.*）)?", re.I)
 
 # Plain ints: arithmetic on an IntFlag is too slow for code that runs once per link.
 REDIRECT, SITEMAP, FEED, EMBED, LISTED, UNFOLLOWED = map(
     int, (LinkFlag.REDIRECT, LinkFlag.SITEMAP, LinkFlag.FEED, LinkFlag.EMBED, LinkFlag.LISTED, LinkFlag.UNFOLLOWED)
 )
+
+
+def signs_out(url: str) -> bool:
+    return _SIGN_OUT.search(url.split("/", 3)[3]) is not None
 
 
 def role_of(flags: int, source: Role) -> Role:
@@ -67,7 +73,7 @@ class Admission:
             return Excluded(Reason.OUT_OF_SCOPE, rule)
         if len(page.url) > MAX_URL_LENGTH:
             return Excluded(Reason.URL_TOO_LONG, f"more than {MAX_URL_LENGTH:,} characters")
-        if self.site.options.auth and _SIGN_OUT.search(page.url.split("/", 3)[3]):
+        if self.site.options.auth and signs_out(page.url):
             return Excluded(Reason.SIGN_OUT)
         if page.hops > MAX_REDIRECTS:
             return Excluded(Reason.BAD_REDIRECT, f"more than {MAX_REDIRECTS} redirects in a row lead here")
@@ -84,7 +90,7 @@ class Admission:
         if refusal := self.refusal(page):
             return refusal
         options = self.site.options
-        if options.auth and any(_SIGN_OUT.fullmatch(line) for line in anchor_text.splitlines()):
+        if options.auth and any(_SIGN_OUT_TEXT.fullmatch(line) for line in anchor_text.splitlines()):
             return Excluded(Reason.SIGN_OUT)
         open_web = not page.root and self.scope.is_open_web(page.host)
         if open_web and self.host_pages[page.host] >= options.host_pages:

@@ -46,7 +46,9 @@ WORDS = {
         "over a host's budget", "Its host's budget is used up", "Raise host_pages, or name the host in hosts."
     ),
     Reason.URL_TOO_LONG: Words("with too long a URL", "Its URL is too long", "Link to it by a shorter URL."),
-    Reason.SIGN_OUT: Words("for signing out", "It looks like a sign-out link, which would end the crawler's session"),
+    Reason.SIGN_OUT: Words(
+        "for signing in or out", "It looks like a link for signing in or out, which would end the crawler's session"
+    ),
     Reason.PRIVATE_ADDRESS: Words(
         "at a private address",
         "Its host has a private address, and was not named",
@@ -89,7 +91,9 @@ WORDS = {
         "Renew the certificate, or name a private CA in ORBWEAVE_CA_FILE.",
     ),
     Reason.LOGIN_FAILED: Words(
-        "behind a failed sign-in", "The crawler could not sign in", "Check the site's auth options and its secret."
+        "behind a failed sign-in",
+        "The crawler could not sign in",
+        "Check the site's auth options, its secret and its user's rights.",
     ),
     Reason.TOO_LARGE: Words("too large", "It is too large to read", "Raise ORBWEAVE_MAX_RESPONSE_BYTES."),
     Reason.TOO_SLOW: Words(

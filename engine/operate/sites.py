@@ -9,6 +9,7 @@ from engine.crawl.admission import Admission
 from engine.errors import Unavailable
 from engine.index.sync import Sync
 from engine.model import Site
+from engine.operate import saved_sessions
 from engine.store import holds, jobs, marks, sites
 from engine.store.database import Store
 from engine.store.recording import Recording, SiteRun
@@ -41,6 +42,7 @@ def remove(store: Store, name: str) -> None:
             site = sites.named(db, name)
             if not (job := jobs.running(db, store.settings.home, time.time()).get(site.id)):
                 sites.erase(db, site.id)
+                saved_sessions.erase(store.settings.home, site)
                 break
             jobs.request_stop(db, site.id)
         if time.monotonic() > deadline:

@@ -1,0 +1,13 @@
+"""Keeps tickets and tokens out of the log."""
+
+from scrapy import Request, Spider
+from scrapy.http import Response
+from scrapy.logformatter import LogFormatter, LogFormatterResult
+
+
+class DiscreetLogFormatter(LogFormatter):
+    def crawled(self, request: Request, response: Response, spider: Spider) -> LogFormatterResult:
+        """The URLs that a sign-in passes through, or that a script makes up, are logged without their query."""
+        if request.meta.get("signing_in") or request.meta.get("scripted"):
+            request = Request(request.url.partition("?")[0], method=request.method)
+        return super().crawled(request, response, spider)

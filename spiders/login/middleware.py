@@ -1,0 +1,42 @@
+"""Gives a site's credentials to requests for its own origin, and to no others."""
+
+from urllib.parse import urlsplit
+
+from scrapy import Request
+from scrapy.http import Response
+
+from engine.crawl.admission import signs_out
+from engine.crawl.credentials import may_share_credentials
+from engine.model import Excluded, Reason
+from engine.urls import url_key
+from spiders.refusals import Refused
+
+_SHORTEST_MASKED = 16  # anything shorter may be an ordinary word
+
+
+class LoginMiddleware:
+    """Reads these keys of a request's meta:
+
+    signing_in  the request is part of a sign-in, so it doesn't wait for one
+    anonymous   send no credentials
+    """
+
+    async def process_request(self, request: Request) -> None:
+        fetcher, url = request.meta["fetcher"], request.url
+        if not fetcher.session or request.meta.get("signing_in"):
+            return
+        start = fetcher.site.options.url
+        # Redirects and scripts ask for URLs that were never links. An app's own code may be named logout.js.
+        if signs_out(url) and not urlsplit(url).path.endswith((".js", ".css")) and url_key(url) != url_key(start):
+            raise Refused(Excluded(Reason.SIGN_OUT))
+        await fetcher.session.ready()
+        if fetcher.session.authorization and may_share_credentials(start, url) and not request.meta.get("anonymous"):
+            request.headers.setdefault("Authorization", fetcher.session.authorization)
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        """A page that echoes its request would put the credentials into the store."""
+        session = request.meta["fetcher"].session
+        token = session.authorization.partition(" ")[2].encode() if session and session.authorization else b""
+        if len(token) >= _SHORTEST_MASKED and token in response.body:
+            return response.replace(body=response.body.replace(token, b"*" * len(token)))
+        return response

@@ -1,0 +1,106 @@
+"""What a visit shows of the crawler being signed out."""
+
+import re
+from dataclasses import dataclass
+from enum import IntEnum
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from rapidfuzz.fuzz import ratio
+
+from engine.crawl.lifecycle import has_content
+from engine.document import Document, Kind
+from engine.model import Fetched, Page, Redirected, Role, Visit
+from engine.urls import host_of
+
+_SIGN_IN = r"(log|sign)[-_ ]?(in|on)"
+_TITLE = re.compile(
+    rf"(\w+ ){{0,2}}{_SIGN_IN}( to .*| required| page)?\W*|authentication required|.{{0,8}}登[录錄入](页面)?", re.I
+)
+_TITLE_PARTS = re.compile(r"\s[-–—]\s|[|:·•«»‹›_]")
+_URL = re.compile(
+    rf"[/=:](\w*[-_]|user)?({_SIGN_IN}|sso|saml2?|oauth2?|oidc|auth|authorize|sessions?/new)(\.\w+)?(?![\w-])", re.I
+)
+_RETURN_PARAMETER = re.compile(r"next|return|redir|continue|back|dest|from|error|expired", re.I)
+
+_LONGEST_BARE_FORM = 400
+_LONGEST_TITLED_FORM = 3000
+_MOST_LINKS_OF_A_NOTICE = 3
+
+
+class Sign(IntEnum):
+    NONE = 0
+    POSSIBLE = 1  # an ordinary answer, which some sites also give to strangers
+    LIKELY = 2  # taken as the page only where the session is known to be good
+    SURE = 3  # never taken as the page
+
+
+@dataclass(frozen=True, slots=True)
+class SignInPage:
+    """Where the crawler found the form, and what it said there."""
+
+    url: str
+    document: Document
+
+    def is_at(self, url: str) -> bool:
+        return _without_return_address(url) == _without_return_address(self.url)
+
+    def looks_like(self, document: Document) -> bool:
+        own = self.document
+        return own.title == document.title and ratio(own.text[:5000], document.text[:5000]) > 80
+
+
+def sign_of(visit: Visit, known: SignInPage | None) -> Sign:
+    page = visit.page
+    if visit.status == 401 or (visit.status == 403 and is_start(page)):
+        return Sign.SURE
+    match visit.outcome:
+        case Redirected(url, permanent):
+            return _of_redirect(page, url, known, permanent=permanent)
+        case Fetched(document=Document(refresh=str(url))):
+            return _of_redirect(page, url, known, permanent=False)
+        case Fetched(document=document):
+            return _of_document(page, document, known)
+    return Sign.POSSIBLE if visit.status == 403 or (visit.status == 404 and has_content(page)) else Sign.NONE
+
+
+def is_start(page: Page) -> bool:
+    return page.root and page.role is Role.PAGE
+
+
+def leads_to_sign_in(url: str, known: SignInPage | None) -> bool:
+    return bool(known and known.is_at(url)) or bool(_URL.search("/" + unquote(url.split("/", 3)[3])))
+
+
+def is_sign_in_page(document: Document, known: SignInPage | None) -> bool:
+    """As against a page with a text of its own, and a box for signing in beside it."""
+    if not document.sign_in_form:
+        return False
+    names = [*_TITLE_PARTS.split(document.title), *document.headings[:1]]
+    titled = len(document.text) < _LONGEST_TITLED_FORM and any(_TITLE.fullmatch(name.strip()) for name in names)
+    return titled or bool(known and known.looks_like(document))
+
+
+def _of_redirect(page: Page, url: str, known: SignInPage | None, *, permanent: bool) -> Sign:
+    if leads_to_sign_in(url, known):
+        # Where the form stands in place of the home page, a redirect there may be just that.
+        return Sign.SURE if is_start(page) or (known and known.is_at(url) and _URL.search(url)) else Sign.LIKELY
+    return Sign.NONE if permanent or (is_start(page) and host_of(url) == page.host) else Sign.POSSIBLE
+
+
+def _of_document(page: Page, document: Document, known: SignInPage | None) -> Sign:
+    if is_sign_in_page(document, known):
+        return Sign.SURE
+    short = len(document.text) < _LONGEST_BARE_FORM
+    replaces = has_content(page) and page.title != document.title[:500]
+    if document.sign_in_form:
+        return Sign.LIKELY if short or replaces else Sign.POSSIBLE
+    is_notice = short and len(document.links) <= _MOST_LINKS_OF_A_NOTICE
+    if is_notice and any(leads_to_sign_in(link.url, known) for link in document.links):
+        return Sign.LIKELY if replaces else Sign.POSSIBLE  # "Your session has expired", with a link or a script
+    return Sign.POSSIBLE if document.kind is Kind.LISTING and document.problem else Sign.NONE
+
+
+def _without_return_address(url: str) -> tuple[str, str, set[tuple[str, str]]]:
+    parts = urlsplit(url)
+    query = {pair for pair in parse_qsl(parts.query) if "/" not in pair[1] and not _RETURN_PARAMETER.search(pair[0])}
+    return parts.netloc, parts.path.rstrip("/"), query
