@@ -11,7 +11,7 @@ MOST_TARGETS = 2  # a page that backs more than this has a menu
 
 
 def farms(graph: Graph) -> np.ndarray:
-    """For each page, the size of the farm that it is part or target of, or 0."""
+    """Which pages are part or target of a farm."""
     slight = (graph.own_size >= 0) & (graph.own_size < SLIGHT)
     backing = slight[graph.source] & graph.main
     backers = np.bincount(graph.target[backing], minlength=len(graph))
@@ -27,13 +27,12 @@ def farms(graph: Graph) -> np.ndarray:
     promoted = np.zeros(len(graph), np.int32)
     for pages in backed.values():
         promoted[pages] += 1
-    sizes = np.zeros(len(graph), np.int32)
+    farmed = np.zeros(len(graph), bool)
     for target, pages in backed.items():
         farm = pages[promoted[pages] <= MOST_TARGETS]
         if len(farm) >= FEWEST_PAGES:
-            members = np.append(farm, target)
-            sizes[members] = np.maximum(sizes[members], len(farm))
-    return sizes
+            farmed[farm] = farmed[target] = True
+    return farmed
 
 
 def _is_parent(graph: Graph, target: int, pages: np.ndarray) -> bool:

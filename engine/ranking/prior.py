@@ -26,9 +26,9 @@ class PriorWeights(BaseModel):
     freshness: Share = Field(default=0.05, description="what a page dated this month gains; it fades over four years")
     clicks: Share = Field(default=0.25, description="the most that clicks add, or that quick returns take away")
     stuffing: Share = Field(default=0.9, description="what a page loses for repeating keywords in its text")
-    stuffed_keywords: Share = Field(default=0.6, description="what a page loses for stuffed meta keywords")
-    hidden_text: Share = Field(default=0.8, description="what a page loses for keywords that no reader can see")
-    link_farm: Share = Field(default=0.8, description="what the pages of a link farm and their target lose")
+    stuffed_keywords: Share = Field(default=0.8, description="what a page loses for stuffed meta keywords")
+    hidden_text: Share = Field(default=0.9, description="what a page loses for keywords that no reader can see")
+    link_farm: Share = Field(default=0.9, description="what the pages of a link farm and their target lose")
     near_duplicate: Share = Field(default=0.3, description="what a copy loses, so that its original stands for both")
     thin: Share = Field(default=0.1, description="what a page loses for having next to no text")
 

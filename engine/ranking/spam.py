@@ -27,7 +27,7 @@ def faults(document: Document, content: Content, repeated: Set[str]) -> dict[str
     if document.kind != Kind.PAGE:
         return {}
     found = {}
-    if evidence := _overused(document.title, 5, 0.25) or _stuffed_text(content.body):
+    if evidence := _overused(document.title, 5, 0.25) or _stuffed_text(document.title, content):
         found["stuffing"] = f"Keyword stuffing: {evidence}."
     if evidence := _stuffed_keywords(document.keywords, document.text):
         found["stuffed_keywords"] = f"Stuffed meta keywords: {evidence}."
@@ -39,8 +39,9 @@ def faults(document: Document, content: Content, repeated: Set[str]) -> dict[str
     return found
 
 
-def _stuffed_text(body: str) -> str | None:
+def _stuffed_text(title: str, content: Content) -> str | None:
     """Look for words that are repeated within running text. A glossary or an index repeats them from line to line."""
+    body = content.body
     prose = [line for line in body.split("\n") if len(line) >= 60]
     shortest = max(200, len(body) // 50)
     for line in prose:
@@ -49,8 +50,11 @@ def _stuffed_text(body: str) -> str | None:
     size = sum(map(len, prose))
     if evidence := _overused("\n".join(prose[:: size // _SAMPLE + 1]), STUFFED_TIMES, 0.15):
         return evidence
+    if size * 2 >= len(body):
+        return None
     # It takes more to fault a page of short lines, since a table repeats its cells too.
-    return _overused(body[:_SAMPLE], 2 * STUFFED_TIMES, 0.28) if size * 2 < len(body) else None
+    named = " ".join([title, *content.headings[:20]]).lower()
+    return _overused(body[:_SAMPLE], 2 * STUFFED_TIMES, 0.28, among=named)
 
 
 def _is_monotonous(line: str) -> bool:
@@ -72,7 +76,7 @@ def _stuffed_keywords(keywords: str, text: str) -> str | None:
     return None
 
 
-def _overused(text: str, times: int, share: float) -> str | None:
+def _overused(text: str, times: int, share: float, among: str | None = None) -> str | None:
     """Say which word stands in the text at least so many times, as at least that share of its words."""
     if len(text) < 2 * times:
         return None
@@ -82,8 +86,8 @@ def _overused(text: str, times: int, share: float) -> str | None:
         words += [pair.encode() for run in _IDEOGRAPHS.findall(text) for pair in map(add, run, run[1:])]
     least = max(times, share * len(words))
     for word, count in Counter(words).items():
-        if count >= least and _is_keyword(word.decode(), text) and not _is_code(text):
-            return f"{word.decode()!r} stands {count} times in {len(words)} words"
+        if count >= least and (among is None or word.decode() in among) and _is_keyword(word.decode(), text):
+            return None if _is_code(text) else f"{word.decode()!r} stands {count} times in {len(words)} words"
     return None
 
 

@@ -118,7 +118,7 @@ def outgoing(db: Connection, first: int, last: int, new_since: float) -> list[tu
     return list(db.execute(statement.group_by(links.c.source_id)).all())
 
 
-def ranks(db: Connection, page_ids: Iterable[int]) -> dict[int, tuple[float | None, bool, int]]:
+def ranks(db: Connection, page_ids: Iterable[int]) -> dict[int, tuple[float | None, bool, bool]]:
     statement = select(signals.c.page_id, signals.c.authority, signals.c.sitewide, signals.c.farm)
     rows = (db.execute(statement.where(signals.c.page_id.in_(chunk))) for chunk in chunks(page_ids))
     return {page_id: (authority, sitewide, farm) for chunk in rows for page_id, authority, sitewide, farm in chunk}

@@ -36,7 +36,7 @@ class Signals:
     own_size: int = 0
     authority: float | None = None
     sitewide: bool = False
-    farm: int = 0
+    farm: bool = False
     clicks: float = 0.0
     original_id: int | None = None
     digest: int = 0

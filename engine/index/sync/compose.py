@@ -44,6 +44,8 @@ class Composer:
         for one in readings:
             row = rows[one.page.id]
             links = [link for alias in aliases[row.page_id] for link in incoming[alias]]
+            if row.farm and self._weights.link_farm:
+                links = []
             allowed = {site for site in {link[0] for link in links} if anchors.may_describe(site_of[site], one.site)}
             linked = anchors.gather((link for link in links if link[0] in allowed), sitewide=row.sitewide)
             document = _describe(one, linked, crawled.get(row.page_id, one.page.visited_at))
@@ -55,8 +57,7 @@ class Composer:
     def _weigh(self, document: IndexDocument, one: Reading, row: Signals, inlinks: int, fresh: float) -> None:
         faults = spam.faults(one.document, one.content, one.repeated)
         if row.farm:
-            faults["link_farm"] = f"Link farm: about {row.farm} pages with little text are there to link to one page."
-            inlinks = 0
+            faults["link_farm"] = "Link farm: many pages with little text are there to link to one page."
         faults = {name: reason for name, reason in faults.items() if getattr(self._weights, name)}
         document.factors = prior.factors(
             self._weights,
@@ -75,6 +76,7 @@ class Composer:
 def _describe(one: Reading, linked: anchors.Anchors, crawled_at: float | None) -> IndexDocument:
     page, site, document, content = one.page, one.site, one.document, one.content
     shown = document.kind in (Kind.IMAGE, Kind.AUDIO, Kind.VIDEO)
+    name = _file_name(page.url)
     captions = list(dict.fromkeys(linked.texts)) if shown else []
     return IndexDocument(
         id=page.id,
@@ -84,7 +86,7 @@ def _describe(one: Reading, linked: anchors.Anchors, crawled_at: float | None) -
         site_weight=site.options.weight,
         category=site.options.category,
         groups=site.groups,
-        title=document.title or linked.caption or _file_name(page.url),
+        title=(linked.caption or name) if document.title in ("", name) else document.title,
         body="\n".join(filter(None, [content.body, *captions])),
         headings=content.headings,
         emphasis=template.emphasis(document, content),

@@ -10,7 +10,6 @@ from engine.ranking import authority
 from engine.ranking.anchors import may_describe
 from engine.ranking.authority import Graph
 from engine.ranking.farms import farms
-from engine.ranking.prior import coarse
 from engine.store import graph as stored
 from engine.store import sites
 from engine.store.database import Connection
@@ -18,8 +17,8 @@ from engine.store.database import Connection
 _LONGEST_CHAIN = 5  # doublings: chains of up to 32 redirects and duplicates are followed
 
 
-def rank_graph(db: Connection, now: float) -> tuple[dict[int, tuple[float, bool, int]], dict[int, tuple[int, int]]]:
-    """Authority, sitewide and farm size of each searchable page; and the links and pages of each site."""
+def rank_graph(db: Connection, now: float) -> tuple[dict[int, tuple[float, bool, bool]], dict[int, tuple[int, int]]]:
+    """Authority, sitewide and farm of each searchable page; and the links and pages of each site."""
     batches = [np.array(rows, np.int64) for rows in stored.every_node(db)]
     if not batches:
         return {}, {}
@@ -35,9 +34,9 @@ def rank_graph(db: Connection, now: float) -> tuple[dict[int, tuple[float, bool,
 
     repeated, farm = authority.repeats(graph), farms(graph)
     sitewide = np.bincount(graph.target[repeated > 1], minlength=len(graph)) > 0
-    levels = authority.levels(graph, repeated, farm > 0)
+    levels = authority.levels(graph, repeated, farm)
     values = zip(*(column[searchable].tolist() for column in (ids, levels, sitewide, farm)), strict=True)
-    ranks = {page: (level, wide, size and round(coarse(size))) for page, level, wide, size in values}
+    ranks = {page: (level, wide, farmed) for page, level, wide, farmed in values}
     counts = (np.bincount(of, minlength=len(site_ids)).tolist() for of in (graph.site[graph.source], site[searchable]))
     return ranks, {one: (links, pages) for one, links, pages in zip(site_ids.tolist(), *counts, strict=True)}
 

@@ -15,7 +15,7 @@ signals = Table(
     Column("own_size", Integer, nullable=False),  # bytes of text that don't repeat across the site
     Column("authority", Double),  # log2 of its PageRank; NULL until the graph has been ranked with this page in it
     Column("sitewide", Boolean, nullable=False),  # most pages of some site link to it
-    Column("farm", Integer, nullable=False),  # the size of the link farm that it is part or target of
+    Column("farm", Boolean, nullable=False),  # it is part or target of a link farm
     Column("clicks", Double, nullable=False),
     Column("original_id", Id, index=True),  # the page that it is a near-duplicate of
     Column("digest", BigInteger, nullable=False),  # a hash of what the index holds; 0 where that is uncertain

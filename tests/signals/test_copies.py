@@ -1,0 +1,123 @@
+"""Near-duplicates."""
+
+import random
+import re
+
+import pytest
+
+from engine.ranking import copies, sketch
+from engine.store import sites
+from tests.signals.library import link, page, prose, with_index
+
+STORY = prose("story", 400)
+
+
+def edited(html, seed=0, share=0.02):
+    chance = random.Random(seed)
+    return re.sub(r"\b[a-z]{4,6}\b(?=[ .])", lambda word: "zebra" if chance.random() < share else word[0], html)
+
+
+def canonical(url):
+    return f'<link rel="canonical" href="{url}">'
+
+
+def test_a_copy_on_another_site_folds_under_the_first_seen_until_that_goes(either_library):
+    library = either_library
+    library.crawl(with_index({"/a/long/address": page("Herons", STORY)}))
+    for host in ("b.test", "c.test"):
+        copy = f"<title>Herons | {host}</title><div>Welcome to {host}</div><h1>Herons</h1>{edited(STORY, host)}"
+        library.crawl({"/": copy}, host)
+    assert library.originals() == {"b.test/": "/a/long/address", "c.test/": "/a/long/address"}
+    assert library.find("herons") == ["/a/long/address"]
+
+    with library.store.write() as db:
+        sites.erase(db, sites.named(db, "a.test").id)
+    library.sync.catch_up()
+    assert library.originals() == {"c.test/": "b.test/"}
+    assert library.find() == ["b.test/"]
+
+
+def test_a_later_copy_does_not_displace_the_original_however_well_linked(library):
+    web = {"/original": page("Herons", STORY)}
+    library.crawl(with_index(web))
+    library.crawl(with_index(web | {"/c": page("Herons", edited(STORY)), "/fan": page("Fan", link("/c"))}))
+    assert library.originals() == {"/c": "/original"}
+
+
+def test_within_one_crawl_authority_decides(library):
+    web = {"/c": page("Herons", edited(STORY)), "/original": page("Herons", STORY)}
+    library.crawl(with_index(web | {"/fan": page("Fan", link("/original"))}))
+    assert library.originals() == {"/c": "/original"}
+
+
+def test_a_page_that_is_rewritten_leaves_its_group(library):
+    web = {"/a": page("Herons", STORY), "/copy": page("Herons", edited(STORY))}
+    library.crawl(with_index(web))
+    library.crawl(with_index(web | {"/a": page("Herons", prose("new", 400))}))
+    assert library.originals() == {}
+
+
+def test_a_canonical_names_the_original_and_groups_a_looser_copy(library):
+    half = page("Herons", STORY + prose("comments", 300), canonical("/story"))
+    library.crawl(with_index({"/h": half}) | {"/story": None})
+    library.crawl(
+        with_index({"/h": half, "/story": page("Herons", STORY), "/k": page("Herons", STORY + prose("k", 300))})
+    )
+    assert library.originals() == {"/h": "/story"}
+
+
+@pytest.mark.parametrize("named", ["/", "/0"])
+def test_a_wrong_sitewide_canonical_groups_nothing(library, named):
+    web = {f"/{n}": page(f"Topic {n}", prose("shared", 90) + prose(n, 60), canonical(named)) for n in range(4)}
+    library.crawl(with_index(web))
+    assert library.originals() == {}
+
+
+def test_exact_copies_across_sites_group_however_short(library):
+    for host in ("a.test", "b.test"):
+        library.crawl({"/": page("Hours", "<p>Open daily.</p>")}, host)
+    assert library.originals() == {"b.test/": "/"}
+
+
+def test_a_public_page_never_folds_under_a_protected_one(library):
+    library.crawl({"/": page("Herons", STORY)}, groups="staff")
+    library.crawl({"/": page("Herons", STORY)}, "b.test")
+    assert library.originals() == {}
+
+
+@pytest.mark.parametrize(
+    "one, other",
+    [
+        (page("Uses of Class Reader", STORY), page("Uses of Class Writer", STORY)),
+        (page("Release 15.3", STORY), page("Release 15.4", STORY)),
+        (page("DROP USER", STORY), page("DROP USER MAPPING", STORY + "<p>Removes a mapping.</p>")),
+        (f"<title>Shop</title><h1>Red kettle</h1>{STORY}", f"<title>Shop</title><h1>Blue kettle</h1>{STORY}"),
+        (page("插入表格", STORY), page("删除表格", STORY)),
+    ],
+    ids=["classes", "numbers", "one more word", "one title for all", "chinese"],
+)
+def test_one_template_about_different_things_is_never_merged(library, one, other):
+    library.crawl(with_index({"/one": one, "/other": other}))
+    assert library.originals() == {}
+
+
+def test_chinese_copies_are_found(library):
+    chance = random.Random(1)
+    text = [chr(0x4E00 + chance.randrange(2000)) for _ in range(800)]
+    changed = [character if chance.random() > 0.01 else "改" for character in text]
+    library.crawl(with_index({"/a": page("苍鹭", "".join(text)), "/copy": page("苍鹭", "".join(changed))}))
+    assert library.originals() == {"/copy": "/a"}
+
+
+def test_a_crowd_of_copies_is_one_group_without_comparing_all_pairs(library, monkeypatch):
+    compared, strength = [], copies._strength
+    monkeypatch.setattr(copies, "_strength", lambda *pair: compared.append(pair) or strength(*pair))
+    library.crawl(with_index({f"/{n}": page("Herons", edited(STORY, n, 0.01) + f"<p>No. {n}</p>") for n in range(200)}))
+    assert library.find("herons") == ["/0"]
+    assert len(compared) < 200 * 199 / 2 / 4
+
+
+@pytest.mark.parametrize("shared", [0, 300, 600, 900])
+def test_a_sketch_estimates_the_overlap(shared):
+    one, other = (sketch.sketch(prose("both", shared) + prose(side, 900 - shared))[0] for side in "ab")
+    assert sketch.overlap(one, other) == pytest.approx(shared / (1800 - shared), abs=0.12)
