@@ -3,18 +3,21 @@
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from engine.config import Settings
 from engine.index.document import IndexDocument
 from engine.index.query import Query
+from engine.index.stretches import Stretch
 
 FACET_VALUES = 50
 OUTDATED = "The index was built by another release of Orbweave. Run `orbweave reindex`."
 
 
-class Scored(NamedTuple):
-    page: IndexDocument  # with its body and the fields of engine.index.fields.SHOWN
+@dataclass(slots=True)
+class Scored:
+    page: IndexDocument  # with the fields of engine.index.fields.SHOWN, and at least the first stretch of its body
+    stretches: list[Stretch]
     score: float
 
 
@@ -30,7 +33,7 @@ class Reader(Protocol):
     def find(self, query: Query, limit: int, offset: int = 0, sort: str = "relevance", fold: bool = True) -> Found:
         """Score = the query's own score × the page's boost. Of a result's pages, the first in order is given."""
 
-    def sample(self, query: Query, limit: int) -> list[IndexDocument]:
+    def sample(self, query: Query, limit: int) -> list[Scored]:
         """The best pages, at less cost than `find`: nothing is counted or folded."""
 
     def scores(self, queries: Sequence[Query], ids: Sequence[int]) -> list[dict[int, float]]:

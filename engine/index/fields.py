@@ -12,7 +12,7 @@ from xxhash import xxh32_intdigest
 from engine.index.document import IndexDocument
 
 # Raise this with any change to the fields or to how text becomes tokens. The next sync then builds a new index.
-LAYOUT = 1
+LAYOUT = 2
 
 # Each holds loose tokens, and its `.exact` holds exact ones.
 TEXT_FIELDS = (

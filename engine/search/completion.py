@@ -6,10 +6,9 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-from engine.index.backend import Reader
-from engine.index.document import IndexDocument
+from engine.index.backend import Reader, Scored
 from engine.index.fields import title_names
-from engine.index.query import EMBEDDED, AnyWord, Match, Prefix, Query, Where
+from engine.index.query import EMBEDDED, AnyWord, Match, Prefix, Where
 from engine.search.planning import Plan
 from engine.search.results import Hit
 from engine.text.dictionary import Dictionary
@@ -33,12 +32,12 @@ def complete(reader: Reader, dictionary: Dictionary, typed: str, visible: Where,
     begun, before = last[0], typed[: folded.original(last.start())]
     context = [word for word in before.split() if ":" not in word and not word.startswith("-")]
     scope = visible.without(EMBEDDED).also(*map(AnyWord, words(" ".join(context))))
-    pages = reader.sample(Where(scope.required, scope.refused, _beginning("title", begun)), PAGES_READ)
-    titles = [title_names(page.title)[-1].strip() for page in pages]
+    pages = _pages(reader, scope, "title", begun)
+    titles = [title_names(hit.page.title)[-1].strip() for hit in pages]
     whole = sorted((title for title in titles if fold(title).startswith(folded.text)), key=len)
     if len(whole) < limit and (len(begun) > 1 or UNSPACED_RUN.match(begun)):
-        pages += reader.sample(Where(scope.required, scope.refused, _beginning("body", begun)), PAGES_READ)
-    endings = Counter(word for page in pages for word in _words_beginning(page, begun, dictionary))
+        pages += _pages(reader, scope, "body", begun)
+    endings = Counter(word for hit in pages for word in _words_beginning(hit, begun, dictionary))
     own = [word for word in dictionary.words if fold(word).startswith(begun)][:limit]
     used = reader.counts([Where(tuple(map(AnyWord, words(word)))) for word in own], scope) if own else []
     finished = [*(word for word, count in zip(own, used, strict=True) if count), *dict(endings.most_common())]
@@ -72,13 +71,15 @@ def related(reader: Reader, dictionary: Dictionary, plan: Plan, hits: list[Hit])
     return list(forms.values())[:RELATED_WORDS]
 
 
-def _beginning(field: str, begun: str) -> Query:
-    return Match(field, "phrase", begun) if UNSPACED_RUN.match(begun) else Prefix(field, begun)
+def _pages(reader: Reader, scope: Where, field: str, begun: str) -> list[Scored]:
+    beginning = Match(field, "phrase", begun) if UNSPACED_RUN.match(begun) else Prefix(field, begun)
+    return reader.sample(Where(scope.required, scope.refused, beginning), PAGES_READ)
 
 
-def _words_beginning(page: IndexDocument, begun: str, dictionary: Dictionary) -> list[str]:
+def _words_beginning(hit: Scored, begun: str, dictionary: Dictionary) -> list[str]:
     """The page's first few words that begin so, as it spells them."""
-    text = page.title if page.nosnippet else f"{page.title}\n{page.body[:100_000]}"
+    likely = (stretch for stretch in hit.stretches if stretch.may_introduce(begun))
+    text = "\n".join([hit.page.title, *(stretch.read() for stretch in islice(likely, 0 if hit.page.nosnippet else 3))])
     folded, found = Folded(text), []
     for match in islice(re.finditer(re.escape(begun), folded.text), 20):
         start = match.start()

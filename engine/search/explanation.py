@@ -12,13 +12,13 @@ from engine.search.planning import Plan
 
 def explain(reader: Reader, profile: Profile, plan: Plan, hits: list[Scored]) -> list[dict[str, Any]]:
     """The engine scores each clause alone, so the shares are its own figures."""
-    ids = [page.id for page, _ in hits]
+    ids = [hit.page.id for hit in hits]
     readings = [clauses(text, profile, factor) for text, factor in plan.readings.items()]
     scores = [dict(zip(reading, reader.scores(reading, ids), strict=True)) for reading in readings]
     conditions = [(name, *factor) for name, factors in plan.boosts.items() for factor in factors]
     boosted = reader.scores([Where((condition,)) for _, condition, _ in conditions], ids)
     explanations = []
-    for page, score in hits:
+    for page, score in ((hit.page, hit.score) for hit in hits):
         by_reading = [
             {f"{clause.field}.{clause.way}": found[page.id] for clause, found in reading.items() if page.id in found}
             for reading in scores

@@ -11,10 +11,11 @@ from engine.ranking.profile import Profile, load_profile
 from engine.search import completion
 from engine.search.cache import ResultCache
 from engine.search.explanation import explain
+from engine.search.marking import Marker, marker
 from engine.search.planning import Plan, plan, visible_to
 from engine.search.results import FacetValue, Hit, Results, SearchRequest, Sort
 from engine.search.selection import Selection, result_of, select
-from engine.search.snippets import Marker, marker
+from engine.search.snippets import snippet
 from engine.search.spelling import suggest
 from engine.store import facts, pins
 from engine.store.database import Store
@@ -76,16 +77,18 @@ class Searcher:
         if not (reader := self._backend.reader()):
             return results
         planned = plan(request, self._profile, dictionary, pinned)
-        selection = select(reader, request, planned, pinned)
         if request.similar_to is None and (suggestion := suggest(reader, request.query, planned)):
             results.suggestion = suggestion.query
-            understood = selection.pinned or (selection.total and min(planned.readings.values()) < 1)
-            if request.autocorrect and not understood and (suggestion.mends or not selection.total):
-                request = replace(request, query=suggestion.query)
+            # A pin or a synonym shows that the operator knows the words, though no page holds them.
+            known = pinned or min(planned.readings.values()) < 1
+            if request.autocorrect and (
+                (suggestion.mends and not known) or not _finds(reader, request, planned, pinned)
+            ):
+                request, results.corrected = replace(request, query=suggestion.query), True
                 with self._store.read() as db:
                     pinned = pins.active(db, request.query, time.time())
                 planned = plan(request, self._profile, dictionary, pinned)
-                selection, results.corrected = select(reader, request, planned, pinned), True
+        selection = select(reader, request, planned, pinned)
         results.total = selection.total
         results.hits = self._hits(reader, request, planned, selection) if selection.hits else []
         if request.facets:
@@ -94,12 +97,12 @@ class Searcher:
         return results
 
     def _hits(self, reader: Reader, request: SearchRequest, planned: Plan, selection: Selection) -> list[Hit]:
-        best = max(score for _, score in selection.hits)
+        best = max(hit.score for hit in selection.hits)
         if request.page > 1 or request.sort != "relevance":
-            best = max([best, *(score for _, score in reader.find(planned.query, 1, fold=False).hits)])
+            best = max([best, *(hit.score for hit in reader.sample(planned.query, 1))])
         words = marker(" ".join(planned.readings))
         hits = [_hit(scored, words, best) for scored in selection.hits]
-        results = [result_of(page) for page, _ in selection.hits]
+        results = list(map(result_of, selection.hits))
         sizes = reader.pages_per_result(planned.visible, results) if request.similar_to is None else {}
         for hit, result in zip(hits, results, strict=True):
             hit.similar, hit.pinned = sizes.get(result, 1) - 1, hit.id in selection.pinned
@@ -125,19 +128,25 @@ def _checked(request: SearchRequest) -> SearchRequest:
     return replace(request, **{name: text.encode(errors="replace").decode() for name, text in texts.items() if text})
 
 
+def _finds(reader: Reader, request: SearchRequest, planned: Plan, pinned: tuple[Pin, ...]) -> bool:
+    return bool(
+        select(reader, request, planned, pinned).total if pinned else reader.counts([planned.query], planned.visible)[0]
+    )
+
+
 def _hit(scored: Scored, words: Marker, best: float) -> Hit:
-    page, score = scored
-    snippet = words.snippet(page)
+    page, score = scored.page, scored.score
+    passage = snippet(page, scored.stretches, words)
     title = page.title or page.url
-    linkable = snippet.fragment and "#" not in page.url
+    linkable = passage.fragment and "#" not in page.url
     return Hit(
         id=page.id,
         url=page.url,
         title=title,
-        snippet=snippet.text,
-        highlights=snippet.highlights,
+        snippet=passage.text,
+        highlights=passage.highlights,
         title_highlights=words.spans(title),
-        section_url=f"{page.url}#{snippet.fragment}" if linkable else None,
+        section_url=f"{page.url}#{passage.fragment}" if linkable else None,
         score=score if page.site_weight else 0.0,
         relevance=round(score / best, 4) if best and page.site_weight else 0.0,
         site=page.site,

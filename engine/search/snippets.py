@@ -1,136 +1,120 @@
-"""The passage of a page that best shows why it matched. Words are found by string search, which is cheap."""
+"""The passage of a page that best shows why it matched."""
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import islice
+from operator import itemgetter
 from typing import NamedTuple
 
 from engine.index.document import IndexDocument
+from engine.index.stretches import Stretch
+from engine.search.marking import Marker, marker, places
 from engine.search.results import Span
 from engine.text.folding import Folded
 from engine.text.language import parse, scored_text
-from engine.text.tokens import STOP_WORDS, UNSPACED, UNSPACED_RUN, spaced, stems, words
+from engine.text.tokens import UNSPACED_RUN
 
 LENGTH = 240  # in Latin letters; a Chinese character counts as two
-LEAD = 60  # before the first word found
+LEAD = 60  # before the word that was found
 
-_PLACES_PER_WORD = 12
-_LETTER = rf"[^\W_{UNSPACED}]"
-_IS_LETTER = re.compile(_LETTER).match
+_PLACES_TRIED = 6  # of the most telling word that the page holds, and half as many of the next
 _SENTENCE_END = re.compile(r"\n|[.!?;:] |[。！？；]")
 
 
 class Snippet(NamedTuple):
     text: str
     highlights: list[Span]
-    fragment: str | None  # of the section that it is from
+    fragment: str | None = None  # of the section that it is from
 
 
-class Marker:
-    """Finds a query's words in text."""
-
-    def __init__(self, text: str) -> None:
-        self._whole = list(dict.fromkeys(words(text)))
-        parts = [part for word in self._whole if not UNSPACED_RUN.match(word) for part in spaced(word).loose.split()]
-        self._stems = set(stems(" ".join(parts)))
-        # What all forms of a word begin with, as "quer" for query and queries.
-        roots = [_root(part) for part in parts]
-        unspaced = [word for word in self._whole if UNSPACED_RUN.match(word)]
-        self._needles = list(dict.fromkeys([*self._whole, *roots]))[:12]
-        self._phrase = " ".join(Folded(text).text.split())
-        marked = [re.escape(word) for word in self._whole if word.strip(".+#") != word]
-        forms = [*marked, f"(?:{'|'.join(map(re.escape, roots))}){_LETTER}*" if roots else "(?!)"]
-        self._spaced = re.compile(f"(?<!{_LETTER})(?:{'|'.join(forms)})")
-        self._unspaced = unspaced
-
-    def spans(self, text: str) -> list[Span]:
-        folded = Folded(text)
-        found = [match.span() for match in self._spaced.finditer(folded.text) if self._is_form(match[0])]
-        found += [(at, at + len(word)) for word in self._unspaced for at in _places(folded.text, word)]
-        if STOP_WORDS.intersection(self._phrase.split()):
-            found += [(at, at + len(self._phrase)) for at in _places(folded.text, self._phrase) if " " in self._phrase]
-        merged: list[Span] = []
-        for start, end in sorted(found):
-            if merged and folded.text[merged[-1][1] : start] in ("", "_", "."):
-                merged[-1] = merged[-1][0], max(merged[-1][1], end)
-            else:
-                merged.append((start, end))
-        return [(folded.original(start), folded.original(end)) for start, end in merged]
-
-    def snippet(self, page: IndexDocument) -> Snippet:
-        if page.nosnippet:
-            return Snippet("", [], None)
-        place = self._best_place(page) if self._needles else None
-        if place is None:
-            text = _passage(page.description or page.body.removeprefix(page.title + "\n"), 0)
-            return Snippet(text, self.spans(text), None)
-        text = _passage(page.body, place)
-        section = _section(page, place)
-        return Snippet(text, self.spans(text), section[1] if section and section[0] > LENGTH else None)
-
-    def _is_form(self, word: str) -> bool:
-        return word in self._whole or not self._stems.isdisjoint(stems(word))
-
-    def _best_place(self, page: IndexDocument) -> int | None:
-        folded = Folded(page.body)
-        text = folded.text
-        places = {needle: list(islice(_places(text, needle), _PLACES_PER_WORD)) for needle in self._needles}
-        # A word that the page uses less says more about a passage.
-        worth = {needle: 1 + 1 / len(found) for needle, found in places.items() if found}
-        candidates = {at for needle in sorted(worth, key=lambda needle: -worth[needle])[:3] for at in places[needle]}
-        if len(worth) > 1:
-            candidates.update(islice(_places(text, self._phrase), _PLACES_PER_WORD))
-
-        def merit(at: int) -> float:
-            window = text[max(at - LEAD, 0) : at + LENGTH // 2]
-            section = _section(page, place := folded.original(at))
-            opens_section = section is not None and 0 < section[0] > place - LEAD
-            prose = text.find("\n", at, at + 30) < 0
-            found = sum(value for needle, value in worth.items() if needle in window)
-            return found + (self._phrase in window) + 0.8 * opens_section + 0.3 * prose
-
-        return folded.original(max(sorted(candidates), key=merit)) if candidates else None
-
-
-@lru_cache(maxsize=200)
-def marker(text: str) -> Marker:
-    return Marker(text)
+class _Place(NamedTuple):
+    start: int  # of a stretch, in the page's text
+    text: str  # the stretch
+    at: int  # in the stretch
 
 
 def highlights(text: str, query: str) -> list[Span]:
     """Where a query's words stand in a text."""
-    return _marker_of_query(query).spans(text)
+    return _marker_of(query).spans(text)
 
 
 @lru_cache(maxsize=200)
-def _marker_of_query(query: str) -> Marker:
+def _marker_of(query: str) -> Marker:
     return marker(scored_text(parse(query)))
 
 
-def _root(word: str) -> str:
-    root = "".join(stems(word)) or word
-    while not word.startswith(root):
-        root = root[:-1]
-    return root[:-1] if len(root) > 3 and root[-1] in "eiy" else root
+def snippet(page: IndexDocument, stretches: Sequence[Stretch], words: Marker) -> Snippet:
+    if page.nosnippet:
+        return Snippet("", [])
+    found = _named_section(page, stretches, words) or _best_place(page, stretches, words)
+    if not found:
+        text = _passage(page.description or page.body.removeprefix(page.title + "\n"), 0)
+        return Snippet(text, words.spans(text))
+    text, (start, fragment) = _passage(found.text, found.at), _section(page, found.start + found.at)
+    return Snippet(text, words.spans(text), fragment if start > LENGTH else None)
 
 
-def _places(text: str, needle: str) -> Iterator[int]:
-    """Where the needle begins a word. One of a letter or two must be the whole word."""
-    spaced_script, short = _IS_LETTER(needle), len(needle) < 3
-    at = text.find(needle)
-    while at >= 0:
-        if not (
-            spaced_script and ((at and _IS_LETTER(text, at - 1)) or (short and _IS_LETTER(text, at + len(needle))))
-        ):
-            yield at
-        at = text.find(needle, at + 1)
+def _named_section(page: IndexDocument, stretches: Sequence[Stretch], words: Marker) -> _Place | None:
+    """A section such as #os.path.join or #max-wal-size defines the word, where others only mention it."""
+    names = _as_name("\n".join(map(itemgetter(1), page.sections)))
+    needles = [_as_name(needle) for needle in words.needles]
+    named = {names.count("\n", 0, at) for needle in needles[:2] for at in islice(places(names, needle), _PLACES_TRIED)}
+    if not named:
+        return None
+
+    def fit(number: int) -> tuple[int, int, int]:
+        name = _as_name(page.sections[number][1])
+        return sum(len(needle) for needle in needles if needle in name), -len(name), -number
+
+    start = page.sections[max(named, key=fit)][0]
+    stretch = stretches[bisect_right(stretches, start, key=itemgetter(0)) - 1]
+    text, start = stretch.read(), start - stretch.start
+    opening = Folded(text[start : start + LENGTH])
+    at = next((at for needle in words.needles[:2] for at in places(opening.text, needle)), None)
+    return None if at is None else _Place(stretch.start, text, start + opening.original(at))
 
 
-def _section(page: IndexDocument, place: int) -> tuple[int, str] | None:
-    after = bisect_right(page.sections, place, key=lambda section: section[0])
-    return page.sections[after - 1] if after else None
+def _as_name(text: str) -> str:
+    return text.lower().replace("-", "_").replace(" ", "_")
+
+
+def _best_place(page: IndexDocument, stretches: Sequence[Stretch], words: Marker) -> _Place | None:
+    if not (best := _best_stretch(stretches, words)):
+        return None
+    start, folded = best
+    text = folded.text
+    held = filter(None, (list(islice(places(text, needle), _PLACES_TRIED)) for needle in words.needles))
+    candidates = [*next(held), *next(held, [])[: _PLACES_TRIED // 2]]
+    if " " in words.phrase:
+        candidates += islice(places(text, words.phrase), 2)
+
+    def merit(at: int) -> float:
+        window = text[max(at - LEAD, 0) : at + LENGTH // 2]
+        place = start + folded.original(at)
+        opens_section = 0 < _section(page, place)[0] > place - LEAD
+        prose = text.find("\n", at, at + 30) < 0
+        found = sum(map(window.__contains__, words.needles)) + (words.phrase in window)
+        return found + 0.8 * opens_section + 0.3 * prose
+
+    return _Place(start, folded.source, folded.original(max(candidates, key=merit)))
+
+
+def _best_stretch(stretches: Sequence[Stretch], words: Marker) -> tuple[int, Folded] | None:
+    """The first stretch with the most telling of the words that the page holds."""
+    read: dict[int, Folded] = {}
+    for needle in words.needles:
+        for stretch in (stretch for stretch in stretches if stretch.may_introduce(needle)):
+            folded = read[stretch.start] = read.get(stretch.start) or Folded(stretch.read())
+            if next(places(folded.text, needle), None) is not None:
+                return stretch.start, folded
+    return None
+
+
+def _section(page: IndexDocument, place: int) -> tuple[int, str]:
+    after = bisect_right(page.sections, place, key=itemgetter(0))
+    return page.sections[after - 1] if after else (0, "")
 
 
 def _passage(text: str, place: int) -> str:

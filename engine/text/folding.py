@@ -42,15 +42,15 @@ def fold_character(character: str) -> str:
 
 
 def fold(text: str) -> str:
-    return text.lower() if text.isascii() else _changed(text, _changes(text))
+    return _fold(text)[0]
 
 
 class Folded:
     """A folded text that knows where each of its places is in the original."""
 
     def __init__(self, original: str) -> None:
-        changes = {} if original.isascii() else _changes(original)
-        self.text = _changed(original, changes)
+        self.source = original
+        self.text, changes = _fold(original)
         self._places, self._shifts = [0], [0]
         if uneven := "".join(old for old, new in changes.items() if len(new) != 1 or new in VOICING_MARKS):
             for match in re.finditer(f"[{uneven}]", original):
@@ -65,19 +65,21 @@ class Folded:
         return min(shifted, self._places[at] + self._shifts[at]) if at < len(self._places) else shifted
 
 
-def _changes(text: str) -> dict[str, str]:
-    return {old: new for old in non_ascii(text) if (new := fold_character(old)) != old or old in VOICING_MARKS}
-
-
-def _changed(text: str, changes: dict[str, str]) -> str:
-    folded = substitute(text.encode(errors="replace").lower().decode(), changes)
+def _fold(text: str) -> tuple[str, dict[str, str]]:
+    """The folded text, and what became of its characters beyond ASCII."""
+    if text.isascii():
+        return text.lower(), {}
+    data = text.encode(errors="replace")
+    changes = {old: new for old in non_ascii(data) if (new := fold_character(old)) != old or old in VOICING_MARKS}
+    folded = substitute(data.lower().decode(), changes)
     # Half-width kana are written with a separate voicing mark.
-    return folded if set(VOICING_MARKS).isdisjoint(changes.values()) else unicodedata.normalize("NFC", folded)
+    voiced = not set(VOICING_MARKS).isdisjoint(changes.values())
+    return unicodedata.normalize("NFC", folded) if voiced else folded, changes
 
 
-def non_ascii(text: str) -> set[str]:
-    """The distinct characters beyond ASCII, found at the speed of a byte copy."""
-    return set(text.encode(errors="replace").translate(None, _ASCII).decode())
+def non_ascii(data: bytes) -> set[str]:
+    """The distinct characters beyond ASCII in some UTF-8, found at the speed of a copy."""
+    return set(data.translate(None, _ASCII).decode())
 
 
 def substitute(text: str, changes: dict[str, str]) -> str:

@@ -58,7 +58,7 @@ class Spaced(NamedTuple):
 def spaced(text: str) -> Spaced:
     loose = exact = folded = fold(text)
     if not folded.isascii():
-        characters = non_ascii(folded)
+        characters = non_ascii(folded.encode())
         loose = exact = folded = substitute(folded, {mark: " " for mark in characters if not is_word_character(mark)})
         if UNSPACED_RUN.search("".join(characters)):
             loose = UNSPACED_RUN.sub(lambda run: f" {' '.join(run[0])} ", folded)

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.search.snippets import LENGTH, Marker, highlights
+from engine.search.snippets import LENGTH, highlights
 from tests.search.shelf import page
 
 PADDING = "Nothing of interest stands in this sentence. " * 20
@@ -45,9 +45,20 @@ def test_the_passage_with_most_of_the_words_is_shown_with_its_section(embedded):
     assert embedded.search("things").hits[0].section_url is None
 
 
-def test_a_page_found_by_its_links_shows_its_description_or_its_start():
-    assert Marker("refund").snippet(page("a", "Money back", description="Our terms")).text == "Our terms"
-    assert Marker("refund").snippet(page("a", "Terms\nMoney back", title="Terms")).text == "Money back"
+def test_a_long_page_shows_the_section_that_is_named_for_the_word(shelf):
+    mention = f"See max_size. {PADDING}\n" * 100
+    body = f"{mention}max_size (integer)\nSets the limit.\n{mention}A last wörd, 最后一句话"
+    shelf.put(page("a", body, sections=[(500, "intro"), (len(mention), "GUC-MAX-SIZE"), (len(mention) + 35, "rest")]))
+    hits = [shelf.search(query).hits[0] for query in ("max_size", "word", "一句话")]
+    assert hits[0].snippet.startswith("max_size (integer) Sets the limit.")
+    assert [hit.section_url.partition("#")[2] for hit in hits] == ["GUC-MAX-SIZE", "rest", "rest"]
+    assert hits[1].snippet == hits[2].snippet == "A last wörd, 最后一句话"
+
+
+def test_a_page_found_by_its_links_shows_its_description_or_its_start(embedded):
+    linked = {"anchors": ["refund"], "title": "Terms"}
+    embedded.put(page("a", "Money back", description="Our terms", **linked), page("b", "Terms\nMoney back", **linked))
+    assert {hit.snippet for hit in embedded.search("refund").hits} == {"Our terms", "Money back"}
 
 
 def test_nosnippet_gives_no_text(embedded):

@@ -1,12 +1,15 @@
 """The index's settings and mapping, and a page as a cluster's document."""
 
+from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
 from engine.config import Settings
 from engine.index import fields
+from engine.index.backend import Scored
 from engine.index.cluster.analysis import analysis
 from engine.index.document import IndexDocument
+from engine.index.stretches import Stretch, cut
 
 SUMMARY_LENGTH = 240
 STORED = ["shown", "body"]
@@ -39,7 +42,14 @@ def _text(name: str) -> dict[str, Any]:
     subfields = {"exact": _unordered("exact")}
     if fields.NAME_FIELDS.get(name) == f"{name}.name":
         subfields["name"] = _unordered("name")
-    return {"type": "text", "analyzer": "loose", "search_analyzer": "ask_phrase", "fields": subfields}
+    # tantivy leaves the same gap between the values of a field.
+    return {
+        "type": "text",
+        "analyzer": "loose",
+        "position_increment_gap": 1,
+        "search_analyzer": "ask_phrase",
+        "fields": subfields,
+    }
 
 
 def _unordered(analyzer: str) -> dict[str, Any]:
@@ -66,6 +76,7 @@ def encode(document: IndexDocument) -> dict[str, Any]:
     }
 
 
-def decode(source: dict[str, Any]) -> IndexDocument:
+def decode(hit: dict[str, Any]) -> Scored:
     # A cluster leaves empty lists and objects out of a filtered source, and the defaults stand in for them.
-    return IndexDocument(**source["shown"], body=source["body"])
+    page = IndexDocument(**hit["_source"]["shown"], body=hit["_source"]["body"])
+    return Scored(page, [Stretch(start, partial(str, text)) for start, text in cut(page.body)], hit["_score"])

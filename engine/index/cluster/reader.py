@@ -8,7 +8,6 @@ from engine.index.backend import FACET_VALUES, Found, Scored
 from engine.index.cluster.compiler import Json, native, ranked
 from engine.index.cluster.connection import Connection, Refused
 from engine.index.cluster.mapping import STORED, decode
-from engine.index.document import IndexDocument
 from engine.index.fields import ORDER_FIELDS
 from engine.index.query import COPY, Is, Query, Where
 
@@ -31,11 +30,11 @@ class ClusterReader:
             request |= {"sort": [{ORDER_FIELDS[sort]: "desc"}], "track_scores": True}
         answer = self._search(request | {"_source": STORED})
         total = _results(answer.get("aggregations"), answer["hits"]["total"]["value"])
-        return Found(total, [Scored(decode(hit["_source"]), hit["_score"]) for hit in answer["hits"]["hits"][:limit]])
+        return Found(total, list(map(decode, answer["hits"]["hits"][:limit])))
 
-    def sample(self, query: Query, limit: int) -> list[IndexDocument]:
+    def sample(self, query: Query, limit: int) -> list[Scored]:
         answer = self._search({"query": ranked(query), "size": limit, "_source": STORED})
-        return [decode(hit["_source"]) for hit in answer["hits"]["hits"]]
+        return list(map(decode, answer["hits"]["hits"]))
 
     def scores(self, queries: Sequence[Query], ids: Sequence[int]) -> list[dict[int, float]]:
         chosen = (Is("id", tuple(ids)),)

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 
 from tantivy import FieldType, Occur
 from tantivy import Query as Native
@@ -91,6 +92,7 @@ def _terms(match: Match) -> tuple[str, list[str]]:
     return match.field, loose if match.way in ("phrase", "near") else loose[:MOST_TOKENS]
 
 
+@lru_cache(maxsize=200)
 def _any_word(text: str) -> Native:
     wanted = words(text)
     if STOP_WORDS.issuperset(wanted):

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache, partial
 from string import ascii_lowercase
 from typing import Any
 
@@ -9,11 +11,12 @@ from tantivy import DocAddress, Searcher
 from tantivy import Query as Native
 
 from engine.index.backend import FACET_VALUES, Found, Scored
-from engine.index.document import IndexDocument
 from engine.index.embedded.compiler import narrowed, native, scaled
 from engine.index.embedded.schema import SCHEMA, band_scale, decode
 from engine.index.fields import ORDER_FIELDS
 from engine.index.query import COPY, Is, Query
+
+_BODY, _TITLE = "body.exact", "title.exact"
 
 
 class EmbeddedReader:
@@ -21,27 +24,30 @@ class EmbeddedReader:
         self._searcher = searcher
         self._bands = [band for band, _ in searcher.terms_with_prefix("band", "")] or ["0"]  # the commonest first
         self._copies = searcher.doc_freq(COPY.field, COPY.values[0])
+        self._words_beginning = lru_cache(maxsize=200)(partial(_words_beginning, searcher))
 
     def find(self, query: Query, limit: int, offset: int = 0, sort: str = "relevance", fold: bool = True) -> Found:
         matching = native(query)
         folding = fold and self._copies > 0
-        wanted = depth = offset + limit
+        wanted = offset + limit
+        depth = max(wanted, 1) * (2 if folding else 1)
         while True:
-            depth = depth * 4 if folding else depth
-            total, hits = self._search(matching, max(depth, 1), sort)
+            pages, hits = self._search(matching, depth, sort)
             hits = self._first_of_each_result(hits) if folding else hits
-            if len(hits) >= wanted or depth >= total:
+            if len(hits) >= wanted or depth >= pages:
                 break
-        if folding and total > 1 and (shared := self._shared_results(matching)):
+            depth *= 4
+        total = len(hits) if depth >= pages else pages
+        if folding and depth < pages and (shared := self._shared_results(matching)):
             total += len(shared) - self._count(narrowed(matching, [_results(shared)]))
-        found = [Scored(decode(self._searcher.doc(address)), key) for key, address in hits[offset:wanted]]
+        found = self._load(hits[offset:wanted])
         if sort != "relevance" and found:
-            [scores] = self.scores([query], [page.id for page, _ in found])
-            found = [Scored(page, scores[page.id]) for page, _ in found]
+            [scores] = self.scores([query], [hit.page.id for hit in found])
+            found = [replace(hit, score=scores[hit.page.id]) for hit in found]
         return Found(total, found)
 
-    def sample(self, query: Query, limit: int) -> list[IndexDocument]:
-        return [decode(self._searcher.doc(address)) for _, address in self._search(native(query), limit)[1]]
+    def sample(self, query: Query, limit: int) -> list[Scored]:
+        return self._load(self._search(native(query), limit)[1])
 
     def scores(self, queries: Sequence[Query], ids: Sequence[int]) -> list[dict[int, float]]:
         chosen = native(Is("id", tuple(ids)))
@@ -63,7 +69,7 @@ class EmbeddedReader:
         return {field: dict(counter) for field, counter in counts.items()}
 
     def pages_per_result(self, query: Query, results: Sequence[int]) -> dict[int, int]:
-        if not self._copies:
+        if not any(self._searcher.doc_freq("result", result) > 1 for result in results):
             return {}
         pages = narrowed(native(query), [_results(results)])
         return Counter(self._result_of_each(pages, self._copies + len(results)))
@@ -77,13 +83,10 @@ class EmbeddedReader:
         from rapidfuzz import process
         from rapidfuzz.distance import OSA
 
-        slips = _slips_at_start(word)
-        alike = set()
-        for field in ("body.exact", "title.exact"):
-            listed = [term for term, _ in self._searcher.terms_with_prefix(field, word[:2])]
-            close = process.extract(word, listed, scorer=OSA.distance, score_cutoff=2, limit=30)
-            alike |= {term for term, _, _ in close} | {slip for slip in slips if self._searcher.doc_freq(field, slip)}
-        return alike - {word}
+        close = process.extract(word, self._words_beginning(word[:2]), scorer=OSA.distance, score_cutoff=2, limit=30)
+        frequency = self._searcher.doc_freq
+        slips = (slip for slip in _slips_at_start(word) if frequency(_BODY, slip) or frequency(_TITLE, slip))
+        return {*slips, *(term for term, _, _ in close)} - {word}
 
     def _search(self, query: Native, limit: int, sort: str = "relevance") -> tuple[int, list[tuple[Any, DocAddress]]]:
         if sort == "relevance":
@@ -93,6 +96,9 @@ class EmbeddedReader:
         else:
             result = self._searcher.search(query, limit, order_by_field=ORDER_FIELDS[sort])
         return result.count, result.hits  # type: ignore[attr-defined]
+
+    def _load(self, hits: list[tuple[Any, DocAddress]]) -> list[Scored]:
+        return [decode(self._searcher.doc(address), score) for score, address in hits]
 
     def _count(self, query: Native) -> int:
         return self._searcher.search(query, 1, order_by_field="id").count  # type: ignore[attr-defined]
@@ -116,6 +122,10 @@ class EmbeddedReader:
 
 def _results(results: Sequence[int]) -> Native:
     return Native.term_set_query(SCHEMA, "result", results)
+
+
+def _words_beginning(searcher: Searcher, prefix: str) -> list[str]:
+    return [term for field in (_BODY, _TITLE) for term, _ in searcher.terms_with_prefix(field, prefix)]
 
 
 def _slips_at_start(word: str) -> set[str]:

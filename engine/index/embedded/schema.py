@@ -2,18 +2,22 @@
 
 import json
 import math
+import zlib
+from functools import partial
 from typing import Any
 
 from tantivy import Document, Index, Schema, SchemaBuilder
 
 from engine.index import fields
+from engine.index.backend import Scored
 from engine.index.document import IndexDocument
+from engine.index.stretches import Stretch, cut
 from engine.text.tokens import analyzer, spaced
 
 # tantivy multiplies a score by log2(2 + x) of a 32-bit field, which spans only 1 to 127. So a page's boost is kept
 # as such a number and a band, whose scale the query supplies. Nearly all pages are in band 0.
 _BAND_WIDTH = 120
-_BAND_START = 0.1
+_BAND_START = 0.06
 
 
 def _build() -> Schema:
@@ -57,8 +61,8 @@ def encode(document: IndexDocument) -> Document:
         values |= _tokens(name, texts)
     names = "\n".join(fields.title_names(document.title))
     values[fields.NAME_FIELDS["title"]] = spaced(names).loose.replace(" ", "") or fields.FILLER
-    values["shown"] = json.dumps(fields.shown(document)).encode()
-    values["text"] = document.body.encode(errors="replace")
+    values["text"], stretches = _stored_text(document.body)
+    values["shown"] = json.dumps([fields.shown(document), stretches], ensure_ascii=False).encode(errors="replace")
     return Document.from_dict(values, SCHEMA)
 
 
@@ -73,5 +77,26 @@ def _tokens(name: str, texts: list[str]) -> dict[str, Any]:
     return tokens
 
 
-def decode(stored: Document) -> IndexDocument:
-    return IndexDocument(**json.loads(stored["shown"][0]), body=stored["text"][0].decode())
+def _stored_text(body: str) -> tuple[list[bytes], list[tuple[int, str]]]:
+    """The first stretch as it is. Each other is compressed by itself, and listed with its start and its new words."""
+    (_, first), *rest = cut(body)
+    packed, listed = [first.encode(errors="replace")], []
+    seen: set[str] = set()
+    for start, text in rest:
+        new = set(spaced(text).exact.split()) - seen
+        seen |= new
+        packed.append(zlib.compress(text.encode(errors="replace"), 1))
+        listed.append((start, " ".join(new)))
+    return packed, listed
+
+
+def decode(stored: Document, score: float) -> Scored:
+    shown, listed = json.loads(stored["shown"][0])
+    first, *rest = stored["text"]
+    page = IndexDocument(**shown, body=first.decode())
+    others = (Stretch(start, partial(_unpacked, data), new) for (start, new), data in zip(listed, rest, strict=True))
+    return Scored(page, [Stretch(0, lambda: page.body), *others], score)
+
+
+def _unpacked(data: bytes) -> str:
+    return zlib.decompress(data).decode()
