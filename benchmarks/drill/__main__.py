@@ -88,16 +88,13 @@ class Drill:
 
     def _send_a_rival(self) -> None:
         """The schedulers' claims keep their jobs apart, so only a job from outside puts the leases to the test."""
-        self.nodes[0].schedule()
-        self.say("Sent a job of our own after every due site, the busy ones too.")
+        self._rival = self.nodes[0].log_of(self.nodes[0].schedule())
+        wait_until(lambda: self._rival.exists() and "Spider opened" in self._rival.read_text(), "the rival job")
+        self.say("Sent a rival job after every due site, the busy ones too.")
 
     def _kill_a_crawler(self) -> None:
-        seen = len(self.sites.log)
-        wait_until(lambda: len(self.sites.log) > seen, "a request")
-        pid = self.sites.log[-1].job
-        if pid not in [job["pid"] for node in self.nodes for job in node.jobs("running")]:
-            raise ChildProcessError(f"Process {pid} is crawling, but neither node lists it.")
-        os.kill(pid, signal.SIGKILL)
+        scheduled = {job["pid"] for node in self.nodes for job in node.jobs("running") if job["id"] != self._rival.stem}
+        os.kill(next(hit.job for hit in reversed(self.sites.log) if hit.job in scheduled), signal.SIGKILL)
         self.say("Killed a crawler with SIGKILL.")
 
     def _restart_postgres(self) -> None:
@@ -110,6 +107,9 @@ class Drill:
     def _stop_a_search_node(self) -> None:
         self.joiner.stop()
         self.say("Stopped the search node that comes first in ORBWEAVE_ELASTICSEARCH_URL.")
+        before = self.manager.count(self.store.settings.index)
+        wait_until(lambda: self.manager.count(self.store.settings.index) > before, "writes to fail over")
+        self.say("Pages reach the other one.")
 
     def _start_the_search_node(self) -> None:
         self.joiner.start()
@@ -133,7 +133,9 @@ class Drill:
         shared, at_once = sum(len(spans) > 1 for spans in visitors(log).values()), len(crowded(log))
         print(f"The sites logged {len(log):,} requests from {len({hit.job for hit in log})} jobs.")
         print(f"{shared} sites passed from one job to another, and {at_once} had two jobs at once.")
-        return not faults and not at_once
+        turned_away = self._rival.read_text().count("is being crawled by")
+        print(f"The rival job was turned away from {turned_away} hosts.")
+        return not faults and not at_once and turned_away > 0
 
 
 def main() -> None:

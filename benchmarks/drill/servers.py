@@ -99,6 +99,9 @@ class SearchNode(Server):
         wanted = {"wait_for_nodes": str(nodes), "wait_for_status": "green"}
         self.wait_until(lambda: self.api.get("/_cluster/health", params=wanted).is_success)
 
+    def count(self, index: str) -> int:
+        return int(self.api.get(f"/{index}/_count").json().get("count", 0))
+
     def urls(self, index: str) -> list[str]:
         """The URL of every document in this node's own copy of the index."""
         request = {"size": 2000, "_source": ["url"], "sort": ["_doc"]}
@@ -129,6 +132,9 @@ class Scrapyd(Server):
         if answer["status"] != "ok":
             raise ChildProcessError(answer["message"])
         return str(answer["jobid"])
+
+    def log_of(self, job: str) -> Path:
+        return self.folder / f"logs/orbweave/site/{job}.log"
 
     def jobs(self, *states: str) -> list[dict[str, Any]]:
         listed = self.api.get("listjobs.json").json()

@@ -31,7 +31,7 @@ def scrapyd(tmp_path_factory, orbweave, source, bare_python):
 
 def finish(scrapyd, *jobs):
     wait_until(lambda: set(jobs) <= {job["id"] for job in scrapyd.jobs("finished")}, "the jobs")
-    for log in (scrapyd.folder / "log", *(scrapyd.folder / f"logs/orbweave/site/{job}.log" for job in jobs)):
+    for log in (scrapyd.folder / "log", *map(scrapyd.log_of, jobs)):
         assert "Traceback" not in log.read_text()
 
 
