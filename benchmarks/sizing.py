@@ -6,6 +6,8 @@ python -m benchmarks.sizing URL
 import argparse
 import os
 import tempfile
+import time
+import tracemalloc
 from contextlib import ExitStack
 from pathlib import Path
 from resource import struct_rusage
@@ -13,6 +15,9 @@ from resource import struct_rusage
 import psycopg
 
 from benchmarks.drill.servers import BIN, Postgres, SearchNode, Server
+from engine.config import Settings
+from engine.index.sync.ranked import rank_graph
+from engine.store.database import Store
 
 INDEX = "orbweave"
 
@@ -30,6 +35,14 @@ def cpu_so_far(server: Server) -> float:
     """Seconds, with those of the children that have ended, as PostgreSQL's do with their connections."""
     fields = Path(f"/proc/{server.process.pid}/stat").read_text().rpartition(")")[2].split()
     return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
+
+
+def memory_to_rank(home: Path) -> int:
+    with Store(Settings.model_validate({"home": home})) as store, store.read() as db:
+        rank_graph(db, time.time())  # so that imports and caches don't count
+        tracemalloc.start()
+        rank_graph(db, time.time())
+        return tracemalloc.get_traced_memory()[1]
 
 
 def measure(url: str, folder: Path, postgres: Postgres, search: SearchNode) -> None:
@@ -58,6 +71,7 @@ def measure(url: str, folder: Path, postgres: Postgres, search: SearchNode) -> N
         "OpenSearch": index,
         "SQLite": (folder / "embedded/store.sqlite").stat().st_size,
         "embedded index": sum(file.stat().st_size for file in folder.glob("embedded/index/*/*")),
+        "memory to rank the link graph": memory_to_rank(folder / "embedded"),
     }
     print(f"{pages:,} pages, with {links / pages:.0f} links each. Per page:")
     for name, size in sizes.items():
