@@ -55,10 +55,10 @@ def search(request: Request, asked: Annotated[ApiParameters, Query()]) -> Respon
 
 
 @router.get("/complete")
-def complete(request: Request, q: Typed = "") -> tuple[str, list[str]]:
+def complete(request: Request, q: Typed = "") -> list[str | list[str]]:
     """Complete a query. The answer is the query and a list of completions, as browsers expect."""
     share(request)
-    return q, services(request).searcher.complete(q, visitor(request).groups)
+    return [q, services(request).searcher.complete(q, visitor(request).groups)]
 
 
 @router.post("/click", status_code=204)

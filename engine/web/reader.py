@@ -21,8 +21,7 @@ from engine.web.display import marked
 MAX_MARKUP_BYTES = 3 * 2**20  # a larger page is shown as its text
 ID_PREFIX = "page-"  # keeps the page's ids apart from ours
 
-_LANDMARKS = {"header", "footer", "aside", "nav", "article"}
-_TAGS = nh3.ALLOWED_TAGS - _LANDMARKS - {"img", "map", "area", "mark", "center"} | {"section", "tfoot"}
+_TAGS = nh3.ALLOWED_TAGS - {"nav", "img", "map", "area", "mark", "center"} | {"section", "tfoot"}
 _ATTRIBUTES = {
     "*": {"id", "lang", "dir"},
     "a": {"href"},
@@ -31,6 +30,7 @@ _ATTRIBUTES = {
     "th": {"colspan", "rowspan", "scope"},
 }
 _NOT_CONTENT = {"script", "style", "title", "template", "svg", "iframe", "select", "button", "textarea", "nav"}
+_PERMALINK_SIGNS = ("¶", "#", "§")
 # The cleaner writes every attribute in double quotes, and escapes each < of the text.
 _TAG = re.compile(r'(<[^">]*(?:"[^"]*"[^">]*)*>)')
 
@@ -55,6 +55,13 @@ def _cleaned(html: str, url: str) -> str:
             image.insert_before(f"[{alt}]")
     for menu in reversed(tree.css("body [role=navigation], body [role=search]")):
         menu.decompose()
+    for link in reversed(tree.css('a[href^="#"]')):
+        if link.text(strip=True) in _PERMALINK_SIGNS:
+            link.decompose()
+    # The cleaner would show what these hold as source code.
+    for fallback in reversed(tree.css("noscript")):
+        fallback.unwrap(delete_empty=True)
+    tree.strip_tags(["noframes", "noembed"])
 
     def destination(href: str) -> str | None:
         address, mark, fragment = href.partition("#")

@@ -52,7 +52,7 @@ def report(request: Request, name: str = "broken", site: str = "", since: str = 
     return render(
         request,
         "console/report.html",
-        table=reports.build(store, name, site, since, SHOWN_ROWS),
+        table=reports.build(store, name, site, since, SHOWN_ROWS, quick=True),
         reports=reports.REPORTS,
         url_columns=reports.URL_COLUMNS,
         site_names=names,

@@ -15,6 +15,6 @@ def _administrator(request: Request) -> None:
         raise HTTPException(403, "The console is for administrators.")
 
 
-router = APIRouter(include_in_schema=False, dependencies=[Depends(_administrator), Depends(forms.protect)])
+router = APIRouter(include_in_schema=False, dependencies=[Depends(forms.protect), Depends(_administrator)])
 for part in (site_pages, ranking, insight):
     router.include_router(part.router, prefix="/admin")

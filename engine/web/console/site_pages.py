@@ -13,7 +13,7 @@ from engine.operate import sites as operations
 from engine.operate.status import Overview, overview
 from engine.options import DAY, SiteOptions
 from engine.store import claims, holds, jobs, runs, sites, trends
-from engine.store.database import Connection
+from engine.store.database import Connection, Store
 from engine.web.access import PathId
 from engine.web.console import charts
 from engine.web.forms import Field
@@ -43,11 +43,17 @@ KnownSite = Annotated[Site, Depends(_site)]
 Typed = Annotated[dict[str, str], Depends(_typed)]
 
 
-def _starting(db: Connection, state: Overview) -> set[int]:
-    """The sites whose crawl was started, and has yet to report."""
-    last_runs = {status.site.id: status.last_run.id for status in state.sites if status.last_run}
-    waiting = (claim for claim in claims.every(db).values() if claim.job and claim.until > time.time())
-    return {claim.site_id for claim in waiting if last_runs.get(claim.site_id, 0) <= claim.last_run}
+def _phases(store: Store, db: Connection, state: Overview) -> dict[int, str]:
+    """What each busy site's job is at, by site id."""
+    now = time.time()
+    phases = dict.fromkeys(trends.indexing(db, store.settings.home, now), "indexing")
+    claimed = {claim.site_id: claim.last_run for claim in claims.every(db).values() if claim.job and claim.until > now}
+    for status in state.sites:
+        if status.running:
+            phases[status.site.id] = "stopping" if status.running.stop_requested else "crawling"
+        elif (status.last_run.id if status.last_run else 0) <= claimed.get(status.site.id, -1):
+            phases[status.site.id] = "starting"
+    return phases
 
 
 def _charts(db: Connection, site_id: int | None = None) -> dict[str, charts.Chart]:
@@ -59,7 +65,7 @@ def _overview_page(request: Request, typed: Mapping[str, str], error: str | None
     store = services(request).store
     state = overview(store)
     with store.read() as db:
-        values = {"overview": state, "starting": _starting(db, state), "charts": _charts(db)}
+        values = {"overview": state, "phases": _phases(store, db, state), "charts": _charts(db)}
     status = 400 if error else 200
     return render(
         request, "console/overview.html", status, health=health.check(store), typed=typed, error=error, **values
@@ -75,7 +81,7 @@ def _site_page(request: Request, site: Site, typed: Mapping[str, str], error: st
             "console/site.html",
             400 if error else 200,
             status=next(status for status in state.sites if status.site.id == site.id),
-            starting=_starting(db, state),
+            phases=_phases(store, db, state),
             held=holds.blocked(db, site.id),
             runs=runs.history(db, site.id)[::-1][:SHOWN_RUNS],
             charts=_charts(db, site.id),

@@ -145,7 +145,7 @@
     await answered;
     (list.children[active] ?? all).click();
   };
-  dialog.onclick = (event) => event.target === dialog && dialog.close();
+  dialog.addEventListener("click", (event) => event.target === dialog && dialog.close());
   dialog.onkeydown = (event) => {
     event.stopPropagation(); // the page's own shortcuts must not fire while someone types here
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
