@@ -8,6 +8,7 @@ import resource
 import signal
 import socket
 import struct
+from contextlib import suppress
 
 from engine.extract.formats import extract
 
@@ -21,7 +22,12 @@ def frame(value: object) -> bytes:
 
 def serve(descriptor: int, seconds: float, memory: int) -> None:
     _confine(memory)
-    with socket.socket(fileno=descriptor) as channel, channel.makefile("rb") as jobs:
+    # A parent that has gone, even in the middle of a message, is no error of ours.
+    with (
+        suppress(ConnectionError, EOFError, pickle.UnpicklingError),
+        socket.socket(fileno=descriptor) as channel,
+        channel.makefile("rb") as jobs,
+    ):
         channel.sendall(frame(None))
         while len(header := jobs.read(HEADER.size)) == HEADER.size:
             job = pickle.loads(jobs.read(*HEADER.unpack(header)))

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import signal
+import socket
 import subprocess
 import sys
 import zipfile
@@ -156,3 +157,13 @@ document = asyncio.run(ExtractionPool().extract({french!r}))
 print(document.title, document.language)"""
     result = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
     assert result.stdout == "Bib fr\n", result.stderr
+
+
+def test_a_worker_leaves_in_silence_when_its_greeting_is_never_read():
+    ours, theirs = socket.socketpair()
+    script = f"from engine.extract.worker import serve; serve({theirs.fileno()}, 5, 2**30)"
+    pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE, "pass_fds": [theirs.fileno()]}
+    with theirs, subprocess.Popen([sys.executable, "-c", script], **pipes) as worker:
+        with ours:
+            ours.recv(1, socket.MSG_PEEK)
+        assert (worker.stderr.read(), worker.wait()) == (b"", 0)
