@@ -10,8 +10,8 @@ _RESTRICTIONS = EMBED | UNFOLLOWED | int(LinkFlag.NOFOLLOW)
 
 
 def text_fingerprint(document: Document) -> int | None:
-    """None for a page with no text: framesets and images are not copies of each other."""
-    return fingerprint(f"{document.title}\n{document.text}") if document.text else None
+    """None for a page with no text, such as a frameset. The type counts, so that `filetype:` finds each edition."""
+    return fingerprint(f"{document.filetype}\n{document.title}\n{document.text}") if document.text else None
 
 
 def links_by_identity(visit: Visit) -> dict[int, Link]:

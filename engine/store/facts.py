@@ -2,14 +2,16 @@
 
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from engine.store.database import Connection, upsert
 from engine.store.tables.crawl import facts
 
+_VALUE = select(facts.c.value).where(facts.c.name == bindparam("name"))  # built once: each search asks for one
+
 
 def get(db: Connection, name: str) -> Any:
-    return db.scalar(select(facts.c.value).where(facts.c.name == name))
+    return db.scalar(_VALUE, {"name": name})
 
 
 def put(db: Connection, name: str, value: Any) -> None:
