@@ -47,8 +47,8 @@ def new_folder(path: Path, *, private: bool = False) -> Iterator[Path]:
         path.mkdir(parents=True, exist_ok=True)
         if private:
             path.chmod(0o700)
-        # Inside it and not beside it, as the folder may be a mount point.
-        partial = path / "unfinished"
+        # Inside it and not beside it, as the folder may be a mount point. No host's folder can have this name.
+        partial = path / "not finished"
         partial.mkdir()
         try:
             yield partial

@@ -9,10 +9,7 @@ from selectolax.lexbor import LexborHTMLParser
 from engine.urls import resolve
 
 # A page opened from disk has more rights than it had on the web. This also stops handlers and javascript: links.
-_HEAD = (
-    '<meta charset="utf-8">'
-    "<meta http-equiv=\"Content-Security-Policy\" content=\"script-src 'none'; object-src 'none'\">"
-)
+_HEAD = """<meta charset="utf-8"><meta http-equiv="Content-Security-Policy" content="script-src 'none'">"""
 _REPLACED = (
     "script, base, meta[charset], meta[http-equiv='content-type' i], meta[http-equiv='content-security-policy' i]"
 )
