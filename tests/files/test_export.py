@@ -13,7 +13,8 @@ from warcio.archiveiterator import ArchiveIterator
 from engine.operate.destination import new_file, new_folder
 from engine.operate.export.file_names import FileNames
 from engine.operate.export.rewriting import rewrite
-from tests.support.installation import Installation
+from tests.files.in_process import InProcess
+from tests.support.installation import PROJECT
 from tests.support.website import Reply, Website, redirect
 
 AWKWARD = ["/a", "/A", "/a.html", "/a.html/b", "/a?x=1", "/a?x=2", "/..%2F..%2F..%2Fescape", "/nul", "/" + "long" * 150]
@@ -34,7 +35,7 @@ def crawled(tmp_path_factory):
         "/unkept": '<meta name="robots" content="noarchive"><title>Unkept</title>',
         "/staff/": "<title>Salaries</title>",
     }
-    orbweave = Installation(tmp_path_factory.mktemp("home"))
+    orbweave = InProcess(tmp_path_factory.mktemp("home"))
     orbweave.run("site", "import", "-", stdin=f"url,name,groups\n{site.url},<b>open,\n{site.url}staff/,staff,hr\n")
     orbweave.crawl()
     site.stop()
@@ -50,6 +51,8 @@ def test_json_lines_hold_protected_sites_only_on_request(crawled, tmp_path):
     public = crawled.run("export")
     assert titles(public.stdout) >= {"Home", "档案", "/a?x=1"}
     assert "Salaries" not in public.stdout
+    documented = (PROJECT / "docs/reports.md").read_text(encoding="utf-8").partition("### JSON Lines")[2]
+    assert all(f"`{key}`" in documented for key in json.loads(public.stdout.splitlines()[0]))
     assert "Protected sites left out: 1" in public.stderr
     assert titles(crawled.run("export", "--site", "staff").stdout) == {"Salaries"}
     crawled.run("export", tmp_path / "all.jsonl", "--protected")

@@ -8,7 +8,7 @@ import pytest
 from engine.errors import BadInput
 from engine.operate import reports
 from engine.operate.reports.subject import parse_since
-from tests.support.installation import Installation
+from tests.files.in_process import InProcess
 from tests.support.website import Reply, Website, redirect
 
 WORDS = random.Random(0).choices([f"word{number}" for number in range(500)], k=400)
@@ -49,7 +49,7 @@ def crawled(tmp_path_factory):
     )
     site.pages["/robots.txt"] = f"Sitemap: {site.at('/map.xml')}"
     site.pages["/map.xml"] = f"<urlset><url><loc>{site.at('/listed')}</loc></url></urlset>"
-    orbweave = Installation(tmp_path_factory.mktemp("home"))
+    orbweave = InProcess(tmp_path_factory.mktemp("home"))
     orbweave.crawl(site, name="faults")
     between = time.time()
     site.pages |= {"/": home([*LINKS[:-1], "fresh"]), "/fresh": page("Fresh"), "/news": page("News", "at last")}

@@ -210,7 +210,7 @@ def test_the_command_imports_nothing_from_a_bad_file_unless_told_to(orbweave, tm
 def test_an_imported_weight_reaches_the_results(website, orbweave):
     site = website({"/a/": "<title>Tea</title>tea leaves", "/b/": "<title>Tea</title>a pot of tea, and a lot more"})
     orbweave.run("site", "import", "-", stdin=f"url,name\n{site.url}{{a..b}}/,{{a..b}}\n")
-    orbweave.run("crawl")
+    orbweave.crawl()
     assert orbweave.paths("tea") == ["/a/", "/b/"]
     orbweave.run("site", "import", "-", stdin="url,name,weight\n,b,10\n")
     assert orbweave.paths("tea") == ["/b/", "/a/"]
