@@ -8,8 +8,9 @@ from scrapy.http import Response
 from engine.crawl.admission import signs_out
 from engine.crawl.credentials import may_share_credentials
 from engine.model import Excluded, Reason
-from engine.urls import url_key
+from engine.urls import host_of, url_key
 from spiders.refusals import Refused
+from spiders.responses import location
 
 _SHORTEST_MASKED = 16  # anything shorter may be an ordinary word
 
@@ -34,9 +35,15 @@ class LoginMiddleware:
             request.headers.setdefault("Authorization", fetcher.session.authorization)
 
     def process_response(self, request: Request, response: Response) -> Response:
-        """A page that echoes its request would put the credentials into the store."""
         session = request.meta["fetcher"].session
-        token = session.authorization.partition(" ")[2].encode() if session and session.authorization else b""
+        if not session or request.meta.get("signing_in"):
+            return response
+        if request.meta.get("dont_obey_robotstxt") and response.status in (302, 303, 307):
+            target = location(response) or request.url
+            if session.leads_to_sign_in(target) or host_of(target) != host_of(request.url):
+                return response.replace(status=401)  # robots.txt is behind the sign-in, and that page is not it
+        # A page that echoes its request would put the credentials into the store.
+        token = (session.authorization or "").partition(" ")[2].encode()
         if len(token) >= _SHORTEST_MASKED and token in response.body:
             return response.replace(body=response.body.replace(token, b"*" * len(token)))
         return response

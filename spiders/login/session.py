@@ -113,13 +113,14 @@ class Session:
             return replace(visit, outcome=Excluded(Reason.SIGN_OUT))
         if sign is Sign.SURE:
             return replace(visit, outcome=Failed(Reason.LOGIN_FAILED, "it asks for a sign-in that other pages don't"))
+        self._used |= isinstance(visit.outcome, Fetched)
         return visit
 
     def _is_the_form(self, page: Page) -> bool:
         form = self._form
         if not form or page.root or form.is_at(self._options.url):
             return False
-        return form.is_at(page.url) and is_sign_in_page(form.document, None)
+        return form.is_at(page.url) and (leads_to_sign_in(form.url, None) or is_sign_in_page(form.document, None))
 
     async def _sign_in(self) -> None:
         fetcher, options = self._fetcher, self._options

@@ -12,6 +12,7 @@ from scrapy.http.cookies import CookieJar
 
 from engine.crawl.credentials import may_share_credentials
 from engine.document import Document, Resource
+from engine.model import Reason
 from engine.urls import host_of, origin_of
 from spiders.login.form import Form, find_form
 from spiders.login.signs import SignInPage, is_sign_in_page, leads_to_sign_in
@@ -42,7 +43,9 @@ class SigningIn:
             page, form = await self._find_form()
             await self._submit(page, form, password)
         except Refused as refusal:
-            raise SignInFailed(f"signing in at {self._entrance} failed: {refusal.outcome.detail}") from None
+            private = refusal.outcome.reason is Reason.PRIVATE_ADDRESS
+            advice = ". If the form's page is on another host, name it in login_url" if private else ""
+            raise SignInFailed(f"signing in at {self._entrance} failed: {refusal.outcome.detail}{advice}") from None
         # A sign-in host beside the site's own sets cookies for both. The jar sends those whose domain fits.
         own = self.jars.setdefault(host_of(self._options.url), CookieJar())
         for cookie in list(self.jars.get(host_of(self._entrance), ())):

@@ -80,6 +80,12 @@ def is_sign_in_page(document: Document, known: SignInPage | None) -> bool:
     return titled or bool(known and known.looks_like(document))
 
 
+def is_notice(document: Document, known: SignInPage | None) -> bool:
+    """Such as "Your session has expired", with a link or a script that leads to the form."""
+    bare = len(document.text) < _LONGEST_BARE_FORM and len(document.links) <= _MOST_LINKS_OF_A_NOTICE
+    return bare and any(leads_to_sign_in(link.url, known) for link in document.links)
+
+
 def _of_redirect(page: Page, url: str, known: SignInPage | None, *, permanent: bool) -> Sign:
     if leads_to_sign_in(url, known):
         # Where the form stands in place of the home page, a redirect there may be just that.
@@ -90,13 +96,11 @@ def _of_redirect(page: Page, url: str, known: SignInPage | None, *, permanent: b
 def _of_document(page: Page, document: Document, known: SignInPage | None) -> Sign:
     if is_sign_in_page(document, known):
         return Sign.SURE
-    short = len(document.text) < _LONGEST_BARE_FORM
     replaces = has_content(page) and page.title != document.title[:500]
     if document.sign_in_form:
-        return Sign.LIKELY if short or replaces else Sign.POSSIBLE
-    is_notice = short and len(document.links) <= _MOST_LINKS_OF_A_NOTICE
-    if is_notice and any(leads_to_sign_in(link.url, known) for link in document.links):
-        return Sign.LIKELY if replaces else Sign.POSSIBLE  # "Your session has expired", with a link or a script
+        return Sign.LIKELY if replaces or len(document.text) < _LONGEST_BARE_FORM else Sign.POSSIBLE
+    if is_notice(document, known):
+        return Sign.LIKELY if replaces else Sign.POSSIBLE
     return Sign.POSSIBLE if document.kind is Kind.LISTING and document.problem else Sign.NONE
 
 

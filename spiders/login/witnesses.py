@@ -9,7 +9,7 @@ from scrapy.http import Response
 
 from engine.document import Resource
 from engine.urls import host_of
-from spiders.login.signs import SignInPage, is_sign_in_page, leads_to_sign_in
+from spiders.login.signs import SignInPage, is_notice, is_sign_in_page, leads_to_sign_in
 from spiders.refusals import Refused
 from spiders.responses import REDIRECTS, kept_headers, location
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from spiders.fetcher import Fetcher
 
 REMEMBERED = 5
+MOST_IDLE_TRIALS = 10  # of pages that turn out to be public; after that, only a telling sign is worth more
 MAX_REDIRECTS = 5
 _ENOUGH_BYTES = 2**20
 
@@ -42,6 +43,7 @@ class Witnesses:
         if self._good_at > since:
             return True
         asked_at, site = time.time(), self._fetcher.site
+        thorough = thorough or len(self._public) < MOST_IDLE_TRIALS
         candidates = self._proven | {site.landing_url or site.options.url: {}} | (self._opened if thorough else {})
         for url, headers in candidates.items():
             if url in self._public:
@@ -87,6 +89,6 @@ class Witnesses:
         document = await self._fetcher.job.pool.extract(Resource(response.url, response.body, kept_headers(response)))
         if is_sign_in_page(document, known) or (document.refresh and leads_to_sign_in(document.refresh, known)):
             return False
-        if document.sign_in_form:
+        if document.sign_in_form or is_notice(document, known):
             return False if strict else None
         return True

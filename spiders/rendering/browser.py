@@ -21,8 +21,7 @@ from engine.errors import Unavailable
 from engine.operate.chromium import first_line, launch_options, launch_problem
 from spiders.rendering.tab import RenderFailed, Tab
 
-START_SECONDS = 60
-CLOSE_SECONDS = 5
+CLOSE_SECONDS = 10
 
 # Whatever the relay doesn't answer goes to a proxy whose name, like every other, can't be resolved.
 OFFLINE = (
@@ -33,6 +32,7 @@ OFFLINE = (
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--disable-quic",
 )
+_HEAP_LIMIT = "--js-flags=--max-old-space-size=1024"  # megabytes for one page's scripts
 
 # It logs each failed page with a traceback, and at DEBUG the URLs of scripts' requests, which can hold tokens.
 logging.getLogger("scrapy-playwright").setLevel(logging.ERROR)
@@ -59,7 +59,7 @@ class Browser(PlaywrightBrowserProvider):
     async def open(self, settings: Settings) -> None:
         """Raises Unavailable, with the cause."""
         # A signal is the crawler's to handle. If that is killed, the driver sees its pipe close, and ends Chromium.
-        options = {**launch_options(settings, *OFFLINE), "handle_sigint": False, "timeout": START_SECONDS * 1000}
+        options = launch_options(settings, *OFFLINE, _HEAP_LIMIT) | {"handle_sigint": False}
         try:
             await self.start()
             assert self.browser_type is not None

@@ -12,7 +12,7 @@ from scrapy.http import Response
 from scrapy.http.cookies import CookieJar
 
 from engine.crawl.credentials import may_share_credentials
-from engine.model import Excluded, Failed, Reason
+from engine.model import Excluded, Failed, Postponed, Reason
 from engine.urls import host_of, origin_of, resolve
 from spiders.cookies import for_browser, from_header
 from spiders.refusals import HostClosed, Refused
@@ -44,7 +44,7 @@ class Relay:
         self.url, self._host = shell.url, host_of(shell.url)
         self.left_for: str | None = None  # where a script navigates to
         self.closed: HostClosed | None = None
-        self.troubles: dict[str, Excluded | Failed] = {}  # by the URL that the page didn't get, without its query
+        self.troubles: dict[str, Excluded | Failed | Postponed] = {}  # by URL, without its query
         self.unauthorised = False  # its own host answered a script with 401
         self.pending: dict[asyncio.Task[Any], str] = {}
         self.answered = 0
@@ -130,22 +130,17 @@ class Relay:
         if url != self.url.partition("#")[0] or request.method != "GET":
             self.left_for = resolve("", request.url)
             return None
-        return await self._fetch(request, url) if self._loads <= MOST_LOADS else None
+        response = await self._fetch(request, url) if self._loads <= MOST_LOADS else None
+        if response and response.url != url:
+            self.left_for = resolve("", response.url)
+        return response if response and response.status == 200 and not self.left_for else None
 
     async def _fetch(self, request: Request, url: str) -> Response | None:
         """The response at the end of any redirects, or None where the crawler would get none."""
         try:
             response = await self._follow(request, url)
         except Refused as refusal:
-            outcome = refusal.outcome
-            self.troubles[_path(url)] = (
-                outcome if isinstance(outcome, Excluded) else Failed(outcome.reason, outcome.detail)
-            )
-            return None
-        except HostClosed as closed:
-            if host_of(url) == self._host:
-                self.closed = closed
-            self.troubles[_path(url)] = Failed(closed.postponement.reason, closed.postponement.detail)
+            self.troubles[_path(url)] = refusal.outcome
             return None
         if response.status >= 400:
             kind = Failed if response.status >= 500 or response.status in (408, 429) else Excluded
@@ -158,10 +153,7 @@ class Relay:
         headers = {name: value for name, value in given.items() if not name.startswith(_NOT_SENT)}
         method, body = request.method, request.post_data_buffer or b""
         for _ in range(MAX_REDIRECTS):
-            if method == "GET":
-                response = await self._fetcher.get(url, headers, **self._meta(url))
-            else:
-                response = await self._fetcher.request(url, headers, method, body, **self._meta(url))
+            response = await self._send(url, headers, method, body)
             target = location(response) if response.status in REDIRECTS else None
             self._tell_session(request, response, target, headers)
             if not target:
@@ -173,6 +165,19 @@ class Relay:
                 method, body = "GET", b""
             url = target
         raise Refused(Excluded(Reason.BAD_REDIRECT, "it keeps redirecting"))
+
+    async def _send(self, url: str, headers: dict[str, str], method: str, body: bytes) -> Response:
+        try:
+            if method == "GET":
+                response = await self._fetcher.get(url, headers, **self._meta(url))
+            else:
+                response = await self._fetcher.request(url, headers, method, body, **self._meta(url))
+        except HostClosed as closed:
+            if host_of(url) == self._host:
+                self.closed = closed
+            raise Refused(closed.postponement) from None
+        self._fetcher.job.limits.bytes += len(response.body)
+        return response
 
     def _meta(self, url: str) -> dict[str, Any]:
         """Another host's page can't borrow the site's session, nor a stranger's its right to private addresses."""

@@ -10,7 +10,7 @@ from scrapy.http import Response
 
 from engine.document import Document, Kind
 from engine.errors import Unavailable, printable
-from engine.model import Failed, Fetched, Outcome, Page, Reason, Redirected, Role, Unchanged
+from engine.model import Excluded, Failed, Fetched, Outcome, Page, Reason, Redirected, Role, Unchanged
 from engine.operate.reasons import WORDS
 from engine.options import SiteOptions
 from engine.store import snapshots
@@ -136,7 +136,7 @@ class Renderer:
         empty = not document.text or (document.needs_browser and len(document.text) < len(stored))
         for url, trouble in sorted(relay.troubles.items(), key=lambda item: host_of(item[0]) != page.host):
             short = host_of(url) == page.host and len(document.text) < _LONGEST_ERROR_NOTICE
-            passing = isinstance(trouble, Failed) and document.text != stored
+            passing = not isinstance(trouble, Excluded) and document.text != stored
             if empty or (stored and passing and (short or 2 * len(document.text) < len(stored))):
                 raise RenderFailed(f"it needs {url[:200]}: {trouble.detail or WORDS[trouble.reason].message}")
         if stored and not document.text:
