@@ -112,8 +112,7 @@ def check_setup(db: Connection, token: str) -> bool:
 
 def create_first_admin(store: Store, token: str, name: str, password: str) -> str | None:
     """Use up a set-up link, and return the token of a session. None if the link isn't valid."""
-    name, password_hash = checked_name(name), hash_password(password)
     with store.write() as db:
         if not check_setup(db, token):
             return None
-        return _start_session(db, accounts.add(db, name, password_hash, admin=True))
+        return _start_session(db, accounts.add(db, checked_name(name), hash_password(password), admin=True))

@@ -17,13 +17,13 @@ _SPANS = ((86400, "{n} d"), (3600, "{n} h"), (60, "{n} min"), (1, "{n} s"))
 
 
 def marked(text: str, spans: Iterable[Span]) -> Markup:
-    """Escaped text, with each span in a <mark>."""
+    """Escaped text, with each span, or run of spans, in a <mark>."""
     parts, done = [], 0
     for start, end in sorted(spans):
         if (start := max(start, done)) < end:
             parts += [escape(text[done:start]), Markup("<mark>{}</mark>").format(text[start:end])]
             done = end
-    return Markup().join([*parts, text[done:]])
+    return Markup().join([*parts, text[done:]]).replace(Markup("</mark> <mark>"), " ")
 
 
 def readable(url: str) -> str:

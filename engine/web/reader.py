@@ -18,7 +18,9 @@ from engine.store.snapshots import Snapshot
 from engine.urls import resolve
 from engine.web.display import marked
 
-MAX_MARKUP_BYTES = 3 * 2**20  # a larger page is shown as its text
+# Past either, a page is shown as its text. Parsing takes time with the square of the nesting.
+MAX_MARKUP_BYTES = 3 * 2**20
+MAX_UNCLOSED_TAGS = 10_000
 ID_PREFIX = "page-"  # keeps the page's ids apart from ours
 
 _TAGS = nh3.ALLOWED_TAGS - {"nav", "img", "map", "area", "mark", "center"} | {"section", "tfoot"}
@@ -37,13 +39,17 @@ _TAG = re.compile(r'(<[^">]*(?:"[^"]*"[^">]*)*>)')
 
 def readable_copy(snapshot: Snapshot, url: str, query: str) -> Markup:
     document = snapshot.document
-    if document.filetype == "html" and len(snapshot.body) <= MAX_MARKUP_BYTES and not document.problem:
+    if document.filetype == "html" and not document.problem and _is_modest(snapshot.body):
         html = _cleaned(decode(Resource(url, snapshot.body, snapshot.headers))[1], url)
     else:
         headings = set(document.headings)
         blocks = (("h2" if line in headings else "p", escape(line)) for line in document.text.splitlines())
         html = "".join(f"<{tag}>{line}</{tag}>" for tag, line in blocks)
     return Markup(_with_marks(html, query))
+
+
+def _is_modest(body: bytes) -> bool:
+    return len(body) <= MAX_MARKUP_BYTES and body.count(b"<") - 2 * body.count(b"</") <= MAX_UNCLOSED_TAGS
 
 
 def _cleaned(html: str, url: str) -> str:

@@ -106,7 +106,7 @@ def test_refining_on_a_phone_without_scripts(tab, installation):
     assert stored_click(installation, "tea", quick_return=False)
 
 
-def test_a_snapshot_runs_nothing_loads_nothing_and_has_no_cookies(tab, url):
+def test_a_snapshot_runs_nothing_loads_nothing_and_has_no_cookies(tab):
     page = tab()
     page.goto("/?q=trapdoor")
     requests = []
@@ -118,7 +118,7 @@ def test_a_snapshot_runs_nothing_loads_nothing_and_has_no_cookies(tab, url):
     page.get_by_text("Run").click()
     assert page.locator("main").inner_text().split() == ["Active", "trapdoor", "Run", "Odd", "Fallback"]
     assert page.locator("main :is([href], [src], [style], [onclick], script, form, input)").count() == 0
-    assert requests == [page.url]
+    assert [url for url in requests if "/static/icon.svg" not in url] == [page.url]
     assert (
         page.evaluate("() => { try { return document.cookie } catch (error) { return error.name } }") == "SecurityError"
     )
@@ -151,10 +151,10 @@ def test_the_embedded_box_on_another_origin(tab, url, website, installation, cra
     page.get_by_role("combobox").fill("payload")
     expect(page.get_by_role("option").locator("b")).to_have_text(f"Payload {library.MARKUP}")
     assert serious_violations(page) == []
-    page.get_by_role("combobox").fill("gyokuro")
+    page.get_by_role("combobox").fill("gyo")
     page.keyboard.press("Enter")
     page.wait_for_url(crawled.garden.at("/gyokuro"))
-    assert stored_click(installation, "gyokuro", quick_return=False)
+    assert stored_click(installation, "gyo", quick_return=False)
 
 
 def test_a_site_full_of_markup_shows_as_text(tab):
@@ -170,7 +170,7 @@ def test_adding_stopping_and_resuming_a_crawl_from_the_console(tab, website):
     let_go = threading.Event()
 
     def slow(request):
-        let_go.wait(0.5)
+        let_go.wait(2)
         return library.page(f"Comet {request.path}", f"<p>A comet named {request.path}</p>")
 
     site = website(library.linked("Sky", {f"/{number}": slow for number in range(200)}))

@@ -2,13 +2,14 @@
 
 import math
 from dataclasses import dataclass
+from itertools import groupby
 from typing import NamedTuple
 
 from engine.options import DAY, HOUR
 from engine.store.runs import Run
 
 DAYS = 90
-SLOTS = 60  # the most points in a chart
+SLOTS = 60  # runs that end in the same sixtieth of a chart make one point
 
 
 class Point(NamedTuple):
@@ -22,40 +23,47 @@ class Point(NamedTuple):
 class Chart:
     points: list[Point]
     top: float  # the value at the upper edge
+    start: float
+    end: float
 
 
-def charts(runs: list[Run], since: float) -> dict[str, Chart]:
+def charts(runs: list[Run], since: float, now: float) -> dict[str, Chart]:
     """`runs` are in the order of their ends. A site counts as its last run left it, until its next."""
     if not runs:
         return {}
-    start, end = max(since, runs[0].ended_at or 0), max(since, runs[-1].ended_at or 0)
-    slots: dict[int, list[Run]] = {}
-    for run in runs:
-        share = max(0.0, (run.ended_at or 0) - start) / (end - start) if end > start else 0
-        slots.setdefault(round(share * (SLOTS - 1)), []).append(run)
+    start = max(since, _end(runs[0]))
+    end = max(now, _end(runs[-1]), start + 1)
     latest: dict[int, Run] = {}
     pages, errors, ages = {}, {}, {}
-    for ended in slots.values():
+    for _, slot in groupby(runs, lambda run: round(SLOTS * max(0, _end(run) - start) / (end - start))):
+        ended = list(slot)
         latest.update((run.site_id, run) for run in ended)
-        at = max(start, ended[-1].ended_at or 0)
-        pages[at] = total = float(sum(run.pages or 0 for run in latest.values()))
-        errors[at] = float(sum(run.errors for run in ended if (run.ended_at or 0) >= since))
-        ages[at] = sum((run.pages or 0) * _age(run, at) for run in latest.values()) / total if total else 0.0
+        at = max(start, _end(ended[-1]))
+        pages[at], ages[at] = _standing(list(latest.values()), at)
+        errors[at] = float(sum(run.errors for run in ended if _end(run) >= since))
+    # Pages go on ageing when nothing crawls them.
+    pages[end], ages[end] = _standing(list(latest.values()), end)
     age_unit = next((unit for unit in (DAY, HOUR, 60.0) if max(ages.values()) > unit), 1.0)
-    return {"pages": _chart(pages), "errors": _chart(errors), "age": _chart(ages, age_unit)}
+    series = {"pages": (pages, 1.0), "errors": (errors, 1.0), "age": (ages, age_unit)}
+    return {name: _chart(values, unit, start, end) for name, (values, unit) in series.items()}
 
 
-def _age(run: Run, at: float) -> float:
-    return (run.mean_age or 0) + at - (run.ended_at or 0)
+def _end(run: Run) -> float:
+    return run.ended_at or 0
 
 
-def _chart(values: dict[float, float], unit: float = 1.0) -> Chart:
-    first, last = min(values), max(values)
+def _standing(runs: list[Run], at: float) -> tuple[float, float]:
+    """How many pages these runs left, and their mean age."""
+    total = sum(run.pages or 0 for run in runs)
+    return total, sum((run.pages or 0) * ((run.mean_age or 0) + at - _end(run)) for run in runs) / max(total, 1)
+
+
+def _chart(values: dict[float, float], unit: float, start: float, end: float) -> Chart:
     highest = max(1.0, max(values.values()) / unit)
     step = 10 ** math.floor(math.log10(highest))
     top = math.ceil(highest / step) * step * unit
-
-    def across(at: float) -> float:
-        return 2 + 96 * (at - first) / (last - first) if last > first else 50
-
-    return Chart([Point(at, v, round(across(at), 1), round(100 - 100 * v / top, 1)) for at, v in values.items()], top)
+    points = [
+        Point(at, value, round(100 * (at - start) / (end - start), 1), round(100 - 100 * value / top, 1))
+        for at, value in values.items()
+    ]
+    return Chart(points, top, start, end)

@@ -57,8 +57,9 @@ def _phases(store: Store, db: Connection, state: Overview) -> dict[int, str]:
 
 
 def _charts(db: Connection, site_id: int | None = None) -> dict[str, charts.Chart]:
-    since = time.time() - charts.DAYS * DAY
-    return charts.charts(trends.ended_since(db, since, site_id), since)
+    now = time.time()
+    since = now - charts.DAYS * DAY
+    return charts.charts(trends.ended_since(db, since, site_id), since, now)
 
 
 def _overview_page(request: Request, typed: Mapping[str, str], error: str | None = None) -> Response:

@@ -26,7 +26,7 @@
       border: 1px solid var(--line); border-radius: 14px; background: var(--card); box-shadow: 0 24px 64px #0004; color: var(--text) }
     dialog[open] { display: flex; flex-direction: column }
     dialog::backdrop { background: #14151c80; backdrop-filter: blur(3px) }
-    form { display: flex; align-items: center; padding: 0 14px 0 20px; border-bottom: 1px solid var(--line) }
+    form { display: flex; align-items: center; margin: 0; padding: 0 14px 0 20px; border-bottom: 1px solid var(--line) }
     input { flex: 1; min-width: 0; height: 56px; border: 0; outline: 0; background: none; color: inherit; font: inherit; font-size: 18px }
     input::placeholder { color: var(--quiet) }
     p { margin: 0; padding: 10px 20px; color: var(--quiet); font-size: 13px }
@@ -118,6 +118,16 @@
     select(0);
   }
 
+  // A word that matches nothing is more often half typed than misspelt, so its completion comes first.
+  async function find(signal) {
+    const read = async (path, more) => (await ask(path, { limit: 8, record: false, ...more }, { signal })).json();
+    const results = await read("/api/search");
+    if (results.total && !results.corrected) return results;
+    const [, [completion]] = await read("/api/complete");
+    const completed = completion && (await read("/api/search", { q: completion }));
+    return completed?.total ? completed : results;
+  }
+
   async function search() {
     pending?.abort();
     settling = clearTimeout(settling);
@@ -125,8 +135,10 @@
     if (!input.value.trim()) return show([], "");
     const { signal } = (pending = new AbortController());
     try {
-      const results = await (await ask("/api/search", { limit: 8, record: false }, { signal })).json();
-      if (results.corrected) show(results.hits, words.corrected, results.suggestion);
+      const results = await find(signal);
+      const searched = results.corrected ? results.suggestion : results.query;
+      all.href = address("/", { q: searched });
+      if (searched !== input.value) show(results.hits, words.corrected, searched);
       else show(results.hits, results.total ? words.count : words.none, results.total.toLocaleString());
       settling = setTimeout(record, SETTLED_MS);
     } catch {
