@@ -23,6 +23,7 @@ from engine.store.database import Store
 S = TypeVar("S", bound=Server)
 
 PATIENCE_SECONDS = 900
+DELAY_SECONDS = 1  # so that on a fast machine, too, the crawl outlasts the failures
 
 
 class Drill:
@@ -37,7 +38,7 @@ class Drill:
         settings = Settings.model_validate({"home": folder / "home", "database_url": self.postgres.url})
         self.store = stack.enter_context(Store(settings))
         conf = (PROJECT / "deploy/scrapyd.conf").read_text()
-        conf = conf.replace("[scrapyd]", "[scrapyd]\nrunner = benchmarks.drill.runner")
+        conf = conf.replace("[scrapyd]", "[scrapyd]\nrunner = benchmarks.drill.runner\nmax_proc = 4")
         self.nodes = [self._own(Scrapyd(folder / name, self._variables(name), conf)) for name in ("node-1", "node-2")]
 
     def _own(self, server: S) -> S:
@@ -64,8 +65,7 @@ class Drill:
             (0.1, self._send_a_rival),
             (0.25, self._kill_a_crawler),
             (0.45, self._restart_postgres),
-            (0.65, self._stop_a_search_node),
-            (0.85, self._start_the_search_node),
+            (0.65, self._restart_a_search_node),
         ):
             self._wait_for(share)
             step()
@@ -76,7 +76,7 @@ class Drill:
     def _start_crawling(self) -> None:
         with self.store.write() as db:
             for url in self.sites.homes:
-                site_rows.register(db, {"url": url})
+                site_rows.register(db, {"url": url, "delay": DELAY_SECONDS})
         for name in ("scheduler-1", "scheduler-2"):
             variables = self._variables(name) | {"ORBWEAVE_SCRAPYD_URL": ",".join(node.url for node in self.nodes)}
             self._own(Server(self.folder / name, [BIN / "orbweave", "schedule"], variables))
@@ -85,6 +85,8 @@ class Drill:
     def _wait_for(self, share: float) -> None:
         pages = share * len(self.sites.homes) * self.sites.pages
         wait_until(lambda: len(self.sites.served) >= pages, f"{pages:.0f} pages", PATIENCE_SECONDS)
+        if len(self.sites.served) == len(self.sites.urls()):
+            raise TimeoutError("The crawl ended before everything had failed. Give it more pages.")
 
     def _send_a_rival(self) -> None:
         """The schedulers' claims keep their jobs apart, so only a job from outside puts the leases to the test."""
@@ -104,14 +106,14 @@ class Drill:
         self.postgres.start()
         self.say("Started PostgreSQL.")
 
-    def _stop_a_search_node(self) -> None:
+    def _restart_a_search_node(self) -> None:
         self.joiner.stop()
         self.say("Stopped the search node that comes first in ORBWEAVE_ELASTICSEARCH_URL.")
         before = self.manager.count(self.store.settings.index)
-        wait_until(lambda: self.manager.count(self.store.settings.index) > before, "writes to fail over")
+        wait_until(
+            lambda: self.manager.count(self.store.settings.index) > before, "writes to fail over", PATIENCE_SECONDS
+        )
         self.say("Pages reach the other one.")
-
-    def _start_the_search_node(self) -> None:
         self.joiner.start()
         self.say("Started the search node.")
 

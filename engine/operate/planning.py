@@ -116,10 +116,10 @@ def _small(standing: Standing) -> bool:
     return (run.pages or 0) <= SMALL_PAGES and not (standing.claim.failures > 1 and run.ending is None)
 
 
-def nodes_for(standing: Standing, loads: Mapping[Node, int]) -> list[Node]:
+def nodes_for(standing: Standing, loads: Mapping[Node, set[str]]) -> list[Node]:
     """The nodes of the site's region, or all if none of those is up, least busy first."""
     region = (standing.site.options.region or "").casefold()
     near = [node for node in loads if node.region and node.region.casefold() == region] or list(loads)
     # A node on which every job dies at once is always the least busy, so a retry goes elsewhere.
     others = [node for node in near if not (standing.claim.failures and node.name == standing.claim.node)]
-    return sorted(others or near, key=loads.__getitem__)
+    return sorted(others or near, key=lambda node: len(loads[node]))

@@ -32,7 +32,7 @@ class Scheduler:
         self._store, self._settings = store, store.settings
         self._nodes = nodes.configured(store.settings)
         self._standings: list[Standing] = []
-        self._loads: dict[Node, int] = {}  # jobs on each node that is up
+        self._loads: dict[Node, set[str]] = {}  # the jobs on each node that is up
         self._unfinished: set[str] = set()  # jobs that this scheduler started, and that are still going
         self._troubles: dict[str, str] = {}  # what is down, and why
 
@@ -89,11 +89,10 @@ class Scheduler:
             with self._store.write() as db:
                 claims.renew(db, running, now + self._settings.lease_seconds + self._settings.schedule_seconds)
         self._unfinished.intersection_update(running)
-        held = {(standing.claim.node, standing.claim.job) for standing in self._standings if standing.claim.job}
-        self._loads = {
-            node: len({job for job in known if known[job]} | {job for name, job in held if name == node.name})
-            for node, known in listed.items()
-        }
+        self._loads = {node: {job for job in known if known[job]} for node, known in listed.items()}
+        with self._store.read() as db:
+            for node, load in self._loads.items():
+                load |= claims.jobs_on(db, node.name)
 
     def _read(self, now: float) -> list[Standing]:
         with self._store.read() as db:
@@ -129,10 +128,13 @@ class Scheduler:
             log.warning("%s failed: %s. Next try in %.0f s.", name, standing.failure(), max(until - now, 0))
         elif standing.claim.job and run:
             log.info("%s: %s after %d visits.", name, run.ending, run.visited)
-        return released[0]
+        return released
 
-    def _release(self, standing: Standing, **values: float) -> list[Standing]:
-        return self._advance([standing], job=None, last_run=standing.run.id if standing.run else 0, **values)
+    def _release(self, standing: Standing, **values: float) -> Standing | None:
+        last_run = standing.run.id if standing.run else 0
+        with self._store.write() as db:
+            claim = claims.advance(db, standing.claim, job=None, last_run=last_run, **values)
+        return replace(standing, claim=claim) if claim else None
 
     def _waiting(self) -> list[Standing]:
         now, days = time.time(), self._settings.deep_crawl_days
@@ -156,10 +158,8 @@ class Scheduler:
     def _place(self, job: Job, limit: float) -> bool:
         """Start a job on the best node that takes it. False if that is full, or others have claimed the sites."""
         while candidates := planning.nodes_for(job.sites[0], self._loads):
-            if self._loads[node := candidates[0]] >= limit:
-                return False
-            name, until = uuid.uuid4().hex, time.time() + nodes.START_SECONDS + self._settings.lease_seconds
-            if not (won := self._advance(job.sites, job=name, node=node.name, until=until)):
+            node, name = candidates[0], uuid.uuid4().hex
+            if len(self._loads[node]) >= limit or not (won := self._claim(job, name, node, limit)):
                 return False
             site_ids = ",".join(str(standing.site.id) for standing in won)
             try:
@@ -167,21 +167,23 @@ class Scheduler:
             except Unavailable as error:
                 self._complain(node.name, error)
                 del self._loads[node]
-                job = replace(job, sites=self._advance(won, job=None, until=0) or won)
+                job = replace(job, sites=[self._release(standing, until=0) or standing for standing in won])
             else:
-                self._loads[node] += 1
+                self._loads[node].add(name)
                 self._unfinished.add(name)
                 log.info("Started job %s on %s: %s.", name, node.name, ", ".join(one.site.name for one in won))
                 return True
         return False
 
-    def _advance(self, standings: list[Standing], **values: object) -> list[Standing]:
-        """Change the claims on these sites, and give those that no other scheduler got to first."""
+    def _claim(self, job: Job, name: str, node: Node, limit: float) -> list[Standing]:
+        """The sites that no other scheduler got to first; none if one has just filled the node."""
+        until = time.time() + nodes.START_SECONDS + self._settings.lease_seconds
         with self._store.write() as db:
+            self._loads[node] |= claims.jobs_on(db, node.name)
             return [
                 replace(standing, claim=claim)
-                for standing in sorted(standings, key=lambda standing: standing.site.id)
-                if (claim := claims.advance(db, standing.claim, **values))
+                for standing in (job.sites if len(self._loads[node]) < limit else ())
+                if (claim := claims.advance(db, standing.claim, job=name, node=node.name, until=until))
             ]
 
     def _catch_up(self) -> None:

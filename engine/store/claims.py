@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import literal, select
+from sqlalchemy import func, literal, select
 
 from engine.store.database import Connection, chunks, upsert
 from engine.store.tables.crawl import sites
 from engine.store.tables.scheduling import claims
+
+_PLACING_LOCK = 0x6F7263
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +38,13 @@ def advance(db: Connection, seen: Claim, **values: Any) -> Claim | None:
     unchanged = claims.update().where(claims.c.site_id == seen.site_id, claims.c.number == seen.number)
     row = db.execute(unchanged.values(number=seen.number + 1, **values).returning(claims)).first()
     return Claim(*row) if row else None
+
+
+def jobs_on(db: Connection, node: str) -> set[str]:
+    """The jobs that hold claims on a node. No other scheduler gets an answer until this transaction ends."""
+    if db.dialect.name == "postgresql":
+        db.execute(select(func.pg_advisory_xact_lock(_PLACING_LOCK)))
+    return set(db.scalars(select(claims.c.job).where(claims.c.node == node, claims.c.job.is_not(None))))
 
 
 def renew(db: Connection, running: list[str], until: float) -> None:

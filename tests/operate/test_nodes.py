@@ -93,6 +93,16 @@ def test_schedulers_that_race_or_restart_start_each_site_once(store, on_nodes, n
     assert started(one, two) == ids
 
 
+def test_schedulers_that_race_do_not_overfill_a_node(store, on_nodes, node):
+    only = node()
+    for number in range(1, 21):
+        add(store, number, region=f"region{number}")  # so that each needs a job of its own
+    racers = [Scheduler(on_nodes(only.url, schedule_jobs=5)) for _ in range(3)]
+    with ThreadPoolExecutor() as threads:
+        list(threads.map(lambda scheduler: scheduler.run(Rounds(2)), racers))
+    assert len(only.orders) == 5
+
+
 def test_a_full_node_gets_no_more(store, on_nodes, node):
     full = node(busy=2)
     add(store, 1)
