@@ -23,6 +23,7 @@ from engine.config import Settings
 from engine.index.backend import open_backend
 from engine.index.cluster.connection import Connection
 from engine.index.sync import Sync
+from engine.model import Role
 from engine.operate.launch import start_crawl
 from engine.ranking.profile import Profile, parse_profile
 from engine.search.evaluation import DEPTH, Evaluation, answer, evaluate, judge, locate, trying
@@ -54,7 +55,7 @@ def served(folder: Path) -> Iterator[str]:
 
 
 def with_typo(query: str, chance: random.Random) -> str:
-    """One letter is dropped, doubled by another, replaced, or swapped with the next character."""
+    """One letter is dropped, added, replaced, or swapped with the next character."""
     at = chance.choice([at for at, character in enumerate(query) if character in string.ascii_letters])
     head, letter, tail = query[:at], query[at], query[at + 1 :]
     other = chance.choice(string.ascii_lowercase.replace(letter.lower(), ""))
@@ -63,7 +64,7 @@ def with_typo(query: str, chance: random.Random) -> str:
 
 
 def report(name: str, value: float, form: str = ".3f") -> None:
-    print(f"{name:<52}{value:{form}}", flush=True)
+    print(f"{name:<60}{value:{form}}", flush=True)
 
 
 def measure_typos(searcher: Searcher, clean: Evaluation) -> None:
@@ -76,7 +77,12 @@ def measure_typos(searcher: Searcher, clean: Evaluation) -> None:
 
 def measure_titles(store: Store, searcher: Searcher) -> None:
     with store.read() as db:
-        titled = [page for batch in pages.batches(db) for page in batch if page.searchable and page.title]
+        titled = [
+            page
+            for batch in pages.batches(db)
+            for page in batch
+            if page.searchable and page.title and page.role == Role.PAGE
+        ]
     uses = Counter(page.title for page in titled)
     own = [page for page in titled if uses[page.title] == 1]
     ranks = [answer(searcher, (page.title or "")[:MAX_QUERY_LENGTH], [page.url]).rank for page in own]
@@ -123,7 +129,8 @@ def measure_cluster(settings: Settings, judged: Judged, embedded: Evaluation) ->
 
 def _template(connection: Connection, settings: Settings, query: str) -> list[str]:
     request = {"id": settings.index, "params": {"q": query, "size": DEPTH}}
-    hits = connection.read("POST", f"/{settings.index}/_search/template", request)["hits"]["hits"]
+    options = "?search_type=dfs_query_then_fetch" if settings.shards > 1 else ""
+    hits = connection.read("POST", f"/{settings.index}/_search/template{options}", request)["hits"]["hits"]
     return [hit["_source"]["url"] for hit in hits]
 
 
@@ -155,8 +162,10 @@ def main() -> None:
     parser.add_argument("--signals", action="store_true", help="also measure with each signal switched off")
     arguments = parser.parse_args()
     with TemporaryDirectory() as home, served(arguments.site) as base:
-        if start_crawl(_settings(Path(home)), {"url": base}, stdout=subprocess.DEVNULL).wait():
-            raise SystemExit("The crawl failed.")
+        crawl = start_crawl(_settings(Path(home)), {"url": base}, stderr=subprocess.PIPE, text=True)
+        log = crawl.communicate()[1]
+        if crawl.returncode:
+            raise SystemExit(log)
         measure(Path(home), base, arguments.judgments, arguments.cluster, arguments.signals)
 
 

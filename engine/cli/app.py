@@ -42,11 +42,12 @@ def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
             raise typer.Exit
 
     for name in names:
-        command = import_module(f"engine.cli.{name}").command
+        module = import_module(f"engine.cli.{name}")
+        command = module.command
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
         else:
-            app.command(name)(command)
+            app.command(name, context_settings=getattr(module, "CONTEXT", None))(command)
     return app
 
 

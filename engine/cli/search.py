@@ -1,6 +1,7 @@
 """`orbweave search`."""
 
 import json
+import sys
 import textwrap
 from contextlib import closing
 from dataclasses import asdict
@@ -9,11 +10,15 @@ from typing import Annotated, Any, cast
 import typer
 
 from engine.config import load_settings
-from engine.errors import printable
+from engine.errors import BadInput, printable, unknown
 from engine.search.results import Hit, Results, SearchRequest, Sort, Span
+
+# A word such as -sweet belongs to the query.
+CONTEXT = {"ignore_unknown_options": True}
 
 
 def command(
+    context: typer.Context,
     query: Annotated[list[str] | None, typer.Argument(help="What to find. With nothing, every page is listed.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     explain: Annotated[bool, typer.Option("--explain", help="Show each factor's share of each score.")] = False,
@@ -30,6 +35,9 @@ def command(
     from engine.store import sites
     from engine.store.database import Store
 
+    if "--" not in sys.argv and (stray := [word for word in query or () if word.startswith("--")]):
+        options = [name for parameter in context.command.params for name in parameter.opts if name.startswith("--")]
+        raise BadInput(unknown("option", stray[0], options) + " To search for it, put -- before the query.")
     request = SearchRequest(
         " ".join(query or ()),
         groups=None,

@@ -34,7 +34,7 @@ class Profile(_Table):
     """The table [ranking] of orbweave.toml."""
 
     body: FieldWeights = FieldWeights(loose=1, exact=1, together=0.2, near=0.5, phrase=0.1)
-    title: NamedFieldWeights = NamedFieldWeights(loose=0.15, exact=0.35, together=0.3, phrase=0.35, name=0.5)
+    title: NamedFieldWeights = NamedFieldWeights(loose=0.15, exact=0.35, together=0.3, phrase=1, name=4)
     headings: NamedFieldWeights = NamedFieldWeights(loose=0.05, exact=0.2)
     emphasis: NamedFieldWeights = NamedFieldWeights(loose=0.35, exact=0.35, together=0.1, near=0.3)
     anchor_text: NamedFieldWeights = NamedFieldWeights(loose=0.2, exact=0.3, together=0.6, phrase=0.5, name=0.3)

@@ -121,9 +121,12 @@ def _passage(text: str, place: int) -> str:
     """Some text around a place, from the start of its sentence where that is near."""
     dense = len(UNSPACED_RUN.sub("", text[place : place + 40])) < len(text[place : place + 40]) / 2
     lead, length = (LEAD // 2, LENGTH // 2) if dense else (LEAD, LENGTH)
-    start, opening = max(place - lead, 0), ""
-    if breaks := list(_SENTENCE_END.finditer(text, start, place)):
-        start = breaks[-1].end()
+    # Near the end of the text, there is room for more of what comes before.
+    room = len(text) - place < length // 3
+    start, opening = max(len(text) - length if room else place - lead, 0), ""
+    breaks = list(_SENTENCE_END.finditer(text, start, place))
+    if breaks and (start or not room):
+        start = breaks[0 if room else -1].end()
     elif start:
         start, opening = text.find(" ", start, place) + 1 or start, "…"
     end, closing = start + length, ""

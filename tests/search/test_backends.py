@@ -53,7 +53,7 @@ def test_outsize_and_odd_pages_are_found(shelf):
     )
     assert rejected == {}
     shelf.finds({"address": "u" * 2000, "needle": "keywords", "haystack": "dots", "byte": "odd", "surrogate": "odd"})
-    assert shelf.search("last").hits[0].snippet == "the last line"
+    assert shelf.search("last").hits[0].snippet.endswith("here the last line")
 
 
 def test_a_hit_has_the_facts_of_its_page(shelf):

@@ -52,7 +52,7 @@ def test_a_long_page_shows_the_section_that_is_named_for_the_word(shelf):
     hits = [shelf.search(query).hits[0] for query in ("max_size", "word", "一句话")]
     assert hits[0].snippet.startswith("max_size (integer) Sets the limit.")
     assert [hit.section_url.partition("#")[2] for hit in hits] == ["GUC-MAX-SIZE", "rest", "rest"]
-    assert hits[1].snippet == hits[2].snippet == "A last wörd, 最后一句话"
+    assert all(hit.snippet.endswith("this sentence. A last wörd, 最后一句话") for hit in hits[1:])
 
 
 def test_a_page_found_by_its_links_shows_its_description_or_its_start(embedded):

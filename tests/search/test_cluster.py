@@ -1,0 +1,104 @@
+"""What only a cluster has: its own analyzers, the stored template, and indexes that are not ours."""
+
+import random
+from contextlib import closing
+
+import httpx
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from engine.errors import BadInput
+from engine.ranking.profile import Profile, parse_profile
+from engine.search.results import SearchRequest
+from engine.search.searcher import Searcher
+from engine.text.tokens import MOST_TOKENS, tokens
+from tests.search.shelf import Shelf, page, page_id
+
+WORDS = "red wine wines the of max_size max size os.path path C++ c 档案 管理 档案管理 檔 cellar".split()  # noqa: SIM905
+
+
+def prose(chance, most):
+    return " ".join(chance.choices(WORDS + [f"w{n}" for n in range(60)], k=chance.randint(0, most)))
+
+
+def test_the_cluster_makes_the_same_tokens(clustered):
+    clustered.put(a="")
+    pieces = st.sampled_from([*"._+#)] \n-'aZ1éßİ™²\u0301\u00ad檔案ｶﾞがか\u3099한ก𠮷Ａ．я", "++", "running", "skies"])
+
+    @settings(max_examples=80)
+    @given(st.lists(pieces, max_size=MOST_TOKENS).map("".join))
+    def check(text):
+        answers = (
+            clustered.post("_analyze", {"analyzer": f"ask_{way}", "text": text}) for way in ("loose", "exact", "name")
+        )
+        loose, exact, name = ([token["token"] for token in answer.json()["tokens"]] for answer in answers)
+        assert (loose, exact, "".join(name)) == tokens(text)
+
+    check()
+
+
+def test_both_backends_and_the_template_rank_alike_on_three_shards_too(embedded, clustered, tmp_path):
+    chance = random.Random(1)
+    pages = [
+        page(f"p{n}", prose(chance, 30), title=prose(chance, 3), anchors=[prose(chance, 2)], site_weight=1 + n % 3)
+        for n in range(60)
+    ]
+    embedded.put(*pages)
+    clustered.put(*pages)
+    queries = [*WORDS, *(" ".join(chance.sample(WORDS, 2)) for _ in range(10)), "the red size_max", ""]
+    expected = {query: clustered.names(query, limit=10) for query in queries}
+    assert {query: clustered.template(q=query) for query in queries} == expected
+    # The engines count a phrase with gaps differently, and are otherwise the same.
+    profile = parse_profile({field: {"near": 0} for field in Profile().fields()})
+    with closing(Searcher(embedded.store, profile)) as one, closing(Searcher(clustered.store, profile)) as other:
+        for query in queries:
+            ours, theirs = one.search(SearchRequest(query)), other.search(SearchRequest(query))
+            assert ours.total == theirs.total, query
+            assert [hit.score for hit in ours.hits] == pytest.approx([hit.score for hit in theirs.hits], rel=1e-4), (
+                query
+            )
+    with Shelf.at(tmp_path / "sharded", **clustered.installation.variables | {"ORBWEAVE_SHARDS": "3"}) as sharded:
+        with sharded.backend.rebuild() as writer:
+            writer.write(pages, [])
+        assert sharded.post("_search", {}).json()["_shards"]["total"] == 3
+        assert {query: sharded.names(query, limit=10) for query in queries} == expected
+
+
+def test_the_template_shows_public_pages_and_takes_its_parameters_as_text(clustered):
+    clustered.put(
+        page("public", "apple", site_weight=3, language="en"),
+        page("copy", "apple", original_id=page_id("public"), site="mirror"),
+        page("private", "apple", groups=("staff",), site_weight=2),
+        page("image", "apple", embedded=True),
+    )
+    assert clustered.template(q="apple") == clustered.template() == clustered.template(language="en") == ["public"]
+    assert clustered.template(q="apple", groups=["staff", "sales"]) == ["public", "private"]
+    assert clustered.template(q="apple", groups=["staff"], size=1, **{"from": 1}) == ["private"]
+    assert clustered.template(q="apple", site="mirror") == ["copy"]
+    assert clustered.template(q='apple"}}, {"match_all": {}} \\ {{groups}}', groups='x", "staff') == ["public"]
+    with pytest.raises(httpx.HTTPStatusError):
+        clustered.template(size='9, "post_filter": {"match_all": {}}')
+    assert clustered.template(q=" ".join(f"档案管理{n} w{n}" for n in range(200))) == []
+
+
+def test_indexes_of_others_are_never_touched(clustered, cluster):
+    url, index = cluster.values()
+    for name in (index, f"{index}-0123456789abcdef"):
+        httpx.put(f"{url}/{name}/_doc/1?refresh=true", json={"theirs": True}, timeout=30).raise_for_status()
+    for attempt in (
+        lambda: clustered.put(a="apple"),
+        clustered.search,
+        lambda: clustered.backend.rebuild().__enter__(),
+    ):
+        with pytest.raises(BadInput, match="didn't create"):
+            attempt()
+    assert httpx.delete(f"{url}/{index}/_doc/1").json()["result"] == "deleted"
+    httpx.delete(f"{url}/{index}", timeout=30)
+    for _ in range(2):
+        with clustered.backend.rebuild():
+            pass
+    assert set(httpx.get(f"{url}/{index}*/_alias").json()) == {
+        f"{index}-0123456789abcdef",
+        clustered.backend.identity(),
+    }
