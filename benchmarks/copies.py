@@ -47,7 +47,7 @@ def copy_of(document: Document, chance: random.Random) -> str:
 def crawl(store: Store, folder: Path) -> dict[int, Page]:
     """The pages that a folder adds to the results."""
     with served(folder) as base:
-        if start_crawl(store.settings, {"url": base}, stdout=subprocess.DEVNULL).wait():
+        if start_crawl(store.settings, {"url": base}, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL).wait():
             raise SystemExit(f"The crawl of {folder} failed.")
     with store.read() as db:
         every = (page for batch in pages.batches(db) for page in batch)

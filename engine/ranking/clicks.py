@@ -9,7 +9,7 @@ HALF_LIFE = 30 * DAY
 HALFWAY_VOTES = 5  # this many votes earn half of the most that clicks can
 
 
-def votes(clicks: Iterable[tuple[str, int, bool, float]], now: float) -> float:
+def net_votes(clicks: Iterable[tuple[str, int, bool, float]], now: float) -> float:
     """The net votes of a page's clicks: client, position, quick return and time of each, oldest first.
 
     A client has one vote, its latest. The strongest vote is set aside, so that one client alone moves nothing.
@@ -28,6 +28,6 @@ def _vote(position: int, quick_return: bool, age: float) -> float:
     return strength * 0.5 ** (max(age, 0) // DAY * DAY / HALF_LIFE)
 
 
-def approval(net_votes: float) -> float:
+def approval(votes: float) -> float:
     """From -1 to 1."""
-    return net_votes / (abs(net_votes) + HALFWAY_VOTES)
+    return votes / (abs(votes) + HALFWAY_VOTES)

@@ -1,4 +1,4 @@
-"""Reading and writing rows of `signals`, and the marks that they answer to."""
+"""Reading and writing rows of `signals`."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
@@ -6,15 +6,12 @@ from enum import IntEnum
 from operator import attrgetter
 from typing import Any
 
-from sqlalchemy import ColumnElement, bindparam, func, select
+from sqlalchemy import ColumnElement, func, select
 
 from engine.store.database import Connection, chunks, insert_rows
-from engine.store.tables.crawl import marks, pages, snapshots
-from engine.store.tables.feedback import clicks
+from engine.store.tables.crawl import pages, snapshots
 from engine.store.tables.signals import signals
 from engine.urls import fingerprint
-
-OWN_MARK = 0  # the version of a mark that the sync made; a crawl's start at 1
 
 
 class Stage(IntEnum):
@@ -77,7 +74,7 @@ def add(db: Connection, new: Iterable[Signals]) -> None:
 def update(db: Connection, names: Sequence[str], values: Mapping[int, tuple[Any, ...]]) -> None:
     """Set the named columns of each page to its values."""
     if values:
-        slot = _slot(db)
+        slot = "?" if db.dialect.name == "sqlite" else "%s"
         statement = f"UPDATE signals SET {', '.join(f'{name} = {slot}' for name in names)} WHERE page_id = {slot}"
         db.exec_driver_sql(statement, [(*row, page_id) for page_id, row in values.items()])
 
@@ -148,53 +145,3 @@ def snapshot_times(db: Connection, page_ids: Iterable[int]) -> dict[int, float]:
     statement = select(snapshots.c.page_id, snapshots.c.taken_at)
     rows = (db.execute(statement.where(snapshots.c.page_id.in_(chunk))) for chunk in chunks(page_ids))
     return {page_id: taken_at for chunk in rows for page_id, taken_at in chunk}
-
-
-def marked(db: Connection, after: int = 0, limit: int | None = None) -> dict[int, int]:
-    """The version of each mark, by page id."""
-    return dict(db.execute(select(marks).where(marks.c.page_id > after).order_by(marks.c.page_id).limit(limit)).all())
-
-
-def keep_marked(db: Connection, page_ids: Iterable[int]) -> None:
-    """Mark pages for the sync that is under way. A mark that is already there keeps its version."""
-    if rows := [(page_id, OWN_MARK) for page_id in sorted(page_ids)]:
-        slot = _slot(db)
-        db.exec_driver_sql(f"INSERT INTO marks (page_id, version) VALUES ({slot}, {slot}) ON CONFLICT DO NOTHING", rows)
-
-
-def distrust(db: Connection, page_ids: Sequence[int]) -> None:
-    """Have these pages written or deleted again, whatever is known of them and whoever is syncing."""
-    add(db, (Signals(page_id, 0) for page_id in set(page_ids) - by_ids(db, page_ids).keys()))
-    assign(db, page_ids, digest=0, stage=Stage.CHANGED)
-    keep_marked(db, page_ids)
-    for chunk in chunks(page_ids):
-        db.execute(marks.update().where(marks.c.page_id.in_(chunk)).values(version=marks.c.version + 1))
-
-
-def _slot(db: Connection) -> str:
-    return "?" if db.dialect.name == "sqlite" else "%s"
-
-
-def clear_marks(db: Connection, versions: Mapping[int, int]) -> None:
-    """Clear the marks that nobody has made again since they were read."""
-    if versions:
-        unchanged = (marks.c.page_id == bindparam("page")) & (marks.c.version == bindparam("read"))
-        db.execute(
-            marks.delete().where(unchanged), [{"page": page, "read": versions[page]} for page in sorted(versions)]
-        )
-
-
-def click_state(db: Connection, since: float) -> list[int]:
-    """Changes when a click is added, or a recent one becomes a quick return, or the oldest are deleted."""
-    returns = select(func.count()).where(clicks.c.at >= since, clicks.c.quick_return)
-    return [db.scalar(query) or 0 for query in (select(func.max(clicks.c.id)), select(func.min(clicks.c.id)), returns)]
-
-
-def click_log(db: Connection) -> Iterable[tuple[int, str, int, bool, float]]:
-    """Page, client, position, quick return and time of each click, by page and then oldest first."""
-    columns = clicks.c.page_id, clicks.c.client, clicks.c.position, clicks.c.quick_return, clicks.c.at
-    return db.execute(select(*columns).order_by(clicks.c.page_id, clicks.c.at, clicks.c.id))
-
-
-def click_scores(db: Connection) -> dict[int, float]:
-    return dict(db.execute(select(signals.c.page_id, signals.c.clicks).where(signals.c.clicks != 0)).all())

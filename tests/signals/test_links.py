@@ -3,6 +3,7 @@
 import io
 import time
 
+import pytest
 from PIL import Image
 from sqlalchemy import text
 
@@ -63,11 +64,12 @@ def test_links_of_a_noindex_page_count_and_those_of_a_removed_page_do_not(librar
     assert library["/t"].anchors == ["refunds"]
 
 
-def test_another_site_lends_anchor_text_only_while_all_readers_may_see_it(either_library):
+@pytest.mark.parametrize("path", ["/t", "/old"])
+def test_another_site_lends_anchor_text_only_while_all_readers_may_see_it(either_library, path):
     library = either_library
-    library.crawl(with_index(TARGET))
+    library.crawl(with_index(TARGET | {"/old": Redirected("http://a.test/t")}))
     alone = library["/t"]
-    library.crawl({"/": page("Plans", link("http://a.test/t", "merger"))}, "b.test")
+    library.crawl({"/": page("Plans", link(f"http://a.test{path}", "merger"))}, "b.test")
     assert library["/t"].anchors == ["merger"]
     assert library["/t"].factors["authority"] > alone.factors["authority"]
 

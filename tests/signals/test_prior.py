@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from engine.options import DAY
-from engine.ranking.clicks import votes
+from engine.ranking.clicks import net_votes
 from engine.ranking.prior import PriorWeights
 from engine.store.tables.feedback import clicks
 from tests.signals.library import page, prose, with_index
@@ -44,7 +44,7 @@ def test_clicks_raise_a_page_and_quick_returns_lower_it(either_library):
 
 def test_a_click_counts_more_further_down_and_less_with_age():
     def ten(position, age):
-        return votes([(str(client), position, False, -age) for client in range(10)], 0)
+        return net_votes([(str(client), position, False, -age) for client in range(10)], 0)
 
     assert ten(8, 0) > ten(1, 0) > ten(1, 60 * DAY) > 0
 

@@ -30,6 +30,8 @@ def crawled(tmp_path_factory):
     pages = {f"/honest/{topic.split()[1]}": honest(topic) for topic in TOPICS}
     pages |= {"/stuffed": eager("cheap watches", stuffing), "/hidden": eager("garden sheds", hidden)}
     pages |= {"/keywords": eager("oak tables", head=keywords), "/target": eager("payday loans")}
+    # The farm makes its words so common in the text that only titles tell pages apart.
+    pages["/honest/loans"] = honest("payday loans").replace("for buyers", "on payday loans")
     site = Website(with_index(pages | farm | {"/control": eager("brass lamps")}))
     orbweave = Installation(tmp_path_factory.mktemp("home"))
     orbweave.crawl(site)

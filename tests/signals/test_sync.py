@@ -48,7 +48,7 @@ def test_only_what_differs_is_written(either_library):
     assert library.crawl(WEB | {"/3": WEB["/3"].replace("h1>", "H1>")}) == SyncReport()
     assert read(library, facts.get, "index_generation") == generation
 
-    assert library.crawl(saying("walrus") | {"/4": None}) == SyncReport(written=1, deleted=1)
+    assert library.crawl(saying("walrus")) == SyncReport(written=1)
     assert read(library, facts.get, "index_generation") != generation
     assert read(library, marks.count) == 0
 

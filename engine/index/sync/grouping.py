@@ -6,7 +6,7 @@ from functools import cache, partial
 from engine.index.sync.content import Reader
 from engine.ranking import copies
 from engine.ranking.copies import Candidate, Likeness
-from engine.store import likenesses, pages, signals
+from engine.store import backlog, likenesses, pages, signals
 from engine.store.database import Connection, Store, chunks
 from engine.store.signals import Stage
 
@@ -30,7 +30,7 @@ def measure(store: Store) -> None:
             signals.update(db, ("own_size", "stage"), {page: (size, Stage.MEASURED) for page, size in sizes.items()})
             signals.regroup(db, {page_id for bucket in left_behind.values() for page_id in bucket})
             signals.doubt_drafts(db, chunk)
-            signals.keep_marked(db, chunk)
+            backlog.add(db, chunk)
 
 
 def _load(db: Connection, page_ids: Iterable[int]) -> dict[int, Likeness]:
@@ -57,7 +57,7 @@ def regroup(store: Store) -> None:
         moved = {page: (originals.get(page),) for page, row in rows.items() if row.original_id != originals.get(page)}
         with store.write() as db:
             signals.update(db, ("original_id",), moved)
-            signals.keep_marked(db, moved)
+            backlog.add(db, moved)
             signals.assign(db, [page for page, row in rows.items() if row.stage == Stage.MEASURED], stage=Stage.SETTLED)
         done.update(rows)
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from engine.model import Page, Site
-from engine.store import graph, pages, signals, sites
+from engine.store import backlog, graph, pages, signals, sites
 from engine.store.database import Connection, Store, chunks
 from engine.store.signals import Signals, Stage
 from engine.urls import fingerprint
@@ -36,9 +36,7 @@ def take_in(store: Store, marks: Mapping[int, int]) -> set[int]:
                 for page in pages.by_ids(db, chunk).values()
                 if page.searchable and (site := site_of[page.site_id])
             }
-            elsewhere = graph.ends(db, [page_id for page_id in chunk if marks[page_id] != signals.OWN_MARK]) - set(
-                chunk
-            )
+            elsewhere = graph.ends(db, [page_id for page_id in chunk if marks[page_id] != backlog.OWN]) - set(chunk)
         latest = (current.get(page_id) or Signals(page_id, row.site_id, stamp=GONE) for page_id, row in known.items())
         changed = {
             row.page_id: (row.site_id, row.stamp, Stage.CHANGED)
@@ -48,7 +46,7 @@ def take_in(store: Store, marks: Mapping[int, int]) -> set[int]:
         with store.write() as db:
             signals.add(db, (row for page_id, row in current.items() if page_id not in known))
             signals.update(db, ("site_id", "stamp", "stage"), changed)
-            signals.keep_marked(db, elsewhere)
+            backlog.add(db, elsewhere)
         credited |= elsewhere
     return credited
 

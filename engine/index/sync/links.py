@@ -3,7 +3,7 @@
 from typing import Any
 
 from engine.options import DAY
-from engine.store import facts, graph, likenesses, signals, sites
+from engine.store import backlog, facts, graph, likenesses, signals, sites
 from engine.store.database import Connection, Store, chunks
 
 FACT = "ranked_graph"
@@ -25,7 +25,7 @@ def rank(store: Store, now: float, *, content_changed: bool, force: bool = False
         with store.write() as db:
             moved = {page: ranks[page] for page, old in graph.ranks(db, chunk).items() if old != ranks[page]}
             signals.update(db, ("authority", "sitewide", "farm"), moved)
-            signals.keep_marked(db, moved)
+            backlog.add(db, moved)
             signals.regroup(db, moved.keys() & grouped)
     with store.write() as db:
         facts.put(db, FACT, {"at": now, "sites": state, "sizes": {str(site): size for site, size in sizes.items()}})

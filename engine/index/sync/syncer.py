@@ -15,7 +15,7 @@ from engine.index.sync.ownership import Ownership
 from engine.index.sync.writing import TURN_LOST, Delivery, SyncReport
 from engine.ranking.prior import PriorWeights
 from engine.ranking.profile import load_profile
-from engine.store import facts, signals
+from engine.store import backlog, facts, signals
 from engine.store.database import Store, chunks
 from engine.store.signals import Stage
 from engine.store.turns import turn
@@ -34,7 +34,8 @@ class Sync:
         self._cursor = 0
 
     def check(self) -> None:
-        """Raise BadInput if a sync would refuse the index, so that a crawl can say so before it starts."""
+        """Raise BadInput if a sync would refuse the weights or the index, so that a crawl can say so at its start."""
+        self._weights()
         self._ownership.is_current()
 
     def step(self, seconds: float) -> SyncReport:
@@ -72,7 +73,7 @@ class Sync:
             marks = self._settle(everything=rebuild)
             if rebuild or (marks and self._mostly_drafts()):
                 with self._store.read() as db:
-                    every = dict.fromkeys(signals.every_id(db), signals.OWN_MARK)
+                    every = dict.fromkeys(signals.every_id(db), backlog.OWN)
                 self._build(held, report, every | marks)
                 marks = self._settle(everything=False)  # what crawls changed meanwhile
             for chunk in chunks(marks.items(), COMMIT_EVERY):
@@ -91,7 +92,7 @@ class Sync:
         store, now = self._store, self._clock()
         self._mark_outdated(now, everything)
         with store.read() as db:
-            taken = signals.marked(db)
+            taken = backlog.read(db)
         take_in(store, taken)
         with store.read() as db:
             changed, waiting = bool(signals.changed_sites(db)), bool(signals.at_stage(db, Stage.MEASURED))
@@ -109,10 +110,8 @@ class Sync:
             regroup(store)
         behaviour.count_clicks(store, now)
         with store.read() as db:
-            marks = signals.marked(db)
-        take_in(
-            store, {page: version for page, version in marks.items() if version != taken.get(page, signals.OWN_MARK)}
-        )
+            marks = backlog.read(db)
+        take_in(store, {page: version for page, version in marks.items() if version != taken.get(page, backlog.OWN)})
         return marks
 
     def _mark_outdated(self, now: float, everything: bool) -> None:
@@ -122,7 +121,7 @@ class Sync:
             outdated = signals.every_id(db) if everything or reweighed else signals.due_for_review(db, now)
         for chunk in chunks(outdated, 10_000):
             with self._store.write() as db:
-                signals.keep_marked(db, chunk)
+                backlog.add(db, chunk)
                 if everything:
                     signals.assign(db, chunk, stage=Stage.CHANGED)
         if reweighed:
@@ -139,7 +138,7 @@ class Sync:
         """Go on from where the last step stopped, so that pages which are marked again and again starve no others."""
         while True:
             with self._store.read() as db:
-                marks = signals.marked(db, self._cursor, STEP_BATCH)
+                marks = backlog.read(db, self._cursor, STEP_BATCH)
             self._cursor = max(marks) if len(marks) == STEP_BATCH else 0
             yield marks
             if self._cursor == 0 or time.monotonic() >= deadline:

@@ -10,7 +10,7 @@ from engine.index.backend import Writer
 from engine.index.document import IndexDocument
 from engine.index.sync.compose import Composed, Composer
 from engine.index.sync.intake import GONE
-from engine.store import facts, signals
+from engine.store import backlog, facts, signals
 from engine.store.database import Store, chunks
 from engine.store.signals import Signals, Stage
 
@@ -106,7 +106,7 @@ class Delivery:
         if not still_held():
             # Another sync may have written newer versions, and ours may have landed on top of them.
             with write() as db:
-                signals.distrust(db, self._sent)
+                backlog.distrust(db, self._sent)
             raise Unavailable(TURN_LOST)
         for outcomes in chunks(self._outcomes.items(), _ROWS):
             with write() as db:
@@ -116,4 +116,4 @@ class Delivery:
                 signals.erase(db, finished)
         for marks in chunks(self._marks.items(), _ROWS):
             with write() as db:
-                signals.clear_marks(db, dict(marks))
+                backlog.clear(db, dict(marks))

@@ -1,0 +1,25 @@
+"""The log of clicks, as ranking reads it."""
+
+from collections.abc import Iterable
+
+from sqlalchemy import func, select
+
+from engine.store.database import Connection
+from engine.store.tables.feedback import clicks
+from engine.store.tables.signals import signals
+
+
+def click_state(db: Connection, since: float) -> list[int]:
+    """Changes when a click is added, or a recent one becomes a quick return, or the oldest are deleted."""
+    returns = select(func.count()).where(clicks.c.at >= since, clicks.c.quick_return)
+    return [db.scalar(query) or 0 for query in (select(func.max(clicks.c.id)), select(func.min(clicks.c.id)), returns)]
+
+
+def click_log(db: Connection) -> Iterable[tuple[int, str, int, bool, float]]:
+    """Page, client, position, quick return and time of each click, by page and then oldest first."""
+    columns = clicks.c.page_id, clicks.c.client, clicks.c.position, clicks.c.quick_return, clicks.c.at
+    return db.execute(select(*columns).order_by(clicks.c.page_id, clicks.c.at, clicks.c.id))
+
+
+def click_scores(db: Connection) -> dict[int, float]:
+    return dict(db.execute(select(signals.c.page_id, signals.c.clicks).where(signals.c.clicks != 0)).all())
