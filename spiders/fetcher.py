@@ -88,7 +88,7 @@ class Fetcher:
             try:
                 response = await self.request(url, headers, **meta)
             except Refused as refusal:
-                if not isinstance(refusal.outcome, Failed) or refusal.outcome.reason is Reason.TOO_SLOW:
+                if not isinstance(refusal.outcome, Failed):
                     raise
                 await self._suspect(url, health, refusal.outcome)
                 if tries >= TRIES.get(refusal.outcome.reason, 1):
@@ -131,7 +131,7 @@ class Fetcher:
                 break
             await asyncio.sleep(pause)
             try:
-                response = await self.request(url, urgent=True, first_bytes=0)
+                response = await self.request(url, urgent=True, first_bytes=1024)
             except Refused as refusal:
                 if not isinstance(refusal.outcome, Failed):
                     return True
