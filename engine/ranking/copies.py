@@ -9,14 +9,17 @@ from engine.document import Document
 from engine.model import Page
 from engine.options import DAY
 from engine.ranking import sketch
-from engine.ranking.subject import Subject, differ, subject
+from engine.ranking.subject import Subject, differ, names, namesakes, subject
 from engine.ranking.template import Content
 from engine.urls import fingerprint
 
 COPY = 0.75  # the overlap of shingles that makes a copy; changing one word in fifty leaves about 0.87
-NAMESAKE = 0.6  # enough for another site's page with the same topic, since its template adds text
+NAMESAKE = 0.5  # enough for another site's page with the same topic, since its template adds text
 DECLARED = 0.35  # enough for a page that names the other as its canonical
-FEWEST_SHINGLES = 30  # shorter texts must be the same to the letter
+OTHER_LANGUAGE = 0.8  # another site may label a copy of a mixed text differently; a translation shares less
+FEWEST_SHINGLES = 30  # shorter texts must be namesakes, or the same to the letter
+FEWEST_FOR_NAMESAKES = 8
+SHORT = 300  # shingles; a template blurs the sketch of a shorter text, so it is also filed under its names
 LEADERS = 6  # each page under a band is compared with this many, so a crowded band costs no all-pairs work
 
 
@@ -55,16 +58,19 @@ class Candidate:
 
 def likeness(page: Page, document: Document, content: Content, groups: Iterable[str]) -> Likeness:
     """Bands are salted with who may find the page, so that no page is folded under one that its readers can't see."""
-    sketched, shingles = sketch.sketch(content.body)
-    exact = fingerprint(f"{document.title}\n{document.text}") if shingles else 0
-    names = [b"url %d" % key for key in (page.key, page.canonical_key) if key is not None]
+    sketched, shingles = sketch.sketch(content.core)
+    exact = fingerprint(f"{document.title}\n{document.text}") if document.text else 0
+    labels = [b"url %d" % key for key in (page.key, page.canonical_key) if key is not None]
     if shingles >= FEWEST_SHINGLES:
-        names += sketch.bands(sketched)
+        labels += sketch.bands(sketched)
+    about = subject(document.title, content.headings, content.core)
+    if about.topic and FEWEST_FOR_NAMESAKES <= shingles < SHORT:
+        labels += [f"name {name}".encode() for name in names(document.title, content.headings)]
     if exact:
-        names.append(b"text %d" % exact)
+        labels.append(b"text %d" % exact)
     salt = repr(sorted(groups)).encode()
-    bands = sorted({fingerprint(salt + name) >> 16 for name in names})
-    return Likeness(bands, exact, shingles, subject(document.title, content.headings, content.body), sketched)
+    bands = sorted({fingerprint(salt + label) >> 16 for label in labels})
+    return Likeness(bands, exact, shingles, about, sketched)
 
 
 def group(candidates: Mapping[int, Candidate], buckets: Iterable[Sequence[int]]) -> list[list[Candidate]]:
@@ -106,14 +112,16 @@ def _strength(one: Candidate, other: Candidate) -> float:
         return 2.0
     same_site = one.page.site_id == other.page.site_id
     translated = one.page.language and other.page.language and one.page.language != other.page.language
-    if translated or differ(a.subject, b.subject, same_site=same_site):
+    if (translated and same_site) or differ(a.subject, b.subject, same_site=same_site):
         return 0.0
     overlap = sketch.overlap(a.sketch, b.sketch)
+    if translated and overlap < OTHER_LANGUAGE:
+        return 0.0
     if overlap >= DECLARED and (_declares(one.page, other.page) or _declares(other.page, one.page)):
         return 1 + overlap
-    namesake = not same_site and a.subject.topic and a.subject.topic == b.subject.topic
-    enough = min(a.shingles, b.shingles) >= FEWEST_SHINGLES and overlap >= (NAMESAKE if namesake else COPY)
-    return min(overlap, 0.999) if enough else 0.0
+    namesake = not same_site and namesakes(a.subject, b.subject)
+    fewest, least = (FEWEST_FOR_NAMESAKES, NAMESAKE) if namesake else (FEWEST_SHINGLES, COPY)
+    return min(overlap, 0.999) if min(a.shingles, b.shingles) >= fewest and overlap >= least else 0.0
 
 
 def _declares(page: Page, original: Page) -> bool:

@@ -32,13 +32,28 @@ def _words(text: str) -> set[str]:
     return set(_WORD.findall(text[:_LONGEST].lower()))
 
 
+def names(title: str, headings: Sequence[str]) -> set[str]:
+    """What a page calls itself in any template: its title without the site's name, and a heading that agrees."""
+    titled = _words(_TITLE_BREAK.split(title)[0])
+    headed = [words for words in map(_words, headings[:1]) if words & titled]
+    return {" ".join(sorted(words)) for words in (titled, *headed) if words}
+
+
+def _unshared(one: Subject, other: Subject) -> frozenset[int]:
+    return one.topic - other.title - other.headline
+
+
+def namesakes(one: Subject, other: Subject) -> bool:
+    return bool(one.topic and other.topic) and not _unshared(one, other) and not _unshared(other, one)
+
+
 def differ(one: Subject, other: Subject, *, same_site: bool) -> bool:
     """Whether two pages are about different things, however much of their text is the same."""
     if one.title == other.title:
         # A title that the headings don't bear out may be the one title of a whole site.
         untitled = one.title.isdisjoint(one.headline) and other.title.isdisjoint(other.headline)
         return untitled and bool(one.headline - other.headline) and bool(other.headline - one.headline)
-    only_one, only_other = one.topic - other.title - other.headline, other.topic - one.title - one.headline
+    only_one, only_other = _unshared(one, other), _unshared(other, one)
     if only_one and only_other:
         return True
     # One word more may be another site's way to name a copy. Within a site it names another thing.

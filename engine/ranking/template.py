@@ -20,6 +20,7 @@ class Content:
     """A page without its template."""
 
     body: str
+    core: str  # the body, without the template that a very short page keeps so as to be found
     headings: list[str]
     own_size: int  # bytes in the lines that don't repeat
     dropped: Set[str]
@@ -71,15 +72,15 @@ def strip(document: Document, repeated: Set[str]) -> Content:
     """Take the repeated lines out, unless they are what the page has to say."""
     lines = document.text.split("\n")
     dropped = set(filter(repeated.__contains__, lines))
-    body = _without(lines, dropped)
-    own_size = len(body.encode())
+    core = _without(lines, dropped)
+    own_size = len(core.encode())
     prose = {line for line in dropped if len(line) >= PROSE}
-    if own_size < LEAST_OWN:
-        body, dropped = document.text, set()
-    elif own_size * 5 < sum(map(len, prose)):
+    if own_size * 5 < sum(map(len, prose)):
         dropped -= prose
-        body = _without(lines, dropped)
-    return Content(body, [heading for heading in document.headings if heading not in dropped], own_size, dropped)
+        core = _without(lines, dropped)
+    if own_size < LEAST_OWN:
+        return Content(document.text, core, document.headings, own_size, set())
+    return Content(core, core, [heading for heading in document.headings if heading not in dropped], own_size, dropped)
 
 
 def _without(lines: list[str], dropped: Set[str]) -> str:

@@ -101,6 +101,18 @@ def test_one_template_about_different_things_is_never_merged(library, one, other
     assert library.originals() == {}
 
 
+def test_a_translation_that_shares_its_listings_is_not_a_copy(library):
+    chinese = page("mod_heron", "<p>本模块说明苍鹭的习性以及观察的方法。</p>" * 30 + STORY).replace('"en"', '"zh-CN"')
+    library.crawl(with_index({"/en": page("mod_heron", STORY), "/zh": chinese}))
+    assert library.originals() == {}
+
+
+def test_short_pages_of_one_name_on_two_sites_group_only_if_they_say_the_same(library):
+    for host, text in (("a.test", prose(1, 15)), ("b.test", prose(2, 15)), ("c.test", prose(1, 15) + "<p>Mirrored.")):
+        library.crawl({"/": page("Contact", text)}, host)
+    assert library.originals() == {"c.test/": "/"}
+
+
 def test_chinese_copies_are_found(library):
     chance = random.Random(1)
     text = [chr(0x4E00 + chance.randrange(2000)) for _ in range(800)]
