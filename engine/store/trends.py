@@ -1,13 +1,10 @@
-"""What the console reads from the history of crawls."""
-
-from pathlib import Path
+"""What the console reads about crawls, past and present."""
 
 from sqlalchemy import func, select
 
 from engine.store.database import Connection
-from engine.store.jobs import JobRecord, is_alive
 from engine.store.runs import Run
-from engine.store.tables.crawl import jobs, runs
+from engine.store.tables.crawl import marks, pages, runs
 
 
 def ended_since(db: Connection, since: float, site_id: int | None = None) -> list[Run]:
@@ -17,8 +14,6 @@ def ended_since(db: Connection, since: float, site_id: int | None = None) -> lis
     return [Run(*row) for row in db.execute(statement if site_id is None else statement.filter_by(site_id=site_id))]
 
 
-def indexing(db: Connection, home: Path, now: float) -> set[int]:
-    """The sites whose job has ended all its runs and lives on, to bring the index up to date."""
-    crawling = select(runs.c.job_id).where(runs.c.job_id == jobs.c.id, runs.c.ended_at.is_(None)).exists()
-    done = [row.id for row in db.execute(select(jobs).where(~crawling)).all() if is_alive(JobRecord(*row), home, now)]
-    return set(db.scalars(select(runs.c.site_id).where(runs.c.job_id.in_(done))))
+def awaiting_index(db: Connection) -> set[int]:
+    """The sites with changes that the index has yet to take. A run ends before its job has indexed them all."""
+    return set(db.scalars(select(pages.c.site_id).distinct().where(pages.c.id.in_(select(marks.c.page_id)))))

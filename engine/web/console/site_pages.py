@@ -13,7 +13,7 @@ from engine.operate import sites as operations
 from engine.operate.status import Overview, overview
 from engine.options import DAY, SiteOptions
 from engine.store import claims, holds, jobs, runs, sites, trends
-from engine.store.database import Connection, Store
+from engine.store.database import Connection
 from engine.web.access import PathId
 from engine.web.console import charts
 from engine.web.forms import Field
@@ -43,10 +43,10 @@ KnownSite = Annotated[Site, Depends(_site)]
 Typed = Annotated[dict[str, str], Depends(_typed)]
 
 
-def _phases(store: Store, db: Connection, state: Overview) -> dict[int, str]:
-    """What each busy site's job is at, by site id."""
+def _phases(db: Connection, state: Overview) -> dict[int, str]:
+    """What each busy site is at, by site id."""
     now = time.time()
-    phases = dict.fromkeys(trends.indexing(db, store.settings.home, now), "indexing")
+    phases = dict.fromkeys(trends.awaiting_index(db), "indexing")
     claimed = {claim.site_id: claim.last_run for claim in claims.every(db).values() if claim.job and claim.until > now}
     for status in state.sites:
         if status.running:
@@ -66,7 +66,7 @@ def _overview_page(request: Request, typed: Mapping[str, str], error: str | None
     store = services(request).store
     state = overview(store)
     with store.read() as db:
-        values = {"overview": state, "phases": _phases(store, db, state), "charts": _charts(db)}
+        values = {"overview": state, "phases": _phases(db, state), "charts": _charts(db)}
     status = 400 if error else 200
     return render(
         request, "console/overview.html", status, health=health.check(store), typed=typed, error=error, **values
@@ -82,7 +82,7 @@ def _site_page(request: Request, site: Site, typed: Mapping[str, str], error: st
             "console/site.html",
             400 if error else 200,
             status=next(status for status in state.sites if status.site.id == site.id),
-            phases=_phases(store, db, state),
+            phases=_phases(db, state),
             held=holds.blocked(db, site.id),
             runs=runs.history(db, site.id)[::-1][:SHOWN_RUNS],
             charts=_charts(db, site.id),
