@@ -52,6 +52,7 @@ class Fetcher:
         self.robots = RobotsFiles(self)
         self.cookies: dict[str, CookieJar] = {}
         self.session = Session(self) if rules.site.options.auth else None
+        self.aliases: set[str] = set()  # the start page's host under the other names that it redirects to
         self._health: dict[str, _Health] = defaultdict(_Health)
 
     @property
@@ -66,7 +67,8 @@ class Fetcher:
     ) -> Response:
         """One request, through the downloader middlewares. Raises Refused or HostClosed."""
         host = host_of(url)
-        meta = {"fetcher": self, "named_host": self.rules.scope.names(host), "download_slot": host, **meta}
+        named = host in self.aliases or self.rules.scope.names(host)
+        meta = {"fetcher": self, "named_host": named, "download_slot": host, **meta}
         request = Request(url, method=method, headers=headers, body=body, meta=meta | {"verbatim_url": True})
         try:
             return await self.job.download(request)

@@ -149,7 +149,7 @@ class Job:
                 signal.signal(number, signal.SIG_DFL if self.ending == "stopped" else _quit_next_time)
         try:
             with closing(self.sync) as sync:
-                rejected = sync.catch_up().rejected
+                report = sync.catch_up()
         except OrbweaveError as error:
             self.complain(
                 f"The pages are stored, but the index is behind. {error} The next crawl or reindex catches up."
@@ -157,7 +157,8 @@ class Job:
         except Exception as error:
             self.fail(error)
         else:
-            for url, cause in list(rejected.items())[:10]:
+            self.crawler.stats.set_value("index/written", report.written + report.deleted)
+            for url, cause in list(report.rejected.items())[:10]:
                 self.complain(f"The index rejected {url}: {cause}")
 
     async def _crawl(self, site: Site, room: asyncio.Semaphore) -> None:

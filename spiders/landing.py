@@ -6,23 +6,24 @@ from engine.crawl.admission import MAX_REDIRECTS
 from engine.crawl.scope import Scope
 from engine.model import Fetched, Page, Redirected, Site, Unchanged, Visit
 from engine.store import pages
-from engine.store.database import Store
 from engine.urls import host_of, url_key
+from spiders.fetcher import Fetcher
 from spiders.visitor import Visitor
 
 
-async def follow_start(visitor: Visitor, store: Store, site: Site, first: Visit) -> Visit:
+async def follow_start(fetcher: Fetcher, first: Visit) -> Visit:
     """The visit that ends the chain of redirects from the start page's, or the last that may be followed."""
-    visit = first
+    visit, site = first, fetcher.site
     for _ in range(MAX_REDIRECTS):
         target = onward(visit)
         if target is None or not _may_follow(site, visit, target):
             break
         key = url_key(target)
-        with store.read() as db:
+        with fetcher.job.store.read() as db:
             page = pages.by_keys(db, site.id, [key]).get(key) or Page(0, site.id, key, target, host_of(target))
-        named = Scope(replace(site, landing_url=target)).names(page.host)
-        visit = await visitor.visit(replace(page, url=target), named_host=named)
+        if _same_server(site, target):
+            fetcher.aliases.add(page.host)
+        visit = await Visitor(fetcher).visit(replace(page, url=target))
     return visit
 
 
@@ -42,5 +43,8 @@ def _may_follow(site: Site, visit: Visit, target: str) -> bool:
     if host_of(target) in Scope(site).folders:
         return True
     permanent = isinstance(visit.outcome, Redirected) and visit.outcome.permanent
-    same_server = Scope(replace(site, landing_url=target)).names(host_of(target))
-    return same_server or (not site.options.auth and (permanent or site.crawled_at is None))
+    return _same_server(site, target) or (not site.options.auth and (permanent or site.crawled_at is None))
+
+
+def _same_server(site: Site, target: str) -> bool:
+    return Scope(replace(site, landing_url=target)).names(host_of(target))

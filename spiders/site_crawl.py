@@ -155,7 +155,7 @@ class SiteCrawl:
         """Move the site's scope to where its start page leads, or note why that can't be fetched."""
         site = self.run.site
         try:
-            last = await follow_start(self.visitor, self.job.store, site, first)
+            last = await follow_start(self.fetcher, first)
         except HostClosed as closed:
             last = replace(first, outcome=closed.postponement)
         if isinstance(last.outcome, Failed) and last.outcome.reason in (Reason.NEEDS_BROWSER, Reason.RENDER_FAILED):

@@ -26,21 +26,18 @@ class Visitor:
     def __init__(self, fetcher: Fetcher) -> None:
         self._fetcher = fetcher
 
-    async def visit(self, page: Page, deadline: float | None = None, **meta: object) -> Visit:
+    async def visit(self, page: Page, deadline: float | None = None) -> Visit:
         """Raises HostClosed where the trouble is not this page's. Past `deadline`, the page is left for later."""
         if session := self._fetcher.session:
-            return await session.attend(page, lambda: self._visit(page, deadline, meta))
-        return await self._visit(page, deadline, meta)
+            return await session.attend(page, lambda: self._visit(page, deadline))
+        return await self._visit(page, deadline)
 
-    async def _visit(self, page: Page, deadline: float | None, meta: dict[str, object]) -> Visit:
+    async def _visit(self, page: Page, deadline: float | None) -> Visit:
         visit = Visit(page, Postponed(Reason.QUEUED), time.time())
         try:
-            if deadline is None:
-                response = await self._fetch(page, meta)
-            elif not (found := await self._fetch_before(page, deadline)):
+            response = await (self._fetch(page) if deadline is None else self._fetch_before(page, deadline))
+            if response is None:
                 return visit
-            else:
-                response = found
             visit.status, visit.downloaded, visit.url = response.status, len(response.body), response.url
             visit.seconds = response.meta.get("download_latency", 0.0)
             visit.outcome = await self._outcome(page, response)
@@ -54,23 +51,23 @@ class Visitor:
         if deadline > time.monotonic():
             with suppress(TimeoutError):
                 async with asyncio.timeout(deadline - time.monotonic()):
-                    return await self._fetch(page, {})
+                    return await self._fetch(page)
         return None
 
-    async def _fetch(self, page: Page, meta: dict[str, object]) -> Response:
+    async def _fetch(self, page: Page) -> Response:
         """The page's response, after any redirects that lead back to it: to https, or by way of a cookie."""
         validators = {"If-None-Match": page.etag, "If-Modified-Since": page.last_modified}
         headers = {name: value for name, value in validators.items() if value and value.isascii()}
         # A sitemap is read whatever type it is served as.
-        meta = {"skim": page.role is not Role.SITEMAP, **meta}
-        own = response = await self._fetcher.get(page.url, headers, **meta)
+        skim = page.role is not Role.SITEMAP
+        own = response = await self._fetcher.get(page.url, headers, skim=skim)
         for _ in range(LONGEST_DETOUR):
             if response.status == 304 and b"X-Robots-Tag" in response.headers and headers:
                 target, headers = response.url, {}
             elif not (target := self._way_back(page, response, detoured=response is not own) or ""):
                 break
             if url_key(target) == page.key:
-                own = response = await self._fetcher.get(target, headers, **meta)
+                own = response = await self._fetcher.get(target, headers, skim=skim)
                 continue
             try:
                 response = await self._fetcher.get(target, first_bytes=0)

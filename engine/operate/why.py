@@ -124,7 +124,7 @@ def _add_standing(db: Connection, site: Site, page: Page, answer: Answer) -> Non
     elif standing is None and marks.is_marked(db, page.id):
         answer.searchable, answer.reason = False, Reason.INDEX_BEHIND
     if not answer.searchable:
-        plain = worded(page.url, site, answer.reason, standing and standing.rejected)
+        plain = worded(page.url, site, answer.reason, standing.rejected if standing else None)
         answer.message, answer.advice = plain.message, plain.advice
     answer.message = " ".join([answer.message, *notes])
 

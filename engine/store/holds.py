@@ -37,7 +37,12 @@ def put(db: Connection, waiting: Sequence[tuple[Visit, Reason, int | None]]) -> 
     drop(db, earlier)
     rows = []
     for visit, reason, sameness in waiting:
-        row = {"page_id": visit.page.id, "site_id": visit.page.site_id, "reason": reason.value, "sameness": sameness}
+        row: dict[str, Any] = {
+            "page_id": visit.page.id,
+            "site_id": visit.page.site_id,
+            "reason": reason.value,
+            "sameness": sameness,
+        }
         row |= {"at": visit.at, "days": 1, "blocked": False, "visit": pack(_encode(visit))}
         if (last := earlier.get(visit.page.id)) and (last.reason, last.sameness) == (reason, sameness):
             row |= {"days": last.days + (visit.at // DAY > last.at // DAY), "blocked": last.blocked}

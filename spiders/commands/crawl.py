@@ -8,6 +8,7 @@ from scrapy.commands import crawl
 
 from engine.errors import BadInput, OrbweaveError, printable
 from spiders.job import Job
+from spiders.process import prepare_process
 from spiders.site import SiteSpider
 from spiders.summary import summarise
 
@@ -21,6 +22,7 @@ class Command(crawl.Command):
         if args != [SiteSpider.name]:
             return super().run(args, opts)
         assert self.settings is not None
+        prepare_process()
         try:
             job = Job(self.settings, opts.spargs)
         except OrbweaveError as error:

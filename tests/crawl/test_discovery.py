@@ -1,0 +1,128 @@
+"""How pages are found: start URLs, sitemaps, feeds, redirects and other hosts."""
+
+import gzip
+
+from tests.support.certificates import private_ca
+from tests.support.website import Reply, links, many_pages, redirect, urlset
+
+
+def test_sitemaps_and_feeds_in_every_dress(website, orbweave):
+    site = website({"/": '<link rel="alternate" type="application/atom+xml" href="/feed">Home'})
+    image = f'<url><loc>{site.at("/c")}</loc><i:image xmlns:i="http://www.google.com/schemas/sitemap-image/1.1">'
+    image += f"<i:loc>{site.at('/picture')}</i:loc></i:image></url>"
+    site.pages |= {
+        "/robots.txt": f"Sitemap: {site.at('/index?part=all')}\nsitemap: /list.txt",
+        "/index?part=all": f"<sitemapindex><sitemap><loc>{site.at('/a.xml.gz')}</loc></sitemap></sitemapindex>",
+        "/a.xml.gz": Reply(gzip.compress(urlset(site.at("/a")).encode()), headers={"Content-Type": "application/gzip"}),
+        "/list.txt": f"{site.at('/b')}\r\n",
+        "/sitemap.xml": Reply(
+            urlset().replace("</urlset>", f"{image}</urlset>"), headers={"Content-Type": "text/html"}
+        ),
+        "/feed": Reply(
+            '<feed xmlns="http://www.w3.org/2005/Atom"><entry><link href="/d"/></entry></feed>',
+            headers={"Content-Type": "application/atom+xml"},
+        ),
+        **{f"/{name}": f"page {name}" for name in "abcd"},
+    }
+    orbweave.crawl(site, depth=2)
+    assert sorted(orbweave.paths()) == ["/", "/a", "/b", "/c", "/d"]
+    assert "/picture" not in site.fetched()
+    answer = orbweave.why(site.at("/a"))
+    assert (answer.depth, answer.route) == (1, [site.at(path) for path in ("/index?part=all", "/a.xml.gz", "/a")])
+
+
+def test_a_sitemap_url_that_redirects_to_a_page_does_not_swallow_it(website, orbweave):
+    site = website({"/": Reply(links("/map"), delay=0.5), "/sitemap.xml": redirect("/map"), "/map": "all our pages"})
+    orbweave.crawl(site)
+    assert orbweave.paths("pages") == ["/map"]
+
+
+def test_pages_that_set_a_cookie_and_redirect_back_are_indexed(website, orbweave):
+    def guarded(cookie, detour):
+        return lambda seen: f"sweet {cookie}" if cookie in seen.headers.get("Cookie", "") else detour
+
+    site = website(
+        {
+            "/": links("/self", "/round", "/loop", "/ping"),
+            "/self": guarded("ginger", redirect("/self", 302, **{"Set-Cookie": "ginger=1"})),
+            "/round": guarded("almond", redirect("/consent?next=/round", 302)),
+            "/consent?next=/round": redirect("/round", 302, **{"Set-Cookie": "almond=1"}),
+            "/loop": redirect("/loop"),
+            "/ping": redirect("/pong"),
+            "/pong": redirect("/ping"),
+        }
+    )
+    orbweave.crawl(site)
+    assert sorted(orbweave.paths("sweet")) == ["/round", "/self"]
+    assert orbweave.why(site.at("/loop")).reason == "bad_redirect"
+    assert "loop" in orbweave.why(site.at("/ping")).message
+
+
+def test_a_start_url_with_no_scheme_that_redirects_to_www_and_into_a_folder(website, orbweave):
+    def start(seen):
+        return redirect(
+            "/docs/" if seen.headers["Host"].startswith("www.") else f"http://www.site.test:{site.port}/docs"
+        )
+
+    site = website({"/docs": start, "/docs/": links("a", "/blog"), "/docs/a": "apple", "/blog": "outside"})
+    orbweave.resolve({"site.test": "127.0.0.1", "www.site.test": "127.0.0.1"})
+    for _ in range(2):
+        orbweave.crawl(f"site.test:{site.port}/docs", delay=0)
+        assert sorted(orbweave.paths()) == ["/docs/", "/docs/a"]
+
+
+def test_a_start_url_that_redirects_to_https_with_a_private_ca(website, orbweave, tmp_path):
+    ca_file, tls = private_ca(tmp_path)
+    secure = website(many_pages(2), tls=tls)
+    plain = website({"/": redirect(secure.url)})
+    assert "certificate is not trusted" in orbweave.crawl(plain, ok=False).stderr
+    assert secure.requests == []
+    orbweave.variables["ORBWEAVE_CA_FILE"] = str(ca_file)
+    orbweave.crawl(plain)
+    assert sorted(hit.url for hit in orbweave.search().hits) == [secure.url, secure.at("p0"), secure.at("p1")]
+
+
+def test_a_site_that_was_first_tried_over_https_is_crawled_over_http(website, orbweave):
+    site = website(many_pages(1))
+    orbweave.crawl(site.url.replace("http:", "https:"), ok=False)
+    orbweave.crawl(site)
+    assert sorted(hit.url for hit in orbweave.search().hits) == [site.url, site.at("p0")]
+
+
+def test_depth_is_the_shortest_route_even_when_that_is_the_slowest(website, orbweave):
+    site = website(
+        {
+            "/": links("/slow", "/fast"),
+            "/slow": Reply("slow" + links("/page"), delay=2),
+            "/fast": "fast" + links("/faster"),
+            "/faster": "faster" + links("/page"),
+            "/page": "page" + links("/child"),
+            "/child": "child" + links("/grandchild"),
+        }
+    )
+    orbweave.crawl(site, depth=3)
+    assert orbweave.why(site.at("/page")).depth == 2
+    assert orbweave.reasons(site, "/child", "/grandchild") == ["indexed", "too_deep"]
+
+
+def test_the_open_web_has_a_budget_per_host_and_dead_names_stop_nothing(website, orbweave):
+    web = website({"http://far.test/": links(*range(10)), "*": lambda seen: f"far {seen.path}"})
+    site = website({"/": links("http://dead.test/", "http://far.test/")})
+    orbweave.resolve({})
+    orbweave.variables |= {"http_proxy": web.url, "no_proxy": "127.0.0.1,dead.test"}
+    orbweave.crawl(site, hosts="*", host_pages=4, delay=0)
+    assert len(orbweave.paths("far")) == 4
+    assert orbweave.why("http://far.test/9").reason == "host_budget"
+    assert orbweave.why("http://dead.test/").reason == "dead_name"
+
+
+def test_a_link_into_another_site_reaches_its_frontier_and_keeps_the_page_there(website, orbweave):
+    library = website({"/": "<h1>Library</h1>" + links("/old"), "/old": "old", "/unlisted": "rare manuscript"})
+    blog = website({"/": f'<a href="{library.at("/unlisted")}">treasure</a>'})
+    orbweave.crawl(library, name="library")
+    orbweave.crawl(blog)
+    orbweave.crawl()
+    assert "library" in [hit.site for hit in orbweave.search("treasure").hits]
+    library.pages["/"] = "<h1>Library</h1>"
+    orbweave.crawl(library)
+    assert orbweave.reasons(library, "/old", "/unlisted") == ["orphaned", "indexed"]

@@ -1,0 +1,166 @@
+"""Crawling again: what changes, what leaves, and what the guard holds."""
+
+import zlib
+
+import pytest
+
+from tests.support.website import Reply, links, many_pages, redirect
+
+
+def with_etags(site):
+    """Make a site answer conditional requests."""
+    pages = site.pages
+
+    def answer(seen):
+        if (text := pages.get(seen.path)) is None:
+            return None
+        etag = f'"{zlib.crc32(text.encode())}"'
+        return Reply("", 304) if seen.headers["If-None-Match"] == etag else Reply(text, headers={"ETag": etag})
+
+    site.pages = {"*": answer}
+    return pages
+
+
+def last_run(orbweave):
+    return orbweave.json("status")["sites"][0]["last_run"]
+
+
+def test_a_change_below_an_unchanged_home_page_is_found(website, orbweave):
+    site = website(many_pages(3))
+    pages = with_etags(site)
+    orbweave.crawl(site)
+    pages |= {"/p1": "fresh" + links("/new"), "/new": "newborn"}
+    site.requests.clear()
+    orbweave.crawl(site)
+    assert sorted(seen.path for seen in site.requests if seen.status == 200) == ["/new", "/p1"]
+    assert (orbweave.paths("fresh"), orbweave.paths("word1"), orbweave.paths("newborn")) == (["/p1"], [], ["/new"])
+    assert [last_run(orbweave)[name] for name in ("visited", "added", "changed", "removed")] == [5, 1, 1, 0]
+    assert [seen.outcome for seen in orbweave.why(site.url).visits] == ["unchanged", "changed"]
+
+
+def test_the_refresh_visits_what_is_due_and_what_that_reveals(website, orbweave):
+    site = website({"/": "home" + links("/a"), "/a": "a" + links("/deep"), "/deep": "deep", "/new": "newborn"})
+    orbweave.crawl(site)
+    site.pages["/"] += links("/new")
+    site.requests.clear()
+    orbweave.travel(days=0.7)
+    orbweave.crawl()
+    assert site.fetched() == ["/", "/new"]
+
+
+def test_a_sitemaps_date_makes_a_page_due(website, orbweave):
+    site = website({"/": links("/a"), "/a": "a" + links("/deep"), "/deep": "stale"})
+    entry = f"<urlset><url><loc>{site.at('/deep')}</loc><lastmod>%s</lastmod></url></urlset>"
+    site.pages["/sitemap.xml"] = entry % "2001-01-01"
+    orbweave.crawl(site, min_interval="1h")
+    site.pages |= {"/sitemap.xml": entry % orbweave.why(site.url).next_visit, "/deep": "fresh"}
+    orbweave.travel(days=0.7)
+    orbweave.crawl()
+    assert orbweave.paths("fresh") == ["/deep"]
+    assert site.fetched().count("/a") == 1
+
+
+@pytest.mark.parametrize("outage", ["down", "5xx", "silent"])
+def test_an_outage_loses_no_page_and_is_given_up(website, orbweave, outage):
+    site = website(many_pages(100))
+    orbweave.crawl(site)
+    site.requests.clear()
+    site.pages = {"/robots.txt": "", "*": Reply("", 500) if outage == "5xx" else Reply("", delay=30)}
+    if outage == "down":
+        site.stop()
+    orbweave.crawl(site, "-s", "DOWNLOAD_TIMEOUT=1", ok=False)
+    assert orbweave.search().total == 101
+    assert len(set(site.fetched())) < 60
+
+
+def test_a_run_of_broken_pages_is_no_outage(website, orbweave):
+    site = website(many_pages(60) | {f"/p{n}": Reply("", 500) for n in range(50)})
+    orbweave.crawl(site)
+    assert len(orbweave.paths("common")) == 10
+    answer = orbweave.why(site.at("/p0"))
+    assert (answer.reason, answer.visits[0].status) == ("http_error", 500)
+
+
+def test_a_failing_hub_keeps_its_children_and_leaves_only_after_twenty_days(website, orbweave):
+    site = website({"/": links("/hub"), "/hub": "hub" + links("/child"), "/child": "child"})
+    orbweave.crawl(site)
+    site.pages["/hub"] = Reply("", delay=10)
+    orbweave.crawl(site, "-s", "DOWNLOAD_TIMEOUT=1.5")
+    assert sorted(orbweave.paths()) == ["/", "/child", "/hub"]
+    site.pages["/hub"] = Reply("", 500)
+    for day, expected in [(10, ["/", "/child", "/hub"]), (21, ["/", "/child"])]:
+        orbweave.travel(days=day)
+        orbweave.crawl(site)
+        assert sorted(orbweave.paths()) == expected
+
+
+def test_evidence_removes_a_page_and_its_return_restores_it(website, either_backend):
+    site, other = website(many_pages(8)), website({"/": "untouched"})
+    either_backend.crawl(other)
+    either_backend.crawl(site)
+    site.pages |= {"/p0": None, "/p1": Reply("", 410), "/p2": "<meta name=robots content=noindex>common"}
+    site.pages |= {"/robots.txt": "User-agent: *\nDisallow: /p3", "/": site.pages["/"].replace("/p4", "/p5")}
+    either_backend.crawl(site)
+    assert sorted(either_backend.paths("common")) == ["/p5", "/p6", "/p7"]
+    expected = ["not_found", "not_found", "noindex", "robots", "orphaned"]
+    assert either_backend.reasons(site, "/p0", "/p1", "/p2", "/p3", "/p4") == expected
+    site.pages = many_pages(8)
+    either_backend.crawl(site)
+    assert len(either_backend.paths("common")) == 8
+    assert (either_backend.paths("untouched"), other.fetched()) == (["/"], ["/"])
+
+
+def test_a_304_that_brings_noindex_removes_the_page(website, orbweave):
+    site = website({"/": links("/a"), "/a": Reply("apple", headers={"ETag": '"1"'})})
+    orbweave.crawl(site)
+    site.pages["/a"] = lambda seen: (
+        Reply("", 304, {"X-Robots-Tag": "noindex"})
+        if seen.headers["If-None-Match"]
+        else Reply("apple", headers={"X-Robots-Tag": "noindex"})
+    )
+    orbweave.crawl(site)
+    assert orbweave.paths("apple") == []
+
+
+def test_mass_removal_is_held_until_the_operator_confirms(website, orbweave):
+    site = website(many_pages(30))
+    orbweave.crawl(site, name="shop")
+    site.pages |= {f"/p{n}": None for n in range(20)} | {"/p29": "<meta name=robots content=noindex>", "/p28": "edited"}
+    assert "20 changes held" in orbweave.run("crawl", "shop").stdout
+    assert (len(orbweave.paths("common")), orbweave.paths("edited")) == (28, ["/p28"])
+    assert "orbweave site confirm shop" in orbweave.run("status").stdout
+    assert "guard holds" in orbweave.why(site.at("/p0")).message
+    orbweave.run("site", "confirm", "shop")
+    assert len(orbweave.paths("common")) == 8
+
+
+def test_a_maintenance_page_is_held_until_three_days_agree(website, orbweave):
+    site = website(many_pages(20))
+    orbweave.crawl(site)
+    site.pages = {"/robots.txt": "", "*": lambda seen: f"Maintenance: {seen.path} is away. Request {id(seen):x}0"}
+    for day, kept in [(0, 20), (1.1, 20), (2.2, 0)]:
+        orbweave.travel(days=day)
+        orbweave.crawl(site)
+        assert len(orbweave.paths("common")) == kept
+        assert bool(orbweave.paths("maintenance")) != bool(kept)
+
+
+def test_moved_pages_are_one_result_each_with_their_anchor_text(website, orbweave):
+    site = website(many_pages(20))
+    site.pages["/"] += ' <a href="/p1">pelican</a>'
+    orbweave.crawl(site)
+    for n in range(20):
+        site.pages |= {f"/new{n}": site.pages[f"/p{n}"], f"/p{n}": redirect(f"/new{n}")}
+    orbweave.crawl(site)
+    assert sorted(orbweave.paths("common")) == sorted(f"/new{n}" for n in range(20))
+    assert sorted(orbweave.paths("pelican")) == ["/", "/new1"]
+    assert orbweave.why(site.at("/p1")).target == site.at("/new1")
+
+
+def test_a_copy_stands_in_for_an_original_that_goes(website, orbweave):
+    site = website({"/": links("/a", "/copy"), "/a": "the same text", "/copy": "the same text"})
+    orbweave.crawl(site)
+    assert (orbweave.paths("same"), orbweave.why(site.at("/copy")).target) == (["/a"], site.at("/a"))
+    del site.pages["/a"]
+    orbweave.crawl(site)
+    assert orbweave.paths("same") == ["/copy"]

@@ -1,0 +1,95 @@
+"""Endless URL spaces end by themselves, and large real ones are not cut."""
+
+import calendar
+import itertools
+import random
+import re
+from urllib.parse import parse_qs, urlsplit
+
+from engine.crawl.traps import Budgets, Parent
+from engine.document import Document, Link
+from engine.model import Page
+from tests.support.website import links, many_pages
+
+
+def month(seen):
+    year, number = map(int, re.findall(r"\d+", seen.path))
+    near = (divmod(year * 12 + number - 1 + step, 12) for step in (-1, 1, -12, 12))
+    return f"<h1>{calendar.month_name[number]} {year}</h1>No events" + links(*(f"/cal/{y}/{m + 1}" for y, m in near))
+
+
+def branches(seen):
+    words = " ".join(
+        random.Random(seen.path).choices([a + b + c for a in "bdk" for b in "aeiou" for c in "lmnrst"], k=30)
+    )
+    return words + links("a/", "b/", "c/")
+
+
+def test_each_kind_of_trap_is_cut_and_the_summary_says_so(website, orbweave):
+    sessions = itertools.count()
+    traps = {
+        "/cal/": month,
+        "/loop/": lambda seen: f"{seen.path}" + links("loop/"),
+        "/tree/": branches,
+        "/shop": lambda _: "shop" + links(*(f"/shop?visitor={next(sessions)}" for _ in range(3))),
+        "/list": lambda seen: f"sorted {seen.path}" + links(*(f"{seen.path}&sort={key}" for key in ("name", "date"))),
+    }
+    site = website(
+        many_pages(5) | {"*": lambda s: next((t(s) for at, t in traps.items() if s.path.startswith(at)), None)}
+    )
+    site.pages["/"] += links("/cal/2026/1", "/loop/", "/tree/", "/shop", "/list?all")
+    assert "cut as a trap" in orbweave.run("crawl", site.url, "--depth", "1000").stdout
+    assert len(orbweave.paths("common")) == 5
+    assert max(sum(path.startswith(at) for path in site.fetched()) for at in traps) < 800
+    assert "repeats /loop/" in orbweave.why(site.at("/loop" * 4 + "/")).message
+
+
+def test_a_listing_of_5000_pages_is_not_cut(website, orbweave):
+    def listing(seen):
+        number = int(parse_qs(urlsplit(seen.path).query)["page"][0])
+        onward = [n for n in (number + 1, *range(number * 8, number * 8 + 8)) if n <= 5000]
+        return f"<h1>Products, page {number}</h1>" + links(*(f"/list?sort=name&page={n}" for n in onward))
+
+    site = website(
+        {"/": links("/list?sort=name&page=1"), "*": lambda seen: listing(seen) if "?" in seen.path else None}
+    )
+    orbweave.crawl(site)
+    assert orbweave.search("products").total == 5000
+
+
+def admitted(children_of, text_of, start, most=20_000):
+    """How many URLs the budgets let in, of a site that is given as two functions."""
+    budgets, waiting, known = Budgets(), [start], {start}
+    for number, url in enumerate(waiting, 1):
+        document = Document(text=text_of(url), links=[Link(child) for child in children_of(url)])
+        parent = Parent(Page(number, 1, number, url, "a.test"), document)
+        for child in children_of(url):
+            if child not in known and len(known) < most:
+                family = parent.family_of(child)
+                if family is None or budgets.charge(family, number):
+                    known.add(child)
+                    waiting.append(child)
+    return len(known)
+
+
+def test_numbered_pages_end_only_where_they_say_nothing_new():
+    def children(url):
+        return [f"http://a.test/{int(url.rpartition('/')[2]) * 10 + n}" for n in range(10)]
+
+    assert admitted(children, lambda url: f"Node {url[14:]}", "http://a.test/1", most=7000) < 7000
+    assert admitted(children, lambda url: f"About topic{url[14:]}", "http://a.test/1", most=7000) == 7000
+
+
+def test_an_archive_of_dated_posts_is_no_calendar():
+    days = [
+        f"http://a.test/{year}/{month}/{day}/"
+        for year in (2019, 2020)
+        for month in range(1, 13)
+        for day in range(1, 29)
+    ]
+    following = dict(itertools.pairwise(days))
+
+    def children(url):
+        return [f"{url}post", *([following[url]] if url in following else [])] if url.endswith("/") else []
+
+    assert admitted(children, lambda url: f"News about topic{hash(url) % 10**9}", days[0]) == 2 * len(days)

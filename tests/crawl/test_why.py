@@ -1,0 +1,24 @@
+"""`orbweave why` on the command line. The other crawl tests check each reason where it arises."""
+
+from engine.model import Reason
+from engine.operate.reasons import WORDS
+from tests.support.website import links
+
+
+def test_why_shows_the_route_the_visits_and_what_a_fetch_gives_now(website, orbweave):
+    site = website({"/": links("/a"), "/a": "a" + links("/b\u202e"), "/lonely": "<title>Alone</title>no links here"})
+    orbweave.crawl(site)
+    text = orbweave.run("why", site.at("/b\u202e")).stdout
+    assert "Not searchable (not_found)" in text
+    assert f"  {site.url}\n  {site.at('/a')}\n" in text
+    assert "404  not_found" in text
+
+    answer = orbweave.json("why", site.at("/lonely"), "--live")
+    assert (answer["searchable"], answer["reason"]) == (False, "never_linked")
+    assert (answer["live"]["title"], answer["live"]["text"]) == ("Alone", "no links here")
+    assert orbweave.paths("alone") == []
+    assert "not a valid URL" in orbweave.run("why", "http://[oops", ok=False).stderr
+
+
+def test_every_reason_has_words_of_its_own():
+    assert len({WORDS[reason].message for reason in Reason}) == len(Reason)
