@@ -44,8 +44,8 @@ class Witnesses:
             return True
         asked_at, site = time.time(), self._fetcher.site
         thorough = thorough or len(self._public) < MOST_IDLE_TRIALS
-        candidates = self._proven | {site.landing_url or site.options.url: {}} | (self._opened if thorough else {})
-        for url, headers in candidates.items():
+        start: dict[str, dict[str, str]] = {site.landing_url or site.options.url: {}}
+        for url, headers in (self._proven | start | (self._opened if thorough else {})).items():
             if url in self._public:
                 continue
             opens = await self._opens(url, headers, known, strict=url in self._opened or url in self._proven)

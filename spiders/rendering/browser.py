@@ -32,7 +32,15 @@ OFFLINE = (
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--disable-quic",
 )
-_HEAP_LIMIT = "--js-flags=--max-old-space-size=1024"  # megabytes for one page's scripts
+_FRUGAL = (
+    "--js-flags=--max-old-space-size=1024",  # megabytes for one page's scripts
+    # Drawing an address bar for each window doubles a page's cost.
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,"
+    "PreloadTopChromeWebUI,SpareRendererForSitePerProcess,"
+    # The flag replaces Playwright's own, so those of its list that bear on us follow.
+    "HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,MediaRouter,OptimizationHints,NetworkTimeServiceQuerying,"
+    "PaintHolding,AvoidCorsURLLoaderRestartOnRedirect,AvoidUnnecessaryBeforeUnloadCheckSync",
+)
 
 # It logs each failed page with a traceback, and at DEBUG the URLs of scripts' requests, which can hold tokens.
 logging.getLogger("scrapy-playwright").setLevel(logging.ERROR)
@@ -59,7 +67,7 @@ class Browser(PlaywrightBrowserProvider):
     async def open(self, settings: Settings) -> None:
         """Raises Unavailable, with the cause."""
         # A signal is the crawler's to handle. If that is killed, the driver sees its pipe close, and ends Chromium.
-        options = launch_options(settings, *OFFLINE, _HEAP_LIMIT) | {"handle_sigint": False}
+        options = launch_options(settings, *OFFLINE, *_FRUGAL) | {"handle_sigint": False}
         try:
             await self.start()
             assert self.browser_type is not None

@@ -50,6 +50,13 @@
     return { hash, beginning: text.slice(0, 300), busy: timers.size > 0 || document.readyState !== "complete" };
   };
 
+  // Under a hash route, a link to a section can't be a fragment, so it is written `#/route?id=section`.
+  const sectionOf = (link) => {
+    const [route, query] = (link.getAttribute("href") ?? "").split("?");
+    const id = route === location.hash.split("?")[0] && route && new URLSearchParams(query).get("id");
+    return id && query.split("&").length === 1 && /^h\d$/.test(document.getElementById(id)?.localName) ? id : null;
+  };
+
   const markup = (opened, longest) => {
     // A document with no window loads nothing and runs no component's code.
     const inert = document.implementation.createHTMLDocument();
@@ -59,6 +66,9 @@
       return twin;
     };
     const root = copy(document.documentElement);
+    for (const link of root.querySelectorAll("a[href*='?id=']")) {
+      if (sectionOf(link)) link.setAttribute("href", `#${sectionOf(link)}`);
+    }
     // A router may have changed the path that relative links start from.
     if (new URL(opened).pathname !== location.pathname && !root.querySelector("base[href]")) {
       root.querySelector("head")?.prepend(Object.assign(inert.createElement("base"), { href: location.href }));

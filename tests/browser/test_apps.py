@@ -26,7 +26,10 @@ LINKS = ["/tides", "#/ferries", "#!/moorings", "/late", "/component", "/old", "/
 ROUTES = {
     "/": {"title": "Welcome", "html": "".join(f'<a href="{link}">more</a> ' for link in LINKS)},
     "/tides": {"title": "Tides", "html": "<p>High water at noon. 潮汐时间表</p>"},
-    "/ferries": {"title": "Ferries", "html": "<p>The catamaran sails hourly.</p>"},
+    "/ferries": {
+        "title": "Ferries",
+        "html": '<h2 id="times"><a href="#/ferries?id=times">Times</a></h2>The catamaran sails hourly.',
+    },
     "/moorings": {"title": "Moorings", "html": "<p>Visitors use the pontoon.</p>"},
     "/late": {"title": "Late", "html": "", "script": "setTimeout(() => app.append('The dredger came late.'), 900)"},
     "/component": {

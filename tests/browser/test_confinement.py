@@ -44,7 +44,7 @@ def crawl(tmp_path_factory):
         "/credentials": asking(
             "credentials", f"'{named.at('/data')}'", "'/to-named?key=hush', {headers: {'X-Key': '1'}}"
         ),
-        "/posting": shell("document.cookie = 'lang=cy'")
+        "/posting": "<script>document.cookie = 'lang=cy'</script>"
         + asking("posting", "'/echo', {method: 'POST', body: 'query'}"),
         "/doors": shell(side_doors),
         "/forbidden": '<div id="app"></div><script src="/secret.js"></script>',

@@ -22,6 +22,15 @@ ODD_PAGES = {
     "/moved": redirect("/logout?from=/moved", 302),
     **{f"/admin/{number}": Reply("Administrators only", 401) for number in range(12)},
 }
+APP = """<div id="app"></div><script>
+fetch("/api" + location.hash.slice(1)).then((answer) => answer.text()).then((html) => { app.innerHTML = html; });
+</script>"""
+APP_PAGES = {
+    "/": APP,
+    "/api": '<a href="#/a">more</a> <a href="#/b">more</a>',
+    "/api/a": "pulsar a",
+    "/api/b": "pulsar b",
+}
 
 
 @pytest.fixture(scope="module")
@@ -32,6 +41,8 @@ def job(tmp_path_factory):
         "half-public": Portal(
             chapters(30) | {"/": chapters(30)["/"] + '<a href="/login">Staff</a>'}, "form", 20, ["/"]
         ),
+        "app": Portal(APP_PAGES, 401, lifetime=2, public=["/"]),
+        "elsewhere": Portal(chapters(3), 401),
         "wrong": Portal(chapters(3)),
         "unset": Portal(chapters(3)),
         "astray": Portal(chapters(3), action=stranger.at("/session")),
@@ -39,8 +50,10 @@ def job(tmp_path_factory):
     }
     served = {name: Website({"*": portal}) for name, portal in portals.items()}
     options = {name: {"url": site.url, **BY_FORM} for name, site in served.items()}
-    for name in ("401", "403"):
+    for name in ("401", "403", "app"):
         options[name]["login_url"] = served[name].at("/login")
+    served["entrance"] = Website({"*": portals["elsewhere"]})
+    options["elsewhere"]["login_url"] = served["entrance"].at("/login")
     options["sent-away"]["hosts"] = f"127.0.0.1:{stranger.port}"
     options["wrong"]["auth_secret_env"], options["unset"]["auth_secret_env"] = "OLD_PASSWORD", "NO_PASSWORD"
     orbweave = Installation(tmp_path_factory.mktemp("home"), PORTAL_PASSWORD=PASSWORD, OLD_PASSWORD="hunter2")
@@ -56,6 +69,15 @@ def test_a_lapsed_session_is_renewed_once_for_all_waiting_pages(job, name):
     assert len(job.orbweave.paths("nebula", site=name)) == 30
     assert job.portals[name].posts == 2
     assert last_run(job.orbweave, name).ending == "finished"
+
+
+def test_a_lapse_that_only_a_script_meets_is_noticed(job):
+    assert sorted(job.orbweave.paths("pulsar")) == ["/#/a", "/#/b"]
+    assert job.portals["app"].posts == 2
+
+
+def test_the_form_may_be_on_a_host_of_its_own(job):
+    assert len(job.orbweave.paths("nebula", site="elsewhere")) == 3
 
 
 def test_the_form_is_never_a_page(job):

@@ -2,6 +2,7 @@
 
 import httpx
 
+from engine.operate import sites
 from tests.logins.portal import BY_FORM, PASSWORD, Portal, register
 from tests.web.serving import application
 
@@ -38,7 +39,7 @@ def template(settings, query):
     return hits["total"], sorted(found)
 
 
-def test_a_protected_site_changes_nothing_that_an_outsider_is_told(website, either_backend):
+def test_a_protected_site_tells_an_outsider_no_more_than_no_site(website, either_backend):
     orbweave = either_backend
     orbweave.variables["PORTAL_PASSWORD"] = PASSWORD
     text = (
@@ -52,21 +53,20 @@ def test_a_protected_site_changes_nothing_that_an_outsider_is_told(website, eith
     }
     portal = Portal(pages, public=pages)
     vault = website({"*": portal})
-    orbweave.crawl(town)
-    before = answers(orbweave, [])
-
-    register(orbweave, vault={"url": vault.url, "category": "Secrets"})
+    register(orbweave, town={"url": town.url}, vault={"url": vault.url, "category": "Secrets"})
     orbweave.crawl()
     page_ids = [hit.id for hit in orbweave.search(site="vault").hits]
     assert answers(orbweave, page_ids).items() >= {(f"snapshot {page_id}", 200) for page_id in page_ids}
-    assert "/" in orbweave.paths("gooseberry", groups=("public",), site=f"127.0.0.1:{town.port}")
-    hidden = before | {f"snapshot {page_id}": 404 for page_id in page_ids}
+    assert "/" in orbweave.paths("gooseberry", groups=("public",), site="town")
 
-    # Giving it `auth` hides what is stored already, and a crawl behind the sign-in shows no more.
-    flags = [part for name, value in BY_FORM.items() for part in (f"--{name.replace('_', '-')}", value)]
-    orbweave.run("site", "set", "vault", *flags)
-    assert answers(orbweave, page_ids) == hidden
+    with orbweave.store() as store:
+        sites.change(store, "vault", BY_FORM)
+    once_given_auth = answers(orbweave, page_ids)
     portal.public, pages["/"] = (), pages["/"] + "<p>A second zeppelin, in tangerine.</p>"
     orbweave.crawl(name="vault")
-    assert answers(orbweave, page_ids) == hidden
     assert orbweave.paths("tangerine", groups=("public", "vault")) == ["/"]
+    once_crawled_signed_in = answers(orbweave, page_ids)
+
+    with orbweave.store() as store:
+        sites.remove(store, "vault")
+    assert once_given_auth == once_crawled_signed_in == answers(orbweave, page_ids)
