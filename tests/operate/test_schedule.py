@@ -25,13 +25,15 @@ def test_once_crawls_new_sites_in_one_job_and_backs_off_from_those_that_fail(orb
     dead.stop()
     add(orbweave, good)
     add(orbweave, dead, name="dead")
+    add(orbweave, website({}), name="locked", auth="bearer", auth_secret_env="UNSET_TOKEN")
     done = orbweave.finish(orbweave.start("orbweave", "schedule", "--once", cwd=tmp_path), ok=False)
     *lines, verdict = done.stderr.splitlines()
     messages = [json.loads(line)["message"] for line in lines]
     assert orbweave.paths("marmalade") == ["/a"]
-    assert "These sites failed: dead." in verdict
+    assert "These sites failed: dead, locked." in verdict
     assert sum(message.startswith("Started job") for message in messages) == 1
     assert any(message.startswith("dead failed: Can't") and "Next try in" in message for message in messages)
+    assert any(message.startswith("locked failed") and "UNSET_TOKEN" in message for message in messages)
 
 
 def test_sigterm_stops_its_crawl_and_the_next_scheduler_resumes_it(orbweave, website):
