@@ -10,6 +10,7 @@ from urllib.parse import unquote, urlsplit
 from xxhash import xxh32_intdigest
 
 from engine.index.document import IndexDocument
+from engine.urls import url_key
 
 # Raise this with any change to the fields or to how text becomes tokens. The next sync then builds a new index.
 LAYOUT = 2
@@ -102,8 +103,6 @@ def iso_time(seconds: float | None) -> str | None:
 
 def url_id(url: str) -> str:
     """What pins know a page by: it outlasts the page's id, and is the same for http and https."""
-    from engine.urls import url_key
-
     return str(url_key(url))
 
 

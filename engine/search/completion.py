@@ -4,19 +4,19 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import accumulate, compress, islice
 
 from engine.index.backend import Reader, Scored
 from engine.index.fields import title_names
 from engine.index.query import EMBEDDED, AnyWord, Match, Prefix, Where
-from engine.search.planning import Plan
+from engine.search.planning import Plan, phrase
 from engine.search.results import Hit
 from engine.text.dictionary import Dictionary
 from engine.text.folding import Folded, fold
 from engine.text.tokens import STOP_WORDS, UNSPACED, UNSPACED_RUN, tokens, words
 
 PAGES_READ = 12
-LONGEST_TITLE = 80
+LONGEST_OFFER = 80
 RELATED_WORDS = 8
 
 _LETTER = rf"[^\W{UNSPACED}]"
@@ -27,7 +27,7 @@ _LAST_WORD = re.compile(rf"(?:{UNSPACED_RUN.pattern}|{_LETTER}(?:{_LETTER}|[.+#]
 def complete(reader: Reader, dictionary: Dictionary, typed: str, visible: Where, limit: int) -> list[str]:
     """Titles that begin as typed, then ways to finish the last word."""
     folded = Folded(typed := " ".join(typed.split()))
-    if not (last := _LAST_WORD.search(folded.text)):
+    if not (last := _LAST_WORD.search(folded.text)) or len(last[0]) > LONGEST_OFFER:
         return []
     begun, before = last[0], typed[: folded.original(last.start())]
     context = [word for word in before.split() if ":" not in word and not word.startswith("-")]
@@ -38,10 +38,13 @@ def complete(reader: Reader, dictionary: Dictionary, typed: str, visible: Where,
     if len(whole) < limit and (len(begun) > 1 or UNSPACED_RUN.match(begun)):
         pages += _pages(reader, scope, "body", begun)
     endings = Counter(word for hit in pages for word in _words_beginning(hit, begun, dictionary))
-    own = [word for word in dictionary.words if fold(word).startswith(begun)][:limit]
-    used = reader.counts([Where(tuple(map(AnyWord, words(word)))) for word in own], scope) if own else []
-    finished = [*(word for word, count in zip(own, used, strict=True) if count), *dict(endings.most_common())]
-    short = [title for title in whole if len(title) <= LONGEST_TITLE]
+    finished = [word for word, _ in endings.most_common(2 * limit) if word not in STOP_WORDS]
+    if context and finished:
+        follows = reader.counts([Match("body", "phrase", f"{context[-1]} {word}") for word in finished], scope)
+        finished = [word for _, word in sorted(zip(follows, finished, strict=True), key=lambda pair: -pair[0])]
+    if own := [word for key, word in dictionary.words.items() if key.startswith(begun)][:limit]:
+        finished[:0] = compress(own, reader.counts([phrase(word) for word in own], scope))
+    short = [title for title in whole if len(title) <= LONGEST_OFFER]
     offers: dict[str, str] = {}
     for offer in [*short[: limit // 2], *(before + word for word in finished), *short]:
         offers.setdefault(fold(offer), offer)
@@ -94,13 +97,9 @@ def _words_beginning(hit: Scored, begun: str, dictionary: Dictionary) -> list[st
 
 
 def _chinese_length(text: str, typed: int, dictionary: Dictionary) -> int:
-    """To the end of the word that is being typed, or of the next if that is more than a particle."""
-    length = 0
-    for word in dictionary.cut(UNSPACED_RUN.findall(text)[0]):
-        if length > typed or (length == typed and len(word) == 1):
-            break
-        length += len(word)
-    return length
+    """To the end of the word that is being typed."""
+    ends = accumulate(map(len, dictionary.cut(UNSPACED_RUN.findall(text)[0])))
+    return next((end for end in ends if end >= typed), typed)
 
 
 def _words(text: str, dictionary: Dictionary) -> Iterator[str]:

@@ -13,13 +13,12 @@ from engine.errors import BadInput
 from engine.ranking.profile import Profile, load_profile
 from engine.search.results import SearchRequest
 from engine.search.searcher import Searcher
-from engine.store import pages, signals
-from engine.store.database import Connection, Store, chunks
+from engine.store import signals
+from engine.store.aliases import shown_as
+from engine.store.database import Store, chunks
 from engine.urls import parse_url, resolve, url_key
 
 DEPTH = 10
-
-_LONGEST_CHAIN = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +53,7 @@ def locate(store: Store, judgments: dict[str, list[str]], base: str | None) -> t
     with store.read() as db:
         spellings = {path: _urls(path, base) for paths in judgments.values() for path in paths}
         shown = {
-            path: next(filter(None, (_shown_as(db, url) for url in urls)), None) for path, urls in spellings.items()
+            path: next(filter(None, (shown_as(db, url) for url in urls)), None) for path, urls in spellings.items()
         }
     missing = [spellings[path][0] for path, url in shown.items() if not url]
     if len(missing) == len(shown):
@@ -69,16 +68,6 @@ def _urls(path: str, base: str | None) -> list[str]:
     if urls := [url for start, rest in ways if (url := resolve(start, rest))]:
         return urls
     raise BadInput(f"{path[:200]!r} is not a URL." + ("" if base else " Say what it is relative to, with --base."))
-
-
-def _shown_as(db: Connection, url: str) -> str | None:
-    """Follows redirects and exact duplicates."""
-    known = pages.by_url(db, url)
-    for _ in range(_LONGEST_CHAIN):
-        if found := next((page.url for page in known if page.searchable), None):
-            return found
-        known = list(pages.by_ids(db, [page.target_id for page in known if page.target_id]).values())
-    return None
 
 
 def evaluate(searcher: Searcher, judgments: dict[str, list[str]]) -> Evaluation:

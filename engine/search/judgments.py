@@ -2,28 +2,30 @@
 
 import csv
 import re
+from itertools import dropwhile
 from pathlib import Path
 
 from engine.errors import BadInput
 from engine.text.files import read_lines
 
-_HEADER = re.compile(r"(quer(y|ies)|q|search( terms?)?|keywords?|查询|关键词)", re.IGNORECASE)
-_COLUMN = re.compile(r"[\w ]*(paths?|urls?|pages?|relevant|expected|results?|路径|网址|页面)[\w ]*", re.IGNORECASE)
+_QUERY = re.compile(r"(quer(y|ies)|q|search( terms?)?|keywords?|查询|关键词)", re.IGNORECASE)
+_PATHS = re.compile(r"[\w ]*(paths?|urls?|pages?|relevant|expected|results?|路径|网址|页面)[\w ]*", re.IGNORECASE)
 
 
 def read_judgments(path: Path) -> dict[str, list[str]]:
     """The paths of each query. A query may have several lines."""
     lines = {n: line for n, line in enumerate(read_lines(path), 1) if line.strip(" \t,;|") and line[:2] != "# "}
     rows = _rows(lines, path)
-    first = next((number for number, cells in rows.items() if len(cells) > 1 and cells[0]), None)
-    if first is None:
-        raise BadInput(f"{path} has no judgments. Each line should be a query, a tab, and the path of a page.")
     # What stands above the first row that has two cells is a title.
-    start = first + 1 if _is_header(rows[first]) else first
+    rows = dict(dropwhile(lambda row: sum(map(bool, row[1])) < 2, rows.items()))
+    if not rows:
+        raise BadInput(f"{path} has no judgments. Each line should be a query, a tab, and the path of a page.")
+    columns = _columns(next(iter(rows.values())))
+    query_at, others = columns or (0, set())
     judgments: dict[str, list[str]] = {}
-    for number, (query, *paths) in rows.items():
-        if number < start:
-            continue
+    for number, cells in list(rows.items())[bool(columns) :]:
+        query = " ".join("".join(cells[query_at : query_at + 1]).split())
+        paths = [cell for at, cell in enumerate(cells) if cell and at != query_at and at not in others]
         if not (query and paths):
             raise BadInput(f"{path}, line {number}: expected a query, a tab, and the path of a page.")
         judgments[query] = list(dict.fromkeys([*judgments.get(query, ()), *paths]))
@@ -32,8 +34,12 @@ def read_judgments(path: Path) -> dict[str, list[str]]:
     return judgments
 
 
-def _is_header(cells: list[str]) -> bool:
-    return bool(_HEADER.fullmatch(cells[0]) and _COLUMN.fullmatch(cells[1]))
+def _columns(cells: list[str]) -> tuple[int, set[int]] | None:
+    """If the row is a header: the column of the queries, and the columns that hold no paths, such as notes."""
+    queries = [at for at, cell in enumerate(cells) if _QUERY.fullmatch(cell)]
+    if not (queries and any(map(_PATHS.fullmatch, cells))):
+        return None
+    return queries[0], {at for at, cell in enumerate(cells) if cell and not _PATHS.fullmatch(cell)}
 
 
 def _rows(lines: dict[int, str], path: Path) -> dict[int, list[str]]:
@@ -49,5 +55,5 @@ def _rows(lines: dict[int, str], path: Path) -> dict[int, list[str]]:
         except csv.Error as error:
             raise BadInput(f"{path}, line {number}: {error}.") from None
         if any(cells := [cell.strip() for cell in cells]):
-            rows[number] = [cells[0], *filter(None, cells[1:])]
+            rows[number] = cells
     return rows

@@ -16,20 +16,21 @@ class Marker:
         whole = list(dict.fromkeys(words(text)))
         parts = [part for word in whole if not UNSPACED_RUN.match(word) for part in spaced(word).loose.split()]
         self._stems = set(stems(" ".join(parts)))
-        self._roots = list(dict.fromkeys(map(_root, parts)))
+        # How the words and the parts of identifiers begin. Chinese has none.
+        self.parts = list(dict.fromkeys(map(_root, parts)))
         self.phrase = " ".join(fold(text).split())
         # What is marked just as it stands: C++, pairs of Chinese characters, and a phrase with its stop words.
         self._literals = [word for word in whole if word not in parts]
         if " " in self.phrase and STOP_WORDS.intersection(self.phrase.split()):
             self._literals.append(self.phrase)
         # All that is worth looking for in folded text. The longer comes first, as it is the more telling.
-        needles = dict.fromkeys([*UNSPACED_RUN.findall(self.phrase), *self._literals, *self._roots])
+        needles = dict.fromkeys([*UNSPACED_RUN.findall(self.phrase), *self._literals, *self.parts])
         self.needles = sorted(needles, key=lambda needle: -len(needle.encode()))[:MOST_TOKENS]
 
     def spans(self, text: str) -> list[Span]:
         folded = Folded(text)
         found = [(at, at + len(literal)) for literal in self._literals for at in places(folded.text, literal)]
-        for root in self._roots:
+        for root in self.parts:
             begun = (_LETTERS(folded.text, at) for at in places(folded.text, root))
             found += [word.span() for word in begun if word and not self._stems.isdisjoint(stems(word[0]))]
         merged: list[Span] = []

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice, product
 from urllib.parse import unquote
@@ -15,9 +16,11 @@ from engine.store.pins import Pin
 from engine.text import language
 from engine.text.dictionary import Dictionary
 from engine.text.language import Choice, Term
-from engine.text.tokens import tokens, words
+from engine.text.tokens import MOST_TOKENS, tokens, words
 
+# Each reading of a query repeats all its clauses, and a cluster takes 1,024.
 MOST_READINGS = 8
+READING_TOKENS = 24
 
 _FILETYPES = {"htm": "html", "jpg": "jpeg", "jpeg": "jpg", "tif": "tiff", "md": "markdown", "text": "txt"}
 _CHINESE = {"zh-cn": "zh-hans", "zh-sg": "zh-hans", "zh-tw": "zh-hant", "zh-hk": "zh-hant"}
@@ -55,7 +58,7 @@ def plan(request: SearchRequest, profile: Profile, dictionary: Dictionary, pins:
 
 
 def every_word(readings: dict[str, float]) -> Query:
-    return AnyOf(tuple(Where(tuple(map(AnyWord, words(text)))) for text in readings))
+    return AnyOf(tuple(Where(tuple(map(AnyWord, words(text)[: MOST_TOKENS // 2]))) for text in readings))
 
 
 def _best(matches: list[Where]) -> Query | None:
@@ -66,12 +69,18 @@ def _readings(choices: list[Choice], dictionary: Dictionary, profile: Profile) -
     options = [texts for choice in choices if (texts := [term.text for term in choice if term.scored])]
     if not options:
         return {}
-    combined = list(islice(product(*options), MOST_READINGS + 1))
-    if len(combined) > MOST_READINGS:
+    readings = {" ".join(texts): 1.0 for texts in islice(product(*options), MOST_READINGS + 1)}
+    if len(readings) > MOST_READINGS or (len(readings) > 1 and _size(readings) > READING_TOKENS):
         return {language.scored_text(choices): 1.0}
-    readings = {" ".join(texts): 1.0 for texts in combined}
     reworded = (other for text in list(readings) for other in dictionary.rewordings(text) if profile.synonym)
-    return dict.fromkeys(islice(reworded, MOST_READINGS), profile.synonym) | readings
+    for other in list(islice(reworded, MOST_READINGS)):
+        if _size([*readings, other]) <= READING_TOKENS:
+            readings.setdefault(other, profile.synonym)
+    return readings
+
+
+def _size(texts: Iterable[str]) -> int:
+    return sum(len(tokens(text).loose) for text in texts)
 
 
 def _scope(request: SearchRequest, choices: list[Choice], visible: Where) -> Where:

@@ -1,5 +1,6 @@
 """From a request to its results."""
 
+import logging
 import time
 from dataclasses import replace
 from typing import get_args
@@ -16,7 +17,7 @@ from engine.search.planning import Plan, plan, visible_to
 from engine.search.results import FacetValue, Hit, Results, SearchRequest, Sort
 from engine.search.selection import Selection, result_of, select
 from engine.search.snippets import snippet
-from engine.search.spelling import suggest
+from engine.search.spelling import Suggestion, suggest
 from engine.store import facts, pins
 from engine.store.database import Store
 from engine.store.pins import Pin
@@ -69,7 +70,12 @@ class Searcher:
         path = self._store.settings.home / WORDS_FILE
         version = (path.stat().st_mtime_ns, path.stat().st_size) if path.exists() else None
         if version != self._words[0]:
-            self._words = version, Dictionary(read_lines(path) if version else ())
+            try:
+                self._words = version, Dictionary(read_lines(path) if version else ())
+            except BadInput as error:
+                # A slip in this file must not stop everyone's searches.
+                logging.getLogger("orbweave").warning("%s Searching without it.", error)
+                self._words = version, Dictionary()
         return self._words[1]
 
     def _answer(self, request: SearchRequest, dictionary: Dictionary, pinned: tuple[Pin, ...]) -> Results:
@@ -79,11 +85,7 @@ class Searcher:
         planned = plan(request, self._profile, dictionary, pinned)
         if request.similar_to is None and (suggestion := suggest(reader, request.query, planned)):
             results.suggestion = suggestion.query
-            # A pin or a synonym shows that the operator knows the words, though no page holds them.
-            known = pinned or min(planned.readings.values()) < 1
-            if request.autocorrect and (
-                (suggestion.mends and not known) or not _finds(reader, request, planned, pinned)
-            ):
+            if request.autocorrect and _needs(suggestion, reader, request, planned, pinned):
                 request, results.corrected = replace(request, query=suggestion.query), True
                 with self._store.read() as db:
                     pinned = pins.active(db, request.query, time.time())
@@ -128,10 +130,13 @@ def _checked(request: SearchRequest) -> SearchRequest:
     return replace(request, **{name: text.encode(errors="replace").decode() for name, text in texts.items() if text})
 
 
-def _finds(reader: Reader, request: SearchRequest, planned: Plan, pinned: tuple[Pin, ...]) -> bool:
-    return bool(
-        select(reader, request, planned, pinned).total if pinned else reader.counts([planned.query], planned.visible)[0]
-    )
+def _needs(
+    suggestion: Suggestion, reader: Reader, request: SearchRequest, planned: Plan, pinned: tuple[Pin, ...]
+) -> bool:
+    # A pin or a synonym shows that the operator knows the words, though no page holds them.
+    if pinned or min(planned.readings.values()) < 1:
+        return not select(reader, request, planned, pinned).total
+    return suggestion.mends or not reader.counts([planned.query], planned.visible)[0]
 
 
 def _hit(scored: Scored, words: Marker, best: float) -> Hit:

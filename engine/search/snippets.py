@@ -58,17 +58,16 @@ def snippet(page: IndexDocument, stretches: Sequence[Stretch], words: Marker) ->
 
 def _named_section(page: IndexDocument, stretches: Sequence[Stretch], words: Marker) -> _Place | None:
     """A section such as #os.path.join or #max-wal-size defines the word, where others only mention it."""
+    title = page.title.lower()
+    if all(part in title for part in words.parts):
+        return None  # the whole page is about them
     names = _as_name("\n".join(map(itemgetter(1), page.sections)))
-    needles = [_as_name(needle) for needle in words.needles]
-    named = {names.count("\n", 0, at) for needle in needles[:2] for at in islice(places(names, needle), _PLACES_TRIED)}
-    if not named:
+    found = islice(places(names, _as_name(words.needles[0])), 4 * _PLACES_TRIED)
+    named = (page.sections[names.count("\n", 0, at)] for at in found)
+    fitting = [section for section in named if all(part in section[1].lower() for part in words.parts)]
+    if not fitting:
         return None
-
-    def fit(number: int) -> tuple[int, int, int]:
-        name = _as_name(page.sections[number][1])
-        return sum(len(needle) for needle in needles if needle in name), -len(name), -number
-
-    start = page.sections[max(named, key=fit)][0]
+    start = min(fitting, key=lambda section: len(section[1]))[0]
     stretch = stretches[bisect_right(stretches, start, key=itemgetter(0)) - 1]
     text, start = stretch.read(), start - stretch.start
     opening = Folded(text[start : start + LENGTH])
@@ -77,7 +76,7 @@ def _named_section(page: IndexDocument, stretches: Sequence[Stretch], words: Mar
 
 
 def _as_name(text: str) -> str:
-    return text.lower().replace("-", "_").replace(" ", "_")
+    return text.lower().replace("-", "_")
 
 
 def _best_place(page: IndexDocument, stretches: Sequence[Stretch], words: Marker) -> _Place | None:

@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from sqlalchemy import ColumnElement, bindparam, select
+from sqlalchemy import bindparam, select
 
 from engine.errors import BadInput
+from engine.store.aliases import shown_as
 from engine.store.database import Connection, upsert
 from engine.store.tables.pins import pins
 from engine.text.folding import fold
+from engine.urls import parse_url
 
 MAX_BOOST = 1000
 MAX_BYTES = 2500  # of a query and its URL: PostgreSQL's unique index holds no more
@@ -43,9 +45,7 @@ def put(
     db: Connection, query: str, url: str, boost: float | None = None, starts: str | None = None, ends: str | None = None
 ) -> Pin:
     """Add or replace the pin of a page for a query. Dates are ISO 8601, in UTC, and a last day is included."""
-    from engine.urls import parse_url
-
-    key, url = _key(query), parse_url(url)
+    key, url = _key(query), _page_url(db, url)
     if not key:
         raise BadInput("A pin needs a query.")
     if len((key + url).encode()) > MAX_BYTES:
@@ -58,19 +58,20 @@ def put(
     values = {"boost": boost, "starts": first, "ends": last}
     statement = upsert(db, pins).values(query=key, url=url, **values)
     db.execute(statement.on_conflict_do_update(index_elements=["query", "url"], set_=values))
-    return Pin(*db.execute(select(pins).where(_naming(query, url))).one())
+    return Pin(*db.execute(select(pins).where(pins.c.query == key, pins.c.url == url)).one())
 
 
 def remove(db: Connection, query: str, url: str | None = None) -> int:
     """Remove one page's pin for a query, or all of the query's. Says how many there were."""
-    return db.execute(pins.delete().where(_naming(query, url))).rowcount
+    statement = pins.delete().where(pins.c.query == _key(query))
+    if url:
+        statement = statement.where(pins.c.url.in_([parse_url(url), _page_url(db, url)]))
+    return db.execute(statement).rowcount
 
 
-def _naming(query: str, url: str | None) -> ColumnElement[bool]:
-    from engine.urls import parse_url
-
-    same_query = pins.c.query == _key(query)
-    return same_query & (pins.c.url == parse_url(url)) if url else same_query
+def _page_url(db: Connection, typed: str) -> str:
+    url = parse_url(typed)
+    return shown_as(db, url) or url
 
 
 def _key(query: str) -> str:

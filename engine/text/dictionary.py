@@ -15,12 +15,12 @@ class Dictionary:
     """Each line is a word, or several with commas between them that mean the same. `#` starts a comment."""
 
     def __init__(self, lines: Iterable[str] = ()) -> None:
-        self.words: list[str] = []
+        self.words: dict[str, str] = {}  # as written, by their folded form
         self._synonyms: dict[tuple[str, ...], list[str]] = {}
         for line in lines:
             entries = [entry.strip(' "') for entry in _SEPARATOR.split(re.sub(r"(^|\s)#.*", "", line))]
             entries = [entry for entry in entries if tokens(entry).loose]
-            self.words += entries
+            self.words |= {fold(entry): entry for entry in entries}
             for entry in entries:
                 others = [other for other in entries if other != entry]
                 self._synonyms.setdefault(_key(entry), []).extend(others)
@@ -44,7 +44,7 @@ class Dictionary:
     def _jieba(self) -> Any:
         import rjieba
 
-        own = [word for word in map(fold, self.words) if UNSPACED_RUN.fullmatch(word)]
+        own = [word for word in self.words if UNSPACED_RUN.fullmatch(word)]
         jieba = rjieba.Jieba() if own else rjieba
         for word in own:
             jieba.add_word(word, None, None)

@@ -125,6 +125,7 @@ def test_the_pin_commands_of_the_docs(orbweave, run):
     assert "(boost 30)" in run(listing) and "ends 2100-01-01T00:00:00Z" in run(listing)
     assert run(removal) == "Removed 1 pin.\n"
     assert [pin["query"] for pin in json.loads(run("orbweave pin list --json"))] == ["red wine"]
+    assert "/red.html for" in run("orbweave pin add beer https://docs.example.org/old.html")
     assert "won't show" in run("orbweave pin add beer https://docs.example.org/none")
     with pytest.raises(BadInput, match="no such pin"):
         run(removal)

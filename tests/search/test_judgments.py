@@ -16,6 +16,7 @@ JUDGED = {"red, dry wine": ["a.html", "b.html"], "档案": ["c.html"]}
             "utf-16",
         ),
         ('query,url\r"red, dry wine",a.html\r"red, dry wine",b.html\r档案,c.html\r,,\r', "utf-8-sig"),
+        ("URL;Notes;Query\na.html;ok;red,\u00a0dry wine\nb.html;;red, dry wine\nc.html;;档案", "utf-8"),
         ("# A comment\nred, dry wine;a.html;b.html\n档案;c.html;\n", "utf-8"),
         ('"red, dry wine"\t"a.html"\t"b.html"\n"档案"\t"c.html"\n', "utf-8"),
     ],

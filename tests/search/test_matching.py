@@ -113,7 +113,9 @@ def test_no_query_is_an_error(shelf):
     shelf.put(a="a:b AND open (things)", zh="档案")
     shelf.finds({"a:b": "a", "AND": "a", '"open': "a", "(": "", "site:": "", "before:open": "a", "open OR": "a"})
     long = [" ".join(f"w{n}" for n in range(120)), "档案管理系统" * 80, " OR ".join(f"w{n}" for n in range(60))]
-    assert [shelf.search(query, facets=True, sort="date").total for query in long] == [0, 1, 0]
+    long += ["".join(map(chr, range(0x4E00, 0x4F00))), "w1 OR w2 w3 OR w4 w5 OR w6 " + long[0][:200]]
+    assert [shelf.search(query, facets=True, sort="date").total for query in long] == [0, 1, 0, 0, 0]
+    assert shelf.searcher.complete("я" * 500, None) == []
     pieces = st.sampled_from([*' "-+:()*\\.#_档', " OR ", " AND ", "site:", "after:", "intitle:", "open", "a"])
 
     @settings(max_examples=60, suppress_health_check=list(HealthCheck))

@@ -65,6 +65,13 @@ def test_the_words_file_gives_synonyms_and_words_at_once(shelf):
     assert shelf.searcher.complete("云", None)[0] == "云雀笔记"
 
 
+def test_an_unreadable_words_file_is_reported_and_searching_goes_on(embedded, caplog):
+    embedded.put(pc="电脑")
+    (embedded.store.settings.home / "words.txt").write_text("电脑，计算机", encoding="gbk")
+    assert embedded.names("电脑") == ["pc"]
+    assert "save it as UTF-8" in caplog.text
+
+
 def test_completion_offers_titles_and_words(shelf):
     shelf.put(
         page("a", "Set vacuum_cost_limit for a full vacuum", title="VACUUM FULL — The Manual"),

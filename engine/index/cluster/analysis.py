@@ -1,5 +1,6 @@
 """engine.text.tokens in a cluster's terms, so that a query sent with curl is analyzed as Orbweave's own are."""
 
+from functools import cache
 from typing import Any
 
 from engine.index.fields import FILLER
@@ -15,6 +16,7 @@ _WORD = rf"(?:(?<![_.)\]{_LETTER}])\.)?{_PART}++(?:\.{_PART}++)*+(?:(?<=[a-z])(?
 _PAIR = f"{_UNSPACED}{{2}}"
 
 
+@cache
 def analysis() -> dict[str, Any]:
     return {
         "char_filter": {

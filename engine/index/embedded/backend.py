@@ -14,7 +14,7 @@ from tantivy import Index
 from engine.errors import Unavailable
 from engine.index.backend import OUTDATED
 from engine.index.document import IndexDocument
-from engine.index.embedded.reader import EmbeddedReader
+from engine.index.embedded.reader import EmbeddedReader, damaged
 from engine.index.embedded.schema import encode, open_index
 from engine.index.fields import LAYOUT
 
@@ -64,9 +64,7 @@ class EmbeddedBackend:
                     return self._reader_of(self._folder / name)
                 except (OSError, ValueError) as error:
                     if self._live() == name:  # otherwise a rebuild has just removed it
-                        raise Unavailable(
-                            f"Can't read the index in {self._folder}: {error}. `orbweave reindex` builds it again."
-                        ) from None
+                        raise damaged(error) from None
             return None
 
     def count(self) -> int:

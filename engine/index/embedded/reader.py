@@ -1,5 +1,6 @@
 """Searches of one commit of the embedded index."""
 
+import zlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,11 +11,14 @@ from typing import Any
 from tantivy import DocAddress, Searcher
 from tantivy import Query as Native
 
+from engine.errors import Unavailable
 from engine.index.backend import FACET_VALUES, Found, Scored
 from engine.index.embedded.compiler import narrowed, native, scaled
 from engine.index.embedded.schema import SCHEMA, band_scale, decode
 from engine.index.fields import ORDER_FIELDS
 from engine.index.query import COPY, Is, Query
+
+Hits = list[tuple[Any, DocAddress]]  # each with its score, or the value that it is ordered by
 
 _BODY, _TITLE = "body.exact", "title.exact"
 
@@ -88,25 +92,33 @@ class EmbeddedReader:
         slips = (slip for slip in _slips_at_start(word) if frequency(_BODY, slip) or frequency(_TITLE, slip))
         return {*slips, *(term for term, _, _ in close)} - {word}
 
-    def _search(self, query: Native, limit: int, sort: str = "relevance") -> tuple[int, list[tuple[Any, DocAddress]]]:
+    def _search(self, query: Native, limit: int, sort: str = "relevance") -> tuple[int, Hits]:
         if sort == "relevance":
             common, *rare = self._bands
             factors = [(native(Is("band", (band,))), band_scale(band)) for band in rare]
-            result = self._searcher.search(scaled(query, factors, band_scale(common)), limit, weight_by_field="boost")
-        else:
-            result = self._searcher.search(query, limit, order_by_field=ORDER_FIELDS[sort])
+            return self._collect(scaled(query, factors, band_scale(common)), limit, weight_by_field="boost")
+        return self._collect(query, limit, order_by_field=ORDER_FIELDS[sort])
+
+    def _collect(self, query: Native, limit: int, **order: Any) -> tuple[int, Hits]:
+        try:
+            result = self._searcher.search(query, limit, **order)
+        except ValueError as error:
+            raise damaged(error) from None
         return result.count, result.hits  # type: ignore[attr-defined]
 
-    def _load(self, hits: list[tuple[Any, DocAddress]]) -> list[Scored]:
-        return [decode(self._searcher.doc(address), score) for score, address in hits]
+    def _load(self, hits: Hits) -> list[Scored]:
+        try:
+            return [decode(self._searcher.doc(address), score) for score, address in hits]
+        except (ValueError, zlib.error) as error:
+            raise damaged(error) from None
 
     def _count(self, query: Native) -> int:
-        return self._searcher.search(query, 1, order_by_field="id").count  # type: ignore[attr-defined]
+        return self._collect(query, 1, order_by_field="id")[0]
 
-    def _values(self, field: str, hits: list[tuple[Any, DocAddress]]) -> list[Any]:
+    def _values(self, field: str, hits: Hits) -> list[Any]:
         return self._searcher.fast_field_values(field, [address for _, address in hits])
 
-    def _first_of_each_result(self, hits: list[tuple[Any, DocAddress]]) -> list[tuple[Any, DocAddress]]:
+    def _first_of_each_result(self, hits: Hits) -> Hits:
         firsts: dict[int, tuple[Any, DocAddress]] = {}
         for result, hit in zip(self._values("result", hits), hits, strict=True):
             firsts.setdefault(result, hit)
@@ -117,7 +129,11 @@ class EmbeddedReader:
         return list(set(self._result_of_each(narrowed(query, [native(COPY)]), self._copies))) if self._copies else []
 
     def _result_of_each(self, query: Native, most: int) -> list[int]:
-        return [result for result, _ in self._searcher.search(query, most, False, "result").hits]
+        return [result for result, _ in self._collect(query, most, order_by_field="result")[1]]
+
+
+def damaged(error: Exception) -> Unavailable:
+    return Unavailable(f"Can't read the index: {error}. `orbweave reindex` builds it again.")
 
 
 def _results(results: Sequence[int]) -> Native:
