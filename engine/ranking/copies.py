@@ -84,7 +84,7 @@ def group(candidates: Mapping[int, Candidate], buckets: Iterable[Sequence[int]])
     groups = {page_id: [candidates[page_id]] for match in matches for page_id in match[3:]}
     for strength, _, _, one, other in sorted(matches):
         large, small = sorted((groups[one], groups[other]), key=len, reverse=True)
-        if large is not small and (-strength >= 1 or not _at_odds(large, small)):
+        if large is not small and _may_join(large, small, -strength):
             large += small
             groups.update((member.page.id, large) for member in small)
     return [members for page_id, members in groups.items() if len(members) > 1 and members[0].page.id == page_id]
@@ -129,10 +129,15 @@ def _declares(page: Page, original: Page) -> bool:
     return page.canonical_key == original.key and original.depth > 0 and original.url.split("/", 3)[3] != ""
 
 
-def _at_odds(some: Sequence[Candidate], others: Sequence[Candidate]) -> bool:
+def _may_join(some: Sequence[Candidate], others: Sequence[Candidate], strength: float) -> bool:
     """Keeps a page that resembles two different pages from joining them up."""
+    if strength >= 1:
+        return True
+    # The lower bar for another site's namesake must not bring together two pages of one site.
+    if strength < COPY and {one.page.site_id for one in some} & {one.page.site_id for one in others}:
+        return False
     ours, theirs = ({(one.likeness.subject, one.page.site_id) for one in side[:50]} for side in (some, others))
-    return any(differ(a, b, same_site=site_a == site_b) for a, site_a in ours for b, site_b in theirs)
+    return not any(differ(a, b, same_site=site_a == site_b) for a, site_a in ours for b, site_b in theirs)
 
 
 def original(members: Sequence[Candidate], crawl_ends: Callable[[int], Sequence[float]]) -> Candidate:

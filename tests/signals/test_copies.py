@@ -113,6 +113,13 @@ def test_short_pages_of_one_name_on_two_sites_group_only_if_they_say_the_same(li
     assert library.originals() == {"c.test/": "/"}
 
 
+def test_a_copy_does_not_join_two_pages_that_only_resemble_each_other(library):
+    draw, slides = (page("Toolbar", STORY + prose(program, 120)) for program in ("draw", "slides"))
+    library.crawl(with_index({"/draw": draw, "/slides": slides}))
+    library.crawl({"/": draw + "<p>Mirrored.</p>"}, "b.test")
+    assert library.originals() == {"b.test/": "/draw"}
+
+
 def test_chinese_copies_are_found(library):
     chance = random.Random(1)
     text = [chr(0x4E00 + chance.randrange(2000)) for _ in range(800)]
