@@ -16,6 +16,7 @@ from engine.options import RunOptions, SiteOptions
 from engine.urls import host_of, parse_url, url_key
 from spiders.fetcher import Fetcher
 from spiders.job import Job
+from spiders.limits import Limits
 from spiders.plan import Plan
 from spiders.refusals import HostClosed
 from spiders.visitor import Visitor
@@ -37,6 +38,7 @@ class LiveJob(Job):
 
     async def run(self, crawler: Crawler) -> None:
         self.crawler, site = crawler, self.plan.sites[0]
+        self.limits = Limits(self.plan.options, self.settings)  # a rendered page's requests are counted there
         page = Page(0, site.id, url_key(self._url), self._url, host_of(self._url))
         try:
             visit = await Visitor(Fetcher(self, Admission(site))).visit(page)

@@ -74,17 +74,19 @@ class Relay:
         }
 
     async def answer(self, route: Route, request: Request) -> None:
+        from playwright.async_api import Error  # raised once the page has closed, or no longer wants its answer
+
         task = asyncio.current_task()
         assert task is not None
         response = None
         if not self._hung_up and (url := _fetchable(request.url)):
             self.pending[task] = url
             try:
-                with suppress(asyncio.CancelledError):  # by hang_up; Playwright would report it as an error
+                with suppress(Error, asyncio.CancelledError):  # Playwright would log hang_up's cancellation
                     response = await self._respond(request, url)
             finally:
                 del self.pending[task]
-        with suppress(Exception):  # the page has closed, or no longer wants it
+        with suppress(Exception):  # a driver that has died raises no narrower type
             if response is None:
                 await route.abort("aborted")
             else:

@@ -2,6 +2,7 @@
 
 import json
 from hashlib import md5
+from types import SimpleNamespace
 
 import pytest
 
@@ -64,8 +65,8 @@ def app(routes):
 def crawled(tmp_path_factory):
     site, orbweave = Website(app(ROUTES)), Installation(tmp_path_factory.mktemp("home"))
     log = orbweave.crawl(site).stderr
+    yield site, orbweave, SimpleNamespace(log=log, fetched=site.fetched())
     site.stop()
-    return site, orbweave, log
 
 
 @pytest.mark.parametrize(
@@ -93,9 +94,14 @@ def test_a_script_that_navigates_away_is_a_redirect(crawled):
 
 
 def test_only_shells_are_rendered_and_their_script_is_fetched_once(crawled):
-    site, _, log = crawled
-    assert f"'rendering/pages': {len(ROUTES)}," in log
-    assert site.fetched().count("/app.js") == site.fetched().count("/tides") == 1
+    _, _, crawl = crawled
+    assert f"'rendering/pages': {len(ROUTES)}," in crawl.log
+    assert crawl.fetched.count("/app.js") == crawl.fetched.count("/tides") == 1
+
+
+def test_why_live_renders_too(crawled):
+    site, orbweave, _ = crawled
+    assert "noon" in orbweave.json("why", site.at("/tides"), "--live")["live"]["text"]
 
 
 def test_the_snapshot_is_the_rendered_page(crawled):
