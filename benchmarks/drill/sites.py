@@ -13,7 +13,6 @@ from itertools import pairwise
 
 from aiohttp import web
 
-LATENCY_SECONDS = 0.02
 _WORDS = ["".join(random.Random(number).choices(string.ascii_lowercase, k=4 + number % 6)) for number in range(20_000)]
 
 
@@ -28,8 +27,8 @@ class Hit:
 class Sites:
     """Each site has a port, and its pages form a tree. Every page also links to the next site."""
 
-    def __init__(self, count: int, pages: int) -> None:
-        self.pages = pages
+    def __init__(self, count: int, pages: int, latency: float = 0.02) -> None:
+        self.pages, self._latency = pages, latency
         self.log: list[Hit] = []
         self.served: set[tuple[int, int]] = set()
         self._sockets = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
@@ -53,7 +52,7 @@ class Sites:
     async def _answer(self, request: web.BaseRequest) -> web.Response:
         began, site = time.monotonic(), self._numbers[request.url.port]
         job = int(re.findall(r"job-(\d+)", request.headers["User-Agent"])[0])
-        await asyncio.sleep(LATENCY_SECONDS)
+        await asyncio.sleep(self._latency)
         self.log.append(Hit(site, job, began, time.monotonic()))
         if not (match := re.fullmatch(r"/(?:page-(\d+)\.html)?", request.path)):
             return web.Response(status=404)
