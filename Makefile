@@ -2,6 +2,7 @@
 # make install                only create .venv
 # make test                   install and run the tests
 # make lint                   ruff, mypy and the import contracts
+# make bench SITES=… BASELINE=… [QUERIES=…] [NAMES=…] [PARTS=…]   measure speed (see docs/performance.md)
 # make drill                  crawl on a small cluster while parts of it fail (see docs/operating.md)
 # make requirements           pin pyproject.toml's dependencies in requirements.txt
 
@@ -15,7 +16,7 @@ unexport URL PORT
 run: export RUN_URL := $(value URL)
 run: export RUN_PORT := $(value PORT)
 
-.PHONY: install run test lint drill requirements
+.PHONY: install run test lint bench drill requirements
 
 install: .venv/has-tools
 
@@ -30,6 +31,10 @@ lint: install
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: install
+	$(BIN)/python -m benchmarks.speed "$(SITES)" "$(BASELINE)" $(if $(QUERIES),--queries "$(QUERIES)") \
+		$(if $(NAMES),--names $(NAMES)) $(if $(PARTS),--parts $(PARTS))
 
 drill: install
 	$(BIN)/python -m benchmarks.drill
@@ -48,6 +53,7 @@ $(BIN)/pip:
 .venv/has-orbweave: pyproject.toml requirements.txt | $(BIN)/pip
 	@echo "Installing Orbweave into .venv. The first time, this takes a minute or two."
 	$(BIN)/python -m pip install --quiet --constraint requirements.txt --editable .
+	@$(BIN)/python -m compileall -q engine spiders pipelines
 	@touch $@
 
 .venv/has-tools: .venv/has-orbweave

@@ -14,7 +14,7 @@ from resource import struct_rusage
 
 import psycopg
 
-from benchmarks.drill.servers import BIN, Postgres, SearchNode, Server
+from benchmarks.servers import BIN, Postgres, SearchNode, Server
 from engine.config import Settings
 from engine.index.sync.ranked import rank_graph
 from engine.store.database import Store

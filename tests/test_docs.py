@@ -25,7 +25,7 @@ def test_every_option_setting_and_reason_is_documented():
 
 def test_the_commands_in_the_docs_are_the_commands_that_exist():
     commands = typer.main.get_command(build_app()).commands
-    named = set(re.findall(r"(?:^|`|\$ |bin/)orbweave ([a-z]+)", EVERYTHING, re.MULTILINE))
+    named = set(re.findall(r"(?:^ *|`|\$ |bin/)orbweave ([a-z]+)", EVERYTHING, re.MULTILINE))
     assert named == set(commands)
 
 

@@ -12,8 +12,8 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TypeVar
 
-from benchmarks.drill.servers import BIN, PROJECT, Postgres, Scrapyd, SearchNode, Server, wait_until
-from benchmarks.drill.sites import Sites, crowded, visitors
+from benchmarks.many_sites import Sites, crowded, visitors
+from benchmarks.servers import BIN, PROJECT, Postgres, Scrapyd, SearchNode, Server, wait_until
 from engine.config import Settings
 from engine.errors import Unavailable
 from engine.store import gauges

@@ -118,7 +118,7 @@ def _add_standing(db: Connection, site: Site, page: Page, answer: Answer) -> Non
         answer.target = original.url
         notes.append(f"It is a near copy of {original.url}, and is folded under it where both match.")
     if standing and standing.notes:
-        notes.append(f"It is ranked lower: {'; '.join(standing.notes)}.")
+        notes.append(f"It is ranked lower: {' '.join(standing.notes)}")
     if standing and standing.rejected:
         answer.searchable, answer.reason = False, Reason.REJECTED
     elif standing is None and marks.is_marked(db, page.id):

@@ -106,7 +106,7 @@ def _restore_budgets(db: Connection, rules: Admission) -> None:
     own = _column.site_id == rules.site.id
     families = select(_column.family, func.count(), func.count(_column.found_on.distinct()))
     spent = db.execute(families.where(own, _column.family.is_not(None)).group_by(_column.family))
-    rules.budgets = Budgets(tuple(row) for row in spent)
+    rules.budgets = Budgets((key, urls, parents) for key, urls, parents in spent)
     if "*" in rules.site.options.hosts:
         by_host = select(_column.host, func.count()).where(own, _column.next_visit.is_not(None)).group_by(_column.host)
         for host, count in db.execute(by_host):

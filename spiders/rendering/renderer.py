@@ -10,7 +10,7 @@ from scrapy.http import Response
 
 from engine.document import Document, Kind
 from engine.errors import Unavailable, printable
-from engine.model import Excluded, Failed, Fetched, Outcome, Page, Reason, Redirected, Role, Unchanged
+from engine.model import Excluded, Failed, Fetched, Outcome, Page, Postponed, Reason, Redirected, Role, Unchanged
 from engine.operate.reasons import WORDS
 from engine.options import SiteOptions
 from engine.store import snapshots
@@ -148,7 +148,8 @@ class Renderer:
         note = f"Rendered pages keep their last text, since {cause}. {WORDS[reason].advice}"
         if reason is Reason.NEEDS_BROWSER and note not in self._job.notes:
             self._job.notes.append(note)
-        return Failed(reason, cause)
+        # That we have no browser says nothing against the page.
+        return Postponed(reason, cause) if reason is Reason.NEEDS_BROWSER else Failed(reason, cause)
 
     async def _stored_text(self, page: Page) -> str:
         if page.text_hash is None:

@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 
-from benchmarks.drill.servers import Scrapyd, wait_until
+from benchmarks.servers import Scrapyd, wait_until
 from engine.store import sites
 from tests.support.installation import BIN, Installation
 from tests.support.website import Reply

@@ -6,7 +6,7 @@ import subprocess
 import httpx
 import pytest
 
-from benchmarks.drill.servers import Scrapyd, wait_until
+from benchmarks.servers import Scrapyd, wait_until
 from engine.store import runs
 from tests.support.installation import BIN, PROJECT
 from tests.support.website import Reply

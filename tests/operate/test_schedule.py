@@ -2,7 +2,7 @@
 
 import json
 
-from benchmarks.drill.servers import Scrapyd, wait_until
+from benchmarks.servers import Scrapyd, wait_until
 from engine.operate.scheduler import crawl_now
 from engine.store import runs, sites
 from tests.support.installation import PROJECT

@@ -1,4 +1,4 @@
-"""The drill's own servers, all on loopback, with their data and logs in one folder."""
+"""The benchmarks' own servers, all on loopback, with their data and logs in one folder."""
 
 import os
 import secrets
@@ -15,7 +15,7 @@ from typing import Any
 import httpx
 import psycopg
 
-PROJECT = Path(__file__).parents[2]
+PROJECT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
 
 
@@ -43,7 +43,7 @@ class Server:
         folder.mkdir(exist_ok=True)
         self.folder = folder
         self._command, self._stop_with = list(map(str, command)), stop_with
-        # None of the caller's settings or proxies may lead the drill to a real installation.
+        # None of the caller's settings or proxies may lead a benchmark to a real installation.
         kept = [name for name in os.environ if not name.startswith(("ORBWEAVE_", "SCRAPYD_"))]
         self._environment = {name: os.environ[name] for name in kept} | {"no_proxy": "127.0.0.1", **variables}
         self.start()

@@ -1,0 +1,43 @@
+"""Every HTML page that `wget -r` fetches, by what `why` says of it: python -m benchmarks.completeness SITE_FOLDER ..."""
+
+import re
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from contextlib import closing
+from pathlib import Path
+
+from benchmarks.relevance import served
+from engine.config import Settings
+from engine.index.backend import open_backend
+from engine.operate.launch import start_crawl
+from engine.operate.why import explain
+from engine.store import pages
+from engine.store.database import Store
+
+
+def fetched_by_wget(url: str, scratch: Path) -> list[str]:
+    command = ["wget", "-r", "-l", "inf", "-nv", "--no-proxy", "--delete-after", "-P", str(scratch), url]
+    log = subprocess.run(command, capture_output=True, text=True, errors="replace").stderr
+    return sorted({found for found in re.findall(r"URL:(\S+)", log) if re.search(r"(/|\.html?)(\?.*)?$", found)})
+
+
+def measure(folder: Path) -> None:
+    with served(folder) as url, tempfile.TemporaryDirectory() as scratch:
+        settings = Settings(home=Path(scratch, "home"))
+        start_crawl(settings, {"url": url}, stderr=subprocess.DEVNULL).wait()
+        with Store(settings) as store, store.read() as db, closing(open_backend(settings)) as backend:
+            answers = [explain(store, page) for page in fetched_by_wget(url, Path(scratch, "wget"))]
+            searchable, indexed = sum(page.searchable for page in pages.where(db)), backend.count()
+    print(
+        f"{folder.name}: wget fetches {len(answers):,} pages; the index holds {indexed:,} of {searchable:,} documents"
+    )
+    for reason, count in Counter(answer.reason for answer in answers).most_common():
+        example = next(answer for answer in answers if answer.reason is reason)
+        print(f"  {count:>6,} {reason}" + ("" if example.searchable else f", such as {example.url}: {example.message}"))
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or sys.exit(__doc__):
+        measure(Path(name))

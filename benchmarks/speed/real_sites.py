@@ -1,0 +1,72 @@
+"""Crawling and searching real sites, against a spider that only fetches, and a plain OpenSearch index."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from benchmarks.servers import BIN, SearchNode, Server
+from benchmarks.speed.harness import Bench, Home, Nginx, api_request, cost, latencies, p95, report
+from engine.config import Settings
+from engine.store import pages, snapshots
+from engine.store.database import Store, chunks
+
+WARM_UP_ROUNDS = 3
+
+
+def measure_crawls(bench: Bench, site: Path, baseline: Path) -> tuple[Nginx, Home]:
+    nginx, home = bench.serve(site), bench.home(site.name)
+    command = [BIN / "scrapy", "runspider", baseline.resolve(), "-a", f"url={nginx.url}", "-O", "pages.jsonl"]
+    stock = cost(lambda: Server(bench.scratch / f"stock-{site.name}", command, {})).seconds
+    first = home.crawl(nginx.url).seconds
+    report(f"first crawl of {site.name}", f"{stock / first:.1f} times as fast", f"{first:.1f} s against {stock:.1f} s")
+    nginx.statuses()
+    again = home.crawl(nginx.url).seconds
+    detail = f"{again:.1f} s, {again / first:.0%} of the first; {nginx.statuses().count('200')} bodies downloaded"
+    report(f"recheck of {site.name}", f"{stock / again:.1f} times as fast", detail)
+    with Store(Settings(home=home.folder)) as store, store.read() as db:
+        count = pages.count_searchable(db)
+    stored, indexed = (sum(f.stat().st_size for f in home.folder.glob(p)) / count for p in ("store.*", "index/*/*"))
+    report(
+        f"bytes per page of {site.name}", f"{stored + indexed:,.0f}", f"{indexed:,.0f} of them index; {count:,} pages"
+    )
+    return nginx, home
+
+
+def measure_searches(bench: Bench, nginx: Nginx, home: Home, queries: list[str]) -> None:
+    start_up = min(cost(lambda: home.start("orbweave", "search", queries[0])).seconds for _ in range(3))
+    report("orbweave search, the whole command", f"{start_up:.2f} s", "")
+    node = SearchNode(bench.scratch / "opensearch")
+    try:
+        node.wait_for_green(nodes=1)
+        _load_plain_index(node, home)
+        theirs = _warm_p95(node.api.base_url.port or 0, [_multi_match(query) for query in queries])
+        clustered = bench.home("clustered", ORBWEAVE_ELASTICSEARCH_URL=str(node.api.base_url))
+        report("first crawl into OpenSearch", f"{clustered.crawl(nginx.url).seconds:.1f} s", "")
+        for name, installation in (("/api/search p95", home), ("/api/search p95 on OpenSearch", clustered)):
+            with installation.serving() as port:
+                ours = _warm_p95(port, [api_request(query) for query in queries])
+            report(name, f"{ours / theirs:.2f} of its time", f"{ours:.1f} ms against {theirs:.1f} ms for multi_match")
+    finally:
+        node.stop()
+
+
+def _load_plain_index(node: SearchNode, home: Home) -> None:
+    with Store(Settings(home=home.folder)) as store, store.read() as db:
+        for ids in chunks((page.id for page in pages.where(db) if page.searchable), 200):
+            documents = snapshots.documents(db, ids).values()
+            lines = "".join(f'{{"index":{{}}}}\n{json.dumps({"title": d.title, "body": d.text})}\n' for d in documents)
+            node.api.post(
+                "/plain/_bulk", content=lines, headers={"Content-Type": "application/x-ndjson"}
+            ).raise_for_status()
+    node.api.post("/plain/_refresh").raise_for_status()
+
+
+def _multi_match(query: str) -> tuple[str, str, Any]:
+    match = {"multi_match": {"query": query, "fields": ["title^2", "body"]}}
+    body = {"query": match, "_source": ["title"], "highlight": {"fields": {"body": {"number_of_fragments": 1}}}}
+    return "POST", "/plain/_search", json.dumps(body).encode()
+
+
+def _warm_p95(port: int, requests: list[tuple[str, str, Any]]) -> float:
+    latencies(port, requests * WARM_UP_ROUNDS)  # for the JVM's compiler and the disk cache
+    return p95(latencies(port, requests))
