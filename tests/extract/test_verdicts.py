@@ -55,6 +55,8 @@ def test_a_missing_page_is_recognised(read, markup):
         "<title>How to fix 404 Not Found errors</title><h1>How to fix 404 Not Found errors</h1><p>Check the link.",
         f"<title>404 Not Found - HTTP</title><h1>404 Not Found</h1><p>{'A server sends this status code. ' * 15}",
         "<title>Room 404</title><p>Second door on the left.",
+        "<title>File not found - Help</title><h1>File not found</h1><p>This error appears when the path is wrong.",
+        "<title>404 Not Found</title><h1>404 Not Found</h1><p>The 404 status means that a server has no such page.",
         "<title>404</title><h1>404</h1><p>The year 404 was a leap year.",
         "<h1>Messages</h1><p>Page not found<p>Shown when a link is wrong.<p>Access denied<p>Shown to strangers.",
         "<title>FileNotFoundException</title><p>Signals that a file was not found.",

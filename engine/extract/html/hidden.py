@@ -20,6 +20,7 @@ _FOR_SCREEN_READERS = re.compile(r"sr-only|screen-?reader|visually-?hidden|skip"
 _FOR_SCREEN_READERS_TAGS = ("caption", "label", "legend", "th")
 _HANDLERS = "[onclick], [onmouseover], [onload], [onchange]"
 _UNFOLDING_RULE = re.compile(r":(hover|checked|target|focus)[^{}]{0,200}\{[^{}]{0,500}(display|visibility|opacity)")
+_PAINTING_RULE = re.compile(r"background(?![\w-]*: *(#fff|white))|color-scheme:[ \w]{0,20}dark")
 _WHITE = (255, 255, 255)
 _MAX_CANDIDATES = 2000
 
@@ -54,6 +55,10 @@ class _Page:
         for node in self._tree.every("font"):
             if shade := attribute(node, "color"):
                 yield node, {"color": shade.lower()}
+        if not self._scripted:
+            for node in self._tree.having("hidden"):
+                if attribute(node, "hidden").lower() != "until-found":
+                    yield node, {"display": "none"}
         for node in self._tree.having("style"):
             yield node, declarations(attribute(node, "style"))
         rules = [(selector, style) for selector, style in simple_rules(self._sheet) if _is_suspect(style)]
@@ -72,6 +77,8 @@ class _Page:
         if _is_off_screen(style):
             return not (_FOR_SCREEN_READERS.search(_names(node)) or _FOLDING_NAME.search(_names(node)))
         # Descendants may set a size or a colour of their own.
+        if _is_tiny(style) and self._links_a_sheet and not squeeze(node.text(deep=False)):
+            return False
         if _is_tiny(style) or self._blends_in(node, style):
             return not any(
                 inner.tag == "a" or "class" in inner.attrs or "style" in inner.attrs or "color" in inner.attrs
@@ -85,7 +92,7 @@ class _Page:
         if _FOLDING_NAME.search(_names(node)) or node.id in self._targets or self._unfolds_by_style:
             return True
         if not self._scripted:
-            return False
+            return _follows_button(node)
         # Scripts fade in what is transparent, and find the rest by a name or from the control before it.
         named = any(name in ("id", "class") or name.startswith(("data-", "x-", "v-", "ng-")) for name in node.attrs)
         return named or "opacity" in style or _follows_control(node)
@@ -107,14 +114,20 @@ class _Page:
                 return colour(written.lower())
             if self._painted_elsewhere and holder is not node:
                 return None
+            # A script may bring the rules for a class.
+            if "class" in holder.attrs and self._scripted:
+                return None
         return _WHITE
 
     @cached_property
     def _painted_elsewhere(self) -> bool:
+        dark = self._tree.root.css_matches('meta[name="color-scheme" i][content*="dark" i]')
+        return dark or self._links_a_sheet or bool(_PAINTING_RULE.search(self._sheet))
+
+    @cached_property
+    def _links_a_sheet(self) -> bool:
         linked = any("stylesheet" in attribute(node, "rel").lower() for node in self._tree.every("link"))
-        return (
-            linked or "@import" in self._sheet or bool(re.search(r"background(?![\w-]*: *(#fff|white))", self._sheet))
-        )
+        return linked or "@import" in self._sheet
 
     @cached_property
     def _unfolds_by_style(self) -> bool:
@@ -136,10 +149,20 @@ def _names(node: Node) -> str:
     return f"{attribute(node, 'class')} {attribute(node, 'id')}"
 
 
-def _follows_control(node: Node) -> bool:
+def _element_before(node: Node) -> Node | None:
     before = node.prev
     while before and not before.is_element_node:
         before = before.prev
+    return before
+
+
+def _follows_button(node: Node) -> bool:
+    before = _element_before(node)
+    return bool(before and before.tag != "form" and before.css_matches("button, [aria-expanded], [role=button]"))
+
+
+def _follows_control(node: Node) -> bool:
+    before = _element_before(node)
     if node.parent and (_FOLDING_NAME.search(_names(node.parent)) or "onclick" in node.parent.attrs):
         return True
     return bool(before and (before.tag in (*HEADINGS[1:], "a", "dt") or before.css_matches(f"button, {_HANDLERS}")))

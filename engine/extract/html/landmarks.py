@@ -25,6 +25,7 @@ _NAMES = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _LONGEST_NOTICE = 1000
+_SHORTEST_SECTION = 150
 _LEAST_MAIN_SHARE = 0.25
 _MAX_CANDIDATES = 300
 
@@ -48,12 +49,19 @@ def cut_to_main_text(tree: Tree) -> bool:
     # Some templates put only a banner in <main>.
     mains = list({node.mem_id: node for node in mains[:_MAX_CANDIDATES]}.values())
     if mains and sum(map(size, mains)) >= remaining * _LEAST_MAIN_SHARE:
-        tree.cut_around(mains + tree.kept("h1", "article"))
+        tree.cut_around(mains + tree.kept("h1", "article") + _sections_beside_main(tree))
     return True
+
+
+def _sections_beside_main(tree: Tree) -> list[Node]:
+    beside = (node for node in tree.kept("section")[:_MAX_CANDIDATES] if not _in_content(node))
+    return [node for node in beside if size(node) >= _SHORTEST_SECTION and not _is_links(node)]
 
 
 def _candidates(tree: Tree, with_roles: list[Node]) -> Iterator[Node]:
     for node in tree.kept(*_LANDMARK_TAGS)[:_MAX_CANDIDATES]:
+        if node.tag == "header" and not tree.every("h1") and node.css_matches("h2"):
+            continue  # it holds the page's top heading
         # Within an article these are its byline, its notes and its tips.
         if node.tag == "nav" or not (_in_content(node) or _role(node).startswith(("doc-", "note"))):
             yield node

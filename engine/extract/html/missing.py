@@ -24,6 +24,10 @@ _PREAMBLE = r"((sorry|oops|whoops|error|http|404|很?抱歉|[对對]不起|错�
 _MISSING = re.compile(rf"{_PREAMBLE}({_SAYS_MISSING})\W*((error\W*)?404\W*)?", re.VERBOSE)
 _BARE_CODE = re.compile(r"(error |http )?404( error)?")
 _ADDRESSES_THE_READER = re.compile(r"\byou\b|sorry|oops|[您你]|抱歉|[对對]不起|お探し")
+_EXPLAINS = re.compile(
+    r"\b(error|status|code|message|exception) (means|indicates|occurs|happens|appears|is (raised|returned|thrown))\b"
+    r"|(错误|錯誤|[状狀][态態][码碼])(表示|意味)"
+)
 _TITLE_PARTS = re.compile(r" [-–—·:»]+ |[|_｜]")
 _SENTENCES = re.compile(r"\n|[.!?] |[。！]")
 
@@ -41,7 +45,8 @@ def says_not_found(document: Document) -> bool:
     parts = [_plain(part) for part in _TITLE_PARTS.split(document.title)]
     labels = [parts[0], *map(_plain, document.headings[:1] or parts[-1:])]
     if any(map(_says_missing, labels)):
-        return apologises or _length(document.text) <= _SHORT
+        # A help page may be named after the error that it explains.
+        return apologises or (_length(document.text) <= _SHORT and not _EXPLAINS.search(document.text.lower()))
     if any(map(_BARE_CODE.fullmatch, labels)):
         return bool(statements) or all(_BARE_CODE.fullmatch(sentence) for sentence in sentences if sentence)
     # With no telling title, the statement must be about all that the page has to say.
