@@ -1,6 +1,7 @@
 """Near-duplicates: which pages are copies of each other, and which of them is the original."""
 
 import json
+import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -19,7 +20,8 @@ DECLARED = 0.35  # enough for a page that names the other as its canonical
 OTHER_LANGUAGE = 0.8  # another site may label a copy of a mixed text differently; a translation shares less
 FEWEST_SHINGLES = 30  # shorter texts must be namesakes, or the same to the letter
 FEWEST_FOR_NAMESAKES = 8
-SHORT = 300  # shingles; a template blurs the sketch of a shorter text, so it is also filed under its names
+STUB, LONG_NAME = 0.3, 5  # enough for a shorter namesake whose name has this many words
+SHORT = 1000  # shingles; a template blurs the sketch of a shorter text, so it is also filed under its names
 LEADERS = 6  # each page under a band is compared with this many, so a crowded band costs no all-pairs work
 
 
@@ -66,6 +68,7 @@ def likeness(page: Page, document: Document, content: Content, groups: Iterable[
     about = subject(document.title, content.headings, content.core)
     if about.topic and FEWEST_FOR_NAMESAKES <= shingles < SHORT:
         labels += [f"name {name}".encode() for name in names(document.title, content.headings)]
+        labels.append(sketched)  # the same text, under whatever name
     if exact:
         labels.append(b"text %d" % exact)
     salt = repr(sorted(groups)).encode()
@@ -119,9 +122,17 @@ def _strength(one: Candidate, other: Candidate) -> float:
         return 0.0
     if overlap >= DECLARED and (_declares(one.page, other.page) or _declares(other.page, one.page)):
         return 1 + overlap
-    namesake = not same_site and namesakes(a.subject, b.subject)
-    fewest, least = (FEWEST_FOR_NAMESAKES, NAMESAKE) if namesake else (FEWEST_SHINGLES, COPY)
-    return min(overlap, 0.999) if min(a.shingles, b.shingles) >= fewest and overlap >= least else 0.0
+    return min(overlap, 0.999) if overlap >= _bar(a, b, same_site) else 0.0
+
+
+def _bar(a: Likeness, b: Likeness, same_site: bool) -> float:
+    """The overlap that makes two pages copies."""
+    shingles = min(a.shingles, b.shingles)
+    if same_site or shingles < FEWEST_FOR_NAMESAKES or not namesakes(a.subject, b.subject):
+        return COPY if shingles >= FEWEST_SHINGLES else math.inf
+    # One changed word spoils a third of a stub's shingles, and there a long name is most of the evidence.
+    long_name = len(a.subject.title & b.subject.title & (a.subject.topic | b.subject.topic)) >= LONG_NAME
+    return STUB if shingles < FEWEST_SHINGLES and long_name else NAMESAKE
 
 
 def _declares(page: Page, original: Page) -> bool:
