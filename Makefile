@@ -24,7 +24,7 @@ run: .venv/has-orbweave
 	@exec $(BIN)/python -m example $${RUN_PORT:+--port "$$RUN_PORT"} $${RUN_URL:+-- "$$RUN_URL"}
 
 test: install
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(BIN)/pytest --numprocesses 4 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check

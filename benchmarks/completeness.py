@@ -1,4 +1,4 @@
-"""Every HTML page that `wget -r` fetches, by what `why` says of it: python -m benchmarks.completeness SITE_FOLDER ..."""
+"""What `why` says of each HTML page that `wget -r` fetches: python -m benchmarks.completeness SITE_FOLDER ..."""
 
 import re
 import subprocess
