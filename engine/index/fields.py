@@ -42,15 +42,17 @@ FILLER = "\ua66e"
 # Equal scores are parted by this much, so that their order depends on the URL and not on who was indexed first.
 TIE_BREAK = 1e-4
 
+# Left out of `url_words`.
+PAGE_EXTENSION = re.compile(r"(?:/index)?\.(?:html?|php|aspx?|jsp)$")
+
 _SMALLEST_BOOST = 1e-9  # the pages of a site that weighs 0 come last, and still in order
 _FOLDERS = 6
 _TITLE_BREAK = re.compile(r"\s[-–—|·:»]+\s|[(（｜]|:\s")
 _NUMBERING = re.compile(r"^(?:\w+ )?(?:\d+|[A-Z])(?:\.\d+)*\.\s+|^\d+(?:\.\d+)+\s+")
-_EXTENSION = re.compile(r"(?:/index)?\.(?:html?|php|aspx?|jsp)$")
 
 
 def texts(document: IndexDocument) -> dict[str, list[str]]:
-    path = _EXTENSION.sub("", unquote(urlsplit(document.url).path))
+    path = PAGE_EXTENSION.sub("", unquote(urlsplit(document.url).path))
     return {
         "body": [document.body],
         "title": [document.title],

@@ -33,11 +33,11 @@ class NamedFieldWeights(FieldWeights):
 class Profile(_Table):
     """The table [ranking] of orbweave.toml."""
 
-    body: FieldWeights = FieldWeights(loose=1, exact=1, together=0.2, near=0.5, phrase=0.1)
+    body: FieldWeights = FieldWeights(loose=1, exact=1, together=0.4, near=0.5, phrase=0.3)
     title: NamedFieldWeights = NamedFieldWeights(loose=0.15, exact=0.35, together=0.3, phrase=1, name=4)
     headings: NamedFieldWeights = NamedFieldWeights(loose=0.05, exact=0.2)
     emphasis: NamedFieldWeights = NamedFieldWeights(loose=0.35, exact=0.35, together=0.1, near=0.3)
-    anchor_text: NamedFieldWeights = NamedFieldWeights(loose=0.2, exact=0.3, together=0.6, phrase=0.5, name=0.3)
+    anchor_text: NamedFieldWeights = NamedFieldWeights(loose=0.2, exact=0.3, together=0.6, phrase=0.5, name=2.5)
     url_words: FieldWeights = FieldWeights(loose=0.05, exact=0.2, together=0.3)
     meta_description: FieldWeights = FieldWeights(loose=0.1)
     meta_keywords: FieldWeights = FieldWeights(loose=0.1)

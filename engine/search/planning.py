@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice, product
 from urllib.parse import unquote
 
-from engine.index.fields import TEXT_FIELDS, url_id
+from engine.index.fields import PAGE_EXTENSION, TEXT_FIELDS, url_id
 from engine.index.query import EMBEDDED, AnyOf, AnyWord, BestOf, Between, Boosted, Is, Match, Query, Where
 from engine.index.scoring import text_match
 from engine.ranking.profile import Profile
@@ -17,11 +17,13 @@ from engine.text import language
 from engine.text.dictionary import Dictionary
 from engine.text.language import Choice, Term
 from engine.text.tokens import MOST_TOKENS, tokens, words
+from engine.urls import resolve
 
 # Each reading of a query repeats all its clauses, and a cluster takes 1,024.
 MOST_READINGS = 8
 READING_TOKENS = 24
 
+_URL = re.compile(r"\s*(https?://\S+)\s*", re.IGNORECASE)
 _FILETYPES = {"htm": "html", "jpg": "jpeg", "jpeg": "jpg", "tif": "tiff", "md": "markdown", "text": "txt"}
 _CHINESE = {"zh-cn": "zh-hans", "zh-sg": "zh-hans", "zh-tw": "zh-hant", "zh-hk": "zh-hant"}
 
@@ -35,30 +37,45 @@ class Plan:
     filters: Where  # the same, whatever words they hold
     query: Query
     boosts: dict[str, tuple[tuple[Is, float], ...]]  # by name; these are already part of `query`
+    address: str | None  # the query, if it is a URL
 
 
 def visible_to(groups: tuple[str, ...] | None) -> Where:
     return Where() if groups is None else Where((Is("groups", groups),))
 
 
-def plan(request: SearchRequest, profile: Profile, dictionary: Dictionary, pins: tuple[Pin, ...] = ()) -> Plan:
+def plan(
+    request: SearchRequest, profile: Profile, dictionary: Dictionary, pins: tuple[Pin, ...] = (), media: bool = False
+) -> Plan:
+    """`media` lets in the images and other files that only stand inside pages."""
     choices = language.parse(request.query)
     visible = visible_to(request.groups)
-    scope = _scope(request, choices, visible)
+    scope = _scope(request, choices, visible, media)
     readings = _readings(choices, dictionary, profile)
     matches = [text_match(text, profile, factor) for text, factor in readings.items()]
+    matches += _by_file_name(language.scored_text(choices), profile)
     query: Query = Where(scope.required, scope.refused, _best(matches))
     if request.similar_to is not None:
         query = visible
     boosts = _boosts(request, profile, pins)
     for factors in boosts.values():
         query = Boosted(query, factors)
-    filters = _scope(request, [choice for choice in choices if not any(term.scored for term in choice)], visible)
-    return Plan(choices, readings, visible, scope, filters, query, boosts)
+    operators = [choice for choice in choices if not any(term.scored for term in choice)]
+    filters = _scope(request, operators, visible, media)
+    address = resolve(url[1], url[1]) if (url := _URL.fullmatch(request.query)) else None
+    return Plan(choices, readings, visible, scope, filters, query, boosts, address)
 
 
 def every_word(readings: dict[str, float]) -> Query:
     return AnyOf(tuple(Where(tuple(map(AnyWord, words(text)[: MOST_TOKENS // 2]))) for text in readings))
+
+
+def _by_file_name(text: str, profile: Profile) -> list[Where]:
+    """The index has a page's path without its extension."""
+    name = PAGE_EXTENSION.sub("", text)
+    if name == text or " " in text or not words(name):
+        return []
+    return [text_match(name, profile).also(Match("url_words", "phrase", name))]
 
 
 def _best(matches: list[Where]) -> Query | None:
@@ -83,7 +100,7 @@ def _size(texts: Iterable[str]) -> int:
     return sum(len(tokens(text).loose) for text in texts)
 
 
-def _scope(request: SearchRequest, choices: list[Choice], visible: Where) -> Where:
+def _scope(request: SearchRequest, choices: list[Choice], visible: Where, media: bool) -> Where:
     chosen = {"site": request.site, "category": request.category}
     scope = visible.also(*(Is(field, (value,)) for field, value in chosen.items() if value))
     scope = scope.also(*([_language(request.language)] if request.language else []))
@@ -100,7 +117,7 @@ def _scope(request: SearchRequest, choices: list[Choice], visible: Where) -> Whe
             scope = scope.also(AnyOf(tuple(conditions)))
     scope = scope.also(*(AnyOf(tuple(conditions)) for conditions in either.values()))
     typed = any(term.kind == "filetype" and not term.refused for choice in choices for term in choice)
-    return scope if request.filetype or typed else scope.without(EMBEDDED)
+    return scope if media or request.filetype or typed else scope.without(EMBEDDED)
 
 
 def _holds(term: Term) -> Query:

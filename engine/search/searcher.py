@@ -16,7 +16,7 @@ from engine.search.marking import Marker, marker
 from engine.search.planning import Plan, plan, visible_to
 from engine.search.results import FacetValue, Hit, Results, SearchRequest, Sort
 from engine.search.selection import Selection, result_of, select
-from engine.search.snippets import snippet
+from engine.search.snippets import in_reading_order, snippet
 from engine.search.spelling import Suggestion, suggest
 from engine.store import facts, pins
 from engine.store.database import Store
@@ -83,7 +83,8 @@ class Searcher:
         if not (reader := self._backend.reader()):
             return results
         planned = plan(request, self._profile, dictionary, pinned)
-        if request.similar_to is None and (suggestion := suggest(reader, request.query, planned)):
+        as_typed = request.similar_to is not None or planned.address
+        if not as_typed and (suggestion := suggest(reader, dictionary, request.query, planned)):
             results.suggestion = suggestion.query
             if request.autocorrect and _needs(suggestion, reader, request, planned, pinned):
                 request, results.corrected = replace(request, query=suggestion.query), True
@@ -91,6 +92,9 @@ class Searcher:
                     pinned = pins.active(db, request.query, time.time())
                 planned = plan(request, self._profile, dictionary, pinned)
         selection = select(reader, request, planned, pinned)
+        if not selection.total and planned.readings:
+            planned = plan(request, self._profile, dictionary, pinned, media=True)
+            selection = select(reader, request, planned, pinned)
         results.total = selection.total
         results.hits = self._hits(reader, request, planned, selection) if selection.hits else []
         if request.facets:
@@ -104,10 +108,8 @@ class Searcher:
             best = max([best, *(hit.score for hit in reader.sample(planned.query, 1))])
         words = marker(" ".join(planned.readings))
         hits = [_hit(scored, words, best) for scored in selection.hits]
-        results = list(map(result_of, selection.hits))
-        sizes = reader.pages_per_result(planned.visible, results) if request.similar_to is None else {}
-        for hit, result in zip(hits, results, strict=True):
-            hit.similar, hit.pinned = sizes.get(result, 1) - 1, hit.id in selection.pinned
+        for hit, result in zip(hits, map(result_of, selection.hits), strict=True):
+            hit.similar, hit.pinned = selection.sizes.get(result, 1) - 1, hit.id in selection.pinned
         if request.explain:
             for hit, explanation in zip(hits, explain(reader, self._profile, planned, selection.hits), strict=True):
                 hit.explanation = explanation
@@ -142,7 +144,7 @@ def _needs(
 def _hit(scored: Scored, words: Marker, best: float) -> Hit:
     page, score = scored.page, scored.score
     passage = snippet(page, scored.stretches, words)
-    title = page.title or page.url
+    title = in_reading_order(page.title) or page.url
     linkable = passage.fragment and "#" not in page.url
     return Hit(
         id=page.id,

@@ -1,6 +1,7 @@
-"""Which pages fill one page of results: pinned ones, then the engine's, each result by its original."""
+"""Which pages fill one page of results: pinned ones, then the engine's, each result by one of its copies."""
 
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
 
 from engine.index.backend import Reader, Scored
 from engine.index.fields import url_id
@@ -9,6 +10,8 @@ from engine.search.planning import Plan, every_word
 from engine.search.results import SearchRequest
 from engine.store.pins import Pin
 
+MOST_RIVALS = 50  # copies on other sites that are looked at, beyond one for each hit
+
 
 @dataclass(slots=True)
 class Selection:
@@ -16,6 +19,7 @@ class Selection:
     total: int
     hits: list[Scored]
     pinned: tuple[int, ...] = ()
+    sizes: dict[int, int] = field(default_factory=dict)  # the visible pages of each result that has copies
 
 
 def result_of(hit: Scored) -> int:
@@ -31,13 +35,17 @@ def select(reader: Reader, request: SearchRequest, plan: Plan, pins: tuple[Pin, 
         # Only relevance puts the pages that lack a word last, so other orders leave them out.
         complete = Where((every_word(plan.readings),), scored=query)
         query = complete if reader.counts([complete], plan.visible)[0] else query
-    pinned = _pinned(reader, plan, pins) if request.sort == "relevance" else []
+    urls = [pin.url for pin in pins if pin.boost is None and request.sort == "relevance"]
+    pinned = _placed_first(reader, plan, [*urls, plan.address] if plan.address else urls)
     ids, first = tuple(hit.page.id for hit in pinned), pinned[offset : offset + request.limit]
     if pinned:
         query = Where(refused=(Is("result", tuple(map(result_of, pinned))),), scored=query)
     found = reader.find(query, request.limit - len(first), max(offset - len(pinned), 0), request.sort)
-    hits = first + _as_originals(reader, plan, query, found.hits)
-    return Selection(AnyOf((query, Is("id", ids))) if pinned else query, found.total + len(pinned), hits, ids)
+    results = list(map(result_of, first + found.hits))
+    sizes = reader.pages_per_result(plan.visible, results) if results else {}
+    hits = first + _representatives(reader, plan, found.hits, sizes)
+    counted = AnyOf((query, Is("id", ids))) if pinned else query
+    return Selection(counted, found.total + len(pinned), hits, ids if urls else (), sizes)
 
 
 def _copies(reader: Reader, request: SearchRequest, plan: Plan, offset: int) -> Selection:
@@ -47,9 +55,9 @@ def _copies(reader: Reader, request: SearchRequest, plan: Plan, offset: int) -> 
     return Selection(query, found.total, found.hits)
 
 
-def _pinned(reader: Reader, plan: Plan, pins: tuple[Pin, ...]) -> list[Scored]:
-    """A pinned page needn't hold the query's words, but the searcher must be allowed it and the filters apply."""
-    order = [url_id(pin.url) for pin in pins if pin.boost is None]
+def _placed_first(reader: Reader, plan: Plan, urls: list[str]) -> list[Scored]:
+    """Such a page needn't hold the query's words, but the searcher must be allowed it and the filters apply."""
+    order = list(map(url_id, urls))
     hits = reader.find(plan.filters.also(Is("url_id", tuple(order))), len(order)).hits if order else []
     if not hits:
         return []
@@ -58,15 +66,28 @@ def _pinned(reader: Reader, plan: Plan, pins: tuple[Pin, ...]) -> list[Scored]:
     return [replace(hit, score=scores.get(hit.page.id, 0.0)) for hit in hits]
 
 
-def _as_originals(reader: Reader, plan: Plan, query: Query, hits: list[Scored]) -> list[Scored]:
-    """A copy gives its place to its original, if that holds all the words and nobody has asked for the copy."""
-    ids = tuple(hit.page.original_id for hit in hits if hit.page.original_id)
-    if not ids or plan.boosts:
+def _representatives(reader: Reader, plan: Plan, hits: list[Scored], sizes: dict[int, int]) -> list[Scored]:
+    """Of the copies that hold all the words, the one whose site weighs most is shown, and among equals the original."""
+    shared = [hit for hit in hits if sizes.get(result_of(hit), 1) > 1]
+    if not shared or plan.boosts:
         return hits
-    wanted = Where((Is("id", ids), query, *([every_word(plan.readings)] if plan.readings else [])))
-    originals = {hit.page.id: hit for hit in reader.sample(wanted, len(ids))}
-    pairs = ((hit, originals.get(result_of(hit), hit)) for hit in hits)
-    return [
-        replace(original, score=hit.score) if original.page.site_weight >= hit.page.site_weight else hit
-        for hit, original in pairs
-    ]
+    fitting = plan.scope.also(every_word(plan.readings)) if plan.readings else plan.scope
+    ids = tuple(hit.page.original_id for hit in shared if hit.page.original_id)
+    others = reader.sample(fitting.also(Is("id", ids)), len(ids)) if ids else []
+    others += reader.sample(fitting.also(_on_other_sites(shared)), len(shared) + MOST_RIVALS)
+    shown = {result_of(hit): hit for hit in hits}
+    for other in others:
+        hit = shown[result_of(other)]
+        shown[result_of(other)] = max(hit, replace(other, score=hit.score), key=_precedence)
+    return list(shown.values())
+
+
+def _on_other_sites(hits: list[Scored]) -> Query:
+    results = defaultdict(list)
+    for hit in hits:
+        results[hit.page.site].append(result_of(hit))
+    return AnyOf(tuple(Where((Is("result", tuple(ids)),), (Is("site", (site,)),)) for site, ids in results.items()))
+
+
+def _precedence(hit: Scored) -> tuple[float, bool]:
+    return hit.page.site_weight, hit.page.original_id is None

@@ -19,7 +19,9 @@ from engine.text.tokens import UNSPACED_RUN
 LENGTH = 240  # in Latin letters; a Chinese character counts as two
 LEAD = 60  # before the word that was found
 
-_PLACES_TRIED = 6  # of the most telling word that the page holds, and half as many of the next
+_PLACES_TRIED = 6  # of the most telling word that the page holds, and of the rarest other one
+_OTHER_STRETCHES = 2  # read for words that the first one lacks
+_DIRECTION_CONTROLS = re.compile("[\u202a-\u202e\u2066-\u2069]")
 _SENTENCE_END = re.compile(r"\n|[.!?;:] |[。！？；]")
 
 
@@ -27,6 +29,12 @@ class Snippet(NamedTuple):
     text: str
     highlights: list[Span]
     fragment: str | None = None  # of the section that it is from
+
+
+class _Reading(NamedTuple):
+    start: int  # of a stretch
+    folded: Folded
+    held: list[str]  # the needles that stand in it
 
 
 class _Place(NamedTuple):
@@ -43,6 +51,11 @@ def highlights(text: str, query: str) -> list[Span]:
 @lru_cache(maxsize=200)
 def _marker_of(query: str) -> Marker:
     return marker(scored_text(parse(query)))
+
+
+def in_reading_order(text: str) -> str:
+    """Without the controls with which a page could turn round its own text, and whatever is shown after it."""
+    return _DIRECTION_CONTROLS.sub("", text)
 
 
 def snippet(page: IndexDocument, stretches: Sequence[Stretch], words: Marker) -> Snippet:
@@ -82,10 +95,10 @@ def _as_name(text: str) -> str:
 def _best_place(page: IndexDocument, stretches: Sequence[Stretch], words: Marker) -> _Place | None:
     if not (best := _best_stretch(stretches, words)):
         return None
-    start, folded = best
+    start, folded, (telling, *others) = best
     text = folded.text
-    held = filter(None, (list(islice(places(text, needle), _PLACES_TRIED)) for needle in words.needles))
-    candidates = [*next(held), *next(held, [])[: _PLACES_TRIED // 2]]
+    rarest = sorted((needle for needle in others if needle not in telling), key=text.count)[:1]
+    candidates = [at for needle in (telling, *rarest) for at in islice(places(text, needle), _PLACES_TRIED)]
     if " " in words.phrase:
         candidates += islice(places(text, words.phrase), 2)
 
@@ -100,15 +113,25 @@ def _best_place(page: IndexDocument, stretches: Sequence[Stretch], words: Marker
     return _Place(start, folded.source, folded.original(max(candidates, key=merit)))
 
 
-def _best_stretch(stretches: Sequence[Stretch], words: Marker) -> tuple[int, Folded] | None:
-    """The first stretch with the most telling of the words that the page holds."""
-    read: dict[int, Folded] = {}
+def _best_stretch(stretches: Sequence[Stretch], words: Marker) -> _Reading | None:
+    """Of the stretches where one of the words first stands, the one that holds most of them."""
+    read: dict[int, _Reading] = {}
+    firsts: list[_Reading] = []
     for needle in words.needles:
+        if len(firsts) > _OTHER_STRETCHES or any(needle in first.held for first in firsts):
+            continue
         for stretch in (stretch for stretch in stretches if stretch.may_introduce(needle)):
-            folded = read[stretch.start] = read.get(stretch.start) or Folded(stretch.read())
-            if next(places(folded.text, needle), None) is not None:
-                return stretch.start, folded
-    return None
+            reading = read[stretch.start] = read.get(stretch.start) or _read(stretch, words)
+            if needle in reading.held:
+                firsts.append(reading)
+                break
+    return max(firsts, key=lambda first: len(first.held), default=None)
+
+
+def _read(stretch: Stretch, words: Marker) -> _Reading:
+    folded = Folded(stretch.read())
+    held = [needle for needle in words.needles if next(places(folded.text, needle), None) is not None]
+    return _Reading(stretch.start, folded, held)
 
 
 def _section(page: IndexDocument, place: int) -> tuple[int, str]:
@@ -132,4 +155,4 @@ def _passage(text: str, place: int) -> str:
     if end < len(text):
         space = max(text.rfind(" ", end - 20, end), text.rfind("\n", end - 20, end))
         end, closing = space if space > 0 else end, "…"
-    return opening + " ".join(text[start:end].split()) + closing
+    return opening + " ".join(in_reading_order(text[start:end]).split()) + closing

@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 from engine.index.backend import Reader
 from engine.index.query import AnyWord, Is, Match, Query
+from engine.search.completion import complete
 from engine.search.planning import Plan, phrase
 from engine.text import pinyin
+from engine.text.dictionary import Dictionary
 from engine.text.folding import fold
 from engine.text.tokens import UNSPACED_RUN, spaced, words
 
@@ -22,7 +24,7 @@ class Suggestion(NamedTuple):
     mends: bool  # no page holds all the words that were typed, and some page holds all of these
 
 
-def suggest(reader: Reader, query: str, plan: Plan) -> Suggestion | None:
+def suggest(reader: Reader, dictionary: Dictionary, query: str, plan: Plan) -> Suggestion | None:
     terms = [term for choice in plan.choices for term in choice if term.scored]
     typed = list(dict.fromkeys(word for term in terms for word in _checked(term.text)))
     counts = reader.counts([_holding(word) for word in typed], plan.visible) if typed else []
@@ -32,15 +34,16 @@ def suggest(reader: Reader, query: str, plan: Plan) -> Suggestion | None:
     if unknown and "'" in syllables and (chinese := speller.from_pinyin(syllables)):
         return Suggestion(chinese, mends=not speller.known)
     mendable = unknown if len(unknown) <= MOST_CORRECTIONS else []
-    if not (corrections := {word: better for word in mendable if (better := speller.correct(word))}):
+    starred = {fold(term.text)[:-1] for term in terms if term.text.endswith("*")}
+    betters = (speller.finish(word, dictionary) if word in starred else speller.correct(word) for word in mendable)
+    if not (corrections := {word: better for word, better in zip(mendable, betters, strict=True) if better}):
         return None
     corrected = query
     for term in reversed(terms):
         if any(word in fold(term.text) for word in corrections):
             corrected = corrected[: term.span[0]] + _replaced(term.text, corrections) + corrected[term.span[1] :]
     together = plan.filters.also(*(AnyWord(corrections.get(word, word)) for word in typed))
-    # Two Chinese words side by side are rarely a phrase of any page, and that is no sign of a typo.
-    mends = not any(map(UNSPACED_RUN.match, corrections)) and reader.counts([together], plan.visible)[0] > 0
+    mends = not any(map(speller.is_two_words, corrections)) and reader.counts([together], plan.visible)[0] > 0
     return Suggestion(corrected, mends) if corrected != query else None
 
 
@@ -56,7 +59,7 @@ def _holding(word: str) -> Query:
 
 def _replaced(text: str, corrections: dict[str, str]) -> str:
     typos = "|".join(map(re.escape, sorted(corrections, key=len, reverse=True)))
-    better = re.sub(f"(?<![a-z0-9])(?:{typos})(?![a-z0-9])", lambda typo: corrections[typo[0]], fold(text))
+    better = re.sub(f"(?<![a-z0-9])({typos})(?![a-z0-9])[*]?", lambda typo: corrections[typo[1]], fold(text))
     return better.upper() if text.isupper() else better
 
 
@@ -68,6 +71,14 @@ class _Speller:
         if UNSPACED_RUN.match(word):
             return self._homophone(word)
         return self._respelt(word) or self.from_pinyin(word) or self._by_parts(word) or self._split(word)
+
+    def finish(self, begun: str, dictionary: Dictionary) -> str | None:
+        offers = complete(self._reader, dictionary, begun, self._plan.filters, 1)
+        return fold(offers[0]) if offers else None
+
+    def is_two_words(self, run: str) -> bool:
+        """Two Chinese words side by side are rarely a phrase of any page, and that is no sign of a typo."""
+        return bool(UNSPACED_RUN.match(run)) and len(run) == 4 and len(self._held([run[:2], run[2:]])) == 2
 
     def _respelt(self, word: str) -> str | None:
         from rapidfuzz.distance import OSA

@@ -36,7 +36,7 @@ Choice = tuple[Term, ...]  # terms that OR joins, or one alone
 
 
 def parse(query: str) -> list[Choice]:
-    terms = [term for match in _TERM.finditer(query) if (term := _term(match))]
+    terms = _negated([term for match in _TERM.finditer(query) if (term := _term(match))])
     joints = _joints(terms)
     choices: list[Choice] = []
     for at, term in enumerate(terms):
@@ -76,6 +76,18 @@ def _term(match: re.Match[str]) -> Term | None:
     if kind in (WORD, PHRASE, "intitle") and not tokens(text).loose:
         return Term(WORD, text, match.span(part), required=False)
     return Term(kind, text, match.span(part), required=kind != WORD or bool(sign), refused=sign == "-")
+
+
+def _negated(terms: list[Term]) -> list[Term]:
+    """NOT is a minus. First in a query, or before a word in capitals as in NOT NULL, it is a word."""
+    read: list[Term] = []
+    for term in terms:
+        follows_not = len(read) > 1 and read[-1].text == "NOT" and not read[-1].required
+        if follows_not and tokens(term.text).loose and not (term.kind == WORD and term.text.isupper()):
+            read[-1] = replace(term, required=True, refused=True)
+        else:
+            read.append(term)
+    return read
 
 
 def _joints(terms: list[Term]) -> dict[int, str]:

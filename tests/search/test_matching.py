@@ -81,6 +81,10 @@ def test_phrases_exclusions_and_alternatives(shelf):
             '"dry red" OR "brown beer"': "phrase beer",
             "wine AND dry": "phrase",
             "wine +dry": "phrase",
+            "wine NOT dry NOT grapes": "split apart",
+            'wine AND NOT "red wine"': "split apart",
+            "NOT dry": "phrase",
+            "beer NOT DRY": "beer phrase",
             "intitle:wine": "title",
             'intitle:"wine red"': "",
             "wine -intitle:red": "split phrase apart",
@@ -107,6 +111,24 @@ def test_filters(shelf):
     shelf.finds({"before:2024": "a", "after:2024-01-01": "b", "after:2020/09 before:2020/10": "a", "after:2025": ""})
     asked = [{"site": "My Blog"}, {"category": "Help"}, {"language": "zh-Hans"}, {"filetype": "image"}]
     assert [shelf.names("x", **request) for request in asked] == [["c"], ["a"], ["b"], ["logo"]]
+
+
+def test_embedded_media_are_found_when_nothing_else_is(shelf):
+    image = {"kind": "image", "filetype": "png", "embedded": True}
+    secret = page("plan.png", anchors=["lighthouse"], groups=("staff",), **image)
+    shelf.put(page("coast.png", anchors=["lighthouse at dusk"], **image), secret, walk="A walk at dusk")
+    expected = {"lighthouse": "coast.png", "dusk": "walk", "lighthouse -filetype:image": "", "-walk": ""}
+    shelf.finds(expected, groups=("public",))
+
+
+def test_a_page_is_found_by_its_url_or_file_name(shelf):
+    secret = page("d3.html", groups=("staff",))
+    shelf.put(page("d1.html"), page("d2.html", "See https://docs.test/d1.html"), secret, other="d1 and d3")
+    assert shelf.names(" http://DOCS.test/d1.html#top")[0] == "d1.html"
+    hits = shelf.search("https://docs.test/d1.html").hits
+    assert [(hit.url[-7:], hit.pinned) for hit in hits] == [("d1.html", False), ("d2.html", False)]
+    shelf.finds({"d1.html": "d1.html d2.html", "d2.html": "d2.html", ".html": "d2.html"})
+    shelf.finds({"https://docs.test/d3.html": "", "d3.html": "", "http://[": ""}, groups=("public",))
 
 
 def test_no_query_is_an_error(shelf):

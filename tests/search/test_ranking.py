@@ -103,3 +103,23 @@ def test_a_bad_profile_is_refused_by_name(table, message):
 def test_requests_past_a_limit_are_refused(embedded, request_):
     with pytest.raises(BadInput, match=next(iter(request_))):
         embedded.search(**request_)
+
+
+def test_a_page_that_links_call_by_the_query_beats_those_that_mention_it(shelf):
+    others = [page(f"other{n}", FILLER, anchors=["link"]) for n in range(20)]
+    linking = [page(f"linking{n}", f"{FILLER} quokka", anchors=["link"]) for n in range(4)]
+    target = page("target", FILLER, anchors=["quokka"] * 3 + ["link"])
+    shelf.put(target, *linking, *others, mention=f"A quokka {FILLER}")
+    first, second, *_ = shelf.search("quokka").hits
+    assert name_of(first.url) == "target"
+    assert first.score > 1.3 * second.score
+
+
+def test_a_whole_chinese_word_beats_many_repeats_of_a_part(shelf):
+    part = page(
+        "part", "对数据进行备份的过程。" * 16, title="数据术语", headings=["数据术语"], emphasis=["数据备份"] * 16
+    )
+    shelf.put(part, whole="本系统提供档案管理与数据库备份功能。", **{f"other{n}": FILLER * 3 for n in range(20)})
+    first, second = shelf.search("数据库").hits
+    assert name_of(first.url) == "whole"
+    assert first.score > 1.3 * second.score

@@ -41,6 +41,20 @@ def test_a_copy_stands_for_an_original_that_weighs_less_or_is_hidden(shelf):
     assert shelf.names(similar_to=page_id("original")) == []
 
 
+def test_of_copies_the_one_whose_site_weighs_most_is_shown_though_it_scores_less(shelf):
+    copy = {"original_id": page_id("original"), "factors": {"near_duplicate": 0.7}}
+    shelf.put(
+        page("original", "apple pie", site_weight=0.9),
+        page("light", "apple pie", site="light", site_weight=0.95, **copy),
+        page("heavy", "apple", site="heavy", **copy),
+        page("hidden", "apple pie", site="hidden", site_weight=1.1, groups=("staff",), **copy),
+    )
+    shelf.finds(
+        {"apple": "heavy", "": "heavy", "apple pie": "light", "apple site:docs": "original"}, groups=("public",)
+    )
+    assert shelf.names("apple", groups=("public", "staff")) == ["hidden"]
+
+
 def test_nothing_of_a_protected_page_shows_outside_its_groups(shelf):
     private = {"groups": ("staff",), "site": "intranet", "category": "intranet", "language": "zh-Hans"}
     secrets = [page(f"s{n}", "report on the takeover 收购", title="Takeover report", **private) for n in range(2)]

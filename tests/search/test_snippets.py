@@ -64,3 +64,18 @@ def test_a_page_found_by_its_links_shows_its_description_or_its_start(embedded):
 def test_nosnippet_gives_no_text(embedded):
     embedded.put(page("a", "apple", description="apple", nosnippet=True))
     assert [(hit.snippet, hit.highlights) for hit in embedded.search("apple").hits] == [("", [])]
+
+
+def test_the_passage_with_all_the_words_is_found_far_into_a_page(shelf):
+    before = f"A wombat. {PADDING}\n" * 40
+    shelf.put(page("a", f"{before}The wombat digs burrows.\n{PADDING}", sections=[(0, "top"), (len(before), "homes")]))
+    [hit] = shelf.search("wombat burrows").hits
+    assert hit.snippet.startswith("The wombat digs burrows.")
+    assert hit.section_url == "https://docs.test/a#homes"
+
+
+def test_a_page_cannot_turn_round_the_text_of_results(shelf):
+    shelf.put(page("a", "An \u202eodd \u2067apple", title="\u202eApple"))
+    [hit] = shelf.search("apple").hits
+    assert (hit.snippet, hit.highlights) == ("An odd apple", [(7, 12)])
+    assert (hit.title, hit.title_highlights) == ("Apple", [(0, 5)])

@@ -19,6 +19,8 @@ def test_typos_are_mended_from_the_words_of_the_index(shelf):
         '"the tabel"': '"the table"',
         "max_wal_szie": "max_wal_size",
         "read.configparsre": "read.configparser",
+        "vac*": "vacuum",
+        "mod* cable": "modem cable",
         "anothercable": "another cable",
         **dict.fromkeys(["vacuum", "tables", "1235", "model8", "zzzzzz", "modem site:blog"]),
     }
@@ -51,6 +53,12 @@ def test_pinyin_and_a_wrong_homophone_suggest_the_chinese_word(shelf):
     }
     assert {query: shelf.search(query).suggestion for query in expected} == expected
     assert shelf.names("shujuku", autocorrect=True) == ["db"]
+
+
+def test_a_wrong_homophone_is_corrected_unless_the_query_is_two_words_of_the_index(shelf):
+    shelf.put(a="数据库的权利管理", b="权力")
+    outcomes = [shelf.search(query) for query in ("数据苦", "权力管理")]
+    assert [(one.suggestion, one.corrected) for one in outcomes] == [("数据库", True), ("权利管理", False)]
 
 
 def test_the_words_file_gives_synonyms_and_words_at_once(shelf):
