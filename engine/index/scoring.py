@@ -1,5 +1,7 @@
 """The profile's text match as a query. Both backends and the stored template are compiled from this."""
 
+from functools import lru_cache
+
 from engine.index.query import AnyOf, AnyWord, Match, Where
 from engine.ranking.profile import Profile
 
@@ -7,10 +9,13 @@ from engine.ranking.profile import Profile
 def clauses(text: str, profile: Profile, factor: float = 1.0) -> tuple[Match, ...]:
     return tuple(
         Match(field, way, text, weight * factor, profile.near_words if way == "near" else 0)  # type: ignore[arg-type]
-        for field, weights in profile.fields().items()
-        for way, weight in weights
-        if weight
+        for field, way, weight in _weights(profile)
     )
+
+
+@lru_cache(maxsize=8)
+def _weights(profile: Profile) -> list[tuple[str, str, float]]:
+    return [(field, way, weight) for field, ways in profile.fields().items() for way, weight in ways if weight]
 
 
 def text_match(text: str, profile: Profile, factor: float = 1.0) -> Where:

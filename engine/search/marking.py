@@ -8,6 +8,8 @@ from engine.search.results import Span
 from engine.text.folding import Folded, fold
 from engine.text.tokens import MOST_TOKENS, STOP_WORDS, UNSPACED, UNSPACED_RUN, spaced, stems, words
 
+SHORT = 4  # a needle of fewer bytes is found nearly everywhere
+
 _LETTERS = re.compile(rf"[^\W_{UNSPACED}]+").match
 
 
@@ -30,9 +32,9 @@ class Marker:
     def spans(self, text: str) -> list[Span]:
         folded = Folded(text)
         found = [(at, at + len(literal)) for literal in self._literals for at in places(folded.text, literal)]
-        for root in self.parts:
+        for root in filter(folded.text.__contains__, self.parts):
             begun = (_LETTERS(folded.text, at) for at in places(folded.text, root))
-            found += [word.span() for word in begun if word and not self._stems.isdisjoint(stems(word[0]))]
+            found += [word.span() for word in begun if word and _stem(word[0]) in self._stems]
         merged: list[Span] = []
         for start, end in sorted(found):
             if merged and folded.text[merged[-1][1] : start] in ("", "_", "."):
@@ -47,18 +49,39 @@ marker = lru_cache(maxsize=200)(Marker)
 
 def places(text: str, needle: str) -> Iterator[int]:
     """Where the needle begins a word. One of a letter or two must be the whole word."""
-    bounded = _LETTERS(needle)
-    at = text.find(needle)
+    if (at := text.find(needle)) < 0:
+        return
+    bounded, likely = _LETTERS(needle), _outside_words(needle)
     while at >= 0:
         inside = bounded and at and _LETTERS(text, at - 1, at)
         if not (inside or (bounded and len(needle) < 3 and _LETTERS(text, at + len(needle)))):
             yield at
-        at = text.find(needle, at + 1)
+        if likely:
+            at = match.start() if (match := likely.search(text, at + 1)) else -1
+        else:
+            at = text.find(needle, at + 1)
+
+
+def holds(text: str, needle: str) -> bool:
+    return next(places(text, needle), None) is not None
+
+
+@lru_cache(maxsize=1000)
+def _outside_words(needle: str) -> re.Pattern[str] | None:
+    """A short needle stands inside many words, which a pattern passes over faster than a loop."""
+    if not (len(needle) < SHORT and needle.isascii() and needle.isalnum()):
+        return None
+    return re.compile(f"{needle}(?<![a-z]{needle})" + "(?![a-z])" * (len(needle) < 3))
+
+
+@lru_cache(maxsize=5000)
+def _stem(word: str) -> str:
+    return "".join(stems(word))
 
 
 def _root(word: str) -> str:
     """What all forms of a word begin with, as "quer" for query and queries."""
-    root = "".join(stems(word)) or word
+    root = _stem(word) or word
     while not word.startswith(root):
         root = root[:-1]
     return root[:-1] if len(root) > 3 and root[-1] in "eiy" else root

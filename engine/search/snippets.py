@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from engine.index.document import IndexDocument
 from engine.index.stretches import Stretch
-from engine.search.marking import Marker, marker, places
+from engine.search.marking import SHORT, Marker, holds, marker, places
 from engine.search.results import Span
 from engine.text.folding import Folded
 from engine.text.language import parse, scored_text
@@ -20,7 +20,6 @@ LENGTH = 240  # in Latin letters; a Chinese character counts as two
 LEAD = 60  # before the word that was found
 
 _PLACES_TRIED = 6  # of the most telling word that the page holds, and of the rarest other one
-_OTHER_STRETCHES = 2  # read for words that the first one lacks
 _DIRECTION_CONTROLS = re.compile("[\u202a-\u202e\u2066-\u2069]")
 _SENTENCE_END = re.compile(r"\n|[.!?;:] |[。！？；]")
 
@@ -97,7 +96,8 @@ def _best_place(page: IndexDocument, stretches: Sequence[Stretch], words: Marker
         return None
     start, folded, (telling, *others) = best
     text = folded.text
-    rarest = sorted((needle for needle in others if needle not in telling), key=text.count)[:1]
+    apart = [needle for needle in others if needle not in telling]
+    rarest = [min(apart, key=text.count)] if len(apart) > 1 else apart
     candidates = [at for needle in (telling, *rarest) for at in islice(places(text, needle), _PLACES_TRIED)]
     if " " in words.phrase:
         candidates += islice(places(text, words.phrase), 2)
@@ -114,24 +114,25 @@ def _best_place(page: IndexDocument, stretches: Sequence[Stretch], words: Marker
 
 
 def _best_stretch(stretches: Sequence[Stretch], words: Marker) -> _Reading | None:
-    """Of the stretches where one of the words first stands, the one that holds most of them."""
-    read: dict[int, _Reading] = {}
-    firsts: list[_Reading] = []
-    for needle in words.needles:
-        if len(firsts) > _OTHER_STRETCHES or any(needle in first.held for first in firsts):
-            continue
+    """The first with the most telling word, unless the one that brings in a word that it lacks holds more of them."""
+    if not (first := _first_with(words.needles, stretches, words)):
+        return None
+    lesser = words.needles[words.needles.index(first.held[0]) :]
+    lacking = [needle for needle in lesser if needle not in first.held and len(needle.encode()) >= SHORT]
+    rival = _first_with(lacking, [stretch for stretch in stretches if stretch.start > first.start], words)
+    return rival if rival and len(rival.held) > len(first.held) else first
+
+
+def _first_with(needles: list[str], stretches: Sequence[Stretch], words: Marker) -> _Reading | None:
+    """The first stretch with the earliest of these needles that any of them holds."""
+    read: dict[int, Folded] = {}
+    for needle in needles:
         for stretch in (stretch for stretch in stretches if stretch.may_introduce(needle)):
-            reading = read[stretch.start] = read.get(stretch.start) or _read(stretch, words)
-            if needle in reading.held:
-                firsts.append(reading)
-                break
-    return max(firsts, key=lambda first: len(first.held), default=None)
-
-
-def _read(stretch: Stretch, words: Marker) -> _Reading:
-    folded = Folded(stretch.read())
-    held = [needle for needle in words.needles if next(places(folded.text, needle), None) is not None]
-    return _Reading(stretch.start, folded, held)
+            folded = read[stretch.start] = read.get(stretch.start) or Folded(stretch.read())
+            if holds(folded.text, needle):
+                held = [other for other in words.needles if holds(folded.text, other)]
+                return _Reading(stretch.start, folded, held)
+    return None
 
 
 def _section(page: IndexDocument, place: int) -> tuple[int, str]:

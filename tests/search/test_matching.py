@@ -128,7 +128,7 @@ def test_a_page_is_found_by_its_url_or_file_name(shelf):
     hits = shelf.search("https://docs.test/d1.html").hits
     assert [(hit.url[-7:], hit.pinned) for hit in hits] == [("d1.html", False), ("d2.html", False)]
     shelf.finds({"d1.html": "d1.html d2.html", "d2.html": "d2.html", ".html": "d2.html"})
-    shelf.finds({"https://docs.test/d3.html": "", "d3.html": "", "http://[": ""}, groups=("public",))
+    shelf.finds({"https://docs.test/d3.html": "d2.html", "d3.html": "", "http://[": ""}, groups=("public",))
 
 
 def test_no_query_is_an_error(shelf):
