@@ -15,7 +15,7 @@ from engine.config import Settings
 from engine.errors import BadInput, Unavailable
 from engine.store import schema
 
-__all__ = ["Connection", "Store", "chunks", "insert_rows", "upsert"]
+__all__ = ["Connection", "Store", "chunks", "insert_rows", "placeholder", "upsert"]
 
 T = TypeVar("T")
 
@@ -124,10 +124,15 @@ def upsert(db: Connection, table: Table) -> sqlite.Insert:
     return postgresql.insert(table)  # type: ignore[return-value]
 
 
+def placeholder(db: Connection) -> str:
+    """What stands for a value in SQL that goes straight to the driver."""
+    return "?" if db.dialect.name == "sqlite" else "%s"
+
+
 def insert_rows(db: Connection, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
     """Insert whole rows of plain values, several times as fast as a statement with named parameters."""
     if rows:
-        slots = ", ".join(["?" if db.dialect.name == "sqlite" else "%s"] * len(table.columns))
+        slots = ", ".join([placeholder(db)] * len(table.columns))
         names = ", ".join(f'"{column.name}"' for column in table.columns)
         db.exec_driver_sql(f"INSERT INTO {table.name} ({names}) VALUES ({slots})", list(rows))
 

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, bindparam, func, select
 
 from engine.model import Page, Reason, Role
-from engine.store.database import Connection, chunks
+from engine.store.database import Connection, chunks, placeholder
 from engine.store.tables.crawl import pages
 from engine.store.tables.signals import signals
 from engine.urls import url_key
@@ -63,7 +63,7 @@ def add(db: Connection, new: Sequence[Page]) -> None:
     if not new:
         return
     names = _FIELDS[1:]
-    slots = ", ".join([_slot(db)] * len(names))
+    slots = ", ".join([placeholder(db)] * len(names))
     statement = f"INSERT INTO pages ({', '.join(names)}) VALUES ({slots}) ON CONFLICT DO NOTHING"
     db.exec_driver_sql(statement, list(map(attrgetter(*names), new)))
     by_key = {(page.site_id, page.key): page for page in new}
@@ -76,12 +76,8 @@ def add(db: Connection, new: Sequence[Page]) -> None:
 
 def save(db: Connection, changed: Iterable[Page]) -> None:
     if rows := list(map(attrgetter(*_MUTABLE, "id"), changed)):
-        assignments = ", ".join(f"{name} = {_slot(db)}" for name in _MUTABLE)
-        db.exec_driver_sql(f"UPDATE pages SET {assignments} WHERE id = {_slot(db)}", rows)
-
-
-def _slot(db: Connection) -> str:
-    return "?" if db.dialect.name == "sqlite" else "%s"
+        assignments = ", ".join(f"{name} = {placeholder(db)}" for name in _MUTABLE)
+        db.exec_driver_sql(f"UPDATE pages SET {assignments} WHERE id = {placeholder(db)}", rows)
 
 
 def count_searchable(db: Connection, site_id: int | None = None) -> int:

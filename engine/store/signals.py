@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, func, select
 
-from engine.store.database import Connection, chunks, insert_rows
+from engine.store.database import Connection, chunks, insert_rows, placeholder
 from engine.store.tables.crawl import pages, snapshots
 from engine.store.tables.signals import signals
 from engine.urls import fingerprint
@@ -74,7 +74,7 @@ def add(db: Connection, new: Iterable[Signals]) -> None:
 def update(db: Connection, names: Sequence[str], values: Mapping[int, tuple[Any, ...]]) -> None:
     """Set the named columns of each page to its values."""
     if values:
-        slot = "?" if db.dialect.name == "sqlite" else "%s"
+        slot = placeholder(db)
         statement = f"UPDATE signals SET {', '.join(f'{name} = {slot}' for name in names)} WHERE page_id = {slot}"
         db.exec_driver_sql(statement, [(*row, page_id) for page_id, row in values.items()])
 
