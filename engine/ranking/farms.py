@@ -1,28 +1,42 @@
 """Link farms: many pages with little to say, made to link to one page."""
 
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
 import numpy as np
 
+from engine.model import Page
+from engine.ranking.anchors import SITEWIDE_LINKS
 from engine.ranking.authority import Graph
+from engine.ranking.stuffing import SALES_TALK
 
 FEWEST_PAGES = 50
 SLIGHT = 800  # bytes of a page's own text
 SLIGHT_SHARE = 0.9  # of the pages that link to the target
 MOST_TARGETS = 2  # a page that backs more than this has a menu
 
+_WAY_BACK = re.compile(
+    r"^\W*$|[←↑«‹<]|返回|目录|目錄|首页|首頁|上一|列表|\b(back|up|home|index|contents|overview|list|all|more|return"
+    r"|parent|top|main|menu|archives?|category|gallery|zurück|retour|volver)\b"
+)
 
-def farms(graph: Graph) -> np.ndarray:
-    """Which pages are part or target of a farm."""
-    slight = (graph.own_size >= 0) & (graph.own_size < SLIGHT)
-    backing = slight[graph.source] & graph.main
-    backers = np.bincount(graph.target[backing], minlength=len(graph))
-    suspect = (backers >= FEWEST_PAGES) & (backers >= SLIGHT_SHARE * np.bincount(graph.target, minlength=len(graph)))
-    backing &= suspect[graph.target]
-    order = np.argsort(graph.target[backing], kind="stable")
-    sources, targets = graph.source[backing][order], graph.target[backing][order]
+
+class Backing(NamedTuple):
+    farmed: np.ndarray  # for each page, whether it is part or target of a farm
+    chorus: np.ndarray  # for each link, the number of links that count as one with it
+
+
+def farms(graph: Graph, is_index: Callable[[int, np.ndarray], bool]) -> Backing:
+    """`is_index` says whether a page and those that it leads to call each other what an index and its entries do."""
     backed = {}
-    for target in np.flatnonzero(suspect).tolist():
-        pages = sources[slice(*targets.searchsorted([target, target + 1]))]
-        if not _is_parent(graph, target, pages):
+    chorus = np.ones(len(graph.source), np.int32)
+    for target, links in _suspects(graph):
+        pages = graph.source[links]
+        if _leads_nowhere_else(graph, target, pages, main_only=True):
+            chorus[links] = len(links)
+        if len(pages) >= FEWEST_PAGES and not _is_rightly_linked(graph, target, pages, is_index):
             backed[target] = pages
     promoted = np.zeros(len(graph), np.int32)
     for pages in backed.values():
@@ -32,7 +46,65 @@ def farms(graph: Graph) -> np.ndarray:
         farm = pages[promoted[pages] <= MOST_TARGETS]
         if len(farm) >= FEWEST_PAGES:
             farmed[farm] = farmed[target] = True
-    return farmed
+    return Backing(farmed, chorus)
+
+
+def _suspects(graph: Graph) -> Iterator[tuple[int, np.ndarray]]:
+    """The pages that have nearly all their links from short pages, with the places of those links."""
+    slight = (graph.own_size >= 0) & (graph.own_size < SLIGHT)
+    backing = slight[graph.source] & graph.main
+    # The start page leads to its site's pages, and is not there to back one of them.
+    first = np.flatnonzero(backing & (graph.depth == 0)[graph.source])
+    backing[first] = graph.site[graph.source[first]] != graph.site[graph.target[first]]
+    backers = np.bincount(graph.target[backing], minlength=len(graph))
+    # One other link is to be expected, however few the backers: the one that leads to the page.
+    others = np.bincount(graph.target, minlength=len(graph)) - 1
+    suspect = (backers >= SITEWIDE_LINKS) & (backers >= SLIGHT_SHARE * others)
+    links = np.flatnonzero(backing & suspect[graph.target])
+    links = links[np.argsort(graph.target[links], kind="stable")]
+    targets = np.flatnonzero(suspect)
+    yield from zip(targets.tolist(), np.split(links, np.cumsum(backers[targets]))[:-1], strict=True)
+
+
+def _leads_nowhere_else(graph: Graph, target: int, pages: np.ndarray, *, main_only: bool) -> bool:
+    """Whether most of these pages link only to the target and to each other."""
+    inside = {target, *pages.tolist()}
+    sample = pages[:: len(pages) // 20 + 1]
+    spans = map(slice, graph.source.searchsorted(sample), graph.source.searchsorted(sample, "right"))
+    linked = (graph.target[span][graph.main[span]] if main_only else graph.target[span] for span in spans)
+    return sum(inside.issuperset(targets.tolist()) for targets in linked) * 2 > len(sample)
+
+
+def _is_rightly_linked(
+    graph: Graph, target: int, pages: np.ndarray, is_index: Callable[[int, np.ndarray], bool]
+) -> bool:
+    """A farm's target may lead to its backers as an index does. But an index's pages are part of a site."""
+    if not _is_parent(graph, target, pages):
+        return False
+    apart = graph.depth[target] > 0 and _leads_nowhere_else(graph, target, pages, main_only=False)
+    return not apart or is_index(target, pages)
+
+
+def reads_as_index(parent: Page, entries: Sequence[Page], links_up: Counter[str], links_down: str) -> bool:
+    """Whether the entries are in the parent's folder, or their links say "back", or each calls the other by title."""
+    folder = re.sub(r"(/index)?\.\w+$|/$", "", parent.url.partition("?")[0])
+    if folder.count("/") > 2 and _most([one.url.startswith(folder) for one in entries]):
+        return True
+    said = max(sorted(links_up), key=links_up.__getitem__, default="").lower()
+    if _WAY_BACK.search(said):
+        return True
+    listed = {_first_words(line) for line in links_down.split("\n")}
+    by_title = said in (parent.title or "").lower() and not SALES_TALK.search(said)
+    return by_title and _most([_first_words(one.title or "") in listed for one in entries])
+
+
+def _first_words(text: str) -> str:
+    """The start of a title, which leaves out the site's name."""
+    return re.split(r"\s[-–—|·:]\s", text.lower())[0]
+
+
+def _most(answers: Sequence[bool]) -> bool:
+    return sum(answers) * 2 > len(answers)
 
 
 def _is_parent(graph: Graph, target: int, pages: np.ndarray) -> bool:

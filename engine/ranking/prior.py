@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 SHORTEST, TYPICAL, LONGEST = 100, 3000, 300_000
 
 Exponent = Annotated[float, Field(ge=0, le=2)]
-Share = Annotated[float, Field(ge=0, le=0.99)]
+Share = Annotated[float, Field(ge=0, le=0.9999)]
 
 
 class PriorWeights(BaseModel):
@@ -28,7 +28,8 @@ class PriorWeights(BaseModel):
     stuffing: Share = Field(default=0.9, description="what a page loses for repeating keywords in its text")
     stuffed_keywords: Share = Field(default=0.8, description="what a page loses for stuffed meta keywords")
     hidden_text: Share = Field(default=0.9, description="what a page loses for keywords that no reader can see")
-    link_farm: Share = Field(default=0.9, description="what the pages of a link farm and their target lose")
+    # A farm makes its words so common that they earn an honest text next to nothing, so it must lose nearly all.
+    link_farm: Share = Field(default=0.9999, description="what the pages of a link farm and their target lose")
     near_duplicate: Share = Field(default=0.3, description="what a copy loses, so that its original stands for both")
     thin: Share = Field(default=0.1, description="what a page loses for having next to no text")
 

@@ -85,6 +85,12 @@ def incoming(db: Connection, page_ids: Iterable[int]) -> dict[int, list[tuple[in
     return found
 
 
+def link_text(db: Connection, page_id: int) -> str:
+    """The texts of a page's own links, one a line."""
+    shown = links.c.flags.bitwise_and(int(LinkFlag.MAIN | LinkFlag.EMBED)) == int(LinkFlag.MAIN)
+    return "\n".join(db.scalars(select(links.c.text).where(links.c.source_id == page_id, shown)))
+
+
 def link_changes(db: Connection) -> dict[int, int]:
     return dict(db.execute(select(sites.c.id, sites.c.links_changed)).all())
 

@@ -30,8 +30,6 @@ def crawled(tmp_path_factory):
     pages = {f"/honest/{topic.split()[1]}": honest(topic) for topic in TOPICS}
     pages |= {"/stuffed": eager("cheap watches", stuffing), "/hidden": eager("garden sheds", hidden)}
     pages |= {"/keywords": eager("oak tables", head=keywords), "/target": eager("payday loans")}
-    # The farm makes its words so common in the text that only titles tell pages apart.
-    pages["/honest/loans"] = honest("payday loans").replace("for buyers", "on payday loans")
     site = Website(with_index(pages | farm | {"/control": eager("brass lamps")}))
     orbweave = Installation(tmp_path_factory.mktemp("home"))
     orbweave.crawl(site)
@@ -75,9 +73,57 @@ def test_a_farm_on_another_site_is_found(library):
     assert "link_farm" in library["/t"].factors
 
 
+def backers(count, text, folder="/tips", menu=""):
+    return {f"{folder}/{n}": page(f"Tip {n}", prose(n, 12) + link("/target", text) + menu) for n in range(count)}
+
+
+def listing(pages, text="{}"):
+    return "".join(f'<a href="{path}">{text.format(n)}</a> ' for n, path in enumerate(pages))
+
+
+@pytest.mark.parametrize("way_in", ["/target", "/hub"])
+def test_a_farm_that_its_target_or_a_hub_leads_to_loses_to_a_mere_mention(library, way_in):
+    farm = backers(200, "payday loans")
+    web = {"/honest": honest("payday loans"), "/target": eager("payday loans"), "/hub": page("Tips", prose("hub"))}
+    web[way_in] += listing(farm)
+    library.crawl(with_index(web) | farm)
+    assert library.find("payday loans")[0] == "/honest"
+    assert "link_farm" in library["/target"].factors
+
+
+@pytest.mark.parametrize(
+    "entries, called",
+    [
+        (backers(60, "Back to the tips"), "{}"),
+        (backers(60, "Gardening"), "Tip {}"),
+        (backers(60, "Gardening", folder="/target"), "{}"),
+        (backers(60, "Gardening", menu='<nav><a href="/">Start</a></nav>'), "{}"),
+    ],
+    ids=["a way back", "called by their titles", "in its folder", "with the site's menu"],
+)
+def test_an_index_whose_entries_link_back_is_no_farm(library, entries, called):
+    library.crawl(with_index({"/target": page("Gardening", prose("t") + listing(entries, called))}) | entries)
+    assert [one.url for one in library.backend.documents.values() if one.notes] == []
+
+
+def test_a_small_farm_gains_less_than_three_real_links(library):
+    others = {f"/{n}": page(f"N{n}", prose(f"n{n}", 200) + link("/u" if n < 3 else "/", "loans")) for n in range(30)}
+    rivals = {"/target": page("Offer", prose("t")), "/u": page("Offer", prose("u"))}
+    library.crawl(with_index(others | rivals | backers(20, "loans")))
+    assert library["/target"].anchors == ["loans"]
+    assert all(library["/target"].factors[name] < library["/u"].factors[name] for name in ("inlinks", "authority"))
+
+
+@pytest.mark.parametrize("text", ["link", "Page {}", "Read the report"])
+def test_an_index_of_links_that_say_the_same_is_not_stuffed(library, text):
+    entries = {f"/{n}": page(f"Entry {n}", prose(n)) for n in range(40)}
+    library.crawl({"/": page("Start", listing(entries, text))} | entries)
+    assert library["/"].notes == []
+
+
 def faults(html):
     document = extract(Resource("http://a.test/", html.encode(), {"content-type": "text/html; charset=utf-8"}))
-    return list(spam.faults(document, template.strip(document, set()), set()))
+    return list(spam.faults(document, template.strip(document, set()), set(), str))
 
 
 CITIES = prose("cities", 60).replace("<p>", " ").replace(".</p>", "").split()
@@ -89,8 +135,22 @@ HONEST = {
     "table": "<table>" + "".join(f"<tr><td>{word}<td>Yes<td>Yes<td>No" for word in CITIES) + "</table>",
     "collapsed": prose(1) + f"<details><summary>More</summary>{prose(2, 300)}</details>",
     "on topic": "".join(f"<p>Vacuum the table, and then vacuum its index.</p>{prose(n, 20)}" for n in range(20)),
+    "menu": "<h2>Pizza</h2><ul>" + "".join(f"<li>{word} pizza" for word in CITIES),
+    "prices": "<h2>Pizza</h2>" + "".join(f"<p>{word} pizza<p>Large pizza {n % 5}" for n, word in enumerate(CITIES)),
+    "releases": "<h2>Release notes</h2><ul>" + "".join(f"<li>Release 1.{n}" for n in range(40)),
+    "names in a line": "<p>" + ", ".join(f"{word} University" for word in CITIES),
+    "chinese names": "<p>" + "、".join(f"{chr(0x5317 + n)}京大学" for n in range(18)),
+    "wide table": "<table>" + "".join(f"<tr><td>{word}" + "<td>Yes" * 20 for word in CITIES) + "</table>",
+    "awards": "<h2>Best Picture</h2>" + "".join(f"<p>Best Picture {1960 + n}: {x}" for n, x in enumerate(CITIES)),
 }
 STUFFED = {
+    "brackets": "<p>" + "grater (cheap) " * 80,
+    "two letters": "<p>" + "tv " * 200,
+    "with a digit": "<p>" + "ps5 " * 200,
+    "hyphens": "<p>" + "sieve-" * 200,
+    "short": "<p>" + "cheap toaster best toaster buy toaster " * 4,
+    "one line again and again": "<li>watches" * 80,
+    "doorway": "".join(f"<p>Best watches in {city} {city[::-1]} deals.</p>" for city in CITIES),
     "woven": "".join(
         f"<p>Buy cheap watches in {city}, since our cheap watches are the best watches.</p>" for city in CITIES
     ),

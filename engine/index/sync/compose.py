@@ -50,12 +50,14 @@ class Composer:
             linked = anchors.gather((link for link in links if link[0] in allowed), sitewide=row.sitewide)
             document = _describe(one, linked, crawled.get(row.page_id, one.page.visited_at))
             fresh, review_at = freshness(one.document.modified, self._now)
-            self._weigh(document, one, row, linked.inlinks, fresh)
+            self._weigh(db, document, one, row, linked.inlinks, fresh)
             # Version 2 of the format is the last that doesn't depend on which equal strings are one object.
             yield Composed(document, review_at, fingerprint(marshal.dumps(_digested(document), 2)) or 1)
 
-    def _weigh(self, document: IndexDocument, one: Reading, row: Signals, inlinks: int, fresh: float) -> None:
-        faults = spam.faults(one.document, one.content, one.repeated)
+    def _weigh(
+        self, db: Connection, document: IndexDocument, one: Reading, row: Signals, inlinks: int, fresh: float
+    ) -> None:
+        faults = spam.faults(one.document, one.content, one.repeated, lambda: graph.link_text(db, row.page_id))
         if row.farm:
             faults["link_farm"] = "Link farm: many pages with little text are there to link to one page."
         faults = {name: reason for name, reason in faults.items() if getattr(self._weights, name)}

@@ -1,5 +1,6 @@
 """Loading the link graph into arrays, and ranking it."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
@@ -9,9 +10,9 @@ from engine.options import DAY
 from engine.ranking import authority
 from engine.ranking.anchors import may_describe
 from engine.ranking.authority import Graph
-from engine.ranking.farms import farms
+from engine.ranking.farms import farms, reads_as_index
 from engine.store import graph as stored
-from engine.store import sites
+from engine.store import pages, sites
 from engine.store.database import Connection
 
 _LONGEST_CHAIN = 5  # doublings: chains of up to 32 redirects and duplicates are followed
@@ -22,8 +23,8 @@ def rank_graph(db: Connection, now: float) -> tuple[dict[int, tuple[float, bool,
     batches = [np.array(rows, np.int64) for rows in stored.every_node(db)]
     if not batches:
         return {}, {}
-    ids, site_id, key, searchable, target_id, speaks, depth, own_size = np.concatenate(batches).T.copy()
-    searchable, speaks = searchable > 0, speaks > 0
+    ids, site_id, key, is_searchable, target_id, has_say, depth, own_size = np.concatenate(batches).T.copy()
+    searchable, speaks = is_searchable > 0, has_say > 0
     site_ids, site = np.unique(site_id, return_inverse=True)
     end = _ends(ids, key, site, searchable, target_id)
     links = _links(db, ids, speaks, np.where(searchable[end], end, -1), now // DAY * DAY - authority.NEW_FOR)
@@ -32,13 +33,25 @@ def rank_graph(db: Connection, now: float) -> tuple[dict[int, tuple[float, bool,
     columns = zip(*(_allowed(batch, site, audiences) for batch in links), strict=True)
     graph = Graph(site.astype(np.int32), depth, own_size, *map(np.concatenate, columns))
 
-    repeated, farm = authority.repeats(graph), farms(graph)
+    farm, chorus = farms(graph, lambda parent, entries: _is_index(db, int(ids[parent]), ids[entries[:200]].tolist()))
+    repeated = np.maximum(authority.repeats(graph), chorus)
     sitewide = np.bincount(graph.target[repeated > 1], minlength=len(graph)) > 0
     levels = authority.levels(graph, repeated, farm)
     values = zip(*(column[searchable].tolist() for column in (ids, levels, sitewide, farm)), strict=True)
     ranks = {page: (level, wide, farmed) for page, level, wide, farmed in values}
     counts = (np.bincount(of, minlength=len(site_ids)).tolist() for of in (graph.site[graph.source], site[searchable]))
-    return ranks, {one: (links, pages) for one, links, pages in zip(site_ids.tolist(), *counts, strict=True)}
+    return ranks, {one: (links, size) for one, links, size in zip(site_ids.tolist(), *counts, strict=True)}
+
+
+def _is_index(db: Connection, parent_id: int, entry_ids: list[int]) -> bool:
+    found = pages.by_ids(db, [parent_id, *entry_ids])
+    if not (parent := found.pop(parent_id, None)):
+        return True
+    links_up: Counter[str] = Counter()
+    for links in stored.incoming(db, stored.aliases(db, {parent_id: parent.key})[parent_id]).values():
+        for _, _, text, count in links:
+            links_up[text] += count
+    return reads_as_index(parent, list(found.values()), links_up, stored.link_text(db, parent_id))
 
 
 def _places(ids: np.ndarray, wanted: np.ndarray) -> np.ndarray:
