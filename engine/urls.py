@@ -14,7 +14,7 @@ DEFAULT_PORTS = {"http": 80, "https": 443}
 _HOST = re.compile(r"[a-z0-9_]([a-z0-9_.-]*)|[0-9a-f:.]+")
 _NOISE_PARAMETER = re.compile(
     r"(utm_\w+|gclid|fbclid|msclkid|mc_[ce]id|_ga|_gl|phpsessid|jsessionid|aspsessionid\w*|cfid|cftoken)=.*"
-    r"|(sid|sess|sessid|session|session_?id)=(?=.*[a-z])[\w-]{16,}",
+    r"|(sid|sessid|session_?id)=(?=.*[a-z])(?=.*\d)[a-z\d]{16,}",
     re.IGNORECASE,
 )
 _PATH_SESSION = re.compile(r";jsessionid=[^/]*", re.IGNORECASE)
@@ -22,20 +22,21 @@ _ENCODED_DOTS = re.compile(r"(?<=/)(?:%2e|\.){1,2}(?=/|$)", re.IGNORECASE)
 _EDGE_CONTROLS = "".join(map(chr, range(0x21)))
 
 
-def resolve(base: str, href: str, encoding: str = "utf-8") -> str | None:
+def resolve(base: str, href: str, encoding: str = "utf-8", *, verbatim: bool = False) -> str | None:
     """The URL that a browser would fetch for a link, or None where it is malformed or not http(s).
 
     The query is encoded as its page is. Fragments go, except hash routes such as `#/guide`.
+    Tracking and session parameters go too, unless it is `verbatim`.
     """
     path, mark, query = href.strip(_EDGE_CONTROLS).partition("?")
     try:
-        return _tidy(urljoin(base, path.replace("\\", "/") + mark + query), encoding)
+        return _tidy(urljoin(base, path.replace("\\", "/") + mark + query), encoding, verbatim)
     except ValueError:
         return None
 
 
 @lru_cache(maxsize=50_000)
-def _tidy(url: str, encoding: str) -> str | None:
+def _tidy(url: str, encoding: str, verbatim: bool) -> str | None:
     if url[:6].lower().partition(":")[0] not in DEFAULT_PORTS:
         return None
     parts = urlsplit(safe_url_string(url, encoding))
@@ -45,8 +46,8 @@ def _tidy(url: str, encoding: str) -> str | None:
     netloc = f"[{host}]" if ":" in host else host
     if parts.port not in (None, DEFAULT_PORTS[parts.scheme]):
         netloc += f":{parts.port}"
-    path = _without_dot_segments(_PATH_SESSION.sub("", parts.path)) or "/"
-    query = "&".join(pair for pair in parts.query.split("&") if not _NOISE_PARAMETER.fullmatch(pair))
+    path = _without_dot_segments(parts.path if verbatim else _PATH_SESSION.sub("", parts.path)) or "/"
+    query = "&".join(pair for pair in parts.query.split("&") if verbatim or not _NOISE_PARAMETER.fullmatch(pair))
     route = parts.fragment if parts.fragment.startswith(("/", "!")) and parts.fragment.strip("/!") else ""
     return urlunsplit((parts.scheme, netloc, path, query, route))
 

@@ -66,7 +66,9 @@ class GuardedDownloadHandler:
         named = bool(request.meta.get("named_host"))
         if proxy and not named:
             await _check_before_proxy(url.raw_host or "")
-        headers = {name.decode(): b", ".join(values).decode("latin-1") for name, values in request.headers.items()}
+        headers = {
+            name.decode(): b", ".join(values).decode(errors="replace") for name, values in request.headers.items()
+        }
         options: dict[str, Any] = {"data": request.body or None, "allow_redirects": False, "proxy": proxy}
         if url.scheme == "https":
             options["ssl"] = self._tls

@@ -14,11 +14,12 @@ from scrapy.http import Response
 from scrapy.http.cookies import CookieJar
 
 from engine.crawl.admission import Admission
+from engine.crawl.scope import same_server
 from engine.model import Failed, Postponed, Reason, Site
 from engine.urls import host_of, origin_of
 from spiders.download import too_large
 from spiders.login.session import Session
-from spiders.pacing import Turnstile
+from spiders.pacing import LONGEST_RETRY_AFTER, Turnstile
 from spiders.refusals import HostClosed, Refused
 from spiders.robots import RobotsFiles
 
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 
 TRIES = {Reason.TIMEOUT: 2, Reason.UNREACHABLE: 3, Reason.HTTP_ERROR: 3}
 TRIES_WHEN_ASKED_TO_WAIT = 8
-LONGEST_WAIT_FOR_A_PAGE = 120.0
+PATIENCE = {429: 120.0, 503: 40.0}  # with a host that does nothing but ask us to wait
 
 # A host is suspected after this many failures in a row, or this long with nothing but failures.
 SUSPECT_FAILURES = 8
@@ -52,7 +53,7 @@ class Fetcher:
         self.robots = RobotsFiles(self)
         self.cookies: dict[str, CookieJar] = {}
         self.session = Session(self) if rules.site.options.auth else None
-        self.aliases: set[str] = set()  # the start page's host under the other names that it redirects to
+        self._aliases: set[str] = set()  # the start page's host under the other names that it redirects to
         self._health: dict[str, _Health] = defaultdict(_Health)
 
     @property
@@ -62,12 +63,17 @@ class Fetcher:
     def turnstile(self, host: str) -> Turnstile:
         return self.job.turnstiles.of(host, self.site.options)
 
+    def note_redirect(self, target: str) -> None:
+        """In naming the start page's host, the operator also named its `www.` and its https port."""
+        if same_server(self.site.options.url, target):
+            self._aliases.add(host_of(target))
+
     async def request(
         self, url: str, headers: dict[str, str] | None = None, method: str = "GET", body: bytes = b"", **meta: Any
     ) -> Response:
         """One request, through the downloader middlewares. Raises Refused or HostClosed."""
         host = host_of(url)
-        named = host in self.aliases or self.rules.scope.names(host)
+        named = host in self._aliases or self.rules.scope.names(host)
         meta = {"fetcher": self, "named_host": named, "download_slot": host, **meta}
         request = Request(url, method=method, headers=headers, body=body, meta=meta | {"verbatim_url": True})
         try:
@@ -82,9 +88,14 @@ class Fetcher:
         except Exception as error:
             raise Refused(Failed(Reason.UNREACHABLE, f"its response is damaged ({type(error).__name__})")) from None
 
-    async def get(self, url: str, headers: dict[str, str] | None = None, **meta: Any) -> Response:
-        """A request that is tried again while that may help. The last response is returned whatever its status."""
-        health, tries, waited = self._health[host_of(url)], 0, 0.0
+    async def get(
+        self, url: str, headers: dict[str, str] | None = None, *, page: bool = False, **meta: Any
+    ) -> Response:
+        """A request that is tried again while that may help. The last response is returned whatever its status.
+
+        Only a `page` can vouch for its host: sitemaps and images are often served while the site is down.
+        """
+        health, tries, began = self._health[host_of(url)], 0, time.monotonic()
         while True:
             tries += 1
             try:
@@ -97,31 +108,35 @@ class Fetcher:
                     raise
             else:
                 if not _is_trouble(response):
-                    health.witness, health.answered_at, health.failures = url, time.monotonic(), 0
+                    health.answered_at, health.failures = time.monotonic(), 0
+                    if page and response.status in (200, 304):
+                        health.witness = url
                     return response
                 asked = response.meta.get("retry_after")
-                await self._suspect(url, health, Failed(Reason.HTTP_ERROR, f"HTTP {response.status}"), asked)
-                waited += asked or 0
-                allowed = TRIES[Reason.HTTP_ERROR] if asked is None else TRIES_WHEN_ASKED_TO_WAIT
-                if tries >= allowed or waited > LONGEST_WAIT_FOR_A_PAGE:
+                if asked is not None and asked > LONGEST_RETRY_AFTER:
+                    return response
+                patience = 0.0 if asked is None else PATIENCE[response.status]
+                await self._suspect(url, health, Failed(Reason.HTTP_ERROR, f"HTTP {response.status}"), patience)
+                # While the whole host asks us to wait, that is no fault of this page.
+                spent = tries >= TRIES_WHEN_ASKED_TO_WAIT or tries * (asked or 0) > LONGEST_RETRY_AFTER
+                if tries >= TRIES[Reason.HTTP_ERROR] if asked is None else spent and health.answered_at > began:
                     return response
             self.job.crawler.stats.inc_value("retry/count")
-            await asyncio.sleep(0.1 * tries)
+            await asyncio.sleep(min(0.1 * tries, 1))
 
-    async def _suspect(self, url: str, health: _Health, failure: Failed, asked: float | None = None) -> None:
+    async def _suspect(self, url: str, health: _Health, failure: Failed, patience: float = 0.0) -> None:
         """Tell a dead host from a run of bad pages, by asking again for a page that has answered."""
-        health.failures += asked is None
-        silence = time.monotonic() - health.answered_at
-        if health.failures < SUSPECT_FAILURES and silence < SUSPECT_SECONDS:
-            return
+        health.failures += not patience
         answered_at = health.answered_at
+        if health.failures < SUSPECT_FAILURES and time.monotonic() - answered_at < SUSPECT_SECONDS:
+            return
         async with health.probing:
             if not health.dead and health.answered_at == answered_at:
                 start = self.site.landing_url or self.site.options.url
                 witness = health.witness or (start if host_of(start) == host_of(url) else f"{origin_of(url)}/")
                 if await self._answers(witness):
                     health.answered_at, health.failures = time.monotonic(), 0
-                else:
+                elif health.answered_at == answered_at and time.monotonic() - answered_at >= patience:
                     health.dead = Postponed(failure.reason, f"{host_of(url)} is down: {failure.detail}")
         if health.dead:
             raise HostClosed(health.dead)

@@ -24,6 +24,7 @@ LEASE_PATIENCE = 30.0  # for a host other than the site's own: two jobs may each
 # In a deep crawl, embedded media get this share of the time. The rest are left to later refreshes.
 MEDIA_SHARE = 0.1
 LEAST_MEDIA_SECONDS = 3.0
+_GRACE = 0.5  # when a host is given up, for the visits that have their answer already
 
 
 class HostCrawl:
@@ -130,8 +131,12 @@ class HostCrawl:
             self._job.crawler.stats.inc_value(f"orbweave/hosts_given_up/{postponement.reason.value}")
             self._crawl.closed[self._host] = postponement
         for task in self._fetching - {own}:
-            task.cancel()
+            asyncio.get_running_loop().call_later(_GRACE, self._abandon, task)
         self.stirred.set()
+
+    def _abandon(self, task: asyncio.Task[None]) -> None:
+        if task in self._fetching:
+            task.cancel()
 
     async def _postpone(self, postponement: Postponed) -> None:
         while waiting := await self._job.leases.read(lambda db: frontier.take(db, self._site_id, self._host, 1000)):

@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 from engine.crawl.admission import MAX_REDIRECTS
-from engine.crawl.scope import Scope
+from engine.crawl.scope import Scope, same_server
 from engine.model import Fetched, Page, Redirected, Site, Unchanged, Visit
+from engine.options import start_folder
 from engine.store import pages
 from engine.urls import host_of, url_key
 from spiders.fetcher import Fetcher
@@ -21,8 +22,7 @@ async def follow_start(fetcher: Fetcher, first: Visit) -> Visit:
         key = url_key(target)
         with fetcher.job.store.read() as db:
             page = pages.by_keys(db, site.id, [key]).get(key) or Page(0, site.id, key, target, host_of(target))
-        if _same_server(site, target):
-            fetcher.aliases.add(page.host)
+        fetcher.note_redirect(target)
         visit = await Visitor(fetcher).visit(replace(page, url=target))
     return visit
 
@@ -39,12 +39,12 @@ def onward(visit: Visit) -> str | None:
 
 
 def _may_follow(site: Site, visit: Visit, target: str) -> bool:
-    """A passing redirect to another host is a status page or a sign-in, and not the site's new home."""
-    if host_of(target) in Scope(site).folders:
+    """A passing redirect to another host, or up out of the folder, is a status page and not the site's new home."""
+    scope, start = Scope(site), site.options.url
+    lasting = site.crawled_at is None or (isinstance(visit.outcome, Redirected) and visit.outcome.permanent)
+    if scope.covers(target):
         return True
-    permanent = isinstance(visit.outcome, Redirected) and visit.outcome.permanent
-    return _same_server(site, target) or (not site.options.auth and (permanent or site.crawled_at is None))
-
-
-def _same_server(site: Site, target: str) -> bool:
-    return Scope(replace(site, landing_url=target)).names(host_of(target))
+    if host_of(target) in scope.folders or same_server(start, target):
+        above = start_folder(start).startswith(start_folder(target)) and start_folder(start) != start_folder(target)
+        return lasting or not above
+    return scope.names(host_of(target)) or (lasting and not site.options.auth)

@@ -33,10 +33,10 @@ def kept_headers(response: Response) -> dict[str, str]:
     }
 
 
-def location(response: Response) -> str | None:
+def location(response: Response, *, verbatim: bool = False) -> str | None:
     """Where a redirect leads, or None where that is no http(s) URL."""
     header = response.headers.get("Location")
-    return resolve(response.url, quote(header, safe=string.punctuation)) if header else None
+    return resolve(response.url, quote(header, safe=string.punctuation), verbatim=verbatim) if header else None
 
 
 def full_size(response: Response) -> int | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import logging
 import time
 from typing import TYPE_CHECKING
 
@@ -19,8 +20,11 @@ from spiders.responses import location
 if TYPE_CHECKING:
     from spiders.fetcher import Fetcher
 
+logger = logging.getLogger(__name__)
+
 MAX_REDIRECTS = 5
 TRIES = 3
+_NOTABLE_DELAY = 30
 _ABOUT_THE_HOST = (Reason.DEAD_NAME, Reason.CERTIFICATE, Reason.PRIVATE_ADDRESS, Reason.LOGIN_FAILED)
 
 
@@ -50,7 +54,10 @@ class RobotsFiles:
                     self._known[origin] = await self._fetch(origin), time.monotonic()
         robots, _ = self._known[origin]
         if isinstance(robots, Postponed):
-            raise HostClosed(robots)
+            # A host that works over one scheme is not given up for the other's sake.
+            twin = f"{'http' if origin.startswith('https:') else 'https'}://{host_of(origin)}"
+            works = twin in self._known and isinstance(self._known[twin][0], Robots)
+            raise Refused(robots) if works else HostClosed(robots)
         return robots
 
     def _is_stale(self, origin: str) -> bool:
@@ -70,6 +77,7 @@ class RobotsFiles:
             else:
                 if 300 <= response.status < 400 and hops < MAX_REDIRECTS and (target := location(response)):
                     url, hops = target, hops + 1
+                    self._fetcher.note_redirect(target)
                     continue
                 # RFC 9309: a file that is missing, forbidden or lost in redirects allows everything.
                 if response.status < 500 and response.status != 429:
@@ -83,5 +91,7 @@ class RobotsFiles:
 
     def _adopt(self, origin: str, robots: Robots) -> Robots:
         pace = self._fetcher.turnstile(host_of(origin)).pace
+        if robots.delay >= _NOTABLE_DELAY:
+            logger.warning("%s/robots.txt asks for %g seconds between requests, so this is slow.", origin, robots.delay)
         pace.crawl_delay = max(pace.crawl_delay, robots.delay)
         return robots

@@ -20,7 +20,7 @@ from spiders.fetcher import Fetcher
 from spiders.host_crawl import HostCrawl
 from spiders.landing import follow_start, onward
 from spiders.leases import HostTaken
-from spiders.refusals import HostClosed
+from spiders.refusals import HostClosed, Refused
 from spiders.visitor import Visitor
 
 if TYPE_CHECKING:
@@ -70,10 +70,13 @@ class SiteCrawl:
         self._stirred.set()
 
     async def visit(self, page: Page, deadline: float | None) -> Visit:
-        visit = await self.visitor.visit(page, deadline)
-        if page.key == url_key(self.run.site.options.url):
-            return await self._land(visit)
-        return visit
+        site = self.run.site
+        if page.key != url_key(site.options.url):
+            return await self.visitor.visit(page, deadline)
+        # The operator may have changed the scheme.
+        return await self._land(
+            await self.visitor.visit(page if site.crawled_at else replace(page, url=site.options.url))
+        )
 
     async def end(self, ending: str, message: str | None) -> None:
         def work(db: Connection) -> None:
@@ -142,7 +145,7 @@ class SiteCrawl:
             return
         try:
             robots: Robots = await self.fetcher.robots.of(url)
-        except HostClosed:
+        except (HostClosed, Refused):
             return  # the host's first page finds that out too
         named = (resolve(f"{origin}/", sitemap) for sitemap in [*robots.sitemaps[:MOST_SITEMAPS], "/sitemap.xml"])
         urls = self._sitemaps[origin] = list(filter(None, named))
@@ -163,13 +166,16 @@ class SiteCrawl:
         if isinstance(last.outcome, Excluded | Failed | Postponed):
             where = "" if last is first else f", which redirects to {onward(first)}"
             self._problem = f"Can't fetch {site.options.url}{where}: {last.outcome.detail}."
+        elif isinstance(last.outcome, Fetched) and last.outcome.document.not_found:
+            self._problem = f"Can't crawl {site.options.url}: it says that the page was not found."
         elif onward(last) or not isinstance(last.outcome, Fetched | Unchanged):
             self._problem = f"Can't fetch {site.options.url}: it redirects to {onward(last)}, which is not followed."
-        elif last.page.key == first.page.key:
-            await self._move(None)
-            return replace(last, page=first.page)
         else:
-            await self._move(last.url or last.page.url)
+            returned, url = last.page.key == first.page.key, last.url or last.page.url
+            await self._move(None if returned else url)
+            if site.crawled_at is None:
+                await self.job.leases.write(lambda db: passes.prove_start(db, self.run, url, time.time()))
+            return replace(last, page=first.page) if returned else first
         return first
 
     async def _move(self, landing_url: str | None) -> None:

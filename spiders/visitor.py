@@ -1,8 +1,10 @@
 """One visit: from a page of the frontier to a typed outcome."""
 
 import asyncio
+import re
 import time
 from contextlib import suppress
+from functools import partial
 from urllib.parse import unquote, urlsplit
 
 from scrapy.http import Response
@@ -10,7 +12,7 @@ from scrapy.http import Response
 from engine.document import Kind, Resource
 from engine.extract.formats import guess, unread
 from engine.model import Excluded, Failed, Fetched, Outcome, Page, Postponed, Reason, Redirected, Role, Unchanged, Visit
-from engine.urls import fingerprint, host_of, url_key
+from engine.urls import fingerprint, host_of, resolve, url_key
 from spiders.download import too_large
 from spiders.fetcher import Fetcher
 from spiders.refusals import Refused
@@ -20,6 +22,7 @@ from spiders.responses import REDIRECTS, full_size, kept_headers, location
 LONGEST_DETOUR = 5
 TAIL_BYTES = 2**19
 _GONE = (404, 410)
+_LISTING = re.compile(rb"<(\w+:)?(urlset|sitemapindex|rss|feed)\b|^\x1f\x8b")  # one that is merely empty
 
 
 class Visitor:
@@ -38,7 +41,8 @@ class Visitor:
             response = await (self._fetch(page) if deadline is None else self._fetch_before(page, deadline))
             if response is None:
                 return visit
-            visit.status, visit.downloaded, visit.url = response.status, len(response.body), response.url
+            visit.status, visit.downloaded = response.status, len(response.body)
+            visit.url = page.url if response.url == page.url else resolve("", response.url)
             visit.seconds = response.meta.get("download_latency", 0.0)
             visit.outcome = await self._outcome(page, response)
         except Refused as refusal:
@@ -59,15 +63,17 @@ class Visitor:
         validators = {"If-None-Match": page.etag, "If-Modified-Since": page.last_modified}
         headers = {name: value for name, value in validators.items() if value and value.isascii()}
         # A sitemap is read whatever type it is served as.
-        skim = page.role is not Role.SITEMAP
-        own = response = await self._fetcher.get(page.url, headers, skim=skim)
+        get = partial(self._fetcher.get, skim=page.role is not Role.SITEMAP, page=page.role is Role.PAGE)
+        own = response = await get(page.url, headers)
         for _ in range(LONGEST_DETOUR):
             if response.status == 304 and b"X-Robots-Tag" in response.headers and headers:
                 target, headers = response.url, {}
             elif not (target := self._way_back(page, response, detoured=response is not own) or ""):
                 break
             if url_key(target) == page.key:
-                own = response = await self._fetcher.get(target, headers, skim=skim)
+                # The server may insist on the session id that it has put into the URL.
+                target = location(response, verbatim=True) or target
+                own = response = await get(target, headers)
                 continue
             try:
                 response = await self._fetcher.get(target, first_bytes=0)
@@ -119,6 +125,13 @@ class Visitor:
             validated = "x-robots-tag" not in headers
             return Unchanged(headers.get("etag"), headers.get("last-modified")) if validated else Unchanged()
         fetched = Fetched(resource, await self._fetcher.job.pool.extract(resource), body_hash)
+        if (
+            resource.sitemap
+            and page.body_hash
+            and not fetched.document.links
+            and not _LISTING.search(resource.body[:8192])
+        ):
+            return Failed(Reason.HTTP_ERROR, "it answers 200, but with no sitemap or feed")
         if wants_browser(page, fetched, options):
             return await self._fetcher.job.renderer.render(self._fetcher, page, response, fetched)
         return fetched

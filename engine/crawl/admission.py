@@ -37,6 +37,11 @@ def role_of(flags: int, source: Role) -> Role:
     return Role.EMBED if flags & EMBED else Role.PAGE
 
 
+def names_a_listing(url: str) -> bool:
+    """Whether a URL that was announced as a sitemap or a feed is one even where a page plainly links to it."""
+    return url.partition("?")[0].endswith((".xml", ".gz", ".txt", ".rss", ".atom"))
+
+
 def step(flags: int, source: Role, target: Role) -> int:
     """The depth that a link adds. Redirects, nested sitemaps and a page's own images add none."""
     if source is Role.SITEMAP and target is not Role.SITEMAP:

@@ -31,7 +31,7 @@ def sameness(after: Page, visit: Visit, scope: Scope) -> int | None:
         case Fetched(document=document) if after.text_hash is not None:
             # An error page often quotes the path, the time or a request id.
             path = "/" + after.url.split("/", 3)[3]
-            text = re.sub(rf"{re.escape(path)}(?![\w/])", "", f"{document.title}\n{document.text}")
+            text = re.sub(rf"{re.escape(path)}(?![\w/])", "", document.text)
             return fingerprint(_STAMP.sub("", text) if len(text) < 5000 else text)
         case Redirected(url, permanent=True) | Fetched(document=Document(refresh=str(url))) if not scope.refusal(url):
             return url_key(url.partition("?")[0] if "%2f" in url.lower() or "=/" in url else url)

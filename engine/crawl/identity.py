@@ -7,11 +7,22 @@ from engine.urls import fingerprint, url_key
 
 # These hold of a merged link only where they hold of each part.
 _RESTRICTIONS = EMBED | UNFOLLOWED | int(LinkFlag.NOFOLLOW)
+_SHOWN = EMBED | int(LinkFlag.MAIN)
 
 
 def text_fingerprint(document: Document) -> int | None:
-    """None for a page with no text, such as a frameset. The type counts, so that `filetype:` finds each edition."""
-    return fingerprint(f"{document.filetype}\n{document.title}\n{document.text}") if document.text else None
+    """None for a page with no text, such as a frameset.
+
+    The type counts, so that `filetype:` finds each edition, and so do the pictures, which may be all that a page has.
+    """
+    if not document.text:
+        return None
+    shown = [
+        (link.url.partition("?")[0].rpartition("/")[2], link.text)
+        for link in document.links
+        if link.flags & _SHOWN == _SHOWN
+    ]
+    return fingerprint(f"{document.filetype}\n{shown}\n{document.title}\n{document.text}")
 
 
 def links_by_identity(visit: Visit) -> dict[int, Link]:

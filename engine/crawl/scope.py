@@ -16,7 +16,7 @@ class Scope:
         self._include = [_compile(pattern) for pattern in options.include]
         self._exclude = {pattern: _compile(pattern) for pattern in options.exclude}
         self._named = {host_of(options.url)}
-        if site.landing_url and _same_server(options.url, site.landing_url):
+        if site.landing_url and same_server(options.url, site.landing_url):
             self._named.add(host_of(site.landing_url))
 
     def refusal(self, url: str, role: Role = Role.PAGE) -> str | None:
@@ -35,10 +35,12 @@ class Scope:
         if self._include:
             included = any(_matches(compiled, url) for compiled in self._include)
             return None if included else f"it matches nothing in include={','.join(self._options.include)}"
+        return None if whole_host or self.covers(url) else f"it is outside the folder {self.folders[host][0]}"
+
+    def covers(self, url: str) -> bool:
+        """Whether a URL is in the start page's folder, whatever the site's other options say."""
         path = unquote(urlsplit(url).path)
-        if whole_host or any(path.startswith(folder) or f"{path}/" == folder for folder in self.folders[host]):
-            return None
-        return f"it is outside the folder {self.folders[host][0]}"
+        return any(path.startswith(folder) or f"{path}/" == folder for folder in self.folders.get(host_of(url), ()))
 
     def names(self, host: str) -> bool:
         """Whether the operator named this host, which lets it have a private address."""
@@ -76,7 +78,7 @@ def _bare_name(url: str) -> str:
     return (urlsplit(url).hostname or "").removeprefix("www.")
 
 
-def _same_server(start: str, landing: str) -> bool:
+def same_server(start: str, landing: str) -> bool:
     """Whether a redirect only adds or drops `www.`, or moves to https."""
     before, after = urlsplit(start), urlsplit(landing)
     secured = (before.scheme, after.scheme) == ("http", "https")

@@ -21,12 +21,14 @@ MOST_SEGMENTS = 50
 LEAST_PARENTS = 5  # one hub may link to any number of pages
 
 _ARRANGEMENT = re.compile(
-    r"(.*[_.-])?(sort|order|dir|direction|per_?page|page_?size|layout)(_?(by|dir|order))?[\d\[\]]*", re.I
+    r"([^=]*[_.-])?((sort\w*|order_?by|ordering|per_?page|page_?size)[\d\[\]]*=.*|(order|dir|direction)=(a|de)sc)", re.I
 )
+_PAGING = re.compile(r".*page.*|p|pg|start|offset|from|skip|after|cursor", re.I)
+_RANDOM = re.compile(r"(?=[a-z]*\d)[a-z\d]{8,}", re.I)
 _DATE = re.compile(
     r"(?<!\d)((?:1[89]|2\d)\d\d)(?:[-/_]\d\d?|[01]\d[0-3]\d)(?!\d)|\b(?:year|y)=(\d+)|\b(?:month|date|day|week)="
 )
-_WORD = re.compile(r"[^\W_]+")
+_WORD = re.compile(r"[a-z\d]+|[^\W\d_a-z]+")
 _NUMBERED = re.compile(r"[a-z]*\d[a-z\d]*", re.I)
 _CALENDAR_WORDS = {
     name.lower()
@@ -58,12 +60,25 @@ class Parent:
     def __init__(self, page: Page, document: Document) -> None:
         self.page, self._document = page, document
         self._parts = urlsplit(page.url)
-        self._segments = _segments(page.url)
+        self._segments, self._values = _segments(page.url), _values(page.url)
 
     def family_of(self, url: str) -> Family | None:
+        rules = (self._rearranged, self._dated, self._with_new_session, self._deeper, self._renumbered)
+        return next(filter(None, (rule(url) for rule in rules)), None)
+
+    def _with_new_session(self, url: str) -> Family | None:
+        """The link changes a value that the page's own URL has too, as a session id is changed."""
+        changed = {
+            name: value
+            for name, value in _values(url).items()
+            if self._values.get(name, value) != value and not _PAGING.fullmatch(name)
+        }
+        random = any(map(_RANDOM.search, changed.values()))
         if self.page.reason is Reason.DUPLICATE:
-            return _family(50, "copies of one page that keep leading to new URLs", self.page.text_hash)
-        return self._rearranged(url) or self._dated(url) or self._deeper(url) or self._renumbered(url)
+            suspect = random or any(not name.isdigit() for name in changed)
+        else:
+            suspect = random and _NUMBERED.sub("0", url) != self._shape
+        return _family(50, "new session ids on pages with nothing new", self._skeleton) if suspect else None
 
     def _rearranged(self, url: str) -> Family | None:
         parts = urlsplit(url)
@@ -147,5 +162,11 @@ def _segments(url: str) -> list[str]:
     return [segment for segment in url.partition("?")[0].split("/")[3:] if segment]
 
 
+def _values(url: str) -> dict[str, str]:
+    """A URL's parameters by name, and its folders by position."""
+    folders = {str(position): folder for position, folder in enumerate(_segments(url)[:-1])}
+    return folders | dict(parse_qsl(url.partition("?")[2]))
+
+
 def _arrangement(parameters: list[tuple[str, str]]) -> list[tuple[str, str]]:
-    return sorted(pair for pair in parameters if _ARRANGEMENT.fullmatch(pair[0]))
+    return sorted(pair for pair in parameters if _ARRANGEMENT.fullmatch("=".join(pair)))

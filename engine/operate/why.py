@@ -14,7 +14,8 @@ from engine.urls import host_of, parse_url, url_key
 LONGEST_ROUTE = 100
 # What keeps the crawler from a start page keeps it from every page behind it.
 _HOST_TROUBLE = (Reason.ROBOTS_UNREACHABLE, Reason.DEAD_NAME, Reason.CERTIFICATE, Reason.LOGIN_FAILED)
-_DEAD_ENDS = (Reason.QUEUED, Reason.TOO_DEEP, Reason.ROBOTS, Reason.NOFOLLOW, Reason.TRAP, Reason.TIMEOUT)
+_DEAD_ENDS = (Reason.QUEUED, Reason.TOO_DEEP, Reason.ROBOTS, Reason.NOFOLLOW, Reason.TRAP, Reason.TOO_LARGE)
+_FAILURES = (Reason.TIMEOUT, Reason.TOO_SLOW, Reason.HTTP_ERROR, Reason.UNREACHABLE, Reason.NEEDS_BROWSER)
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +73,7 @@ def _unknown(db: Connection, site: Site, url: str) -> Answer:
         return worded(url, site, start.reason, start.detail)
     answer = worded(url, site, Reason.NEVER_LINKED, None)
     counts = pages.count_by_reason(db, site.id)
-    if unread := [f"{counts[reason]:,} {WORDS[reason].label}" for reason in _DEAD_ENDS if reason in counts]:
+    if unread := [f"{counts[reason]:,} {WORDS[reason].label}" for reason in _DEAD_ENDS + _FAILURES if reason in counts]:
         answer.message += f" It may lie behind a page that was not read: {', '.join(unread)}."
     return answer
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
-from engine.crawl.admission import REDIRECT, UNFOLLOWED, Admission, role_of, step
+from engine.crawl.admission import REDIRECT, UNFOLLOWED, Admission, names_a_listing, role_of, step
 from engine.crawl.neighbours import Neighbours
 from engine.crawl.traps import Parent
 from engine.document import Document, Link
@@ -100,7 +100,7 @@ class Discovery:
             page = self._pages[source.site_id, key] = _unreached(source, key, link.url, role, hops, self._now)
         if link.flags & UNFOLLOWED:
             return
-        promoted = role is Role.PAGE and page.role is not Role.PAGE
+        promoted = role is Role.PAGE and page.role is not Role.PAGE and not names_a_listing(page.url)
         if promoted:
             self._promote(page)
         depth = source.depth + step(link.flags, source.role, page.role)
@@ -179,8 +179,9 @@ def _matters(source: Page, link: Link, known: tuple[int, int, bool] | None) -> b
 
 def _unreached(source: Page, key: int, url: str, role: Role, hops: int, now: float) -> Page:
     host = host_of(url)
-    if host == source.host and source.url.startswith("https:") and not hops:
-        url = "https:" + url.partition(":")[2]
+    if host == source.host and not hops and source.role is not Role.SITEMAP:
+        # The scheme that has just answered is the surer one. A redirect can still change it.
+        url = f"{source.url.partition(':')[0]}:{url.partition(':')[2]}"
     page = Page(0, source.site_id, key, url, host, role, Reason.NOFOLLOW, first_seen=now)
     page.depth, page.hops, page.found_on = source.depth + 1, hops, source.id
     return page

@@ -12,6 +12,7 @@ from engine.store.tables.crawl import frontier, pages, sites
 # Embedded media wait until every page is done, and those never seen come first.
 _NEW_EMBED_RANK = 2_000_000
 _RANK = case(
+    (pages.c.failures > 0, _NEW_EMBED_RANK),  # so that a page which gets its host closed can't starve the others
     (pages.c.role != Role.EMBED, pages.c.depth),
     (pages.c.visited_at.is_(None), _NEW_EMBED_RANK),
     else_=_NEW_EMBED_RANK + 1,

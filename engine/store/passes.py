@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 
-from sqlalchemy import func, select
+from sqlalchemy import Text, func, select
 
 from engine.crawl.admission import Admission
 from engine.crawl.traps import Budgets
 from engine.model import Excluded, Page, Reason, Role, Site, Visit
-from engine.store import frontier, pages, runs, sites
+from engine.store import frontier, marks, pages, runs, sites
 from engine.store.database import Connection
 from engine.store.recording import Recording, SiteRun
 from engine.store.tables import crawl as tables
@@ -28,8 +28,9 @@ def begin(db: Connection, site: Site, job_id: str, now: float, *, deep: bool, li
     deep = deep or site.pass_started is not None or site.crawled_at is None
     run = SiteRun(rules, since, runs.start(db, site.id, job_id, now, deep=deep), deep)
     _plant_start(db, site, now)
-    if judged_by != rules.signature:
-        _remove_ruled_out(db, run, now)
+    spared: list[int] = []
+    if judged_by != rules.signature or site.crawled_at is None:
+        spared = _remove_ruled_out(db, run, now, start_is_proven=site.crawled_at is not None)
         _readmit(db, rules, now)
     reading = fingerprint(repr((site.options.languages, site.options.keep, site.options.drop, site.options.render)))
     if read_by != reading:
@@ -41,7 +42,19 @@ def begin(db: Connection, site: Site, job_id: str, now: float, *, deep: bool, li
         frontier.add_unvisited_since(db, site.id, rules.depth_limit, now)
     else:
         frontier.add_due(db, site.id, rules.depth_limit, now)
+    frontier.remove(db, spared)
     return run
+
+
+def prove_start(db: Connection, run: SiteRun, url: str, now: float) -> None:
+    """A start URL has answered for the first time, at `url`. The pages of an earlier one follow it, or leave."""
+    _remove_ruled_out(db, run, now, start_is_proven=True)
+    scheme, host = url.partition(":")[0], host_of(url)
+    old = f"{'http' if scheme == 'https' else 'https'}://{host}/"
+    behind = (_column.site_id == run.site.id) & _column.url.startswith(old, autoescape=True)
+    marks.mark_where(db, behind & _column.searchable)
+    moved = f"{scheme}://{host}/" + func.substr(_column.url, len(old) + 1, type_=Text)
+    db.execute(tables.pages.update().where(behind).values(url=moved))
 
 
 def plant(db: Connection, site: Site, role: Role, urls: Iterable[str], now: float, *, only: bool = True) -> None:
@@ -95,11 +108,14 @@ def _readmit(db: Connection, rules: Admission, now: float) -> None:
     sites.update(db, rules.site.id, judged_by=rules.signature)
 
 
-def _remove_ruled_out(db: Connection, run: SiteRun, now: float) -> None:
-    recording = Recording(db, {run.site.id: run})
+def _remove_ruled_out(db: Connection, run: SiteRun, now: float, *, start_is_proven: bool) -> list[int]:
+    """Returns the pages that are spared for now, since only a start URL that may be mistyped leaves them out."""
+    recording, spared = Recording(db, {run.site.id: run}), set[int]()
     for batch in pages.batches(db, _column.site_id == run.site.id, _column.next_visit.is_not(None)):
         refused = [Visit(page, refusal, now) for page in batch if (refusal := run.rules.refusal(page))]
-        recording.apply(refused)
+        spared |= {one.page.id for one in refused if not start_is_proven and not run.rules.scope.covers(one.page.url)}
+        recording.apply([visit for visit in refused if visit.page.id not in spared])
+    return list(spared)
 
 
 def _restore_budgets(db: Connection, rules: Admission) -> None:

@@ -17,8 +17,8 @@ from engine.store import duplicates, frontier, holds, links, marks, pages, runs,
 from engine.store.database import Connection, chunks
 from engine.store.discovery import Discovery, Source
 
-# These holds come from the link graph, so a good visit doesn't lift them.
-UNROUTED = (Reason.ORPHANED, Reason.TOO_DEEP)
+# These holds come from a survey of the routes, so a good visit doesn't lift them.
+UNROUTED = (Reason.ORPHANED, Reason.TOO_DEEP, Reason.OUT_OF_SCOPE)
 _ERRORS = (Reason.NOT_FOUND, Reason.HTTP_ERROR, Reason.BAD_REDIRECT)
 
 

@@ -1,23 +1,20 @@
 """The end of a site's crawl: the guard's verdict on what it held, and the pages that nothing leads to any more."""
 
 from collections import Counter
-from collections.abc import Iterator
 
-from sqlalchemy import Boolean, func, select
+from sqlalchemy import func, select
 
 from engine.crawl import guard
-from engine.crawl.admission import step
 from engine.crawl.lifecycle import has_content
-from engine.crawl.routes import shortest_routes
-from engine.model import Excluded, Page, Reason, Role, Visit
-from engine.store import frontier, holds, links, marks, pages, sites
+from engine.model import Excluded, Reason, Role, Visit
+from engine.store import frontier, holds, links, marks, pages, sites, survey
 from engine.store.database import Connection
 from engine.store.holds import Hold
 from engine.store.recording import UNROUTED, Recording, SiteRun
 from engine.store.tables import crawl as tables
 
 _column = tables.pages.c
-_NOWHERE = (Reason.DEAD_NAME, Reason.PRIVATE_ADDRESS)
+_GONE = (Reason.NOT_FOUND, Reason.SOFT_404)
 
 
 class Settlement:
@@ -25,8 +22,10 @@ class Settlement:
 
     def __init__(self, db: Connection, run: SiteRun) -> None:
         self._run = run
-        self._pages = pages.count_searchable(db, run.site.id)
-        self._lost = 0  # what this run has let go already
+        gone = (_column.removed_at >= run.since, _column.reason.in_(_GONE), _column.role == Role.PAGE)
+        # What this crawl has let go already, also in the runs that it resumes.
+        self._lost = db.scalar(select(func.count()).where(_column.site_id == run.site.id, *gone)) or 0
+        self._pages = pages.count_searchable(db, run.site.id) + self._lost
         self._widened = run.deep
 
     def conclude(self, db: Connection, now: float, *, start_answered: bool) -> list[str]:
@@ -75,50 +74,32 @@ class Settlement:
         self._release(db, agreed)
 
     def _survey(self, db: Connection, now: float) -> None:
-        """Measure every route again, and hold the removal of the pages that have none."""
-        site = self._run.site
-        unrouted = {hold.page_id for hold in holds.of_site(db, site.id) if hold.reason in UNROUTED}
-        links_lost = db.scalar(select(tables.sites.c.links_lost).where(tables.sites.c.id == site.id))
-        if not (links_lost or unrouted) or not self._is_complete(db):
+        """Measure every route again, and hold the removal of the pages that have none within the site's rules."""
+        site_id = self._run.site.id
+        held = holds.of_site(db, site_id)
+        unrouted = {hold.page_id for hold in held if hold.reason in UNROUTED}
+        links_lost = db.scalar(select(tables.sites.c.links_lost).where(tables.sites.c.id == site_id))
+        # The stored links are the site's own word only where the guard doubts nothing, and nothing has failed.
+        if not (links_lost or unrouted) or len(unrouted) < len(held):
             return
-        cut_off = list(self._cut_off(db))
-        linked = links.keys_linked_from_other_sites(db, site.id, [page.key for page, _ in cut_off])
-        visits = [Visit(page, verdict, now, page.status) for page, verdict in cut_off if page.key not in linked]
+        routes = survey.routes(db, site_id)
+        if not routes.keys().isdisjoint(survey.failing(db, site_id)):
+            return
+        cut_off, texts = survey.follow(db, self._run.rules, routes)
+        linked = links.keys_linked_from_other_sites(db, site_id, [page.key for page, _ in cut_off])
+        visits = [
+            Visit(page, verdict, now, page.status)
+            for page, verdict in cut_off
+            if verdict.reason is not Reason.ORPHANED or page.key not in linked
+        ]
         holds.drop(db, unrouted - {visit.page.id for visit in visits})
+        # Where another URL has the same text, nothing is lost.
+        Recording(db, {site_id: self._run}).apply([visit for visit in visits if visit.page.text_hash in texts])
+        visits = [visit for visit in visits if visit.page.text_hash not in texts]
         holds.put(db, [(visit, _reason(visit), None) for visit in visits if has_content(visit.page)])
         self._retire(db, [visit for visit in visits if not has_content(visit.page)])
-        sites.update(db, site.id, links_lost=False)
+        sites.update(db, site_id, links_lost=False)
         self.judge(db, finished=True)
-
-    def _cut_off(self, db: Connection) -> Iterator[tuple[Page, Excluded]]:
-        site = self._run.site
-        own = _column.site_id == site.id
-        roles, roots = {}, []
-        for page_id, role, root in db.execute(select(_column.id, _column.role, _column.root).where(own)):
-            roles[page_id] = Role(role)
-            roots += [page_id] * root
-        graph = links.graph(db, roles)
-
-        def links_of(source: int) -> Iterator[tuple[int, int]]:
-            ends = iter(graph.get(source, ()))
-            return (
-                (target, step(flags, roles[source], roles[target])) for target, flags in zip(ends, ends, strict=True)
-            )
-
-        routes = shortest_routes(roots, links_of)
-        limit = max(site.options.depth, self._run.rules.depth_limit)
-        for batch in pages.batches(db, own):
-            moved = []
-            for page in batch:
-                route = routes.get(page.id)
-                if route and route != (page.depth, page.found_on):
-                    page.depth, page.found_on = route
-                    moved.append(page)
-                if page.next_visit is not None and route is None:
-                    yield page, Excluded(Reason.ORPHANED)
-                elif page.next_visit is not None and page.depth > limit and (refusal := self._run.rules.refusal(page)):
-                    yield page, Excluded(Reason.TOO_DEEP, refusal.detail)
-            pages.save(db, moved)
 
     def _retire(self, db: Connection, visits: list[Visit]) -> None:
         """Stop visiting URLs that are out of the results anyway. One that is gone or has moved still says so."""
@@ -133,16 +114,6 @@ class Settlement:
             visit.page.etag = visit.page.last_modified = visit.page.body_hash = None
         pages.save(db, [visit.page for visit in blocked])
         marks.mark_targets(db, [visit.page.id for visit in blocked])
-
-    def _is_complete(self, db: Connection) -> bool:
-        """Whether the stored links are the site's own word: nothing failed, and the guard doubts nothing."""
-        site_id = self._run.site.id
-        failing = [_column.failing_since.is_not(None), _column.role != Role.EMBED, _column.next_visit.is_not(None)]
-        # A URL that has only ever been forbidden or nowhere can't be the way to other pages.
-        refused = _column.status.in_((400, 401, 403, 405, 451)) | _column.reason.in_(_NOWHERE)
-        failing.append(_column.body_hash.is_not(None) | ~func.coalesce(refused, False, type_=Boolean))
-        doubted = any(hold.reason not in UNROUTED for hold in holds.of_site(db, site_id))
-        return not doubted and not db.scalar(select(func.count()).where(_column.site_id == site_id, *failing))
 
     def _seen(self, db: Connection) -> int:
         """The pages in the results that this crawl has looked at."""

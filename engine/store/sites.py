@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from sqlalchemy import Row, Text, bindparam, func, select
+from sqlalchemy import Row, bindparam, select
 
 from engine.errors import BadInput, unknown
 from engine.model import Site
@@ -11,7 +11,6 @@ from engine.options import SiteOptions
 from engine.store import marks
 from engine.store.database import Connection, upsert
 from engine.store.tables.crawl import links, pages, sites
-from engine.urls import host_of, origin_of, url_key
 
 
 def _site(row: Row[Any]) -> Site:
@@ -86,23 +85,15 @@ def change(db: Connection, site: Site, values: Mapping[str, Any]) -> Site:
         # Its stored pages were fetched with credentials, so only `groups=public` may publish them.
         options = SiteOptions.parse({**options.given(), "groups": site.groups})
     update(db, site.id, name=name, options=options.given())
-    if url_key(options.url) != url_key(site.options.url):
-        update(db, site.id, landing_url=None, pass_started=None, links_lost=True)
-    if origin_of(options.url) != origin_of(site.options.url) and host_of(options.url) == host_of(site.options.url):
-        _change_scheme(db, site.id, origin_of(site.options.url), origin_of(options.url))
+    if options.url != site.options.url:
+        # Its pages follow only once the new start page has answered, so a mistyped URL loses nothing.
+        update(db, site.id, landing_url=None, pass_started=None, crawled_at=None, links_lost=True)
     changed = named(db, name)
     if _indexed(changed) != _indexed(site):
         marks.mark_site(db, site.id)
     if changed.groups != site.groups:
         _mark_linked_elsewhere(db, site.id)
     return changed
-
-
-def _change_scheme(db: Connection, site_id: int, old: str, new: str) -> None:
-    """A page is the same over http and https, so its row must follow the site from one to the other."""
-    own = (pages.c.site_id == site_id) & pages.c.url.startswith(f"{old}/", autoescape=True)
-    marks.mark_where(db, own & pages.c.searchable)
-    db.execute(pages.update().where(own).values(url=new + func.substr(pages.c.url, len(old) + 1, type_=Text)))
 
 
 def _indexed(site: Site) -> tuple[object, ...]:

@@ -64,7 +64,14 @@ def test_a_start_url_with_no_scheme_that_redirects_to_www_and_into_a_folder(webs
             "/docs/" if seen.headers["Host"].startswith("www.") else f"http://www.site.test:{site.port}/docs"
         )
 
-    site = website({"/docs": start, "/docs/": links("a", "/blog"), "/docs/a": "apple", "/blog": "outside"})
+    def robots(seen):
+        return (
+            "" if seen.headers["Host"].startswith("www.") else redirect(f"http://www.site.test:{site.port}/robots.txt")
+        )
+
+    site = website(
+        {"/robots.txt": robots, "/docs": start, "/docs/": links("a", "/blog"), "/docs/a": "apple", "/blog": "outside"}
+    )
     orbweave.resolve({"site.test": "127.0.0.1", "www.site.test": "127.0.0.1"})
     for _ in range(2):
         orbweave.crawl(f"site.test:{site.port}/docs", delay=0)
@@ -126,3 +133,26 @@ def test_a_link_into_another_site_reaches_its_frontier_and_keeps_the_page_there(
     library.pages["/"] = "<h1>Library</h1>"
     orbweave.crawl(library)
     assert orbweave.reasons(library, "/old", "/unlisted") == ["orphaned", "indexed"]
+
+
+def test_one_https_link_on_an_http_site_costs_nothing(website, orbweave):
+    site = website(many_pages(3))
+    site.pages["/"] = links(site.at("/p0").replace("http:", "https:"), "/secure") + site.pages["/"]
+    site.pages["/secure"] = redirect(site.at("/elsewhere").replace("http:", "https:"))
+    orbweave.crawl(site)
+    assert len(orbweave.paths("common")) == 3
+    assert orbweave.why(site.at("/elsewhere")).reason == "robots_unreachable"
+
+
+def test_a_sitemap_that_a_page_links_to_is_still_a_sitemap(website, orbweave):
+    site = website({"/docs/": links("/sitemap.xml"), "/docs/new": "newborn", "/sitemap.xml": urlset()})
+    orbweave.crawl(site.at("/docs/"), depth=1)
+    site.pages["/sitemap.xml"] = urlset(site.at("/docs/new"))
+    orbweave.crawl(site.at("/docs/"))
+    assert orbweave.paths("newborn") == ["/docs/new"]
+
+
+def test_a_server_that_redirects_to_add_its_session_id(website, orbweave):
+    site = website({"/": redirect("/?PHPSESSID=7", 302), "/?PHPSESSID=7": "welcome"})
+    orbweave.crawl(site)
+    assert orbweave.paths("welcome") == ["/"]

@@ -4,7 +4,7 @@ import zlib
 
 import pytest
 
-from tests.support.website import Reply, links, many_pages, redirect
+from tests.support.website import Reply, links, many_pages, redirect, urlset
 
 
 def with_etags(site):
@@ -65,7 +65,11 @@ def test_an_outage_loses_no_page_and_is_given_up(website, orbweave, outage):
     site = website(many_pages(100))
     orbweave.crawl(site)
     site.requests.clear()
-    site.pages = {"/robots.txt": "", "*": Reply("", 500) if outage == "5xx" else Reply("", delay=30)}
+    site.pages = {
+        "/robots.txt": "",
+        "/sitemap.xml": None,
+        "*": Reply("", 500) if outage == "5xx" else Reply("", delay=30),
+    }
     if outage == "down":
         site.stop()
     orbweave.crawl(site, "-s", "DOWNLOAD_TIMEOUT=1", ok=False)
@@ -137,7 +141,10 @@ def test_mass_removal_is_held_until_the_operator_confirms(website, orbweave):
 def test_a_maintenance_page_is_held_until_three_days_agree(website, orbweave):
     site = website(many_pages(20))
     orbweave.crawl(site)
-    site.pages = {"/robots.txt": "", "*": lambda seen: f"Maintenance: {seen.path} is away. Request {id(seen):x}0"}
+    site.pages = {
+        "/robots.txt": "",
+        "*": lambda seen: f"<title>{len(seen.path)}</title>Maintenance: {seen.path} is away. Request {id(seen):x}0",
+    }
     for day, kept in [(0, 20), (1.1, 20), (2.2, 0)]:
         orbweave.travel(days=day)
         orbweave.crawl(site)
@@ -164,3 +171,55 @@ def test_a_copy_stands_in_for_an_original_that_goes(website, orbweave):
     del site.pages["/a"]
     orbweave.crawl(site)
     assert orbweave.paths("same") == ["/copy"]
+
+
+def test_a_mistyped_start_url_loses_nothing_and_a_right_one_moves_the_site(website, orbweave):
+    old, new = website(many_pages(12)), website({})
+    orbweave.crawl(old, name="docs")
+    for typo in (old.url.replace("http:", "https:"), new.url):
+        orbweave.crawl(typo, name="docs", ok=False)
+        assert [hit.url.startswith(old.url) for hit in orbweave.search().hits] == [True] * 13
+    new.pages = old.pages
+    orbweave.crawl(name="docs")
+    assert [hit.url.startswith(new.url) for hit in orbweave.search().hits] == [True] * 13
+
+
+def test_a_passing_redirect_to_a_maintenance_page_does_not_widen_the_scope(website, orbweave):
+    site = website({"/docs/": "manual", "/sorry": "maintenance" + links("/blog"), "/blog": "blog"})
+    orbweave.crawl(site.at("/docs/"))
+    site.pages["/docs/"] = redirect("/sorry", 302)
+    orbweave.crawl(site.at("/docs/"), ok=False)
+    assert set(site.fetched()) == {"/docs/"}
+
+
+def test_a_failing_page_that_nothing_links_to_does_not_keep_orphans(website, orbweave):
+    site = website({"/": "home" + links("/a", "/bad"), "/a": "apple", "/bad": Reply("", 500)})
+    orbweave.crawl(site)
+    site.pages["/"] = "home"
+    orbweave.crawl(site)
+    assert orbweave.paths() == ["/"]
+
+
+def test_a_page_that_closes_its_host_for_an_hour_starves_no_other(website, orbweave):
+    site = website(many_pages(60) | {"/p0": Reply("", 503, {"Retry-After": 3600})})
+    assert "asks us to come back" in orbweave.crawl(site, ok=False).stderr
+    orbweave.crawl(site, ok=None)
+    assert len(orbweave.paths("common")) == 59
+
+
+def test_a_sitemap_that_turns_into_an_error_page_keeps_its_pages(website, orbweave):
+    site = website({"/": "home", "/listed": "apple"})
+    site.pages["/sitemap.xml"] = urlset(site.at("/listed"))
+    orbweave.crawl(site)
+    site.pages["/sitemap.xml"] = "<html><h1>Database error</h1>"
+    orbweave.crawl(site)
+    assert orbweave.paths("apple") == ["/listed"]
+
+
+def test_short_runs_do_not_wear_a_broken_site_away(website, orbweave):
+    site = website(many_pages(30))
+    orbweave.crawl(site)
+    site.pages = {"/": site.pages["/"]}
+    for _ in range(3):
+        orbweave.crawl(site, max_pages=10)
+    assert len(orbweave.paths("common")) > 20

@@ -93,3 +93,29 @@ def test_an_archive_of_dated_posts_is_no_calendar():
         return [f"{url}post", *([following[url]] if url in following else [])] if url.endswith("/") else []
 
     assert admitted(children, lambda url: f"News about topic{hash(url) % 10**9}", days[0]) == 2 * len(days)
+
+
+def test_a_chinese_calendar_and_echoed_session_ids_end():
+    def months(url):
+        year, month = map(int, re.findall(r"\d+", url))
+        return [
+            f"http://a.test/{year + step}/{other}" for step in (-1, 0, 1) for other in range(1, 13) if other != month
+        ]
+
+    assert (
+        admitted(months, lambda url: "{}年{}月 没有活动".format(*re.findall(r"\d+", url)), "http://a.test/2026/1") < 400
+    )
+
+    def sessions(url):
+        return [f"http://a.test/{name}?s=1a{random.Random(url + name).getrandbits(64):x}" for name in "abc"]
+
+    assert admitted(sessions, lambda url: f"You are visitor {hash(url)}", "http://a.test/a") < 3500
+
+
+def test_a_file_browser_is_no_sorted_listing():
+    def folders(url):
+        return [f"{url}/{name}" for name in "abcdef"] if url.count("/") < 6 else []
+
+    assert (
+        admitted(folders, lambda url: f"Notes on topic{abs(hash(url))}", "http://a.test/files?dir=") == 1 + 6 + 36 + 216
+    )
