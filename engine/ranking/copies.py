@@ -85,11 +85,17 @@ def group(candidates: Mapping[int, Candidate], buckets: Iterable[Sequence[int]])
         if (strength := _strength(candidates[one], candidates[other]))
     ]
     groups = {page_id: [candidates[page_id]] for match in matches for page_id in match[3:]}
+    refused: set[int] = set()
     for strength, _, _, one, other in sorted(matches):
         large, small = sorted((groups[one], groups[other]), key=len, reverse=True)
-        if large is not small and _may_join(large, small, -strength):
+        # A page that was kept from its closest match doesn't settle for a loose one.
+        if large is small or (-strength < COPY and not refused.isdisjoint((one, other))):
+            continue
+        if _may_join(large, small, -strength):
             large += small
             groups.update((member.page.id, large) for member in small)
+        elif len(small) == 1 < len(large):
+            refused.add(small[0].page.id)
     return [members for page_id, members in groups.items() if len(members) > 1 and members[0].page.id == page_id]
 
 
@@ -115,12 +121,13 @@ def _strength(one: Candidate, other: Candidate) -> float:
         return 2.0
     same_site = one.page.site_id == other.page.site_id
     translated = one.page.language and other.page.language and one.page.language != other.page.language
-    if (translated and same_site) or differ(a.subject, b.subject, same_site=same_site):
+    declared = _declares(one.page, other.page) or _declares(other.page, one.page)
+    if (translated and same_site) or differ(a.subject, b.subject, same_site=same_site and not declared):
         return 0.0
     overlap = sketch.overlap(a.sketch, b.sketch)
     if translated and overlap < OTHER_LANGUAGE:
         return 0.0
-    if overlap >= DECLARED and (_declares(one.page, other.page) or _declares(other.page, one.page)):
+    if declared and overlap >= (COPY if differ(a.subject, b.subject, same_site=same_site) else DECLARED):
         return 1 + overlap
     return min(overlap, 0.999) if overlap >= _bar(a, b, same_site) else 0.0
 
@@ -148,7 +155,7 @@ def _may_join(some: Sequence[Candidate], others: Sequence[Candidate], strength: 
     if strength < COPY and {one.page.site_id for one in some} & {one.page.site_id for one in others}:
         return False
     ours, theirs = ({(one.likeness.subject, one.page.site_id) for one in side[:50]} for side in (some, others))
-    return not any(differ(a, b, same_site=site_a == site_b) for a, site_a in ours for b, site_b in theirs)
+    return not any(differ(a, b, same_site=site_a == site_b, alike=True) for a, site_a in ours for b, site_b in theirs)
 
 
 def original(members: Sequence[Candidate], crawl_ends: Callable[[int], Sequence[float]]) -> Candidate:

@@ -2,11 +2,17 @@
 
 import re
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 from zlib import crc32
 
 _WORD = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]|[^\W\u3040-\u9fff\uac00-\ud7af]+[+#]*")
 _TITLE_BREAK = re.compile(r"\s[-–—|·:»]+\s|[|｜]")
+_COPY_LABEL = re.compile(
+    r"^copy of |[(\[（](print\w*|copy|mirror|duplicate|amp|打印版?|副本)([ -](version|view|friendly))?[)\]）]"
+    r"|\b(print(able)? version|printer.friendly( version)?)\b"
+)
+_MANY_WORDS = 12  # in headings of this many words, one that is different may be a slip
 _LONGEST = 300  # characters of a title or heading that are read
 
 
@@ -17,15 +23,32 @@ class Subject(NamedTuple):
     headline: frozenset[int]  # of the first headings
     topic: frozenset[int]  # the title's words that the text bears out, which leaves out the site's name
     stressed: frozenset[int]  # those of them that the text comes back to
+    wording: frozenset[int] = frozenset()  # the title in its own order, up to the end of each of its parts
 
 
 def subject(title: str, headings: Sequence[str], body: str) -> Subject:
     text = body[:20_000].lower()
-    named = _words(title)
-    headline = set().union(*map(_words, headings[:3]))
-    topic = named & headline or {word for word in _words(_TITLE_BREAK.split(title)[0]) if word in text}
+    title = _unlabelled(title)
+    parts = [_WORD.findall(part) for part in _TITLE_BREAK.split(title)]
+    named = set().union(*parts)
+    headline = set(_WORD.findall(" ".join(map(_unlabelled, headings[:3])))) | _full_name(parts[0], text)
+    topic = named & headline or {word for word in parts[0] if word in text}
     stressed = {word for word in topic if text.find(word, text.find(word) + 1) > 0}
-    return Subject(*(frozenset(crc32(word.encode()) for word in words) for words in (named, headline, topic, stressed)))
+    wording = accumulate(" ".join(part) + " " for part in parts if part)
+    found = named, headline, topic, stressed, wording
+    return Subject(*(frozenset(map(crc32, map(str.encode, words))) for words in found))
+
+
+def _unlabelled(name: str) -> str:
+    return _COPY_LABEL.sub("", name[:_LONGEST].lower())
+
+
+def _full_name(name: Sequence[str], text: str) -> set[str]:
+    """A reference may have two pages called `List`, which open with `java.awt.List` and `java.util.List`."""
+    opening = text[:_LONGEST]
+    if not name or (f".{name[0]}" not in opening and f"::{name[0]}" not in opening):
+        return set()
+    return {word for word in opening.split() if word.endswith(name[0]) and word != name[0]}
 
 
 def _words(text: str) -> set[str]:
@@ -47,14 +70,28 @@ def namesakes(one: Subject, other: Subject) -> bool:
     return bool(one.topic and other.topic) and not _unshared(one, other) and not _unshared(other, one)
 
 
-def differ(one: Subject, other: Subject, *, same_site: bool) -> bool:
-    """Whether two pages are about different things, however much of their text is the same."""
+def differ(one: Subject, other: Subject, *, same_site: bool, alike: bool = False) -> bool:
+    """Whether two pages are about different things, however much of their text is the same.
+
+    `alike` says that both are copies of a third page.
+    """
+    slip = alike and len(one.headline & other.headline) >= _MANY_WORDS and len(one.headline ^ other.headline) <= 2
+    if same_site and (_titled_apart(one, other) or (not slip and _each_has_more(one.headline, other.headline))):
+        return True
     if one.title == other.title:
         # A title that the headings don't bear out may be the one title of a whole site.
         untitled = one.title.isdisjoint(one.headline) and other.title.isdisjoint(other.headline)
-        return untitled and bool(one.headline - other.headline) and bool(other.headline - one.headline)
-    only_one, only_other = _unshared(one, other), _unshared(other, one)
-    if only_one and only_other:
-        return True
-    # One word more may be another site's way to name a copy. Within a site it names another thing.
-    return same_site and bool(only_one & one.stressed or only_other & other.stressed)
+        return untitled and _each_has_more(one.headline, other.headline)
+    # One word more may be another site's way to name a copy.
+    return bool(_unshared(one, other) and _unshared(other, one))
+
+
+def _titled_apart(one: Subject, other: Subject) -> bool:
+    """One site gives its copies one name. It may add a part to the title, if the page makes nothing of that part."""
+    return _each_has_more(one.wording, other.wording) or any(
+        _unshared(a, b) & (a.stressed | a.headline) for a, b in ((one, other), (other, one))
+    )
+
+
+def _each_has_more(one: frozenset[int], other: frozenset[int]) -> bool:
+    return not (one <= other or other <= one)

@@ -17,6 +17,11 @@ def edited(html, seed=0, share=0.02):
     return re.sub(r"\b[a-z]{4,6}\b(?=[ .])", lambda word: "zebra" if chance.random() < share else word[0], html)
 
 
+def titled(title, head=""):
+    """Nothing in the page bears its title out."""
+    return f"<title>{title}</title>{head}{STORY}"
+
+
 def canonical(url):
     return f'<link rel="canonical" href="{url}">'
 
@@ -93,12 +98,33 @@ def test_a_public_page_never_folds_under_a_protected_one(library):
         (page("DROP USER", STORY), page("DROP USER MAPPING", STORY + "<p>Removes a mapping.</p>")),
         (f"<title>Shop</title><h1>Red kettle</h1>{STORY}", f"<title>Shop</title><h1>Blue kettle</h1>{STORY}"),
         (page("插入表格", STORY), page("删除表格", STORY)),
+        (titled("Alpha"), titled("Bravo")),
+        (titled("Article 1"), titled("Article 2")),
+        (titled("Acme Docs - Install on Windows"), titled("Acme Docs - Install on Linux")),
+        (titled("Acme - Phone 15 Pro"), titled("Acme - Phone 15 Pro Max")),
+        (page("Phone", STORY), page("Phone - Refurbished", STORY)),
+        (page("Our offices", "<h2>Paris</h2>" + STORY), page("Our offices", "<h2>Tokyo</h2>" + STORY)),
+        (page("Convert km to miles", STORY), page("Convert miles to km", STORY)),
+        (titled("Paris - London"), titled("London - Paris")),
+        (page("北京分公司", STORY), page("京北分公司", STORY)),
+        (page("Loader (API)", "<p>app.Loader</p>" + STORY), page("Loader (API)", "<p>app.loading.Loader</p>" + STORY)),
     ],
-    ids=["classes", "numbers", "one more word", "one title for all", "chinese"],
+    ids=lambda html: re.search("<title>(.*?)<", html)[1],
 )
 def test_one_template_about_different_things_is_never_merged(library, one, other):
     library.crawl(with_index({"/one": one, "/other": other}))
     assert library.originals() == {}
+
+
+def test_a_title_that_only_labels_a_copy_still_folds(library):
+    labelled = {"/print": page("Herons (print version)", STORY), "/copy": titled("Copy of Herons")}
+    library.crawl(with_index({"/h": page("Herons", STORY), "/site": titled("Herons | Birds")} | labelled))
+    assert library.originals() == {"/print": "/h", "/copy": "/h", "/site": "/h"}
+
+
+def test_a_canonical_joins_the_same_text_under_another_title(library):
+    library.crawl(with_index({"/story": titled("Herons"), "/b": titled("Waders", canonical("/story"))}))
+    assert library.originals() == {"/b": "/story"}
 
 
 def test_a_translation_that_shares_its_listings_is_not_a_copy(library):
@@ -118,6 +144,28 @@ def test_a_copy_does_not_join_two_pages_that_only_resemble_each_other(library):
     library.crawl(with_index({"/draw": draw, "/slides": slides}))
     library.crawl({"/": draw + "<p>Mirrored.</p>"}, "b.test")
     assert library.originals() == {"b.test/": "/draw"}
+
+
+def test_two_copies_on_one_site_join_their_original_despite_a_slip_in_long_headings(library):
+    original = page("Herons", f"<h2>Where {prose('h', 14)[3:-5]}</h2>{STORY}")
+    library.crawl({"/": original})
+    library.crawl(with_index({"/1": original + "<p>Mirrored.</p>", "/2": original.replace("Where", "Were")}), "b.test")
+    assert library.originals() == {"b.test/1": "/", "b.test/2": "/"}
+
+
+def test_a_mirror_does_not_join_pages_with_different_headings(library):
+    offices = {f"/{city}": page("Our offices", f"<h2>{city}</h2>{STORY}") for city in ("Paris", "Tokyo")}
+    library.crawl(with_index(offices))
+    library.crawl({"/": offices["/Tokyo"] + "<p>Mirrored.</p>"}, "b.test")
+    assert "/Paris" not in library.originals() and "/Tokyo" not in library.originals()
+
+
+def test_a_page_that_is_kept_from_its_closest_match_does_not_take_a_looser_one(library):
+    library.crawl(with_index({"/near": page("Herons", STORY), "/far": page("Herons", STORY + prose("far", 180))}))
+    loose = {"/1": page("Herons", STORY + prose(1, 150)), "/2": page("Herons", STORY + prose(2, 150))}
+    library.crawl(with_index(loose), "b.test")
+    assert "/near" in library.originals().values()
+    assert "/far" not in library.originals().values()
 
 
 def test_chinese_copies_are_found(library):
