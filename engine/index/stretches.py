@@ -1,6 +1,7 @@
 """A page's text in stretches, so that a snippet of a long page costs no more than one of a short page."""
 
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from engine.text.tokens import UNSPACED_RUN
@@ -16,8 +17,12 @@ class Stretch(NamedTuple):
 
     def may_introduce(self, needle: str) -> bool:
         """False where the needle can't stand here for the first time. One that spans tokens can stand anywhere."""
-        spans_tokens = " " in needle or (len(needle) > 2 and UNSPACED_RUN.match(needle))
-        return self.new_words is None or bool(spans_tokens) or needle in self.new_words
+        return self.new_words is None or _spans_tokens(needle) or needle in self.new_words
+
+
+@lru_cache(maxsize=200)
+def _spans_tokens(needle: str) -> bool:
+    return " " in needle or bool(len(needle) > 2 and UNSPACED_RUN.match(needle))
 
 
 def cut(text: str) -> Iterator[tuple[int, str]]:

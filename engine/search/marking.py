@@ -56,10 +56,11 @@ def places(text: str, needle: str) -> Iterator[int]:
         inside = bounded and at and _LETTERS(text, at - 1, at)
         if not (inside or (bounded and len(needle) < 3 and _LETTERS(text, at + len(needle)))):
             yield at
-        if likely:
-            at = match.start() if (match := likely.search(text, at + 1)) else -1
-        else:
-            at = text.find(needle, at + 1)
+        at = _search(likely, text, at + 1) if likely else text.find(needle, at + 1)
+
+
+def _search(pattern: re.Pattern[str], text: str, start: int) -> int:
+    return match.start() if (match := pattern.search(text, start)) else -1
 
 
 def holds(text: str, needle: str) -> bool:

@@ -19,7 +19,7 @@ from engine.text.tokens import UNSPACED_RUN
 LENGTH = 240  # in Latin letters; a Chinese character counts as two
 LEAD = 60  # before the word that was found
 
-_PLACES_TRIED = 6  # of the most telling word that the page holds, and of the rarest other one
+_PLACES_TRIED = 6  # of the most telling word that the page holds, and half as many of the rarest other
 _DIRECTION_CONTROLS = re.compile("[\u202a-\u202e\u2066-\u2069]")
 _SENTENCE_END = re.compile(r"\n|[.!?;:] |[。！？；]")
 
@@ -98,8 +98,9 @@ def _best_place(page: IndexDocument, stretches: Sequence[Stretch], words: Marker
     text = folded.text
     apart = [needle for needle in others if needle not in telling]
     rarest = [min(apart, key=text.count)] if len(apart) > 1 else apart
-    candidates = [at for needle in (telling, *rarest) for at in islice(places(text, needle), _PLACES_TRIED)]
-    if " " in words.phrase:
+    candidates = [*islice(places(text, telling), _PLACES_TRIED)]
+    candidates += (at for needle in rarest for at in islice(places(text, needle), _PLACES_TRIED // 2))
+    if " " in words.phrase and set(words.parts) <= {telling, *others}:
         candidates += islice(places(text, words.phrase), 2)
 
     def merit(at: int) -> float:
@@ -119,6 +120,8 @@ def _best_stretch(stretches: Sequence[Stretch], words: Marker) -> _Reading | Non
         return None
     lesser = words.needles[words.needles.index(first.held[0]) :]
     lacking = [needle for needle in lesser if needle not in first.held and len(needle.encode()) >= SHORT]
+    if not lacking or first.start == stretches[-1].start:
+        return first
     rival = _first_with(lacking, [stretch for stretch in stretches if stretch.start > first.start], words)
     return rival if rival and len(rival.held) > len(first.held) else first
 

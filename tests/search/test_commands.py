@@ -105,6 +105,7 @@ def test_the_queries_and_the_words_file_of_the_docs(orbweave):
         red,
         red,
         red,
+        red,
         f"ale.html {red}",
         red,
         f"port.html {red}",

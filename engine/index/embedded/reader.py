@@ -13,12 +13,16 @@ from tantivy import Query as Native
 
 from engine.errors import Unavailable
 from engine.index.backend import FACET_VALUES, Found, Scored
+from engine.index.document import IndexDocument
 from engine.index.embedded.compiler import narrowed, native, scaled
 from engine.index.embedded.schema import SCHEMA, band_scale, decode
 from engine.index.fields import ORDER_FIELDS
 from engine.index.query import COPY, Is, Query
+from engine.index.stretches import Stretch
 
 Hits = list[tuple[Any, DocAddress]]  # each with its score, or the value that it is ordered by
+
+PAGES_KEPT = 200
 
 _BODY, _TITLE = "body.exact", "title.exact"
 
@@ -29,6 +33,8 @@ class EmbeddedReader:
         self._bands = [band for band, _ in searcher.terms_with_prefix("band", "")] or ["0"]  # the commonest first
         self._copies = searcher.doc_freq(COPY.field, COPY.values[0])
         self._words_beginning = lru_cache(maxsize=200)(partial(_words_beginning, searcher))
+        # The longest pages cost most to read, and they hold the words of most queries.
+        self._stored = lru_cache(maxsize=PAGES_KEPT)(partial(_stored, searcher))
 
     def find(self, query: Query, limit: int, offset: int = 0, sort: str = "relevance", fold: bool = True) -> Found:
         matching = native(query)
@@ -108,7 +114,7 @@ class EmbeddedReader:
 
     def _load(self, hits: Hits) -> list[Scored]:
         try:
-            return [decode(self._searcher.doc(address), score) for score, address in hits]
+            return [Scored(*self._stored(address.segment_ord, address.doc), score) for score, address in hits]
         except (ValueError, zlib.error) as error:
             raise damaged(error) from None
 
@@ -138,6 +144,10 @@ def damaged(error: Exception) -> Unavailable:
 
 def _results(results: Sequence[int]) -> Native:
     return Native.term_set_query(SCHEMA, "result", results)
+
+
+def _stored(searcher: Searcher, segment: int, number: int) -> tuple[IndexDocument, list[Stretch]]:
+    return decode(searcher.doc(DocAddress(segment, number)))
 
 
 def _words_beginning(searcher: Searcher, prefix: str) -> list[str]:

@@ -6,10 +6,10 @@ import zlib
 from functools import partial
 from typing import Any
 
+from pydantic_core import from_json
 from tantivy import Document, Index, Schema, SchemaBuilder
 
 from engine.index import fields
-from engine.index.backend import Scored
 from engine.index.document import IndexDocument
 from engine.index.stretches import Stretch, cut
 from engine.text.tokens import analyzer, spaced
@@ -90,12 +90,12 @@ def _stored_text(body: str) -> tuple[list[bytes], list[tuple[int, str]]]:
     return packed, listed
 
 
-def decode(stored: Document, score: float) -> Scored:
-    shown, listed = json.loads(stored["shown"][0])
+def decode(stored: Document) -> tuple[IndexDocument, list[Stretch]]:
+    shown, listed = from_json(stored["shown"][0], cache_strings="keys")
     first, *rest = stored["text"]
     page = IndexDocument(**shown, body=first.decode())
     others = (Stretch(start, partial(_unpacked, data), new) for (start, new), data in zip(listed, rest, strict=True))
-    return Scored(page, [Stretch(0, lambda: page.body), *others], score)
+    return page, [Stretch(0, lambda: page.body), *others]
 
 
 def _unpacked(data: bytes) -> str:
