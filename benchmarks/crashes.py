@@ -55,22 +55,23 @@ def crawl(settings: Settings, url: str, until: int | None = None, then: Callable
     return process.wait()
 
 
-def crawl_with_kills(settings: Settings, url: str, total: int, indexing_seconds: float) -> int:
-    """Most kills come at a random page, and a few at a random moment of the final indexing. Returns how many hit."""
+def crawl_with_kills(settings: Settings, url: str, total: int, indexing_seconds: float) -> None:
+    """Most kills come at a random page, and the last few at a random moment of the final indexing."""
     chance, hits = random.Random(SEED), 0
-    moments = [(page, 0.05) for page in sorted(chance.sample(range(total * 3 // 4), KILLS - 4))]
-    for page, spread in [*moments, *[(0, indexing_seconds)] * 4]:
+    early = sorted(chance.sample(range(total * 3 // 4), KILLS - 4))
+    while hits < KILLS:
         with Store(settings) as store, store.read() as db:
             finished = all(site.pass_started is None for site in sites.every(db))
         # A finished crawl starts over, so the end of its work is a whole site further on.
-        goal = page if spread < indexing_seconds else max(total, visited(settings) + total * finished)
+        goal, spread = (
+            (early.pop(0), 0.05) if early else (max(total, visited(settings) + total * finished), indexing_seconds)
+        )
 
         def kill(process: Any, spread: float = spread) -> None:
             time.sleep(chance.uniform(0, spread))
             process.kill()
 
         hits += crawl(settings, url, max(goal, visited(settings) + 1), kill) < 0
-    return hits
 
 
 def main() -> None:
@@ -99,7 +100,8 @@ def main() -> None:
         with Store(unbroken) as store, store.read() as db:
             indexing_seconds = time.time() - (runs.history(db)[0].ended_at or 0)
         total, expected = visited(unbroken), contents(unbroken, queries)
-        trials = {f"{crawl_with_kills(killed, url, total, indexing_seconds / 2)} kills": killed}
+        crawl_with_kills(killed, url, total, indexing_seconds / 3)
+        trials = {f"{KILLS} kills": killed}
         if node:
             print(
                 "with the node stopped midway, the crawl exits with",
