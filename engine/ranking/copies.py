@@ -21,6 +21,7 @@ OTHER_LANGUAGE = 0.8  # another site may label a copy of a mixed text differentl
 FEWEST_SHINGLES = 30  # shorter texts must be namesakes, or the same to the letter
 FEWEST_FOR_NAMESAKES = 8
 STUB, LONG_NAME = 0.3, 5  # enough for a shorter namesake whose name has this many words
+EQUALLY = 0.15  # overlaps this close are the same, as far as a sketch can tell
 SHORT = 1000  # shingles; a template blurs the sketch of a shorter text, so it is also filed under its names
 LEADERS = 6  # each page under a band is compared with this many, so a crowded band costs no all-pairs work
 
@@ -85,17 +86,12 @@ def group(candidates: Mapping[int, Candidate], buckets: Iterable[Sequence[int]])
         if (strength := _strength(candidates[one], candidates[other]))
     ]
     groups = {page_id: [candidates[page_id]] for match in matches for page_id in match[3:]}
-    refused: set[int] = set()
     for strength, _, _, one, other in sorted(matches):
         large, small = sorted((groups[one], groups[other]), key=len, reverse=True)
-        # A page that was kept from its closest match doesn't settle for a loose one.
-        if large is small or (-strength < COPY and not refused.isdisjoint((one, other))):
-            continue
-        if _may_join(large, small, -strength):
+        matched = candidates[one if groups[one] is large else other]
+        if large is not small and _may_join(large, small, matched, -strength):
             large += small
             groups.update((member.page.id, large) for member in small)
-        elif len(small) == 1 < len(large):
-            refused.add(small[0].page.id)
     return [members for page_id, members in groups.items() if len(members) > 1 and members[0].page.id == page_id]
 
 
@@ -147,15 +143,27 @@ def _declares(page: Page, original: Page) -> bool:
     return page.canonical_key == original.key and original.depth > 0 and original.url.split("/", 3)[3] != ""
 
 
-def _may_join(some: Sequence[Candidate], others: Sequence[Candidate], strength: float) -> bool:
-    """Keeps a page that resembles two different pages from joining them up."""
+def _may_join(some: Sequence[Candidate], others: Sequence[Candidate], matched: Candidate, strength: float) -> bool:
+    """Keeps a page that resembles two different pages from joining them up. `matched` is one of `some`."""
     if strength >= 1:
         return True
     # The lower bar for another site's namesake must not bring together two pages of one site.
-    if strength < COPY and {one.page.site_id for one in some} & {one.page.site_id for one in others}:
-        return False
+    if strength < COPY:
+        sites = {one.page.site_id for one in others}
+        siblings = [one for one in some if one.page.site_id in sites]
+        if siblings and not (len(others) == 1 and _copied_alike(matched, [*others, *siblings], strength)):
+            return False
     ours, theirs = ({(one.likeness.subject, one.page.site_id) for one in side[:50]} for side in (some, others))
     return not any(differ(a, b, same_site=site_a == site_b, alike=True) for a, site_a in ours for b, site_b in theirs)
+
+
+def _copied_alike(source: Candidate, later: Iterable[Candidate], overlap: float) -> bool:
+    """Whether these pages came after the source, and are all as close to it: one template blurs each copy alike."""
+    return all(
+        one.page.first_seen > source.page.first_seen
+        and abs(sketch.overlap(one.likeness.sketch, source.likeness.sketch) - overlap) < EQUALLY
+        for one in later
+    )
 
 
 def original(members: Sequence[Candidate], crawl_ends: Callable[[int], Sequence[float]]) -> Candidate:

@@ -160,12 +160,18 @@ def test_a_mirror_does_not_join_pages_with_different_headings(library):
     assert "/Paris" not in library.originals() and "/Tokyo" not in library.originals()
 
 
-def test_a_page_that_is_kept_from_its_closest_match_does_not_take_a_looser_one(library):
+def test_two_loose_copies_on_one_site_both_fold_under_their_closest_match(library):
     library.crawl(with_index({"/near": page("Herons", STORY), "/far": page("Herons", STORY + prose("far", 180))}))
     loose = {"/1": page("Herons", STORY + prose(1, 150)), "/2": page("Herons", STORY + prose(2, 150))}
     library.crawl(with_index(loose), "b.test")
-    assert "/near" in library.originals().values()
-    assert "/far" not in library.originals().values()
+    assert [library.originals().get(path) for path in ("b.test/1", "b.test/2", "/far")] == ["/near", "/near", None]
+
+
+def test_a_mirror_s_faithful_copy_does_not_bring_a_lookalike_along(library):
+    draw, slides = (page("Toolbar", STORY + prose(program, 120)) for program in ("draw", "slides"))
+    library.crawl({"/": draw})
+    library.crawl(with_index({"/draw": draw + "<p>Mirrored.</p>", "/slides": slides}), "b.test")
+    assert library.originals() == {"b.test/draw": "/"}
 
 
 def test_chinese_copies_are_found(library):
