@@ -88,8 +88,9 @@ def fingerprint(data: str | bytes) -> int:
 
 @lru_cache(maxsize=50_000)
 def url_key(url: str) -> int:
-    """The identity of a resolved URL: the same for http and https, and for any order or escaping of its query."""
-    return fingerprint(canonicalize_url(url, keep_fragments=True).partition("://")[2])
+    """The identity of a resolved URL, whatever its scheme, doubled slashes, escapes or the order of its query."""
+    path, mark, query = canonicalize_url(url, keep_fragments=True).partition("://")[2].partition("?")
+    return fingerprint(re.sub("//+", "/", path) + mark + query)
 
 
 def host_of(url: str) -> str:

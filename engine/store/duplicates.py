@@ -60,6 +60,7 @@ def _original(group: list[Page], since: float) -> Page:
             page.key not in named,
             not incumbent,
             not page.root,
+            f"/{page.language}/".lower() not in page.url.lower(),  # an untranslated page stands under each language
             "?" in page.url,
             len(page.url),
             page.url,

@@ -57,7 +57,7 @@ def test_a_typed_url_is_understood_or_refused(text):
     "spelling",
     [
         "https://A.test/a/b?x=1&y=2",
-        "http://a.test:80/a/b?y=2&x=1#top",
+        "http://a.test:80/a//b?y=2&x=1#top",
         "https://a.test:443/a/./c/../%62?x=1&utm_medium=mail&y=2",
         "http://a.test/../a/%2E%2E/a/b;jsessionid=77?x=1&y=2&PHPSESSID=abc",
         " http://user@a.test\\a\\b?x=1&y=2\n",
