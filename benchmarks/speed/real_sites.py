@@ -63,7 +63,9 @@ def _load_plain_index(node: SearchNode, home: Home) -> None:
 
 def _multi_match(query: str) -> tuple[str, str, Any]:
     match = {"multi_match": {"query": query, "fields": ["title^2", "body"]}}
-    body = {"query": match, "_source": ["title"], "highlight": {"fields": {"body": {"number_of_fragments": 1}}}}
+    # Without the offset, a hit of over a million characters fails the whole search.
+    highlight = {"fields": {"body": {"number_of_fragments": 1}}, "max_analyzer_offset": 999_999}
+    body = {"query": match, "_source": ["title"], "highlight": highlight}
     return "POST", "/plain/_search", json.dumps(body).encode()
 
 
