@@ -163,6 +163,8 @@ class SiteCrawl:
             last = replace(first, outcome=closed.postponement)
         if isinstance(last.outcome, Failed) and last.outcome.reason in (Reason.NEEDS_BROWSER, Reason.RENDER_FAILED):
             return first  # it was fetched, and keeps its last text
+        if isinstance(last.outcome, Postponed) and last.outcome.reason is Reason.NEEDS_BROWSER:
+            return first  # it has answered, and the summary says what to install
         if isinstance(last.outcome, Excluded | Failed | Postponed):
             where = "" if last is first else f", which redirects to {onward(first)}"
             self._problem = f"Can't fetch {site.options.url}{where}: {last.outcome.detail}."

@@ -10,6 +10,7 @@ import typer
 
 from engine.config import load_settings
 from engine.errors import BadInput, printable
+from engine.timestamps import iso
 
 command = typer.Typer(help="Pin or boost a page for a query.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -37,14 +38,12 @@ def add(
 @command.command("list")
 def list_pins(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
     """List the pins and boosts."""
-    from engine.index.fields import iso_time
     from engine.store import pins
     from engine.store.database import Store
 
     with Store(load_settings()) as store, store.read() as db:
         rows = [
-            asdict(pin)
-            | {"starts": iso_time(pin.starts), "ends": iso_time(pin.ends), "active": pin.active(time.time())}
+            asdict(pin) | {"starts": iso(pin.starts), "ends": iso(pin.ends), "active": pin.active(time.time())}
             for pin in pins.every(db)
         ]
     if as_json:

@@ -28,6 +28,7 @@ _RANDOM = re.compile(r"(?=[a-z]*\d)[a-z\d]{8,}", re.I)
 _DATE = re.compile(
     r"(?<!\d)((?:1[89]|2\d)\d\d)(?:[-/_]\d\d?|[01]\d[0-3]\d)(?!\d)|\b(?:year|y)=(\d+)|\b(?:month|date|day|week)="
 )
+_RANDOMLY_NAMED = "pages with random names and nothing new"
 _WORD = re.compile(r"[a-z\d]+|[^\W\d_a-z]+")
 _NUMBERED = re.compile(r"[a-z]*\d[a-z\d]*", re.I)
 _CALENDAR_WORDS = {
@@ -63,7 +64,7 @@ class Parent:
         self._segments, self._values = _segments(page.url), _values(page.url)
 
     def family_of(self, url: str) -> Family | None:
-        rules = (self._rearranged, self._dated, self._with_new_session, self._deeper, self._renumbered)
+        rules = (self._rearranged, self._dated, self._with_new_session, self._deeper, self._renumbered, self._renamed)
         return next(filter(None, (rule(url) for rule in rules)), None)
 
     def _with_new_session(self, url: str) -> Family | None:
@@ -117,7 +118,15 @@ class Parent:
             return None
         if all(re.fullmatch(r"[a-zA-Z]*\d{1,6}", token) for token in changed):
             return _family(6000, "numbered pages with nothing new", self._skeleton)
-        return _family(1000, "pages with random names and nothing new", self._skeleton)
+        return _family(1000, _RANDOMLY_NAMED, self._skeleton)
+
+    def _renamed(self, url: str) -> Family | None:
+        beside = _segments(url)[:-1] == self._segments[:-1]
+        return (
+            _family(1000, _RANDOMLY_NAMED, self._skeleton)
+            if beside and not re.search(r"\d", url.split("/", 3)[3])
+            else None
+        )
 
     def _extended_by(self, segments: list[str]) -> bool:
         return len(segments) > len(self._segments) and segments[: len(self._segments)] == self._segments

@@ -2,7 +2,6 @@
 
 import re
 import struct
-import time
 from math import prod
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -97,10 +96,6 @@ def values(document: IndexDocument) -> dict[str, Any]:
         "boost": boost * (1 + TIE_BREAK * tie / 2**24),
     }
     return {name: value for name, value in fields.items() if value is not None}
-
-
-def iso_time(seconds: float | None) -> str | None:
-    return None if seconds is None else time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 
 def url_id(url: str) -> str:

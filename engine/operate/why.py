@@ -2,13 +2,13 @@
 
 import shlex
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 
 from engine.crawl.admission import Admission
 from engine.model import Page, Reason, Role, Site
 from engine.operate.reasons import WORDS
 from engine.store import holds, marks, pages, signals, sites, visits
 from engine.store.database import Connection, Store
+from engine.timestamps import iso
 from engine.urls import host_of, parse_url, url_key
 
 LONGEST_ROUTE = 100
@@ -88,10 +88,10 @@ def _known(db: Connection, site: Site, page: Page) -> Answer:
     target = pages.get(db, page.target_id) if page.target_id else None
     detail = None if page.reason is Reason.INDEXED else target.url if target else page.detail
     answer = worded(page.url, site, page.reason, detail)
-    answer.searchable, answer.depth, answer.next_visit = page.searchable, page.depth, _date(page.next_visit)
+    answer.searchable, answer.depth, answer.next_visit = page.searchable, page.depth, iso(page.next_visit)
     answer.target = target.url if target else None
     answer.route = _route(db, page)
-    answer.visits = [Seen(_date(v.at) or "", v.outcome, v.status, v.detail) for v in visits.of_page(db, page.id)]
+    answer.visits = [Seen(iso(v.at) or "", v.outcome, v.status, v.detail) for v in visits.of_page(db, page.id)]
     if page.searchable:
         _add_standing(db, site, page, answer)
     elif page.reason is Reason.REDIRECTED and target:
@@ -105,7 +105,7 @@ def _add_standing(db: Connection, site: Site, page: Page, answer: Answer) -> Non
     if page.reason is not Reason.INDEXED:
         notes.append("It is still found by its name and anchor text.")
     elif page.failing_since is not None:
-        notes.append(f"Its stored copy is kept, though it has failed since {_date(page.failing_since)}: {page.detail}.")
+        notes.append(f"Its stored copy is kept, though it has failed since {iso(page.failing_since)}: {page.detail}.")
     if page.role is Role.EMBED:
         notes.append("As it is only shown inside pages, it is found with filetype:, such as filetype:image.")
     if not site.public:
@@ -151,7 +151,3 @@ def _route(db: Connection, page: Page) -> list[str]:
         if step := pages.get(db, step.found_on):
             route[step.id] = step.url
     return list(reversed(route.values()))
-
-
-def _date(at: float | None) -> str | None:
-    return None if at is None else datetime.fromtimestamp(at, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

@@ -7,7 +7,6 @@ from typing import get_args
 
 from engine.errors import BadInput, unknown
 from engine.index.backend import Backend, Reader, Scored, open_backend
-from engine.index.fields import iso_time
 from engine.ranking.profile import Profile, load_profile
 from engine.search import completion
 from engine.search.cache import ResultCache
@@ -23,6 +22,7 @@ from engine.store.database import Store
 from engine.store.pins import Pin
 from engine.text.dictionary import Dictionary
 from engine.text.files import read_lines
+from engine.timestamps import iso
 
 MAX_QUERY_LENGTH = 500
 MAX_LIMIT = 1000
@@ -164,7 +164,7 @@ def _hit(scored: Scored, words: Marker, best: float) -> Hit:
         content_type=page.content_type,
         encoding=page.encoding,
         size=page.size,
-        modified=iso_time(page.modified),
+        modified=iso(page.modified),
         archived=not page.noarchive,
     )
 

@@ -80,6 +80,10 @@ def test_numbered_pages_end_only_where_they_say_nothing_new():
     assert admitted(children, lambda url: f"About topic{url[14:]}", "http://a.test/1", most=7000) == 7000
 
 
+def test_names_that_keep_growing_end():
+    assert admitted(lambda url: [url + letter for letter in "abc"], lambda url: f"Page {url}", "http://a.test/t") < 1100
+
+
 def test_an_archive_of_dated_posts_is_no_calendar():
     days = [
         f"http://a.test/{year}/{month}/{day}/"

@@ -10,6 +10,7 @@ from engine.index.backend import Scored
 from engine.index.cluster.analysis import analysis
 from engine.index.document import IndexDocument
 from engine.index.stretches import Stretch, cut
+from engine.timestamps import iso
 
 SUMMARY_LENGTH = 240
 STORED = ["shown", "body"]
@@ -68,8 +69,8 @@ def encode(document: IndexDocument) -> dict[str, Any]:
         "url_path": url.path,
         "content_type": document.content_type,
         "content_length": document.size,
-        "last_crawled_at": fields.iso_time(document.crawled_at),
-        "modified": fields.iso_time(document.modified),
+        "last_crawled_at": iso(document.crawled_at),
+        "modified": iso(document.modified),
         "site_weight": document.site_weight,
         "summary": "" if document.nosnippet else (document.description or document.body)[:SUMMARY_LENGTH],
         "shown": fields.shown(document),

@@ -6,9 +6,9 @@ from typing import Any, BinaryIO
 from engine.document import Document
 from engine.model import Page, Site
 from engine.operate.export.selection import Selection
-from engine.operate.timestamps import iso
 from engine.store import snapshots
 from engine.store.database import chunks
+from engine.timestamps import iso
 
 # Some readers break lines at these too, and JSON doesn't escape them by itself.
 _LINE_BREAKS = {"\x85": "\\u0085", "\u2028": "\\u2028", "\u2029": "\\u2029"}

@@ -10,8 +10,8 @@ from warcio.warcwriter import WARCWriter
 from engine import __version__
 from engine.model import Reason
 from engine.operate.export.selection import Selection
-from engine.operate.timestamps import iso
 from engine.store.snapshots import Snapshot
+from engine.timestamps import iso
 
 # Bodies are stored whole and decoded, which makes these untrue. A cookie may be a session that is still open.
 _DROPPED = frozenset(

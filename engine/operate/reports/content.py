@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from engine.document import Resource
 from engine.model import Page, Reason
 from engine.operate.reports.subject import Row, Subject
-from engine.operate.timestamps import iso
 from engine.store import findings, pages, snapshots
+from engine.timestamps import iso
 
 QUICK_HTML_BYTES = 5 * 2**20
 

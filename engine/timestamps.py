@@ -1,4 +1,4 @@
-"""Times as reports and exports write them."""
+"""Times as results, reports and exports write them."""
 
 from datetime import UTC, datetime, timedelta
 
