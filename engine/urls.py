@@ -19,6 +19,11 @@ _NOISE_PARAMETER = re.compile(
 )
 _PATH_SESSION = re.compile(r";jsessionid=[^/]*", re.IGNORECASE)
 _ENCODED_DOTS = re.compile(r"(?<=/)(?:%2e|\.){1,2}(?=/|$)", re.IGNORECASE)
+# Most URLs need no tidying, and w3lib's takes fifty times as long as finding that out.
+_PLAIN_PATH = r"(?:/[\w~-][\w.~-]*)*/?"
+_PLAIN = re.compile(
+    rf"https?://(?:[a-z0-9-]{{1,63}}\.)*[a-z0-9-]{{1,63}}(?::[1-9]\d{{3,4}})?(?=/){_PLAIN_PATH}", re.ASCII
+)
 _EDGE_CONTROLS = "".join(map(chr, range(0x21)))
 
 
@@ -28,6 +33,8 @@ def resolve(base: str, href: str, encoding: str = "utf-8", *, verbatim: bool = F
     The query is encoded as its page is. Fragments go, except hash routes such as `#/guide`.
     Tracking and session parameters go too, unless it is `verbatim`.
     """
+    if href.startswith("/") and _PLAIN.fullmatch(base) and _PLAIN.fullmatch(url := origin_of(base) + href):
+        return url
     path, mark, query = href.strip(_EDGE_CONTROLS).partition("?")
     try:
         return _tidy(urljoin(base, path.replace("\\", "/") + mark + query), encoding, verbatim)
@@ -35,11 +42,10 @@ def resolve(base: str, href: str, encoding: str = "utf-8", *, verbatim: bool = F
         return None
 
 
-@lru_cache(maxsize=50_000)
 def _tidy(url: str, encoding: str, verbatim: bool) -> str | None:
     if url[:6].lower().partition(":")[0] not in DEFAULT_PORTS:
         return None
-    parts = urlsplit(safe_url_string(url, encoding))
+    parts = urlsplit(url if _PLAIN.fullmatch(url) else safe_url_string(url, encoding))
     host = parts.hostname or ""
     if not _HOST.fullmatch(host):
         return None
@@ -86,9 +92,11 @@ def fingerprint(data: str | bytes) -> int:
     return xxh3_64_intdigest(data.encode("utf-8", "replace") if isinstance(data, str) else data) >> 1
 
 
-@lru_cache(maxsize=50_000)
+@lru_cache(maxsize=20_000)
 def url_key(url: str) -> int:
     """The identity of a resolved URL, whatever its scheme, doubled slashes, escapes or the order of its query."""
+    if _PLAIN.fullmatch(url):
+        return fingerprint(url.partition("://")[2])
     path, mark, query = canonicalize_url(url, keep_fragments=True).partition("://")[2].partition("?")
     return fingerprint(re.sub("//+", "/", path) + mark + query)
 

@@ -16,9 +16,9 @@ from pipelines.items import PageItem
 if TYPE_CHECKING:
     from spiders.job import Job
 
-LARGEST_BATCH = 256
+LARGEST_BATCH = 512
 LARGEST_BATCH_BYTES = 16 * 2**20
-LONGEST_WAIT = 0.5  # bounds the work that a crash can undo
+LONGEST_WAIT = 1.0  # bounds the work that a crash can undo
 
 
 class StorePipeline:

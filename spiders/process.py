@@ -1,18 +1,16 @@
 """Fits the crawling process to its work."""
 
-import ctypes
 import gc
 import resource
 from contextlib import suppress
 
-_M_ARENA_MAX = -8
+from engine.memory import share_arenas
+
 _OPEN_FILES = 8192
 
 
 def prepare_process() -> None:
-    # glibc reserves 64 MB for each thread, and the index has a dozen. Under `ulimit -v` that is fatal.
-    with suppress(AttributeError):
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 3)
+    share_arenas()
     # Hundreds of hosts need more sockets than the usual soft limit.
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError):

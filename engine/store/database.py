@@ -111,7 +111,7 @@ def _connect(settings: Settings) -> Engine:
 
 
 def _tune_sqlite(connection: Any, _record: object) -> None:
-    for pragma in ("synchronous=NORMAL", "foreign_keys=ON", "cache_size=-64000", "wal_autocheckpoint=10000"):
+    for pragma in ("synchronous=NORMAL", "foreign_keys=ON", "cache_size=-48000", "wal_autocheckpoint=10000"):
         connection.execute(f"PRAGMA {pragma}")
 
 

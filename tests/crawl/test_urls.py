@@ -43,6 +43,13 @@ def test_any_href_resolves_to_a_stable_ascii_http_url_or_to_none(href, encoding)
         assert url_key(resolve("", url)) == url_key(url)
 
 
+@given(st.lists(st.sampled_from(["/", "a", "Z", ".", "..", "~", "-", "_", "0"]), max_size=8).map("".join))
+def test_plain_urls_take_a_shortcut_to_the_same_result(path):
+    short = resolve("http://a.test:8001/docs/", f"/x{path}")
+    assert short == resolve("HTTP://A.test:8001/docs/?", f"/x{path}#top")
+    assert url_key(short) == url_key(f"{short}?")
+
+
 @given(hrefs)
 def test_a_typed_url_is_understood_or_refused(text):
     try:

@@ -13,6 +13,7 @@ from engine.index.sync.compose import Composer
 from engine.index.sync.intake import take_in
 from engine.index.sync.ownership import Ownership
 from engine.index.sync.writing import TURN_LOST, Delivery, SyncReport
+from engine.memory import give_back
 from engine.ranking.prior import PriorWeights
 from engine.ranking.profile import load_profile
 from engine.store import backlog, facts, signals
@@ -74,6 +75,10 @@ class Sync:
             if rebuild or (marks and self._mostly_drafts()):
                 with self._store.read() as db:
                     every = dict.fromkeys(signals.every_id(db), backlog.OWN)
+                if len(every) > COMMIT_EVERY:
+                    # Merging a large index maps hundreds of megabytes. The store's caches make room for that.
+                    self._store.close()
+                    give_back()
                 self._build(held, report, every | marks)
                 marks = self._settle(everything=False)  # what crawls changed meanwhile
             for chunk in chunks(marks.items(), COMMIT_EVERY):
