@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated, Any
 
+from anyio import to_thread
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 from pydantic import Field, TypeAdapter
 
@@ -43,8 +44,12 @@ class ApiParameters(searching.SearchParameters):
 
 
 @router.get("/search", response_model=Results)
-def search(request: Request, asked: Annotated[ApiParameters, Query()]) -> Response:
+async def search(request: Request, asked: Annotated[ApiParameters, Query()]) -> Response:
     """Search the pages that the caller may see. No match is a total of 0, and not an error."""
+    return await to_thread.run_sync(_search, request, asked, limiter=services(request).search_turns)
+
+
+def _search(request: Request, asked: ApiParameters) -> Response:
     share(request)
     # An explanation holds word counts of the whole index, protected pages included.
     if asked.explain and not visitor(request).admin:

@@ -1,7 +1,9 @@
 """The long-lived parts of the engine that all requests share."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
+from anyio import CapacityLimiter
 from fastapi import Request
 
 from engine.search.searcher import Searcher
@@ -9,11 +11,16 @@ from engine.store.database import Store
 from engine.web.journal import Journal
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Services:
     store: Store
     searcher: Searcher
     journal: Journal
+
+    @cached_property
+    def search_turns(self) -> CapacityLimiter:
+        """Embedded searches share the interpreter's lock, so running many at once only makes each wait longer."""
+        return CapacityLimiter(40 if self.store.settings.elasticsearch_url else 2)
 
 
 def services(request: Request) -> Services:
