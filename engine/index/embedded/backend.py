@@ -114,9 +114,9 @@ class EmbeddedBackend:
             lock.release()
 
     @contextmanager
-    def _writing(self, name: str) -> Iterator["EmbeddedWriter"]:
+    def _writing(self, name: str, *, empty: bool = False) -> Iterator["EmbeddedWriter"]:
         with _explained(self._folder):
-            writer = EmbeddedWriter(open_index(str(self._folder / name)), self._folder)
+            writer = EmbeddedWriter(open_index(str(self._folder / name)), self._folder, empty=empty)
         try:
             yield writer
             writer.commit()
@@ -148,10 +148,12 @@ class EmbeddedBackend:
 
 
 class EmbeddedWriter:
-    def __init__(self, index: Index, folder: Path) -> None:
+    def __init__(self, index: Index, folder: Path, *, empty: bool) -> None:
         self._writer = index.writer(WRITER_BYTES, WRITER_THREADS)
         self._folder = folder
         self._pending = False
+        # Each deletion stays in memory and is tried on every segment, so a new index gets only those that it needs.
+        self._written: set[int] | None = set() if empty else None
 
     def write(self, documents: Sequence[IndexDocument], deletions: Sequence[int]) -> dict[int, str]:
         rejected = {}
@@ -160,7 +162,10 @@ class EmbeddedWriter:
             for page_id in deletions:
                 self._writer.delete_documents_by_term("id", page_id)
             for document in documents:
-                self._writer.delete_documents_by_term("id", document.id)
+                if self._written is None or document.id in self._written:
+                    self._writer.delete_documents_by_term("id", document.id)
+                else:
+                    self._written.add(document.id)
                 try:
                     encoded = encode(document)
                 except (ValueError, OverflowError) as error:
