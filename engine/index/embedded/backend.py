@@ -49,7 +49,7 @@ class EmbeddedBackend:
     def rebuild(self) -> Iterator["EmbeddedWriter"]:
         with self._alone():
             try:
-                with self._writing(name := self._create()) as writer:
+                with self._writing(name := self._create(), empty=True) as writer:
                     yield writer
                 self._swap(name)
             finally:
