@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 HOSTS_AT_ONCE = 64
 MOST_SITEMAPS = 1000  # named by one robots.txt
 EDITS_WAIT = 30.0  # for other pages to turn into the same text
+_UNRENDERED = (Reason.NEEDS_BROWSER, Reason.RENDER_FAILED)
 
 
 class SiteCrawl:
@@ -161,10 +162,8 @@ class SiteCrawl:
             last = await follow_start(self.fetcher, first)
         except HostClosed as closed:
             last = replace(first, outcome=closed.postponement)
-        if isinstance(last.outcome, Failed) and last.outcome.reason in (Reason.NEEDS_BROWSER, Reason.RENDER_FAILED):
-            return first  # it was fetched, and keeps its last text
-        if isinstance(last.outcome, Postponed) and last.outcome.reason is Reason.NEEDS_BROWSER:
-            return first  # it has answered, and the summary says what to install
+        if isinstance(last.outcome, Failed | Postponed) and last.outcome.reason in _UNRENDERED:
+            return first  # it has answered, and keeps its last text
         if isinstance(last.outcome, Excluded | Failed | Postponed):
             where = "" if last is first else f", which redirects to {onward(first)}"
             self._problem = f"Can't fetch {site.options.url}{where}: {last.outcome.detail}."
