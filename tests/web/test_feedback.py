@@ -25,7 +25,7 @@ def test_many_searchers_raise_a_page_and_quick_returns_lower_it(web):
         visitor.post(f"/api/return?id={disliked['id']}")
         click(visitor, liked)
     assert order(web)[::9] == [liked["id"], disliked["id"]]
-    assert "127.0" not in repr(web.rows("clicks"))
+    assert "127.0.1." not in repr(web.rows("clicks"))  # a shorter prefix also occurs in timestamps
 
 
 def test_one_address_is_one_voter_whatever_it_claims(web):
