@@ -8,13 +8,13 @@ from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
-from benchmarks.relevance import served
 from engine.config import Settings
 from engine.index.backend import open_backend
 from engine.operate.launch import start_crawl
 from engine.operate.why import explain
 from engine.store import pages
 from engine.store.database import Store
+from example.static import served
 
 
 def fetched_by_wget(url: str, scratch: Path) -> list[str]:

@@ -14,13 +14,14 @@ import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.relevance import report, served
+from benchmarks.relevance import report
 from engine.config import Settings
 from engine.document import Document
 from engine.model import Page
 from engine.operate.launch import start_crawl
 from engine.store import pages, signals, snapshots
 from engine.store.database import Store
+from example.static import served
 
 SEED = 6
 COPIES = 200

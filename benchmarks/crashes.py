@@ -16,7 +16,6 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
-from benchmarks.relevance import served
 from benchmarks.servers import SearchNode
 from engine.config import Settings
 from engine.operate.launch import start_crawl
@@ -25,6 +24,7 @@ from engine.search.results import SearchRequest
 from engine.search.searcher import Searcher
 from engine.store import links, pages, runs, sites
 from engine.store.database import Store
+from example.static import served
 
 KILLS = 20
 SEED = 4

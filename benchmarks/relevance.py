@@ -7,13 +7,9 @@ import argparse
 import random
 import string
 import subprocess
-import threading
 import uuid
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from contextlib import closing
 from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
@@ -31,27 +27,12 @@ from engine.search.judgments import read_judgments
 from engine.search.searcher import MAX_QUERY_LENGTH, Searcher
 from engine.store import pages
 from engine.store.database import Store
+from example.static import served
 
 SEED = 5
 SHORTEST_WITH_TYPO = 6
 
 Judged = dict[str, list[str]]
-
-
-class _QuietHandler(SimpleHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-
-    def log_message(self, *arguments: Any) -> None:
-        pass
-
-
-@contextmanager
-def served(folder: Path) -> Iterator[str]:
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(_QuietHandler, directory=str(folder))) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/"
-        server.shutdown()
 
 
 def with_typo(query: str, chance: random.Random) -> str:

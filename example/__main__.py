@@ -5,11 +5,8 @@ import signal
 import socket
 import subprocess
 import sys
-import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -20,6 +17,7 @@ from engine.operate.sites import remove
 from engine.store import sites
 from engine.store.database import Store
 from engine.web.server import serve
+from example.static import served
 
 NAME = "orbweave-example"
 SUGGESTIONS = {
@@ -71,24 +69,16 @@ def _check_port(port: int) -> None:
         raise Unavailable(f"Can't serve on port {port}: {error}. Choose another, as in: make run PORT=8081") from None
 
 
-class _QuietFiles(SimpleHTTPRequestHandler):
-    def log_message(self, format: str, *arguments: object) -> None:
-        pass
-
-
 @contextmanager
 def _example_site(settings: Settings) -> Iterator[str]:
     """Serve the example. It stays in the results only as long as its links work."""
-    files = partial(_QuietFiles, directory=str(Path(__file__).parent / "site"))
-    with Store(settings) as store, _turn(store) as ours, ThreadingHTTPServer(("127.0.0.1", 0), files) as server:
+    with Store(settings) as store, _turn(store) as ours, served(Path(__file__).parent / "site") as url:
         if not ours:
             raise Unavailable("The example is already running. Stop it first.")
-        threading.Thread(target=server.serve_forever, args=(0.1,), daemon=True).start()
         try:
             _forget(store)
-            yield f"http://127.0.0.1:{server.server_port}/"
+            yield url
         finally:
-            server.shutdown()
             _forget(store)
 
 
