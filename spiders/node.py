@@ -2,12 +2,14 @@
 
 import os
 import sys
+from contextlib import suppress
 from ipaddress import ip_address
 from typing import Any
 
 from scrapyd import app, launcher, website
 from scrapyd.config import Config
 from twisted.internet.defer import DeferredList
+from twisted.internet.error import ProcessExitedAlready
 from twisted.web import pages
 
 
@@ -43,7 +45,8 @@ class Launcher(launcher.Launcher):
         """Stock scrapyd exits and leaves its jobs running, where nobody can list or cancel them."""
         super().stopService()
         for job in self.processes.values():
-            job.transport.signalProcess("TERM")
+            with suppress(ProcessExitedAlready):
+                job.transport.signalProcess("TERM")
         return DeferredList([job.deferred for job in self.processes.values()])
 
 

@@ -38,7 +38,7 @@ class Drill:
         settings = Settings.model_validate({"home": folder / "home", "database_url": self.postgres.url})
         self.store = stack.enter_context(Store(settings))
         conf = (PROJECT / "deploy/scrapyd.conf").read_text()
-        conf = conf.replace("[scrapyd]", "[scrapyd]\nrunner = benchmarks.drill.runner\nmax_proc = 4")
+        conf = conf.replace("runner = spiders.runner", "runner = benchmarks.drill.runner\nmax_proc = 4")
         self.nodes = [self._own(Scrapyd(folder / name, self._variables(name), conf)) for name in ("node-1", "node-2")]
 
     def _own(self, server: S) -> S:
@@ -109,10 +109,10 @@ class Drill:
     def _restart_a_search_node(self) -> None:
         self.joiner.stop()
         self.say("Stopped the search node that comes first in ORBWEAVE_ELASTICSEARCH_URL.")
-        before = self.manager.count(self.store.settings.index)
-        wait_until(
-            lambda: self.manager.count(self.store.settings.index) > before, "writes to fail over", PATIENCE_SECONDS
-        )
+        # A job that ends may be building a new index, and the live one stands still until that is swapped in.
+        indexes = f"{self.store.settings.index}-*"
+        before = self.manager.count(indexes)
+        wait_until(lambda: self.manager.count(indexes) > before, "writes to fail over", PATIENCE_SECONDS)
         self.say("Pages reach the other one.")
         self.joiner.start()
         self.say("Started the search node.")

@@ -5,6 +5,7 @@ import venv
 
 import pytest
 
+from tests.operate.obstacles import ledger  # noqa: F401
 from tests.support.installation import PROJECT
 
 PACKAGES = ("engine", "pipelines", "spiders")

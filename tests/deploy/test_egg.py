@@ -8,7 +8,6 @@ import pytest
 from benchmarks.servers import Scrapyd, wait_until
 from engine.store import sites
 from tests.support.installation import BIN, Installation
-from tests.support.website import Reply
 
 
 @pytest.fixture(scope="module")
@@ -64,15 +63,14 @@ def test_two_jobs_at_once_take_options_and_become_searchable(scrapyd, orbweave, 
     assert (remembered.weight, remembered.category) == (0.5, "港口")
 
 
-def test_the_next_job_resumes_a_cancelled_one(scrapyd, orbweave, website):
-    chain = {f"/{n}": Reply(f'<p>Ledger entry {n * 7919} <a href="/{n + 1}">next</a>', delay=0.2) for n in range(15)}
-    site = website({"/": '<a href="/0">first</a>', **chain})
-    job = scrapyd.schedule(url=site.url)
-    wait_until(lambda: "/3" in site.fetched(), "the fourth page")
+def test_the_next_job_resumes_a_cancelled_one(scrapyd, orbweave, ledger):
+    job = scrapyd.schedule(url=ledger.site.url)
+    ledger.wait_for_the_crawl()
     scrapyd.api.post("cancel.json", data={"project": "orbweave", "job": job})
     finish(scrapyd, job)
-    assert "/14" not in site.fetched()
+    assert set(orbweave.paths("ledger")) == {"/0", "/1", "/2", "/3"}
 
-    finish(scrapyd, scrapyd.schedule(url=site.url))
-    assert set(orbweave.paths("ledger")) == set(chain)
-    assert site.fetched().count("/1") == 1
+    ledger.gate.set()
+    finish(scrapyd, scrapyd.schedule(url=ledger.site.url))
+    assert set(orbweave.paths("ledger")) == set(ledger.entries)
+    assert ledger.site.fetched().count("/1") == 1

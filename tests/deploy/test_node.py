@@ -1,15 +1,14 @@
 """scrapyd with deploy/scrapyd.conf."""
 
 import os
+import signal
 import subprocess
 
-import httpx
 import pytest
 
-from benchmarks.servers import Scrapyd, wait_until
+from benchmarks.servers import Scrapyd
 from engine.store import runs
 from tests.support.installation import BIN, PROJECT
-from tests.support.website import Reply
 
 CONF = (PROJECT / "deploy/scrapyd.conf").read_text()
 
@@ -22,10 +21,10 @@ def node(tmp_path, orbweave):
 
 
 def test_it_answers_curl_but_not_a_web_page(node):
-    url = node.api.base_url.copy_with(userinfo=b"").join("daemonstatus.json")
-    assert httpx.get(url).status_code == 200
-    assert httpx.get(url, headers={"Origin": "https://example.org"}).status_code == 403
-    assert httpx.get(url, headers={"Host": "example.org"}).status_code == 403
+    def status(**headers):
+        return node.api.get("daemonstatus.json", headers=headers, auth=None).status_code
+
+    assert (status(), status(Origin="https://example.org"), status(Host="example.org")) == (200, 403, 403)
 
 
 def test_it_refuses_to_listen_beyond_loopback_with_no_password(tmp_path):
@@ -38,11 +37,14 @@ def test_it_refuses_to_listen_beyond_loopback_with_no_password(tmp_path):
     assert "Traceback" not in done.stderr
 
 
-def test_it_takes_a_name_with_no_egg_and_stops_its_jobs_with_it(node, orbweave, website):
-    site = website({"*": lambda seen: Reply(f'<p>{seen.path} <a href="/{len(site.requests)}">on</a>', delay=0.2)})
-    node.schedule(url=site.url, name="endless", depth=200)
-    wait_until(lambda: len(site.fetched()) > 2, "the crawl")
-    node.stop()
+@pytest.mark.parametrize(
+    ("send", "number"), [(os.kill, signal.SIGTERM), (os.killpg, signal.SIGINT)], ids=["term", "ctrl-c"]
+)
+def test_it_takes_a_name_with_no_egg_and_stops_its_jobs_with_it(node, orbweave, ledger, send, number):
+    node.schedule(url=ledger.site.url, name="accounts")
+    ledger.wait_for_the_crawl()
+    send(node.process.pid, number)
+    node.process.wait(120)
     with orbweave.store() as store, store.read() as db:
         assert [run.ending for run in runs.history(db)] == ["stopped"]
-    assert {hit.site for hit in orbweave.search().hits} == {"endless"}
+    assert [hit.site for hit in orbweave.search("ledger").hits] == ["accounts"] * 4

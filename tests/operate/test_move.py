@@ -63,11 +63,9 @@ def test_the_store_can_move_alone_but_not_onto_one_in_use(embedded, postgres):
     assert rows(moved) == before
 
 
-def test_a_dead_cluster_is_found_before_anything_is_copied(embedded, postgres, website):
-    dead = website({})
-    dead.stop()
+def test_a_dead_cluster_is_found_before_anything_is_copied(embedded, postgres, nowhere):
     with pytest.raises(Unavailable, match="Can't reach the cluster"):
-        attempt(embedded.home, ORBWEAVE_ELASTICSEARCH_URL=dead.url, **postgres)
+        attempt(embedded.home, ORBWEAVE_ELASTICSEARCH_URL=nowhere, **postgres)
     assert rows(Installation(embedded.home, **postgres))["sites"] == []
 
 

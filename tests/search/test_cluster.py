@@ -93,12 +93,12 @@ def test_indexes_of_others_are_never_touched(clustered, cluster):
     ):
         with pytest.raises(BadInput, match="didn't create"):
             attempt()
-    assert httpx.delete(f"{url}/{index}/_doc/1").json()["result"] == "deleted"
+    assert httpx.delete(f"{url}/{index}/_doc/1", timeout=30).json()["result"] == "deleted"
     httpx.delete(f"{url}/{index}", timeout=30)
     for _ in range(2):
         with clustered.backend.rebuild():
             pass
-    assert set(httpx.get(f"{url}/{index}*/_alias").json()) == {
+    assert set(httpx.get(f"{url}/{index}*/_alias", timeout=30).json()) == {
         f"{index}-0123456789abcdef",
         clustered.backend.identity(),
     }

@@ -11,6 +11,7 @@ from engine.errors import BadInput, Unavailable
 from engine.index.cluster import connection
 from engine.index.cluster.connection import Connection
 from engine.index.cluster.writer import ClusterWriter
+from tests.operate.obstacles import nowhere  # noqa: F401
 from tests.search.shelf import page
 from tests.support.certificates import private_ca
 from tests.support.installation import Installation
@@ -69,21 +70,19 @@ def test_a_private_certificate_authority(website, tmp_path):
         connect(node.url).read("GET", "/")
 
 
-def test_requests_fail_over_to_a_node_that_is_up(website):
-    down, up = website({}), website({"/": answer({"ok": True})})
-    down.stop()
-    nodes = connect(f"{down.url}, {up.url}")
+def test_requests_fail_over_to_a_node_that_is_up(website, nowhere):  # noqa: F811
+    up = website({"/": answer({"ok": True})})
+    nodes = connect(f"{nowhere}, {up.url}")
     assert [nodes.write("GET", "/") for _ in range(4)] == [{"ok": True}] * 4
 
 
-def test_an_outage_or_another_kind_of_server_gets_a_short_message(website, tmp_path):
+def test_an_outage_or_another_kind_of_server_gets_a_short_message(website, nowhere, tmp_path):  # noqa: F811
     node = website({"/": "<h1>Welcome</h1>"})
     for target in ("/", "/orbweave"):
         with pytest.raises(Unavailable, match="doesn't answer as"):
             connect(node.url).read("GET", target)
-    node.stop()
-    stderr = Installation(tmp_path, ORBWEAVE_ELASTICSEARCH_URL=node.url).run("search", "x", ok=False).stderr
-    assert stderr == f"orbweave: Can't reach the cluster at {node.url[:-1]}: connection refused.\n"
+    stderr = Installation(tmp_path, ORBWEAVE_ELASTICSEARCH_URL=nowhere).run("search", "x", ok=False).stderr
+    assert stderr == f"orbweave: Can't reach the cluster at {nowhere}: connection refused.\n"
 
 
 def test_every_item_of_a_bulk_answer_is_read_and_busy_ones_are_sent_again(website, no_waiting):

@@ -1,0 +1,1 @@
+from tests.operate.obstacles import ledger, nowhere  # noqa: F401
