@@ -6,14 +6,16 @@ import shutil
 import socket
 from contextlib import closing
 
+import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from engine.index.backend import open_backend
+from engine.index.cluster.mapping import definition
 from engine.operate import health, metrics
 from engine.operate.logs import TextFormatter
 from engine.store import marks, sites
-from tests.support.installation import PROJECT, Installation
+from tests.support.installation import PROJECT, Installation, wait_until
 from tests.support.website import Reply, Website
 
 
@@ -24,6 +26,12 @@ def crawled(tmp_path_factory):
     orbweave.log = orbweave.crawl(site, name="merger-plans", groups="board").stderr
     site.stop()
     return orbweave
+
+
+@pytest.fixture(autouse=True)
+def patient(monkeypatch):
+    """A busy machine must not pass for a store that hangs."""
+    monkeypatch.setattr(health, "PATIENCE_SECONDS", 120)
 
 
 @pytest.fixture
@@ -69,14 +77,29 @@ def test_nor_a_store_that_is_gone(copy):
     assert state(copy) == (False, "unavailable", "unknown")
 
 
-def test_a_dead_cluster_is_reported_without_its_address(orbweave, website):
-    dead = website({})
-    dead.stop()
-    orbweave.variables["ORBWEAVE_ELASTICSEARCH_URL"] = dead.url
+def test_a_dead_cluster_is_reported_without_its_address(orbweave, nowhere):
+    orbweave.variables["ORBWEAVE_ELASTICSEARCH_URL"] = nowhere
     with orbweave.store() as store:
         assert state(store) == (False, "ok", "unavailable")
         assert "127.0.0.1" not in str(health.check(store))
         assert figures(store)["orbweave_healthy",] == 0
+
+
+def test_a_cluster_that_has_lost_a_shard_is_not_healthy(orbweave, cluster):
+    orbweave.variables |= cluster | {"ORBWEAVE_SHARDS": "2"}
+    with orbweave.store() as store, closing(open_backend(store.settings)) as backend:
+        with backend.rebuild():
+            pass
+        assert state(store) == (True, "ok", "empty")
+        # The same index again, with room for one shard only.
+        with httpx.Client(base_url=cluster["ORBWEAVE_ELASTICSEARCH_URL"], timeout=120) as client:
+            name, same = backend.identity(), definition(store.settings) | {"aliases": {store.settings.index: {}}}
+            node = next(iter(client.get("/_nodes/data:true/none").json()["nodes"]))
+            same["settings"]["routing.allocation"] = {"require._id": node, "total_shards_per_node": 1}
+            client.delete(f"/{name}").raise_for_status()
+            client.put(f"/{name}?wait_for_active_shards=0", json=same).raise_for_status()
+            wait_until(lambda: client.get(f"/{name}/_count").is_success)
+        assert state(store) == (False, "ok", "unavailable")
 
 
 def test_a_cluster_that_hangs_does_not_hang_the_check(orbweave, monkeypatch):

@@ -71,7 +71,15 @@ class ClusterBackend:
         return ClusterReader(self._connection, self._alias)
 
     def count(self) -> int:
-        return self._connection.read("GET", f"/{self._alias}/_count")["count"] if self.identity() else 0
+        if not self.identity():
+            return 0
+        answer = self._connection.read("GET", f"/{self._alias}/_count")
+        if missing := answer["_shards"]["total"] - answer["_shards"]["successful"]:
+            raise Unavailable(
+                f"The {self.describe()} lacks {missing} of its shards. Start the nodes that hold them, "
+                "or run `orbweave reindex`."
+            )
+        return answer["count"]
 
     def stale(self) -> int:
         if not self.identity():
