@@ -7,7 +7,6 @@ from typing import Annotated
 import typer
 
 from engine.config import load_settings
-from engine.errors import Unavailable
 
 
 def command(
@@ -25,7 +24,7 @@ def command(
         signal.signal(number, lambda *_: stop.set())
     with Store(settings) as store:
         scheduler = Scheduler(store)
-        if not once:
+        if once:
+            scheduler.run_once(stop)
+        else:
             scheduler.run(stop)
-        elif failed := scheduler.run_once(stop):
-            raise Unavailable(f"These sites failed: {', '.join(failed)}. `orbweave status` says why.")

@@ -31,8 +31,14 @@ class Standing:
         return self.claim.job is not None or self.live
 
     @property
-    def host(self) -> str:
-        return host_of(self.site.landing_url or self.site.options.url)
+    def hosts(self) -> set[str]:
+        """Those that its job will lease, as far as is known before the crawl."""
+        return {host_of(url) for url in (self.site.options.url, self.site.landing_url) if url}
+
+    @property
+    def attempt(self) -> tuple[int, int, int]:
+        """Stays the same until a crawl of the site has been accounted for."""
+        return self.site.id, self.claim.last_run, self.claim.failures
 
     @property
     def new_run(self) -> Run | None:
@@ -91,8 +97,8 @@ def jobs_for(waiting: Iterable[Standing], deep: set[int], taken_hosts: set[str],
     chosen = []
     for standing in sorted(waiting, key=lambda standing: standing.claim.until):
         # A second job on a host would only sit in a slot, waiting for the lease.
-        if standing.host not in hosts:
-            hosts.add(standing.host)
+        if hosts.isdisjoint(standing.hosts):
+            hosts |= standing.hosts
             chosen.append(standing)
     size = min(GROUP_SITES, -(-len(chosen) // max(slots, 1)))
     jobs: list[Job] = []

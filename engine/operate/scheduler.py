@@ -19,6 +19,9 @@ from engine.store.database import Store
 
 SYNC_SECONDS = 5
 
+_STORE, _INDEX = "The store", "The index"
+_NO_SITE = "0"  # a job with this id to refresh only brings the index up to date
+
 log = logging.getLogger(__name__)
 
 
@@ -44,28 +47,26 @@ class Scheduler:
                 self._survey()
                 self._start_all(self._waiting(), stop)
                 self._catch_up()
-                self._recovered("The store")
+                self._recovered(_STORE)
             except Unavailable as error:
-                self._complain("The store", error)
+                self._complain(_STORE, error)
             stop.wait(self._settings.schedule_seconds)
         self._leave()
 
-    def run_once(self, stop: threading.Event) -> list[str]:
-        """Crawl the sites that are due now, wait for them, and name those that failed."""
+    def run_once(self, stop: threading.Event) -> None:
+        """Crawl the sites that are due now, and wait for them and the index. Raises Unavailable for what failed."""
         self._survey()
-        due = {standing.claim for standing in self._waiting()}
-        site_ids = {claim.site_id for claim in due}
-        while not stop.is_set():
-            waiting = [standing for standing in self._waiting() if standing.claim in due]
-            ours = [standing for standing in self._standings if standing.site.id in site_ids]
-            if not (waiting or self._unfinished or any(standing.claim.job for standing in ours)):
-                return [standing.site.name for standing in ours if standing.claim.failures]
-            self._start_all(waiting, stop)
-            self._need_a_node()
-            stop.wait(min(self._settings.schedule_seconds, 1))
-            self._survey()
-        self._leave()
-        return []
+        failed = self._see_through(self._waiting(), stop)
+        if not stop.is_set():
+            self._catch_up()
+            self._see_through([], stop)
+        if stop.is_set():
+            return self._leave()
+        problems = [f"These sites failed: {', '.join(failed)}. `orbweave status` says why."] if failed else []
+        if _INDEX in self._troubles:
+            problems.append(f"The pages are stored, but the index is behind. {self._troubles[_INDEX]}")
+        if problems:
+            raise Unavailable(" ".join(problems))
 
     def crawl_now(self, site: Site) -> bool:
         self._survey()
@@ -75,6 +76,20 @@ class Scheduler:
         started = self._place(Job(idle, deep=True), limit=math.inf)
         self._need_a_node()
         return started
+
+    def _see_through(self, due: list[Standing], stop: threading.Event) -> list[str]:
+        """Give each of these sites one crawl, wait for all our jobs, and name the sites that failed."""
+        attempts, site_ids = {standing.attempt for standing in due}, {standing.site.id for standing in due}
+        while not stop.is_set():
+            waiting = [standing for standing in self._waiting() if standing.attempt in attempts]
+            ours = [standing for standing in self._standings if standing.site.id in site_ids]
+            if not (waiting or self._unfinished or any(standing.claim.job for standing in ours)):
+                return [standing.site.name for standing in ours if standing.claim.failures]
+            self._start_all(waiting, stop)
+            self._need_a_node()
+            stop.wait(min(self._settings.schedule_seconds, 1))
+            self._survey()
+        return []
 
     def _survey(self) -> None:
         """Ask the nodes, then the store, so that the runs of every job seen to be over are there to read."""
@@ -150,7 +165,7 @@ class Scheduler:
     def _start_all(self, waiting: list[Standing], stop: threading.Event) -> None:
         limit, days, now = self._settings.schedule_jobs, self._settings.deep_crawl_days, time.time()
         deep = {standing.site.id for standing in waiting if standing.needs_deep_crawl(now, days)}
-        taken_hosts = {standing.host for standing in self._standings if standing.busy}
+        taken_hosts = {host for standing in self._standings if standing.busy for host in standing.hosts}
         for job in planning.jobs_for(waiting, deep, taken_hosts, slots=limit * len(self._loads)):
             if not stop.is_set():
                 self._place(job, limit)
@@ -162,18 +177,24 @@ class Scheduler:
             if len(self._loads[node]) >= limit or not (won := self._claim(job, name, node, limit)):
                 return False
             site_ids = ",".join(str(standing.site.id) for standing in won)
-            try:
-                node.start(name, {"site": won[0].site.name} if job.deep else {"due": site_ids})
-            except Unavailable as error:
-                self._complain(node.name, error)
-                del self._loads[node]
-                job = replace(job, sites=[self._release(standing, until=0) or standing for standing in won])
-            else:
-                self._loads[node].add(name)
-                self._unfinished.add(name)
-                log.info("Started job %s on %s: %s.", name, node.name, ", ".join(one.site.name for one in won))
+            arguments = {"site": won[0].site.name} if job.deep else {"due": site_ids}
+            if self._start(node, name, arguments, ", ".join(standing.site.name for standing in won)):
                 return True
+            job = replace(job, sites=[self._release(standing, until=0) or standing for standing in won])
         return False
+
+    def _start(self, node: Node, name: str, arguments: dict[str, str], purpose: str) -> bool:
+        """A node that refuses the job counts as down until the next survey."""
+        try:
+            node.start(name, arguments)
+        except Unavailable as error:
+            self._complain(node.name, error)
+            del self._loads[node]
+            return False
+        self._loads[node].add(name)
+        self._unfinished.add(name)
+        log.info("Started job %s on %s: %s.", name, node.name, purpose)
+        return True
 
     def _claim(self, job: Job, name: str, node: Node, limit: float) -> list[Standing]:
         """The sites that no other scheduler got to first; none if one has just filled the node."""
@@ -188,17 +209,23 @@ class Scheduler:
 
     def _catch_up(self) -> None:
         """Pages that were crawled while the cluster was down should not have to wait for the next crawl."""
+        if any(self._loads.values()) or any(standing.busy for standing in self._standings):
+            return None  # every job catches up as it ends
         with self._store.read() as db:
-            if any(standing.busy for standing in self._standings) or not marks.count(db):
-                return
+            if not marks.count(db):
+                return None
         from engine.index.sync import Sync
 
         try:
             with closing(Sync(self._store)) as sync:
-                sync.step(SYNC_SECONDS)
-            self._recovered("The index")
+                report = sync.step(SYNC_SECONDS)
         except OrbweaveError as error:
-            self._complain("The index", error)
+            return self._complain(_INDEX, error)
+        self._recovered(_INDEX)
+        # The index takes writes again. Ranking links and folding copies can take long, so a job does the rest.
+        for node in list(self._loads) if report.written or report.deleted else ():
+            if self._start(node, uuid.uuid4().hex, {"due": _NO_SITE}, "bringing the index up to date"):
+                break
 
     def _leave(self) -> None:
         self._excuse([job for node in self._nodes for job in node.leave()])

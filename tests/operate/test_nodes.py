@@ -18,12 +18,19 @@ from tests.support.website import Reply
 LIST = "/listjobs.json?project=orbweave"
 
 
+@pytest.fixture(autouse=True)
+def patient(monkeypatch):
+    """However slow the machine, no node counts as down and no retry falls due."""
+    monkeypatch.setattr("engine.operate.nodes.STATUS_SECONDS", 120)
+    monkeypatch.setattr("engine.operate.planning.FIRST_RETRY", 3600)
+
+
 @pytest.fixture
 def node(website):
     def start(busy=0):
         def schedule(seen):
-            server.orders.append(dict(parse_qsl(seen.body.decode())))
-            server.running.append({"id": server.orders[-1]["jobid"]})
+            server.orders.append(order := dict(parse_qsl(seen.body.decode())))
+            server.running.append({"id": order["jobid"]})
             return '{"status": "ok"}'
 
         def listing(_seen):
@@ -116,7 +123,7 @@ def test_a_dead_nodes_sites_go_to_another_once_its_claims_lapse(store, on_nodes,
     site = add(store, 1)
     scheduler = Scheduler(on_nodes(dying.url, spare.url))
     scheduler.run(Rounds(1))
-    dying.stop()
+    dying.pages[LIST] = Reply(status=502)
     scheduler.run(Rounds(1))
     assert (started(dying), started(spare)) == ([site.id], [])
     with store.write() as db:
@@ -155,6 +162,20 @@ def test_a_node_that_refuses_the_job_costs_the_site_nothing(store, on_nodes, nod
         crawl_now(on_nodes(refusing.url), site)
     Scheduler(on_nodes(refusing.url, willing.url)).run(Rounds(1))
     assert started(willing) == [site.id]
+
+
+def test_once_waits_for_room_when_the_only_free_node_has_refused_the_job(store, on_nodes, node):
+    refusing, full = node(), node(busy=2)
+    site = add(store, 1)
+
+    def refuse(_seen):
+        refusing.pages[LIST] = Reply(status=502)
+        full.running.clear()
+        return Reply(status=502)
+
+    refusing.pages["/schedule.json"] = refuse
+    Scheduler(on_nodes(refusing.url, full.url)).run_once(Rounds(2))
+    assert started(full) == [site.id]
 
 
 def test_a_nodes_password_goes_to_the_node_alone(store, on_nodes, node, caplog):

@@ -1,6 +1,6 @@
 """The scheduler's pure decisions."""
 
-from dataclasses import fields
+from dataclasses import fields, replace
 
 import pytest
 
@@ -47,6 +47,12 @@ def test_large_deep_crashing_and_far_away_sites_get_jobs_of_their_own():
 def test_a_host_goes_to_the_site_that_has_waited_longest():
     waiting = [standing(1, claim={"until": 50}), standing(2, url="http://site1.test/b/"), standing(3)]
     assert grouped(waiting, taken=["site3.test"]) == [[2]]
+
+
+def test_a_site_that_redirects_takes_both_hosts():
+    moved = standing(1)
+    moved = replace(moved, site=replace(moved.site, landing_url="http://site2.test/"))
+    assert grouped([moved, standing(2), standing(3, url="http://site1.test/b/"), standing(4)]) == [[1, 4]]
 
 
 @pytest.mark.parametrize(
