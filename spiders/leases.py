@@ -6,8 +6,8 @@ import threading
 import time
 import uuid
 from collections import Counter
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import AbstractContextManager, asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -20,6 +20,7 @@ logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
 STORE_PATIENCE = 90.0  # how long a database server may be away, as for a restart
+_WARNING_SECONDS = 10.0
 
 
 class HostTaken(Exception):
@@ -32,6 +33,7 @@ class Leases:
         self.stop_requested = False
         self._store, self._home, self._seconds = store, store.settings.home, store.settings.lease_seconds
         self._held: Counter[str] = Counter()
+        self._quiet_until = 0.0
         self._closed = threading.Event()
         self._lock = jobs.lock_of(self._home, self.job_id)
         self._renewed = now = time.time()
@@ -45,23 +47,10 @@ class Leases:
 
     async def write(self, work: Callable[[Connection], T]) -> T:
         """One transaction, which commits only while this job still has its leases."""
-        deadline = time.monotonic() + STORE_PATIENCE
-        while True:
-            try:
-                with self._store.write() as db:
-                    self._renew(db)
-                    return work(db)
-            except Unavailable as error:
-                await self._outwait(error, deadline)
+        return await self._persist(self._fenced, work)
 
     async def read(self, work: Callable[[Connection], T]) -> T:
-        deadline = time.monotonic() + STORE_PATIENCE
-        while True:
-            try:
-                with self._store.read() as db:
-                    return work(db)
-            except Unavailable as error:
-                await self._outwait(error, deadline)
+        return await self._persist(self._store.read, work)
 
     async def confirm(self) -> None:
         """Before a request: a job that has been frozen must learn whether its hosts are still its own."""
@@ -100,21 +89,38 @@ class Leases:
     async def _acquire(self, host: str) -> jobs.JobRecord | None:
         return await self.write(lambda db: jobs.acquire(db, self.job_id, host, self._home, time.time()))
 
+    async def _persist(
+        self, connect: Callable[[], AbstractContextManager[Connection]], work: Callable[[Connection], T]
+    ) -> T:
+        deadline = time.monotonic() + STORE_PATIENCE
+        while True:
+            try:
+                with connect() as db:
+                    return work(db)
+            except Unavailable as error:
+                await self._outwait(error, deadline)
+
     async def _outwait(self, error: Unavailable, deadline: float) -> None:
         if not self._store.shared or time.monotonic() > deadline:
             raise error
-        logger.warning("%s Trying again.", error)
+        # Every host of the job meets the same outage.
+        if time.monotonic() > self._quiet_until:
+            self._quiet_until = time.monotonic() + _WARNING_SECONDS
+            logger.warning("%s Trying again.", error)
         await asyncio.sleep(2)
 
-    def _renew(self, db: Connection) -> None:
-        now = time.time()
-        self.stop_requested = jobs.renew(db, self.job_id, now, self._seconds)
-        self._renewed = now
+    @contextmanager
+    def _fenced(self) -> Iterator[Connection]:
+        with self._store.write() as db:
+            now = time.time()
+            self.stop_requested = jobs.renew(db, self.job_id, now, self._seconds)
+            self._renewed = now
+            yield db
 
     def _beat(self) -> None:
         interval = min(2.0, self._seconds / 4)
         while not self._closed.wait(interval):
             if time.time() - self._renewed < interval:
                 continue
-            with suppress(Unavailable, jobs.LeaseLost), self._store.write() as db:
-                self._renew(db)
+            with suppress(Unavailable, jobs.LeaseLost), self._fenced():
+                pass
