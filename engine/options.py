@@ -5,10 +5,19 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import unquote, urlsplit
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ModelWrapValidatorHandler,
+    ValidationError,
+    model_validator,
+)
 
 from engine.errors import BadInput, invalid
-from engine.urls import parse_url
+from engine.urls import is_bare, parse_url, without_scheme
 
 PUBLIC = "public"
 HOUR = 3600.0
@@ -145,6 +154,16 @@ class SiteOptions(_Options):
         (), description="who may find its pages (default: public; with auth, the site's name)"
     )
 
+    _bare: bool = False
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _note_bare_name(cls, values: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        options = validate(values)
+        if isinstance(values, dict):
+            options._bare = is_bare(values["url"])
+        return options
+
     @model_validator(mode="after")
     def _check_together(self) -> Self:
         if self.min_interval > self.max_interval:
@@ -155,9 +174,22 @@ class SiteOptions(_Options):
             raise ValueError(f"auth={self.auth} needs auth_user")
         return self
 
+    @property
+    def fallback_url(self) -> str | None:
+        """Where to start if https was only a guess, and fails. Credentials never go over http on a guess."""
+        return f"http://{without_scheme(self.url)}" if self._bare and not self.auth else None
+
     def given(self) -> dict[str, Any]:
         """The options that were set, as JSON values."""
-        return self.model_dump(mode="json", exclude_unset=True)
+        values = self.model_dump(mode="json", exclude_unset=True)
+        return values | {"url": without_scheme(self.url)} if self._bare else values
+
+    def changed(self, values: Mapping[str, Any]) -> Self:
+        """With some options replaced. To name the same start page with no scheme leaves its scheme as it is."""
+        options = self.parse({**self.given(), **values})
+        if options._bare and without_scheme(options.url) == without_scheme(self.url):
+            return self.parse({**options.given(), "url": self.given()["url"]})
+        return options
 
     def default_name(self) -> str:
         parts = urlsplit(self.url)

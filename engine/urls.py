@@ -87,6 +87,12 @@ def parse_url(typed: str) -> str:
     return url
 
 
+def is_bare(typed: str) -> bool:
+    """Whether a valid URL is typed with no scheme and no port, so that https is only a guess."""
+    text = typed.strip()
+    return ":" not in re.split(r"[/?#]", text)[0] and parse_url(text).startswith("https:")
+
+
 def fingerprint(data: str | bytes) -> int:
     """A 63-bit hash, which fits a signed column of any database."""
     return xxh3_64_intdigest(data.encode("utf-8", "replace") if isinstance(data, str) else data) >> 1
@@ -96,9 +102,14 @@ def fingerprint(data: str | bytes) -> int:
 def url_key(url: str) -> int:
     """The identity of a resolved URL, whatever its scheme, doubled slashes, escapes or the order of its query."""
     if _PLAIN.fullmatch(url):
-        return fingerprint(url.partition("://")[2])
-    path, mark, query = canonicalize_url(url, keep_fragments=True).partition("://")[2].partition("?")
+        return fingerprint(without_scheme(url))
+    path, mark, query = without_scheme(canonicalize_url(url, keep_fragments=True)).partition("?")
     return fingerprint(re.sub("//+", "/", path) + mark + query)
+
+
+def without_scheme(url: str) -> str:
+    """A page is the same over http and https."""
+    return url.partition("://")[2]
 
 
 def host_of(url: str) -> str:

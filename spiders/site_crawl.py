@@ -10,7 +10,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from engine.crawl.robots import Robots
-from engine.model import Excluded, Failed, Fetched, Page, Postponed, Reason, Role, Site, Unchanged, Visit
+from engine.model import Page, Postponed, Role, Site, Visit
 from engine.store import passes, runs, sites
 from engine.store.database import Connection
 from engine.store.recording import SiteRun
@@ -18,7 +18,7 @@ from engine.store.settling import Settlement
 from engine.urls import host_of, origin_of, resolve, url_key
 from spiders.fetcher import Fetcher
 from spiders.host_crawl import HostCrawl
-from spiders.landing import follow_start, onward
+from spiders.landing import land, working_fallback
 from spiders.leases import HostTaken
 from spiders.refusals import HostClosed, Refused
 from spiders.visitor import Visitor
@@ -29,7 +29,6 @@ if TYPE_CHECKING:
 HOSTS_AT_ONCE = 64
 MOST_SITEMAPS = 1000  # named by one robots.txt
 EDITS_WAIT = 30.0  # for other pages to turn into the same text
-_UNRENDERED = (Reason.NEEDS_BROWSER, Reason.RENDER_FAILED)
 
 
 class SiteCrawl:
@@ -90,6 +89,9 @@ class SiteCrawl:
         del self.job.crawls[self.run.site.id]
 
     async def _work(self) -> None:
+        if url := await working_fallback(self.fetcher):
+            self.job.notes.append(f"{self.run.site.name}: it does not answer over https, so it is crawled at {url}.")
+            await self.job.leases.write(lambda db: passes.restart_at(db, self.run, url))
         await self._find_sitemaps(self.run.site.landing_url or self.run.site.options.url)
         while hosts := await self.job.leases.write(self._next_hosts):
             if ending := self.job.limits.spent():
@@ -109,9 +111,8 @@ class SiteCrawl:
         async with asyncio.TaskGroup() as tasks:
             while self._waiting or self._hosts:
                 self._stirred.clear()
-                for host in [host for host in self._waiting if host not in self._hosts][
-                    : HOSTS_AT_ONCE - len(self._hosts)
-                ]:
+                idle = [host for host in self._waiting if host not in self._hosts]
+                for host in idle[: HOSTS_AT_ONCE - len(self._hosts)]:
                     del self._waiting[host]
                     self._hosts[host] = HostCrawl(self, host)
                     tasks.create_task(self._crawl_host(host))
@@ -157,27 +158,13 @@ class SiteCrawl:
 
     async def _land(self, first: Visit) -> Visit:
         """Move the site's scope to where its start page leads, or note why that can't be fetched."""
-        site = self.run.site
-        try:
-            last = await follow_start(self.fetcher, first)
-        except HostClosed as closed:
-            last = replace(first, outcome=closed.postponement)
-        if isinstance(last.outcome, Failed | Postponed) and last.outcome.reason in _UNRENDERED:
-            return first  # it has answered, and keeps its last text
-        if isinstance(last.outcome, Excluded | Failed | Postponed):
-            where = "" if last is first else f", which redirects to {onward(first)}"
-            self._problem = f"Can't fetch {site.options.url}{where}: {last.outcome.detail}."
-        elif isinstance(last.outcome, Fetched) and last.outcome.document.not_found:
-            self._problem = f"Can't crawl {site.options.url}: it says that the page was not found."
-        elif onward(last) or not isinstance(last.outcome, Fetched | Unchanged):
-            self._problem = f"Can't fetch {site.options.url}: it redirects to {onward(last)}, which is not followed."
-        else:
-            returned, url = last.page.key == first.page.key, last.url or last.page.url
-            await self._move(None if returned else url)
-            if site.crawled_at is None:
+        landing = await land(self.fetcher, first)
+        self._problem = landing.problem or self._problem
+        if url := landing.url:
+            await self._move(url if landing.moved else None)
+            if self.run.site.crawled_at is None:
                 await self.job.leases.write(lambda db: passes.prove_start(db, self.run, url, time.time()))
-            return replace(last, page=first.page) if returned else first
-        return first
+        return landing.visit
 
     async def _move(self, landing_url: str | None) -> None:
         if landing_url == self.run.site.landing_url:

@@ -7,11 +7,12 @@ from typing import Annotated, Literal
 import typer
 
 from engine.config import load_settings
-from engine.errors import BadInput, Unavailable, printable
+from engine.errors import BadInput, printable
 from engine.operate.destination import STANDARD_STREAM, new_file
 from engine.operate.site_lists import importing, reading
 from engine.operate.site_lists.listing import Listing
 from engine.operate.site_lists.writing import WRITERS
+from engine.operate.sites import update_index
 from engine.store import sites
 from engine.store.database import Store
 
@@ -37,10 +38,7 @@ def import_sites(
             return
         importing.apply(store, plan)
         print(f"Imported: {_summary(plan)}.")
-        try:
-            importing.update_index(store)
-        except Unavailable as error:
-            raise Unavailable(f"The sites are stored, but the index is behind until the next crawl. {error}") from None
+        update_index(store)
     if plan.added:
         print("Crawl the new sites with: orbweave crawl")
 

@@ -7,7 +7,6 @@ from typing import Any
 
 from engine.crawl.admission import Admission
 from engine.errors import Unavailable
-from engine.index.sync import Sync
 from engine.model import Site
 from engine.operate import saved_sessions
 from engine.store import holds, jobs, marks, sites
@@ -20,7 +19,7 @@ _STOP_PATIENCE = 30.0
 def change(store: Store, name: str, values: Mapping[str, Any]) -> Site:
     with store.write() as db:
         site = sites.change(db, sites.named(db, name), values)
-    _update_index(store)
+    update_index(store)
     return site
 
 
@@ -30,7 +29,7 @@ def confirm(store: Store, name: str) -> int:
         site = sites.named(db, name)
         held = [hold.page_id for hold in holds.blocked(db, site.id)]
         Recording(db, {site.id: SiteRun(Admission(site), time.time())}).release(held)
-    _update_index(store)
+    update_index(store)
     return len(held)
 
 
@@ -48,14 +47,16 @@ def remove(store: Store, name: str) -> None:
         if time.monotonic() > deadline:
             raise Unavailable(f"{name} is being crawled by {job}, which did not stop. Nothing was removed.")
         time.sleep(0.5)
-    _update_index(store)
+    update_index(store)
     store.forget_deleted()
 
 
-def _update_index(store: Store) -> None:
+def update_index(store: Store) -> None:
     with store.read() as db:
         if not marks.count(db):
             return
+    from engine.index.sync import Sync
+
     try:
         with closing(Sync(store)) as sync:
             sync.catch_up()

@@ -83,6 +83,12 @@ def plant(db: Connection, site: Site, role: Role, urls: Iterable[str], now: floa
         sites.update(db, site.id, links_lost=True)  # so that depths are measured again
 
 
+def restart_at(db: Connection, run: SiteRun, url: str) -> None:
+    """A run that has fetched nothing yet goes on from its start page's other scheme."""
+    run.rules.adopt(sites.change(db, run.site, {"url": url}))
+    sites.update(db, run.site.id, pass_started=run.since, judged_by=run.rules.signature)
+
+
 def land(db: Connection, rules: Admission, now: float) -> None:
     """The start page leads somewhere new. That only adds pages: those left behind go as orphans, past the guard."""
     sites.update(db, rules.site.id, landing_url=rules.site.landing_url)

@@ -11,6 +11,7 @@ from engine.options import SiteOptions
 from engine.store import marks
 from engine.store.database import Connection, upsert
 from engine.store.tables.crawl import links, pages, sites
+from engine.urls import without_scheme
 
 
 def _site(row: Row[Any]) -> Site:
@@ -41,8 +42,8 @@ def named(db: Connection, name: str) -> Site:
 
 def starting_at(db: Connection, url: str) -> Site | None:
     """The oldest site with this start URL, over http or https."""
-    rest = url.partition("://")[2]
-    same = sites.c.options["url"].as_string().in_([f"http://{rest}", f"https://{rest}"])
+    rest = without_scheme(url)
+    same = sites.c.options["url"].as_string().in_([rest, f"http://{rest}", f"https://{rest}"])
     row = db.execute(select(sites).where(same).order_by(sites.c.id)).first()
     return _site(row) if row else None
 
@@ -75,7 +76,7 @@ def _free_name(db: Connection, wanted: str) -> str:
 
 def change(db: Connection, site: Site, values: Mapping[str, Any]) -> Site:
     """Set some options; an empty value restores the default. Marks the site's pages where the index holds it."""
-    options = SiteOptions.parse({**site.options.given(), **values})
+    options = site.options.changed(values)
     if options.given() == site.options.given():
         return site
     name = options.name or site.name
@@ -83,7 +84,7 @@ def change(db: Connection, site: Site, values: Mapping[str, Any]) -> Site:
         raise BadInput(f"Another site is already named {name!r}.")
     if site.options.auth and not options.auth and not options.groups:
         # Its stored pages were fetched with credentials, so only `groups=public` may publish them.
-        options = SiteOptions.parse({**options.given(), "groups": site.groups})
+        options = options.changed({"groups": site.groups})
     update(db, site.id, name=name, options=options.given())
     if options.url != site.options.url:
         # Its pages follow only once the new start page has answered, so a mistyped URL loses nothing.

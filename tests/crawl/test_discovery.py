@@ -78,6 +78,29 @@ def test_a_start_url_with_no_scheme_that_redirects_to_www_and_into_a_folder(webs
         assert sorted(orbweave.paths()) == ["/docs/", "/docs/a"]
 
 
+def test_a_bare_host_name_falls_back_to_http_unless_https_or_credentials_were_asked_for(website, orbweave):
+    site = website(many_pages(1))
+    orbweave.resolve({"wiki.test:443": site.port, "wiki.test:80": site.port})  # which speaks no TLS
+    orbweave.variables["TOKEN"] = "secret"
+    orbweave.crawl("https://wiki.test/a/", ok=False, delay=0)
+    orbweave.crawl("wiki.test/b/", ok=False, delay=0, auth="bearer", auth_secret_env="TOKEN")
+    assert site.requests == []
+    assert "so it is crawled at http://wiki.test/." in orbweave.run("crawl", "wiki.test", "--delay", 0).stdout
+    assert sorted(hit.url for hit in orbweave.search().hits) == ["http://wiki.test/", "http://wiki.test/p0"]
+    orbweave.run("site", "set", "wiki.test", "--url", "wiki.test")
+    assert orbweave.json("site", "list")[0]["url"] == "http://wiki.test/"
+
+
+def test_a_bare_host_name_stays_on_https_where_that_answers(website, orbweave, tmp_path):
+    ca_file, tls = private_ca(tmp_path, "wiki.test")
+    secure, plain = website(many_pages(1), tls=tls), website(many_pages(1))
+    orbweave.resolve({"wiki.test:443": secure.port, "wiki.test:80": plain.port})
+    orbweave.variables["ORBWEAVE_CA_FILE"] = str(ca_file)
+    orbweave.crawl("wiki.test", delay=0)
+    assert sorted(hit.url for hit in orbweave.search().hits) == ["https://wiki.test/", "https://wiki.test/p0"]
+    assert plain.requests == []
+
+
 def test_a_start_url_that_redirects_to_https_with_a_private_ca(website, orbweave, tmp_path):
     ca_file, tls = private_ca(tmp_path)
     secure = website(many_pages(2), tls=tls)

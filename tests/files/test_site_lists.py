@@ -75,8 +75,8 @@ def stored(store):
         CLEAN.replace("0.5\n", "0.5\nurl,name,weight\n"),
         "Our sites, 2026\n\n" + CLEAN,
         CLEAN.replace("url,name,weight", "Start URL, Name, WEIGHT"),
-        ",url,name,weight,Notes\n0,https://a.example.org/,文档,0.5,ask first\n1,b.example.org\n",
-        '[[site]]\nurl = "a.example.org"\nName = "文档"\nweight = 0.5\n[[site]]\nurl = "b.example.org"\n',
+        ",url,name,weight,Notes\n0,https://a.example.org/,文档,0.5,ask first\n1,https://b.example.org\n",
+        '[[site]]\nurl="https://a.example.org"\nName="文档"\nweight=0.5\n[[site]]\nurl="https://b.example.org"\n',
     ],
 )
 def test_a_list_as_people_save_it_reads_like_the_clean_one(saved):
@@ -203,7 +203,7 @@ def test_the_command_imports_nothing_from_a_bad_file_unless_told_to(orbweave, tm
 
     assert "--force" in orbweave.run("site", "export", file, ok=False).stderr
     exported = orbweave.run("site", "export").stdout
-    assert exported == "\ufeffurl,name,depth\nhttps://a.example.org/,a.example.org,1\n"
+    assert exported == "\ufeffurl,name,depth\na.example.org/,a.example.org,1\n"
     assert "0 changed, 1 unchanged" in orbweave.run("site", "import", "-", stdin=exported).stdout
 
 

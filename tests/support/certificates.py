@@ -4,8 +4,8 @@ import ssl
 import subprocess
 
 
-def private_ca(folder):
-    """Returns the CA's file, and a TLS context for a server at 127.0.0.1."""
+def private_ca(folder, host="site.test"):
+    """Returns the CA's file, and a TLS context for a server at 127.0.0.1 with this name."""
 
     def issue(name, *options):
         files = ["-keyout", folder / f"{name}.key", "-out", folder / f"{name}.pem", "-subj", f"/CN={name}"]
@@ -14,7 +14,8 @@ def private_ca(folder):
 
     issue("ca", "-addext", "keyUsage=critical,keyCertSign")
     signed = ["-CA", folder / "ca.pem", "-CAkey", folder / "ca.key"]
-    issue("server", *signed, "-addext", "subjectAltName=IP:127.0.0.1", "-addext", "basicConstraints=CA:FALSE")
+    names = f"subjectAltName=IP:127.0.0.1,DNS:{host}"
+    issue("server", *signed, "-addext", names, "-addext", "basicConstraints=CA:FALSE")
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(folder / "server.pem", folder / "server.key")
     return folder / "ca.pem", context

@@ -30,7 +30,7 @@ class Installation:
         return load_settings(self.variables)
 
     def resolve(self, names):
-        """Give its processes a stub resolver, which knows these names and no others."""
+        """Give its processes a stub resolver, which knows only these names. NAME:PORT gives a loopback port."""
         self.variables |= {"PYTHONPATH": str(STUBS), "TEST_NAMES": json.dumps(names)}
 
     def travel(self, days):

@@ -1,7 +1,6 @@
 """Bringing a site list into the store, all in one transaction."""
 
 from collections import Counter
-from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,8 +8,9 @@ from engine.errors import BadInput
 from engine.model import Site
 from engine.operate.site_lists.listing import Entry, Listing
 from engine.options import SiteOptions
-from engine.store import marks, site_batches, sites
+from engine.store import site_batches, sites
 from engine.store.database import Store
+from engine.urls import without_scheme
 
 
 @dataclass(slots=True)
@@ -42,24 +42,13 @@ def apply(store: Store, plan: Plan) -> None:
             sites.change(db, sites.named(db, site.name), values)
 
 
-def update_index(store: Store) -> None:
-    """Carry changed weights, names and groups into the results."""
-    with store.read() as db:
-        if not marks.count(db):
-            return
-    from engine.index.sync import Sync
-
-    with closing(Sync(store)) as sync:
-        sync.catch_up()
-
-
 class _Planner:
     """Matches entries to sites as `site add` does, by name and then by start URL, with no query for each."""
 
     def __init__(self, known: list[Site], listing: Listing) -> None:
         self.plan = Plan(problems=dict(listing.problems))
         self._by_name = {site.name: site for site in known}
-        self._by_start = {_start(site.options.url): site for site in sorted(known, key=lambda site: -site.id)}
+        self._by_start = {without_scheme(site.options.url): site for site in sorted(known, key=lambda site: -site.id)}
         self._listed_names = {_name(entry) for entry in listing.entries}
         self._numbers: Counter[str] = Counter()
         self._settled: dict[str, tuple[int, SiteOptions]] = {}  # by the name that a site has, or will get
@@ -78,13 +67,13 @@ class _Planner:
         name, url = _name(entry), entry.values.get("url")
         if name in self._by_name or not url or not self._by_start:
             return self._by_name.get(name)
-        site = self._by_start.get(_start(SiteOptions.parse({"url": url}).url))
+        site = self._by_start.get(without_scheme(SiteOptions.parse({"url": url}).url))
         # A new name renames the site, unless the list keeps it under its old name too.
         return None if site and name and site.name in self._listed_names else site
 
     def _change(self, site: Site, entry: Entry) -> None:
         values = {option: value for option, value in entry.values.items() if (option, value) != ("name", site.name)}
-        options = SiteOptions.parse({**site.options.given(), **values})
+        options = site.options.changed(values)
         if not self._settle(site.name, entry, options):
             return
         if options.name not in (None, site.name):
@@ -96,7 +85,7 @@ class _Planner:
 
     def _add(self, entry: Entry) -> None:
         options = SiteOptions.parse(entry.values)
-        start = _start(options.url)
+        start = without_scheme(options.url)
         name = options.name or self._new_by_start.get(start) or self._free_name(options.default_name())
         if self._settle(name, entry, options):
             self._new_by_start.setdefault(start, name)
@@ -125,10 +114,5 @@ def _name(entry: Entry) -> str:
     return str(entry.values.get("name", "")).strip()
 
 
-def _start(url: str) -> str:
-    """A site is the same over http and https."""
-    return url.partition("://")[2]
-
-
-def _essence(options: SiteOptions) -> SiteOptions:
-    return options.model_copy(update={"name": None, "url": _start(options.url)})
+def _essence(options: SiteOptions) -> dict[str, Any]:
+    return options.model_dump() | {"name": None, "url": without_scheme(options.url)}

@@ -8,10 +8,12 @@ import time
 if names := os.environ.get("TEST_NAMES"):
     addresses, real_getaddrinfo = json.loads(names), socket.getaddrinfo
 
-    def getaddrinfo(host, *arguments, **options):
+    def getaddrinfo(host, port, *arguments, **options):
+        if (moved := addresses.get(f"{host}:{port}")) is not None:
+            return real_getaddrinfo("127.0.0.1", moved, *arguments, **options)
         if host not in addresses and not host.startswith("127."):
             raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
-        return real_getaddrinfo(addresses.get(host, host), *arguments, **options)
+        return real_getaddrinfo(addresses.get(host, host), port, *arguments, **options)
 
     socket.getaddrinfo = getaddrinfo
 
