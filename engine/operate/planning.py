@@ -129,3 +129,9 @@ def nodes_for(standing: Standing, loads: Mapping[Node, set[str]]) -> list[Node]:
     # A node on which every job dies at once is always the least busy, so a retry goes elsewhere.
     others = [node for node in near if not (standing.claim.failures and node.name == standing.claim.node)]
     return sorted(others or near, key=lambda node: len(loads[node]))
+
+
+def free_slots(waiting: Iterable[Standing], loads: Mapping[Node, set[str]], limit: int) -> int:
+    """How many more jobs fit on the nodes that these sites may go to."""
+    usable = {node for standing in waiting for node in nodes_for(standing, loads)}
+    return sum(max(limit - len(loads[node]), 0) for node in usable)

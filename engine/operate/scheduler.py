@@ -61,7 +61,8 @@ class Scheduler:
             self._catch_up()
             self._see_through([], stop)
         if stop.is_set():
-            return self._leave()
+            self._leave()
+            return
         problems = [f"These sites failed: {', '.join(failed)}. `orbweave status` says why."] if failed else []
         if _INDEX in self._troubles:
             problems.append(f"The pages are stored, but the index is behind. {self._troubles[_INDEX]}")
@@ -166,7 +167,8 @@ class Scheduler:
         limit, days, now = self._settings.schedule_jobs, self._settings.deep_crawl_days, time.time()
         deep = {standing.site.id for standing in waiting if standing.needs_deep_crawl(now, days)}
         taken_hosts = {host for standing in self._standings if standing.busy for host in standing.hosts}
-        for job in planning.jobs_for(waiting, deep, taken_hosts, slots=limit * len(self._loads)):
+        slots = planning.free_slots(waiting, self._loads, limit)
+        for job in planning.jobs_for(waiting, deep, taken_hosts, slots):
             if not stop.is_set():
                 self._place(job, limit)
 
@@ -210,17 +212,18 @@ class Scheduler:
     def _catch_up(self) -> None:
         """Pages that were crawled while the cluster was down should not have to wait for the next crawl."""
         if any(self._loads.values()) or any(standing.busy for standing in self._standings):
-            return None  # every job catches up as it ends
+            return  # every job catches up as it ends
         with self._store.read() as db:
             if not marks.count(db):
-                return None
+                return
         from engine.index.sync import Sync
 
         try:
             with closing(Sync(self._store)) as sync:
                 report = sync.step(SYNC_SECONDS)
         except OrbweaveError as error:
-            return self._complain(_INDEX, error)
+            self._complain(_INDEX, error)
+            return
         self._recovered(_INDEX)
         # The index takes writes again. Ranking links and folding copies can take long, so a job does the rest.
         for node in list(self._loads) if report.written or report.deleted else ():

@@ -117,6 +117,13 @@ def test_a_full_node_gets_no_more(store, on_nodes, node):
     assert full.orders == []
 
 
+def test_small_sites_all_start_in_the_one_slot_that_is_left(store, on_nodes, node):
+    full, half = node(busy=2), node(busy=1)
+    ids = [add(store, number).id for number in range(1, 9)]
+    Scheduler(on_nodes(full.url, half.url)).run(Rounds(1))
+    assert (len(half.orders), started(half)) == (1, ids)
+
+
 def test_a_dead_nodes_sites_go_to_another_once_its_claims_lapse(store, on_nodes, node, monkeypatch):
     monkeypatch.setattr("engine.operate.planning.FIRST_RETRY", 0)
     dying, spare = node(), node(busy=1)
