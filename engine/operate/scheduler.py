@@ -11,6 +11,7 @@ from dataclasses import replace
 from engine.errors import OrbweaveError, Unavailable
 from engine.model import Site
 from engine.operate import nodes, planning
+from engine.operate.fleet import Fleet, Outages
 from engine.operate.nodes import Node
 from engine.operate.planning import Job, Standing
 from engine.store import claims, frontier, jobs, marks, runs, sites
@@ -33,23 +34,21 @@ def crawl_now(store: Store, site: Site) -> bool:
 class Scheduler:
     def __init__(self, store: Store) -> None:
         self._store, self._settings = store, store.settings
-        self._nodes = nodes.configured(store.settings)
+        self._fleet = Fleet(nodes.configured(store.settings))
         self._standings: list[Standing] = []
-        self._loads: dict[Node, set[str]] = {}  # the jobs on each node that is up
-        self._unfinished: set[str] = set()  # jobs that this scheduler started, and that are still going
-        self._troubles: dict[str, str] = {}  # what is down, and why
+        self._outages = Outages()
 
     def run(self, stop: threading.Event) -> None:
         """Keep every site fresh until `stop` is set, through outages of the store, the index and the nodes."""
-        log.info("Scheduling crawls on %s.", ", ".join(node.name for node in self._nodes))
+        log.info("Scheduling crawls on %s.", ", ".join(node.name for node in self._fleet.nodes))
         while not stop.is_set():
             try:
                 self._survey()
                 self._start_all(self._waiting(), stop)
                 self._catch_up()
-                self._recovered(_STORE)
+                self._outages.end(_STORE)
             except Unavailable as error:
-                self._complain(_STORE, error)
+                self._outages.note(_STORE, error)
             stop.wait(self._settings.schedule_seconds)
         self._leave()
 
@@ -64,8 +63,8 @@ class Scheduler:
             self._leave()
             return
         problems = [f"These sites failed: {', '.join(failed)}. `orbweave status` says why."] if failed else []
-        if _INDEX in self._troubles:
-            problems.append(f"The pages are stored, but the index is behind. {self._troubles[_INDEX]}")
+        if _INDEX in self._outages:
+            problems.append(f"The pages are stored, but the index is behind. {self._outages[_INDEX]}")
         if problems:
             raise Unavailable(" ".join(problems))
 
@@ -75,7 +74,7 @@ class Scheduler:
         if not idle:
             return False
         started = self._place(Job(idle, deep=True), limit=math.inf)
-        self._need_a_node()
+        self._fleet.need_a_node()
         return started
 
     def _see_through(self, due: list[Standing], stop: threading.Event) -> list[str]:
@@ -84,19 +83,17 @@ class Scheduler:
         while not stop.is_set():
             waiting = [standing for standing in self._waiting() if standing.attempt in attempts]
             ours = [standing for standing in self._standings if standing.site.id in site_ids]
-            if not (waiting or self._unfinished or any(standing.claim.job for standing in ours)):
+            if not (waiting or self._fleet.unfinished or any(standing.claim.job for standing in ours)):
                 return [standing.site.name for standing in ours if standing.claim.failures]
             self._start_all(waiting, stop)
-            self._need_a_node()
+            self._fleet.need_a_node()
             stop.wait(min(self._settings.schedule_seconds, 1))
             self._survey()
         return []
 
     def _survey(self) -> None:
         """Ask the nodes, then the store, so that the runs of every job seen to be over are there to read."""
-        listed = {node: known for node in self._nodes if (known := self._ask(node)) is not None}
-        going = {job: state for known in listed.values() for job, state in known.items()}
-        now = time.time()
+        going, now = self._fleet.survey(), time.time()
         self._standings = [
             self._account(standing, now) if standing.crawl_is_over(going, now) else standing
             for standing in self._read(now)
@@ -104,10 +101,8 @@ class Scheduler:
         if running := [job for job in going if going[job]]:
             with self._store.write() as db:
                 claims.renew(db, running, now + self._settings.lease_seconds + self._settings.schedule_seconds)
-        self._unfinished.intersection_update(running)
-        self._loads = {node: {job for job in known if known[job]} for node, known in listed.items()}
         with self._store.read() as db:
-            for node, load in self._loads.items():
+            for node, load in self._fleet.loads.items():
                 load |= claims.jobs_on(db, node.name)
 
     def _read(self, now: float) -> list[Standing]:
@@ -124,15 +119,6 @@ class Scheduler:
                 )
                 for site in sites.every(db)
             ]
-
-    def _ask(self, node: Node) -> dict[str, bool] | None:
-        try:
-            known = node.jobs()
-        except Unavailable as error:
-            self._complain(node.name, error)
-            return None
-        self._recovered(node.name)
-        return known
 
     def _account(self, standing: Standing, now: float) -> Standing:
         """Release a site whose crawl is over, and set when it may have the next."""
@@ -167,51 +153,38 @@ class Scheduler:
         limit, days, now = self._settings.schedule_jobs, self._settings.deep_crawl_days, time.time()
         deep = {standing.site.id for standing in waiting if standing.needs_deep_crawl(now, days)}
         taken_hosts = {host for standing in self._standings if standing.busy for host in standing.hosts}
-        slots = planning.free_slots(waiting, self._loads, limit)
+        slots = planning.free_slots(waiting, self._fleet.loads, limit)
         for job in planning.jobs_for(waiting, deep, taken_hosts, slots):
             if not stop.is_set():
                 self._place(job, limit)
 
     def _place(self, job: Job, limit: float) -> bool:
         """Start a job on the best node that takes it. False if that is full, or others have claimed the sites."""
-        while candidates := planning.nodes_for(job.sites[0], self._loads):
+        while candidates := planning.nodes_for(job.sites[0], self._fleet.loads):
             node, name = candidates[0], uuid.uuid4().hex
-            if len(self._loads[node]) >= limit or not (won := self._claim(job, name, node, limit)):
+            if len(self._fleet.loads[node]) >= limit or not (won := self._claim(job, name, node, limit)):
                 return False
             site_ids = ",".join(str(standing.site.id) for standing in won)
             arguments = {"site": won[0].site.name} if job.deep else {"due": site_ids}
-            if self._start(node, name, arguments, ", ".join(standing.site.name for standing in won)):
+            if self._fleet.start(node, name, arguments, ", ".join(standing.site.name for standing in won)):
                 return True
             job = replace(job, sites=[self._release(standing, until=0) or standing for standing in won])
         return False
-
-    def _start(self, node: Node, name: str, arguments: dict[str, str], purpose: str) -> bool:
-        """A node that refuses the job counts as down until the next survey."""
-        try:
-            node.start(name, arguments)
-        except Unavailable as error:
-            self._complain(node.name, error)
-            del self._loads[node]
-            return False
-        self._loads[node].add(name)
-        self._unfinished.add(name)
-        log.info("Started job %s on %s: %s.", name, node.name, purpose)
-        return True
 
     def _claim(self, job: Job, name: str, node: Node, limit: float) -> list[Standing]:
         """The sites that no other scheduler got to first; none if one has just filled the node."""
         until = time.time() + nodes.START_SECONDS + self._settings.lease_seconds
         with self._store.write() as db:
-            self._loads[node] |= claims.jobs_on(db, node.name)
+            self._fleet.loads[node] |= claims.jobs_on(db, node.name)
             return [
                 replace(standing, claim=claim)
-                for standing in (job.sites if len(self._loads[node]) < limit else ())
+                for standing in (job.sites if len(self._fleet.loads[node]) < limit else ())
                 if (claim := claims.advance(db, standing.claim, job=name, node=node.name, until=until))
             ]
 
     def _catch_up(self) -> None:
         """Pages that were crawled while the cluster was down should not have to wait for the next crawl."""
-        if any(self._loads.values()) or any(standing.busy for standing in self._standings):
+        if any(self._fleet.loads.values()) or any(standing.busy for standing in self._standings):
             return  # every job catches up as it ends
         with self._store.read() as db:
             if not marks.count(db):
@@ -222,16 +195,17 @@ class Scheduler:
             with closing(Sync(self._store)) as sync:
                 report = sync.step(SYNC_SECONDS)
         except OrbweaveError as error:
-            self._complain(_INDEX, error)
+            self._outages.note(_INDEX, error)
             return
-        self._recovered(_INDEX)
-        # The index takes writes again. Ranking links and folding copies can take long, so a job does the rest.
-        for node in list(self._loads) if report.written or report.deleted else ():
-            if self._start(node, uuid.uuid4().hex, {"due": _NO_SITE}, "bringing the index up to date"):
-                break
+        self._outages.end(_INDEX)
+        if report.written or report.deleted:
+            # The index takes writes again. Ranking links and folding copies can take long, so a job does the rest.
+            for node in list(self._fleet.loads):
+                if self._fleet.start(node, uuid.uuid4().hex, {"due": _NO_SITE}, "bringing the index up to date"):
+                    break
 
     def _leave(self) -> None:
-        self._excuse([job for node in self._nodes for job in node.leave()])
+        self._excuse([job for node in self._fleet.nodes for job in node.leave()])
         log.info("Stopped.")
 
     def _excuse(self, names: list[str]) -> None:
@@ -239,16 +213,3 @@ class Scheduler:
         for standing in self._read(time.time()) if names else ():
             if standing.claim.job in names:
                 self._release(standing, until=0)
-
-    def _need_a_node(self) -> None:
-        if not self._loads:
-            raise Unavailable(" ".join(self._troubles.values()))
-
-    def _complain(self, subject: str, error: OrbweaveError) -> None:
-        if self._troubles.get(subject) != str(error):
-            log.warning("%s", error)
-        self._troubles[subject] = str(error)
-
-    def _recovered(self, subject: str) -> None:
-        if self._troubles.pop(subject, None):
-            log.info("%s answers again.", subject)
