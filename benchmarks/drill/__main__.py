@@ -109,13 +109,16 @@ class Drill:
     def _restart_a_search_node(self) -> None:
         self.joiner.stop()
         self.say("Stopped the search node that comes first in ORBWEAVE_ELASTICSEARCH_URL.")
-        # A job that ends may be building a new index, and the live one stands still until that is swapped in.
-        indexes = f"{self.store.settings.index}-*"
-        before = self.manager.count(indexes)
-        wait_until(lambda: self.manager.count(indexes) > before, "writes to fail over", PATIENCE_SECONDS)
+        before = self._writes()
+        wait_until(lambda: self._writes() > before, "writes to fail over", PATIENCE_SECONDS)
         self.say("Pages reach the other one.")
         self.joiner.start()
         self.say("Started the search node.")
+
+    def _writes(self) -> int:
+        """To any index of the first node. The live one stands still while a job builds a new one beside it."""
+        [node] = self.manager.api.get("/_nodes/_local/stats/indices/indexing").json()["nodes"].values()
+        return int(node["indices"]["indexing"]["index_total"])
 
     def _settled(self) -> bool:
         with suppress(Unavailable), self.store.read() as db:
