@@ -1,5 +1,6 @@
 """A sign-in form, filled in as a browser would."""
 
+import re
 from dataclasses import dataclass, field
 from urllib.parse import urlencode
 
@@ -12,6 +13,8 @@ from engine.urls import origin_of, resolve
 
 _TYPED = ("text", "email", "tel", "number")
 _USER_WORDS = ("user", "login", "mail", "account", "name")
+_GOES_ON = re.compile(r"next|continue|(log|sign) ?(in|on)|下一步|继续|繼續|登[录錄入]", re.IGNORECASE)
+_CODE = re.compile(r"one-time-code|(?<![a-z])(t?otp|2fa|mfa|two.?factor)", re.IGNORECASE)
 
 
 @dataclass(slots=True)
@@ -20,14 +23,13 @@ class Form:
     action: str | None  # None where a script sends it, or it would put the password in a URL
     encoding: str
     user_field: str | None
-    password_field: str
+    password_field: str | None  # None in the first of two steps
     fields: list[tuple[str, str]] = field(default_factory=list)  # all the others, such as a CSRF token
     token: str | None = None  # a CSRF token that the page keeps in a meta tag
 
     def body(self, user: str, password: str) -> bytes:
-        named = [(self.user_field, user)] if self.user_field else []
-        pairs = [*self.fields, *named, (self.password_field, password)]
-        return urlencode(pairs, encoding=self.encoding, errors="xmlcharrefreplace").encode()
+        typed = [(name, value) for name, value in ((self.user_field, user), (self.password_field, password)) if name]
+        return urlencode([*self.fields, *typed], encoding=self.encoding, errors="xmlcharrefreplace").encode()
 
     def headers(self) -> dict[str, str]:
         headers = {
@@ -38,27 +40,62 @@ class Form:
         return headers | ({"X-CSRF-Token": self.token} if self.token else {})
 
 
-def find_form(resource: Resource) -> Form | None:
-    """The form that asks for one existing password. Of several, the one that asks for least else."""
+def find_form(resource: Resource, *, for_signing_in: bool) -> Form | None:
+    """The form that asks for one existing password. Of several, the one that asks for least else.
+
+    On a page that is known to be `for_signing_in`, a less plain form will do.
+    """
     encoding, markup = decode(resource)
     tree = LexborHTMLParser(markup)
-    candidates = [form for form in tree.css("form") if len(_passwords(form)) == 1]
+    forms = tree.css("form")
+    candidates = list(filter(_asks_for_password, forms)) or [
+        form for form in forms if for_signing_in and (_shuns_autofill(form) or _asks_for_name(form))
+    ]
     if not candidates:
         return None
-    node = min(candidates, key=lambda form: len(_inputs(form, *_TYPED)))
-    password, user = _passwords(node)[0], _user_input(node)
+    node = min(candidates, key=lambda form: (not _inputs(form, "password"), len(_inputs(form, *_TYPED))))
+    password = next((_value(each, "name") for each in _inputs(node, "password")), None)
     base = resolve(resource.url, _value(tree.css_first("base[href]"), "href")) or resource.url
     action = resolve(base, _value(node, "action") or resource.url, encoding)
-    posted = _value(node, "method").lower() == "post" and _value(password, "name")
-    form = Form(resource.url, action if posted else None, encoding, _value(user, "name"), _value(password, "name"))
+    posted = _is_posted(node) and password != ""
+    form = Form(resource.url, action if posted else None, encoding, _value(_user_input(node), "name"), password)
     form.fields = [pair for pair in _defaults(node) if pair[0] not in (form.user_field, form.password_field)]
     form.token = _value(tree.css_first("meta[name=csrf-token], meta[name=_csrf]"), "content")
     return form
 
 
-def _passwords(form: Node) -> list[Node]:
-    found = _inputs(form, "password")
-    return [] if any(_value(node, "autocomplete") == "new-password" for node in found) else found
+def asks_for_code(resource: Resource) -> bool:
+    """Whether a form wants a second factor."""
+    fields = [node for form in _forms(resource) for node in _inputs(form, *_TYPED, "password")]
+    return any(_CODE.search(_value(node, name)) for node in fields for name in ("name", "autocomplete"))
+
+
+def asks_for_new_password(resource: Resource) -> bool:
+    return any(len(_inputs(form, "password")) > 1 for form in _forms(resource))
+
+
+def _forms(resource: Resource) -> list[Node]:
+    return LexborHTMLParser(decode(resource)[1]).css("form")
+
+
+def _asks_for_password(form: Node) -> bool:
+    return [_value(node, "autocomplete") != "new-password" for node in _inputs(form, "password")] == [True]
+
+
+def _shuns_autofill(form: Node) -> bool:
+    """Some sites call the password new, so that browsers don't fill it in. A form for signing up asks for more."""
+    return len(_inputs(form, "password")) == 1 and len(_inputs(form, *_TYPED)) <= 1
+
+
+def _asks_for_name(form: Node) -> bool:
+    """Its button tells the first of two steps from a search box or a newsletter's form."""
+    labels = (node.text() + _value(node, "value") for node in _controls(form) if _kind(node) == "submit")
+    alone = len(_inputs(form, *_TYPED)) == 1 and not _inputs(form, "password")
+    return alone and _is_posted(form) and any(map(_GOES_ON.search, labels))
+
+
+def _is_posted(form: Node) -> bool:
+    return _value(form, "method").lower() == "post"
 
 
 def _user_input(form: Node) -> Node | None:
@@ -75,7 +112,7 @@ def _user_input(form: Node) -> Node | None:
 def _defaults(form: Node) -> list[tuple[str, str]]:
     """What the form sends when nothing is touched and Enter is pressed."""
     pairs, pressed = [], False
-    for node in form.css("input, select, button"):
+    for node in _controls(form):
         kind, value = _kind(node), _value(node, "value")
         if kind == "submit":
             sent, pressed = not pressed, True
@@ -92,7 +129,16 @@ def _defaults(form: Node) -> list[tuple[str, str]]:
 
 
 def _inputs(form: Node, *kinds: str) -> list[Node]:
-    return [node for node in form.css("input") if _kind(node) in kinds]
+    return [node for node in _controls(form) if _kind(node) in kinds]
+
+
+def _controls(form: Node) -> list[Node]:
+    """A form that is opened between a table's rows is parsed as empty, and still owns the fields that follow it."""
+    parent = form.parent
+    emptied = parent and not form.child and parent.tag in ("table", "tbody", "tr")
+    while emptied and parent and parent.tag != "table":
+        parent = parent.parent
+    return (parent if emptied and parent else form).css("input, select, button")
 
 
 def _kind(node: Node) -> str:

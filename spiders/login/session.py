@@ -13,12 +13,13 @@ from typing import TYPE_CHECKING, Any
 
 from scrapy.http.cookies import CookieJar
 
+from engine.crawl.lifecycle import has_content
 from engine.model import Excluded, Failed, Fetched, Page, Postponed, Reason, Role, Unchanged, Visit
 from engine.operate import saved_sessions
 from engine.urls import host_of
 from spiders.cookies import from_browser
 from spiders.login.signing_in import SignInFailed, SigningIn
-from spiders.login.signs import Sign, SignInPage, is_sign_in_page, is_start, leads_to_sign_in, sign_of
+from spiders.login.signs import Sign, SignInPage, is_sign_in_page, is_start, leads_to_sign_in, offers_sign_in, sign_of
 from spiders.login.witnesses import Witnesses
 from spiders.refusals import HostClosed
 
@@ -34,14 +35,15 @@ class Session:
         self.witnesses = Witnesses(fetcher)
         self.authorization: str | None = None
         self.storage: list[Any] = []  # what the site's scripts had stored in the browser of `orbweave login`
-        self.refused_data: set[int] = set()  # the keys of pages whose scripts have just met a 401
+        self.script_signs: dict[int, Sign] = {}  # what the scripts of a page have just met, by its key
         self._form: SignInPage | None = None
         self._number = 0  # counts sign-ins
+        self._read_number = 0  # the sign-in after which the start page was last read
         self._open = False
         self._used = False  # whether a page has opened since the last sign-in
         self._renewed_in_vain = False
         self._failure: Postponed | None = None
-        self._signing, self._inquiring = asyncio.Lock(), asyncio.Lock()
+        self._signing, self._reading, self._inquiring = asyncio.Lock(), asyncio.Lock(), asyncio.Lock()
 
     async def ready(self) -> None:
         """Wait until the site is signed in. After one failure, nothing is tried again in this run."""
@@ -69,6 +71,8 @@ class Session:
             await self.ready()
             if self._is_the_form(page):
                 return Visit(page, Excluded(Reason.SIGN_OUT), time.time())  # asking for it may begin a new session
+            if has_content(page) and not self.authorization:
+                await self._read_start()
             number = self._number
             visit, sign = await self._try(attempt)
             if not sign:
@@ -77,18 +81,25 @@ class Session:
                 if number == self._number and not self._failure:
                     return await self._inquire(visit, sign, attempt)
 
+    async def _read_start(self) -> None:
+        async with self._reading:
+            if self._read_number != self._number:
+                self._read_number = self._number
+                await self.witnesses.read_start(self._form)
+
     async def _try(self, attempt: Attempt) -> tuple[Visit, Sign]:
         visit = await attempt()
         page, sign = visit.page, sign_of(visit, self._form)
         if sign is Sign.LIKELY and self.authorization and isinstance(visit.outcome, Fetched):
             sign = Sign.POSSIBLE  # a form is not how such a site asks for its credentials
-        if page.key in self.refused_data:
-            self.refused_data.remove(page.key)
-            sign = max(sign, Sign.LIKELY)
+        sign = max(sign, self.script_signs.pop(page.key, Sign.NONE))
+        document = visit.outcome.document if isinstance(visit.outcome, Fetched) else None
+        if document and self.witnesses.offers_tell and offers_sign_in(document, self._form):
+            sign = max(sign, Sign.POSSIBLE)  # it may be what strangers are shown of the page
         if not sign and isinstance(visit.outcome, Fetched | Unchanged):
             self._used = True
             if page.role is Role.PAGE:
-                self.witnesses.add(visit.url or page.url)
+                self.witnesses.add_page(visit.url or page.url, document, self._form)
         return visit, sign
 
     async def _inquire(self, visit: Visit, sign: Sign, attempt: Attempt) -> Visit:

@@ -14,8 +14,8 @@ from engine.crawl.credentials import may_share_credentials
 from engine.document import Document, Resource
 from engine.model import Reason
 from engine.urls import host_of, origin_of
-from spiders.login.form import Form, find_form
-from spiders.login.signs import SignInPage, is_sign_in_page, leads_to_sign_in
+from spiders.login.form import Form, asks_for_code, asks_for_new_password, find_form
+from spiders.login.signs import SignInPage, is_sign_in_page, is_titled_sign_in, leads_to_sign_in
 from spiders.refusals import Refused
 from spiders.responses import REDIRECTS, kept_headers, location
 
@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 MAX_REDIRECTS = 10
 _REFUSAL = re.compile(r"wrong|invalid|incorrect|failed|denied|bad |错误|失败|錯誤|失敗", re.IGNORECASE)
+_EXPIRY = re.compile(r"expired|(must|need to|have to|required to) (change|reset|update)|过期|過期", re.IGNORECASE)
+_LONGEST_DEMAND = 1000  # a longer page has a text of its own, beside any form
 _USE_A_BROWSER = "set auth=browser and run orbweave login"
 
 
@@ -41,7 +43,10 @@ class SigningIn:
     async def carry_out(self, password: str) -> SignInPage:
         try:
             page, form = await self._find_form()
-            await self._submit(page, form, password)
+            if form.password_field is None:
+                await self._give_password(*await self._give_name(form), password)
+            else:
+                await self._give_password(page, form, password)
         except Refused as refusal:
             private = refusal.outcome.reason is Reason.PRIVATE_ADDRESS
             advice = ". If the form's page is on another host, name it in login_url" if private else ""
@@ -57,7 +62,8 @@ class SigningIn:
         for _ in range(2):  # the page itself, and where its "Sign in" link or its refresh leads
             response = await self._follow(await self._get(url or ""))
             resource, document = await self._read(response)
-            if form := find_form(resource):
+            named = url == self._options.login_url or leads_to_sign_in(response.url, None)
+            if form := find_form(resource, for_signing_in=named or is_titled_sign_in(document)):
                 return SignInPage(response.url, document), form
             links = (link.url for link in document.links if leads_to_sign_in(link.url, None))
             if not (url := document.refresh or next(links, None)):
@@ -68,26 +74,49 @@ class SigningIn:
             f"or if scripts draw it, {_USE_A_BROWSER}"
         )
 
-    async def _submit(self, page: SignInPage, form: Form, password: str) -> None:
-        if not form.action:
-            raise SignInFailed(f"the form at {_bare(form.url)} is not sent by a plain POST, so {_USE_A_BROWSER}")
-        user, before = self._options.auth_user or "", self._cookies()
-        headers = form.headers() | self._token_from_cookie(form.action)
-        response = await self._post(form.action, headers, form.body(user, password))
-        if response.status in (307, 308) and (target := location(response)):
-            response = await self._post(target, headers, form.body(user, password))
-        if response.status >= 500 or response.status in (404, 405, 429):
-            raise SignInFailed(f"the sign-in form at {_bare(form.url)} answers HTTP {response.status}")
+    async def _give_name(self, form: Form) -> tuple[SignInPage, Form]:
+        """The first of two steps, which leads to the form for the password."""
+        response = await self._follow(await self._submit(form, ""))
+        resource, document = await self._read(response)
+        second = find_form(resource, for_signing_in=True)
+        if not second or second.password_field is None:
+            raise SignInFailed(
+                f"the form at {_bare(form.url)} took the name {self._options.auth_user}, and then asked for no "
+                f"password. Check auth_user, or {_USE_A_BROWSER}"
+            )
+        return SignInPage(response.url, document), second
+
+    async def _give_password(self, page: SignInPage, form: Form, password: str) -> None:
+        user, before = self._options.auth_user, self._cookies()
+        response = await self._submit(form, password)
         last = await self._follow(response)
-        _, document = await self._read(last)
-        at_form = page.is_at(last.url) or replace(page, url=form.action).is_at(last.url)
-        shown_again = is_sign_in_page(document, page) or (document.sign_in_form and at_form)
+        resource, document = await self._read(last)
+        if len(document.text) < _LONGEST_DEMAND and not find_form(resource, for_signing_in=False):
+            if asks_for_code(resource):
+                raise SignInFailed(f"the sign-in as {user} needs a second factor, so {_USE_A_BROWSER}")
+            if asks_for_new_password(resource) and _EXPIRY.search(f"{document.title} {document.text}"):
+                raise SignInFailed(f"the password of {user} has to be changed, at {_bare(last.url)}")
+        at_form = page.is_at(last.url) or replace(page, url=form.action or form.url).is_at(last.url)
+        again = find_form(resource, for_signing_in=True) if at_form else None
+        shown_again = is_sign_in_page(document, page) or (again and again.password_field == form.password_field)
         says_no = last is response and self._cookies() == before and _REFUSAL.search(document.text[:500])
         if response.status >= 400 or shown_again or says_no:
             raise SignInFailed(
                 f"the sign-in as {user} was refused at {_bare(form.url)}. "
                 f"Check auth_user, and the password in {self._options.auth_secret_env}"
             )
+
+    async def _submit(self, form: Form, password: str) -> Response:
+        if not form.action:
+            raise SignInFailed(f"the form at {_bare(form.url)} is not sent by a plain POST, so {_USE_A_BROWSER}")
+        headers = form.headers() | self._token_from_cookie(form.action)
+        body = form.body(self._options.auth_user or "", password)
+        response = await self._post(form.action, headers, body)
+        if response.status in (307, 308) and (target := location(response)):
+            response = await self._post(target, headers, body)
+        if response.status >= 500 or response.status in (404, 405, 429):
+            raise SignInFailed(f"the sign-in form at {_bare(form.url)} answers HTTP {response.status}")
+        return response
 
     async def _post(self, url: str, headers: dict[str, str], body: bytes) -> Response:
         if not may_share_credentials(self._entrance, url):

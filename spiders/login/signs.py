@@ -7,6 +7,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from rapidfuzz.fuzz import ratio
 
+from engine.crawl.admission import signs_out
 from engine.crawl.lifecycle import has_content
 from engine.document import Document, Kind
 from engine.model import Fetched, Page, Redirected, Role, Visit
@@ -16,9 +17,15 @@ _SIGN_IN = r"(log|sign)[-_ ]?(in|on)"
 _TITLE = re.compile(
     rf"(\w+ ){{0,2}}{_SIGN_IN}( to .*| required| page)?\W*|authentication required|.{{0,8}}登[录錄入](页面)?", re.I
 )
+_SAYS_SIGN_IN = re.compile(rf"\b{_SIGN_IN}\b|登[录錄入]", re.I)
 _TITLE_PARTS = re.compile(r"\s[-–—]\s|[|:·•«»‹›_]")
 _URL = re.compile(
     rf"[/=:](\w*[-_]|user)?({_SIGN_IN}|sso|saml2?|oauth2?|oidc|auth|authorize|sessions?/new)(\.\w+)?(?![\w-])", re.I
+)
+_DEMAND = re.compile(
+    r"(please|must|need to|have to) (be )?(log|sign)(ged|ed)?[- ]?(in|on)\b|(login|sign[- ]?in) required"
+    r"|(log|sign) ?in to (view|see|read|access|continue)|session (has )?(expired|timed out)|[请請需][先要]?登[录錄入]",
+    re.I,
 )
 _RETURN_PARAMETER = re.compile(r"next|return|redir|continue|back|dest|from|error|expired", re.I)
 
@@ -60,7 +67,8 @@ def sign_of(visit: Visit, known: SignInPage | None) -> Sign:
             return _of_redirect(page, url, known, permanent=False)
         case Fetched(document=document):
             return _of_document(page, document, known)
-    return Sign.POSSIBLE if visit.status == 403 or (visit.status == 404 and has_content(page)) else Sign.NONE
+    hidden = visit.status == 404 and (has_content(page) or page.role is Role.PAGE)
+    return Sign.POSSIBLE if visit.status == 403 or hidden else Sign.NONE
 
 
 def is_start(page: Page) -> bool:
@@ -73,11 +81,30 @@ def leads_to_sign_in(url: str, known: SignInPage | None) -> bool:
 
 def is_sign_in_page(document: Document, known: SignInPage | None) -> bool:
     """As against a page with a text of its own, and a box for signing in beside it."""
-    if not document.sign_in_form:
-        return False
+    if document.sign_in_form:
+        return is_titled_sign_in(document) or bool(known and known.looks_like(document))
+    # The known form may ask for no password at first.
+    twin = known and not known.document.sign_in_form and known.looks_like(document)
+    return bool(twin and (document.text or is_titled_sign_in(document)))
+
+
+def is_titled_sign_in(document: Document) -> bool:
     names = [*_TITLE_PARTS.split(document.title), *document.headings[:1]]
-    titled = len(document.text) < _LONGEST_TITLED_FORM and any(_TITLE.fullmatch(name.strip()) for name in names)
-    return titled or bool(known and known.looks_like(document))
+    return len(document.text) < _LONGEST_TITLED_FORM and any(_TITLE.fullmatch(name.strip()) for name in names)
+
+
+def offers_sign_in(document: Document, known: SignInPage | None) -> bool:
+    """Whether it has a "Sign in" link, and none for signing out."""
+    # An icon has no text, and none is kept of a nofollow link.
+    named = (link.url for link in document.links if not link.text or _SAYS_SIGN_IN.search(link.text))
+    offered = any(leads_to_sign_in(url, known) for url in named)
+    return offered and not any(signs_out(link.url) for link in document.links)
+
+
+def demands_sign_in(document: Document, known: SignInPage | None) -> bool:
+    """Such as "Please log in to view this page", amid the site's usual menus."""
+    asks = len(document.text) < _LONGEST_BARE_FORM and _DEMAND.search(document.text)
+    return bool(asks) and offers_sign_in(document, known)
 
 
 def is_notice(document: Document, known: SignInPage | None) -> bool:
@@ -99,6 +126,8 @@ def _of_document(page: Page, document: Document, known: SignInPage | None) -> Si
     replaces = has_content(page) and page.title != document.title[:500]
     if document.sign_in_form:
         return Sign.LIKELY if replaces or len(document.text) < _LONGEST_BARE_FORM else Sign.POSSIBLE
+    if demands_sign_in(document, known):
+        return Sign.LIKELY
     if is_notice(document, known):
         return Sign.LIKELY if replaces else Sign.POSSIBLE
     return Sign.POSSIBLE if document.kind is Kind.LISTING and document.problem else Sign.NONE

@@ -15,6 +15,7 @@ from engine.crawl.credentials import may_share_credentials
 from engine.model import Excluded, Failed, Postponed, Reason
 from engine.urls import host_of, origin_of, resolve
 from spiders.cookies import for_browser, from_header
+from spiders.login.signs import Sign
 from spiders.refusals import HostClosed, Refused
 from spiders.rendering.assets import Assets
 from spiders.responses import REDIRECTS, location
@@ -45,7 +46,7 @@ class Relay:
         self.left_for: str | None = None  # where a script navigates to
         self.closed: HostClosed | None = None
         self.troubles: dict[str, Excluded | Failed | Postponed] = {}  # by URL, without its query
-        self.unauthorised = False  # its own host answered a script with 401
+        self.sign = Sign.NONE  # of a lapsed session, in what its own host answered a script
         self.pending: dict[asyncio.Task[Any], str] = {}
         self.answered = 0
         self.advanced_at = time.monotonic()  # when a path was last answered for the first time
@@ -145,7 +146,8 @@ class Relay:
             self.troubles[_path(url)] = refusal.outcome
             return None
         if response.status >= 400:
-            kind = Failed if response.status >= 500 or response.status in (408, 429) else Excluded
+            shut = self._fetcher.session and response.status in (401, 403)
+            kind = Failed if shut or response.status >= 500 or response.status in (408, 429) else Excluded
             self.troubles[_path(url)] = kind(Reason.HTTP_ERROR, f"HTTP {response.status}")
         return response
 
@@ -194,11 +196,13 @@ class Relay:
         if not session or request.resource_type not in _DATA or host_of(response.url) != self._host:
             return
         if response.status == 401 or (target and session.leads_to_sign_in(target)):
-            self.unauthorised = True
+            self.sign = Sign.LIKELY
             if target:
-                raise Refused(Excluded(Reason.LOGIN_FAILED, "it leads to the sign-in page"))
+                raise Refused(Failed(Reason.LOGIN_FAILED, "it leads to the sign-in page"))
+        elif response.status == 403:
+            self.sign = max(self.sign, Sign.POSSIBLE)
         elif response.status == 200 and request.method == "GET":
-            session.witnesses.add(response.url, headers)
+            session.witnesses.add_data(response.url, headers)
 
     def _adopt_cookies(self, url: str, header: str) -> None:
         """Cookies that scripts have set join those that the server has."""

@@ -111,8 +111,8 @@ class Renderer:
 
     async def _outcome(self, fetcher: Fetcher, page: Page, shell: Fetched, tab: Tab) -> Outcome:
         relay, session = tab.relay, fetcher.session
-        if session and relay.unauthorised:
-            session.refused_data.add(page.key)
+        if session and relay.sign:
+            session.script_signs[page.key] = relay.sign
         onward, routed = relay.left_for, resolve("", tab.url)
         if session and routed and url_key(routed) != page.key and session.leads_to_sign_in(routed):
             onward = onward or routed

@@ -9,7 +9,7 @@ from engine.store import runs, sites
 from tests.support.website import Reply, redirect
 
 PASSWORD = "correct horse & 电池"
-FORM = """<title>{title}</title><p>Staff of the observatory only.</p>
+FORM = """<title>Observatory</title><p>Staff of the observatory only.</p>
 <form action="/search"><input name="q"></form>
 <form method="post" action="{action}"><input type="hidden" name="csrf" value="{token}">
 <input name="tenant" value="main"><input name="j_username"><input type="password" name="j_password">
@@ -23,11 +23,14 @@ def chapters(count):
 
 
 class Portal:
-    """Serve it as `{"*": portal}`. `refusal` is how it answers strangers, and a session lasts `lifetime` pages."""
+    """Serve it as `{"*": portal}`. A session lasts `lifetime` pages.
 
-    def __init__(self, pages, refusal="redirect", lifetime=1000, public=(), action="/session", title="Observatory"):
+    `refusal` is how it answers strangers: a kind, a status, or a function of the path.
+    """
+
+    def __init__(self, pages, refusal="redirect", lifetime=1000, public=(), action="/session", form=FORM):
         self.pages, self.refusal, self.lifetime, self.public = pages, refusal, lifetime, public
-        self.action, self.title = action, title
+        self.action, self.form = action, form
         self.sessions = {}  # the pages that each has left
         self.posts = 0
         self._lock = threading.Lock()
@@ -50,7 +53,7 @@ class Portal:
     def _form(self):
         """Each showing begins a new session, to which its token belongs."""
         session = secrets.token_hex()
-        form = FORM.format(token=session[::-1], action=self.action, title=self.title)
+        form = self.form.format(token=session[::-1], action=self.action)
         return Reply(form, headers={"Set-Cookie": f"sid={session}; Path=/; HttpOnly"})
 
     def _sign_in(self, session, fields):
@@ -69,6 +72,8 @@ class Portal:
         return redirect("/", 303, **{"Set-Cookie": f"sid={session}; Path=/; HttpOnly"})
 
     def _refuse(self, path):
+        if callable(self.refusal):
+            return self.refusal(path)
         if self.refusal == "redirect":
             return redirect(f"/login?next={quote(path)}", 302)
         if self.refusal == "notice":

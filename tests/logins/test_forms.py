@@ -42,6 +42,7 @@ def job(tmp_path_factory):
             chapters(30) | {"/": chapters(30)["/"] + '<a href="/login">Staff</a>'}, "form", 20, ["/"]
         ),
         "app": Portal(APP_PAGES, 401, lifetime=2, public=["/"]),
+        "app-403": Portal(APP_PAGES, 403, lifetime=2, public=["/"]),
         "elsewhere": Portal(chapters(3), 401),
         "wrong": Portal(chapters(3)),
         "unset": Portal(chapters(3)),
@@ -50,7 +51,7 @@ def job(tmp_path_factory):
     }
     served = {name: Website({"*": portal}) for name, portal in portals.items()}
     options = {name: {"url": site.url, **BY_FORM} for name, site in served.items()}
-    for name in ("401", "403", "app"):
+    for name in ("401", "403", "app", "app-403"):
         options[name]["login_url"] = served[name].at("/login")
     served["entrance"] = Website({"*": portals["elsewhere"]})
     options["elsewhere"]["login_url"] = served["entrance"].at("/login")
@@ -71,9 +72,10 @@ def test_a_lapsed_session_is_renewed_once_for_all_waiting_pages(job, name):
     assert last_run(job.orbweave, name).ending == "finished"
 
 
-def test_a_lapse_that_only_a_script_meets_is_noticed(job):
-    assert sorted(job.orbweave.paths("pulsar")) == ["/#/a", "/#/b"]
-    assert job.portals["app"].posts == 2
+@pytest.mark.parametrize("name", ["app", "app-403"])
+def test_a_lapse_that_only_a_script_meets_is_noticed(job, name):
+    assert sorted(job.orbweave.paths("pulsar", site=name)) == ["/#/a", "/#/b"]
+    assert job.portals[name].posts == 2
 
 
 def test_the_form_may_be_on_a_host_of_its_own(job):
