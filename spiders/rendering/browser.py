@@ -9,7 +9,7 @@ from itertools import count
 from typing import Any
 
 from playwright.async_api import Browser as Chromium
-from playwright.async_api import Error
+from playwright.async_api import CDPSession, Error
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
@@ -61,6 +61,7 @@ class Browser(PlaywrightBrowserProvider):
         self._user_agent = crawler.settings["USER_AGENT"]
         self._names = map(str, count())
         self._chromium: Chromium | None = None
+        self._devtools: CDPSession | None = None
         self._process_id: int | None = None
         self.broken = False
 
@@ -72,7 +73,8 @@ class Browser(PlaywrightBrowserProvider):
             await self.start()
             assert self.browser_type is not None
             self._chromium = await self.browser_type.launch(**options)
-            processes = await (await self._chromium.new_browser_cdp_session()).send("SystemInfo.getProcessInfo")
+            self._devtools = await self._chromium.new_browser_cdp_session()
+            processes = await self._devtools.send("SystemInfo.getProcessInfo")
         except Exception as error:  # the driver's own failures have no narrower type
             raise Unavailable(launch_problem(error)) from None
         self._process_id = next(each["id"] for each in processes["processInfo"] if each["type"] == "browser")
@@ -111,12 +113,13 @@ class Browser(PlaywrightBrowserProvider):
             raise Crashed("the browser crashed") if self.broken else RenderFailed(trouble)
 
     async def _close_context(self, name: str) -> None:
+        assert self._devtools is not None
         try:
             async with asyncio.timeout(CLOSE_SECONDS):
                 await self._handler.context_wrappers[name].context.close()
+                await self._devtools.send("Browser.getVersion")  # word of a crash may come after the page's error
         except Exception:
             self.broken = True
-        self.broken |= not (self._chromium and self._chromium.is_connected())
 
     async def quit(self) -> None:
         with suppress(Exception):

@@ -65,18 +65,20 @@ class Tab:
         self.markup, self.url = markup, page.url
 
     async def _settle(self, page: Page) -> None:
-        last, changed_at, answered_at = None, time.monotonic(), time.monotonic()
+        last, advanced_at, quiet, idle = None, 0.0, 0.0, 0.0
         while self.relay.stalled_for < self.relay.patience:
+            began = time.monotonic()
             await asyncio.sleep(LOOK_EVERY)
-            if self.relay.pending:
-                changed_at = answered_at = time.monotonic()
+            progress = None if self.relay.pending else await _progress(page)
+            # While the machine held this look up, it held up the page's scripts too.
+            elapsed = min(time.monotonic() - began, 2 * LOOK_EVERY)
+            if progress is None or self.relay.pending or advanced_at != self.relay.advanced_at:
+                advanced_at, quiet, idle = self.relay.advanced_at, 0.0, 0.0
                 continue
-            progress, now = await _progress(page), time.monotonic()
             progress["requests"] = self.relay.answered
-            if progress != last or progress["busy"] or _UNFINISHED.search(progress["beginning"]):
-                last, changed_at = progress, now
-            idle = now - max(answered_at, self.relay.advanced_at)
-            if not self.relay.pending and (now - changed_at >= QUIET_SECONDS or idle > RESTLESS_SECONDS):
+            still = progress == last and not progress["busy"] and not _UNFINISHED.search(progress["beginning"])
+            last, quiet, idle = progress, quiet + elapsed if still else 0.0, idle + elapsed
+            if quiet >= QUIET_SECONDS or idle > RESTLESS_SECONDS:
                 return
         self.relay.give_up_waiting()
 

@@ -44,6 +44,7 @@ ROUTES = {
         "html": '<a href="depths">soundings</a>',
         "script": "history.replaceState(null, '', '/docs/charts')",
     },
+    "/docs/charts": {"title": "Charts", "html": '<a href="depths">soundings</a>'},
     "/docs/depths": {"title": "Depths", "html": "<p>Four fathoms.</p>"},
 }
 
@@ -91,6 +92,11 @@ def test_a_script_that_navigates_away_is_a_redirect(crawled):
     assert orbweave.why(site.at("/old")).reason == Reason.REDIRECTED
     assert orbweave.paths("stowaway") == []
     assert orbweave.paths("chandlery") == ["/plain"]
+
+
+def test_the_route_that_a_router_moves_to_is_the_result(crawled):
+    site, orbweave, _ = crawled
+    assert orbweave.reasons(site, "/docs", "/docs/charts") == [Reason.DUPLICATE, Reason.INDEXED]
 
 
 def test_only_shells_are_rendered_and_their_script_is_fetched_once(crawled):

@@ -1,7 +1,6 @@
 """The browser keeps the crawler's rules. One signed-in crawl runs all of these scripts."""
 
 import socket
-from itertools import pairwise
 from types import SimpleNamespace
 
 import pytest
@@ -46,6 +45,10 @@ def crawl(tmp_path_factory):
         ),
         "/posting": "<script>document.cookie = 'lang=cy'</script>"
         + asking("posting", "'/echo', {method: 'POST', body: 'query'}"),
+        "/burst": shell(
+            "fetch('/go').then(() => Promise.all([1, 2, 3, 4, 5, 6].map((n) => fetch('/shot?' + n))))"
+            ".then(() => app.append('burst'))"
+        ),
         "/doors": shell(side_doors),
         "/forbidden": '<div id="app"></div><script src="/secret.js"></script>',
     }
@@ -55,6 +58,7 @@ def crawl(tmp_path_factory):
         | {
             "/robots.txt": "User-agent: *\nDisallow: /secret",
             "/": Reply(start, headers={"Set-Cookie": "sid=1; HttpOnly"}),
+            "/go": "now",
             "/to-secret": redirect("/secret", 302),
             "/to-unnamed": redirect(unnamed.url, 302),
             "/to-named?key=hush": redirect(named.at("/data"), 302),
@@ -105,6 +109,7 @@ def test_a_script_posts_with_the_servers_cookies_and_its_own(crawl):
 
 
 def test_scripts_wait_for_their_turn(crawl):
-    """A busy machine can hold one request up, but not most of those that a page makes at once."""
-    gaps = sorted(later.at - earlier.at for earlier, later in pairwise(crawl.site.requests))
-    assert gaps[2] > DELAY / 2
+    """Six requests are made at once when /go has answered. A busy machine can only make them later."""
+    go, *shots = (seen.at for seen in crawl.site.requests if seen.path.startswith(("/go", "/shot")))
+    assert len(shots) == 6
+    assert shots[-1] - go >= 5 * DELAY

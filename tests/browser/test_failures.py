@@ -3,7 +3,6 @@
 import os
 import signal
 import threading
-import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,6 +11,7 @@ import pytest
 from engine.model import Reason
 from engine.operate.chromium import launch_options
 from tests.logins.portal import register
+from tests.support.installation import wait_until
 
 
 def shell(script):
@@ -67,9 +67,10 @@ def test_a_crash_and_a_hung_page_cost_no_other_page(website, orbweave):
     def crash(seen):
         if not crashed.is_set():
             crashed.set()
-            os.kill(
-                next(pid for pid, command in browsers(orbweave).items() if "--type=" not in command), signal.SIGKILL
-            )
+            # A child that it has only just forked has the same command line, and may be gone already.
+            for pid in [pid for pid, command in browsers(orbweave).items() if "--type=" not in command]:
+                with suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGKILL)
         return "survivor"
 
     site = website(
@@ -84,7 +85,7 @@ def test_a_crash_and_a_hung_page_cost_no_other_page(website, orbweave):
     assert orbweave.paths("survivor") == ["/crash"]
     answer = orbweave.why(site.at("/hung"))
     assert answer.reason == Reason.RENDER_FAILED and "did not end" in answer.message
-    assert browsers(orbweave) == {}
+    wait_until(lambda: not browsers(orbweave))
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
@@ -96,10 +97,7 @@ def test_a_stopped_crawl_leaves_no_browser_behind(website, orbweave, number):
     assert rendering.wait(120) and browsers(orbweave)
     crawl.send_signal(number)
     orbweave.finish(crawl, ok=None)
-    deadline = time.monotonic() + 60
-    while browsers(orbweave) and time.monotonic() < deadline:
-        time.sleep(0.2)
-    assert browsers(orbweave) == {}
+    wait_until(lambda: not browsers(orbweave))
 
 
 @pytest.mark.parametrize(("user_id", "sandboxed"), [(0, False), (1000, True)])

@@ -14,7 +14,10 @@ _LOADING = re.compile(
 _PLACEHOLDER = re.compile(
     rf"\W*|{_LOADING.pattern}|.*(enable|requires?|needs?|without|turn on|启用|开启|啟用).*javascript.*", re.IGNORECASE
 )
-_MOUNT_ID = re.compile(r"_*(root|app|application|main|content|next|nuxt|gatsby|svelte|view|outlet)|.*[-_](app|root)")
+_APP = re.compile(r"_*(root|app|application|mount|next|nuxt|gatsby|svelte)|.*[-_](app|root)")  # an id or a tag
+_MOUNT_ID = re.compile(rf"{_APP.pattern}|_*(main|content|view|outlet)")
+_SPLASH_CLASS = re.compile(r"(?<![a-z])((pre)?load(er|ing)|spinner|splash)", re.IGNORECASE)
+_SPLASH_TEXT = re.compile(r"^$|^(loading\b|正在加[载載])|(\.\.\.|…)$", re.IGNORECASE)
 _MOUNTS = "main, [role=main], app-root, router-view, router-outlet, [ng-view], [ui-view], [data-reactroot]"
 _WRITES_CONTENT = re.compile(r"innerHTML|innerText|textContent|append|insertAdjacent|replaceChildren|render|\.html\(")
 _SCRIPT_REDIRECT = re.compile(
@@ -46,8 +49,19 @@ def is_empty_shell(tree: Tree, text: str) -> bool:
     if len(text.encode()) > _LONGEST_SHELL or not tree.programs or tree.every("frame"):
         return False
     if _is_blank(text) and not tree.kept("a", "img", "video", "audio", "object", "embed", "form"):
-        return not tree.every("iframe") or _has_mount(tree)
-    return any(map(_LOADING.fullmatch, text.split("\n"))) or _has_mount(tree)
+        return all(attribute(node, "height") == "0" for node in tree.every("iframe")) or _has_mount(tree)
+    return any(map(_LOADING.fullmatch, text.split("\n"))) or _has_mount(tree) or _has_splash(tree)
+
+
+def _has_splash(tree: Tree) -> bool:
+    """Whether an app's own element shows a logo, a spinner or a word of waiting until the app has started."""
+    by_id = [node for node in tree.kept("div")[:200] if _APP.fullmatch((node.id or "").lower())]
+    for app in by_id + [node for node in tree.body.iter() if _APP.fullmatch(node.tag or "")]:
+        names = (attribute(node, name) for node in app.css("[class], [id]")[:50] for name in ("class", "id"))
+        waits = _SPLASH_TEXT.search(squeeze(app.text())) or any(map(_SPLASH_CLASS.search, names))
+        if waits and not app.css_matches("a[href], video, audio, form"):
+            return True
+    return False
 
 
 def _has_mount(tree: Tree) -> bool:
