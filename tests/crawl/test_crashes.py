@@ -14,12 +14,14 @@ from tests.support.website import Reply, links, many_pages
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT, signal.SIGTERM], ids=lambda number: number.name)
 def test_the_same_command_resumes_at_once(website, orbweave, number):
-    site = website(many_pages(60))
+    ended = threading.Event()
+    site = website(many_pages(60) | {"/p59": lambda _: ended.wait(200) and "last"})
     orbweave.variables["ORBWEAVE_LEASE_SECONDS"] = "3600"
     crawl = orbweave.start_crawl(site, delay=0.05)
     wait_until(lambda: len(site.fetched()) > 45)
     crawl.send_signal(number)
     orbweave.finish(crawl, ok=number != signal.SIGKILL)
+    ended.set()
     orbweave.crawl(site, delay=0)
     assert orbweave.search().total == 61
     assert Counter(site.fetched())["/p0"] == 1

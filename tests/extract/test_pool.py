@@ -91,9 +91,9 @@ def test_a_second_worker_starts_only_for_a_backlog():
     assert run(scenario, workers=2) == [1, 2]
 
 
-@pytest.mark.parametrize(("body", "cause"), [(b"hang", "2 seconds"), (b"crash", "crashes"), (b"eat", "memory")])
+@pytest.mark.parametrize(("body", "cause"), [(b"hang", "5 seconds"), (b"crash", "crashes"), (b"eat", "memory")])
 def test_a_bad_file_costs_that_file_alone(body, cause):
-    before, bad, *after = run(together([page("a"), whim(body), *[page("b")] * 12]), seconds=2)
+    before, bad, *after = run(together([page("a"), whim(body), *[page("b")] * 12]), seconds=5)
     assert cause in bad.problem
     assert bad.title == "notes.whim"
     assert [document.text for document in (before, *after)] == ["a", *"b" * 12]

@@ -1,7 +1,7 @@
 import csv
 import io
 import random
-import time
+from datetime import UTC, datetime
 
 import pytest
 
@@ -51,7 +51,7 @@ def crawled(tmp_path_factory):
     site.pages["/map.xml"] = f"<urlset><url><loc>{site.at('/listed')}</loc></url></urlset>"
     orbweave = InProcess(tmp_path_factory.mktemp("home"))
     orbweave.crawl(site, name="faults")
-    between = time.time()
+    between = datetime.now(UTC).isoformat()
     site.pages |= {"/": home([*LINKS[:-1], "fresh"]), "/fresh": page("Fresh"), "/news": page("News", "at last")}
     site.pages["/retired"] = Reply("", 410)
     orbweave.crawl(name="faults")
@@ -115,8 +115,7 @@ def test_a_quick_report_says_what_it_left_unchecked(crawled, monkeypatch):
 
 
 def test_changes_since_a_time(crawled):
-    since = f"{time.time() - crawled.between:.3f}s"
-    assert sorted(rows(crawled, crawled.site, "changes", "change", "url", "reason", since=since)) == [
+    assert sorted(rows(crawled, crawled.site, "changes", "change", "url", "reason", since=crawled.between)) == [
         ("added", "/fresh", None),
         ("changed", "/", None),
         ("changed", "/news", None),
