@@ -33,8 +33,10 @@ def resolve(base: str, href: str, encoding: str = "utf-8", *, verbatim: bool = F
     The query is encoded as its page is. Fragments go, except hash routes such as `#/guide`.
     Tracking and session parameters go too, unless it is `verbatim`.
     """
-    if href.startswith("/") and _PLAIN.fullmatch(base) and _PLAIN.fullmatch(url := origin_of(base) + href):
-        return url
+    if href and _PLAIN.fullmatch(base):
+        url = (origin_of(base) if href[0] == "/" else base[: base.rindex("/") + 1]) + href
+        if _PLAIN.fullmatch(url):
+            return url
     path, mark, query = href.strip(_EDGE_CONTROLS).partition("?")
     try:
         return _tidy(urljoin(base, path.replace("\\", "/") + mark + query), encoding, verbatim)

@@ -45,9 +45,10 @@ def test_any_href_resolves_to_a_stable_ascii_http_url_or_to_none(href, encoding)
 
 @given(st.lists(st.sampled_from(["/", "a", "Z", ".", "..", "~", "-", "_", "0"]), max_size=8).map("".join))
 def test_plain_urls_take_a_shortcut_to_the_same_result(path):
-    short = resolve("http://a.test:8001/docs/", f"/x{path}")
-    assert short == resolve("HTTP://A.test:8001/docs/?", f"/x{path}#top")
-    assert url_key(short) == url_key(f"{short}?")
+    for href in (f"/x{path}", f"x{path}"):
+        short = resolve("http://a.test:8001/docs/page", href)
+        assert short == resolve("HTTP://A.test:8001/docs/page?", f"{href}#top")
+        assert url_key(short) == url_key(f"{short}?")
 
 
 @given(hrefs)
