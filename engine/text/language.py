@@ -16,6 +16,8 @@ _TERM = re.compile(
     (?:["“”„「＂](?P<quoted>[^"“”」＂]*)["“”」＂] | (?P<bare>["“”„＂]?[^\s"“„「＂]+))""",
     re.VERBOSE | re.IGNORECASE,
 )
+# As in `grep -v`. Refusing the letter would refuse the very page that explains the option.
+_OPTION = re.compile(r"-[A-Za-z]")
 _DATE = re.compile(r"([0-9]{4})(?:[-/.]([0-9]{1,2})(?:[-/.]([0-9]{1,2}))?)?")
 
 
@@ -68,7 +70,7 @@ def day(text: str) -> int | None:
 def _term(match: re.Match[str]) -> Term | None:
     part = "bare" if match["quoted"] is None else "quoted"
     text, sign, operator = match[part], match["sign"], (match["operator"] or "").lower()
-    if operator in ("before", "after") and day(text) is None:
+    if _OPTION.fullmatch(match[0]) or (operator in ("before", "after") and day(text) is None):
         return Term(WORD, match[0], match.span(), required=False)
     kind = operator if operator in OPERATORS else WORD if part == "bare" else PHRASE
     if not text.strip():
