@@ -46,6 +46,9 @@ _SETTLED = bytes.maketrans(b"+#)]\1\2", b"    +#")
 _STRAY_DOT = re.compile(rb"\.(?:(?![\w\x80-\xff])|(?<=[.)\]]\.))")
 _PLUS_PLUS = re.compile(rb"\+\+(?<=[a-z]\+\+)")
 _SHARP = re.compile(rb"#(?<=[a-z]#)(?![\w\x80-\xff])")
+# A capital that starts a part of a name. The s of URLs is no part.
+_HUMP = re.compile(r"[A-Z](?:(?<=[a-z].)|(?<=[A-Z].)(?=[a-z]{2}))")
+_LATIN_RUN = re.compile(r"[A-Za-z]+")
 
 
 class Spaced(NamedTuple):
@@ -75,6 +78,17 @@ def is_word_character(character: str) -> bool:
 
 def pairs(run: str) -> list[str]:
     return list(map(add, run, run[1:])) or [run]
+
+
+def camel_case_parts(text: str) -> list[str]:
+    """Each name such as `parseXMLFile` once, as "parse XML File". Folding loses the places where it parts."""
+    lines = "\n".join(filter(_HUMP.search, set(text.split("\n"))))
+    return [_parted(name) for name in sorted(filter(_HUMP.search, set(_LATIN_RUN.findall(lines))))]
+
+
+@lru_cache(maxsize=10_000)
+def _parted(name: str) -> str:
+    return _HUMP.sub(r" \g<0>", name)
 
 
 @cache

@@ -55,6 +55,23 @@ def test_identifiers_are_found_whole_and_by_their_parts(shelf):
     )
 
 
+def test_a_name_in_camel_case_is_found_by_its_parts_on_the_page_that_defines_it(shelf):
+    shelf.put(
+        page("titled", title="EventCircuitBreaker"),
+        page("headed", headings=["parseXMLFile(path)"]),
+        page("defined", emphasis=["getAllFields"]),
+        mentioned="Call getAllFields first",
+    )
+    shelf.finds({"circuit breakers": "titled", "xml": "headed", "all fields": "defined"})
+    shelf.finds({"getAllFields": "defined mentioned", "GETALLFIELDS": "defined mentioned"})
+
+
+def test_a_minus_before_one_letter_is_an_option_and_refuses_nothing(shelf):
+    shelf.put(options="With -v, grep selects the other lines", intro="grep selects lines")
+    assert shelf.names("grep -v") == ["options", "intro"]
+    shelf.finds({"-v": "options", 'grep -"v"': "intro", "grep NOT v": "intro"})
+
+
 def test_stop_words_find_a_page_only_when_they_are_the_whole_query(shelf):
     shelf.put(band="The Who played", question="Who saw the play", other="The end", hamlet="To be or not to be")
     assert shelf.names("the who") == ["band", "question"]

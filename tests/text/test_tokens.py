@@ -1,7 +1,7 @@
 import pytest
 
 from engine.text.language import parse
-from engine.text.tokens import tokens
+from engine.text.tokens import camel_case_parts, tokens
 
 
 @pytest.mark.parametrize(
@@ -18,10 +18,16 @@ def test_tokens(text, loose, exact):
     assert tokens(text)[:2] == (loose.split(), exact.split())
 
 
+def test_names_in_camel_case_are_parted_once_each():
+    text = "Reader.parseXMLFile(path)\nURLs and HTML in Plain Words\nparseXMLFile, IOError"
+    assert camel_case_parts(text) == ["IO Error", "parse XML File"]
+
+
 @pytest.mark.parametrize(
     ("query", "terms"),
     [
-        ('a "b c" -d', "word:a / phrase:b c / -word:d"),
+        ('a "b c" -de', "word:a / phrase:b c / -word:de"),
+        ('-v -C++ -猫 -"x" -1', "word:-v / -word:C++ / -word:猫 / -phrase:x / -word:1"),
         ('Site:"My docs" OR lang:en x', "site:My docs | lang:en / word:x"),
         ("OR a or b OR", "word:OR / word:a / word:or / word:b / word:OR"),
         ("--help e-mail - x:y", "word:--help / word:e-mail / word:- / word:x:y"),
