@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import asyncio
-import os
 import shlex
 import time
-from base64 import b64encode
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -18,6 +16,7 @@ from engine.model import Excluded, Failed, Fetched, Page, Postponed, Reason, Rol
 from engine.operate import saved_sessions
 from engine.urls import host_of
 from spiders.cookies import from_browser
+from spiders.login.secret import authorization_of, secret_of
 from spiders.login.signing_in import SignInFailed, SigningIn
 from spiders.login.signs import Sign, SignInPage, is_sign_in_page, is_start, leads_to_sign_in, offers_sign_in, sign_of
 from spiders.login.witnesses import Witnesses
@@ -145,24 +144,11 @@ class Session:
             self.storage = state["origins"]
         elif options.auth == "form":
             signing_in = SigningIn(fetcher)
-            self._form = await signing_in.carry_out(self._secret())
+            self._form = await signing_in.carry_out(secret_of(options))
             fetcher.cookies = signing_in.jars
             fetcher.job.crawler.stats.inc_value("login/sign_ins")
-        elif options.auth == "basic":
-            self.authorization = "Basic " + b64encode(os.fsencode(f"{options.auth_user}:{self._secret()}")).decode()
         else:
-            token = self._secret().strip().removeprefix("Bearer ")
-            if not (token.isascii() and token.isprintable()):
-                raise SignInFailed(f"the token in {options.auth_secret_env} should be one line of ASCII")
-            self.authorization = f"Bearer {token}"
-
-    def _secret(self) -> str:
-        name = self._options.auth_secret_env or ""
-        # A secret that was read from a file often brings the end of its line along.
-        if secret := os.environ.get(name, "").rstrip("\r\n"):
-            return secret
-        noun = "token" if self._options.auth == "bearer" else "password"
-        raise SignInFailed(f"the variable {name}, which should hold its {noun}, is not set where the crawl runs")
+            self.authorization = authorization_of(options)
 
     def _stop(self, visit: Visit) -> HostClosed:
         options, url = self._options, visit.page.url

@@ -110,7 +110,8 @@ def demands_sign_in(document: Document, known: SignInPage | None) -> bool:
 def is_notice(document: Document, known: SignInPage | None) -> bool:
     """Such as "Your session has expired", with a link or a script that leads to the form."""
     bare = len(document.text) < _LONGEST_BARE_FORM and len(document.links) <= _MOST_LINKS_OF_A_NOTICE
-    return bare and any(leads_to_sign_in(link.url, known) for link in document.links)
+    # Some sites sign out at the form's own path.
+    return bare and any(leads_to_sign_in(link.url, known) and not signs_out(link.url) for link in document.links)
 
 
 def _of_redirect(page: Page, url: str, known: SignInPage | None, *, permanent: bool) -> Sign:

@@ -94,7 +94,7 @@ class Browser(PlaywrightBrowserProvider):
                 "user_agent": self._user_agent,
                 "service_workers": "block",
                 "accept_downloads": False,
-                "storage_state": tab.relay.storage_state(),
+                "storage_state": tab.relay.courier.storage_state(),
             },
             "playwright_page_init_callback": tab.prepare,
             "playwright_page_goto_kwargs": {"wait_until": "commit"},

@@ -1,4 +1,4 @@
-"""The browser's only way out. Each request of a page goes through the crawler's own rules, hop by hop."""
+"""The browser's only way out. It decides which of a page's requests are made, and hands the answers back."""
 
 from __future__ import annotations
 
@@ -9,16 +9,12 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from scrapy.http import Response
-from scrapy.http.cookies import CookieJar
 
-from engine.crawl.credentials import may_share_credentials
 from engine.model import Excluded, Failed, Postponed, Reason
 from engine.urls import host_of, origin_of, resolve
-from spiders.cookies import for_browser, from_header
-from spiders.login.signs import Sign
-from spiders.refusals import HostClosed, Refused
+from spiders.refusals import Refused
 from spiders.rendering.assets import Assets
-from spiders.responses import REDIRECTS, location
+from spiders.rendering.courier import DATA, Courier
 
 if TYPE_CHECKING:
     from playwright.async_api import Request, Route
@@ -28,14 +24,11 @@ if TYPE_CHECKING:
 MOST_REQUESTS = 500
 MOST_REPEATS = 50  # of one path: more is polling
 MOST_LOADS = 3  # a page may set a cookie and reload
-MAX_REDIRECTS = 10
 TURNS_TO_WAIT = 16  # the host's other visits stand in the same line
 
 _ASSETS = ("script", "stylesheet")
-_DATA = ("xhr", "fetch")
 _METHODS = ("GET", "HEAD", "POST")  # many apps read by POST; the other methods only write
-# The crawler sets these itself, or has undone what they describe.
-_NOT_SENT = ("host", "cookie", "user-agent", "accept-encoding", "content-length", "connection", "proxy-", "sec-", ":")
+# The crawler has undone what these describe, or the browser would act on them by itself.
 _NOT_RETURNED = ("content-length", "content-encoding", "transfer-encoding", "refresh", "link", "content-disposition")
 
 
@@ -44,16 +37,14 @@ class Relay:
         self._fetcher, self._assets, self._shell = fetcher, assets, shell
         self.url, self._host = shell.url, host_of(shell.url)
         self.left_for: str | None = None  # where a script navigates to
-        self.closed: HostClosed | None = None
+        self.courier = Courier(fetcher, shell.url)
         self.troubles: dict[str, Excluded | Failed | Postponed] = {}  # by URL, without its query
-        self.sign = Sign.NONE  # of a lapsed session, in what its own host answered a script
         self.pending: dict[asyncio.Task[Any], str] = {}
         self.answered = 0
         self.advanced_at = time.monotonic()  # when a path was last answered for the first time
         self._asked: Counter[str] = Counter()
         self._loads = 0
         self._hung_up = False
-        self._strangers_jars: dict[str, CookieJar] = {}
 
     @property
     def stalled_for(self) -> float:
@@ -64,15 +55,6 @@ class Relay:
         hosts = {self._host, *map(host_of, self.pending.values())}
         gap = max(self._fetcher.turnstile(host).pace.gap for host in hosts)
         return self._fetcher.job.crawler.settings.getfloat("DOWNLOAD_TIMEOUT") + TURNS_TO_WAIT * gap
-
-    def storage_state(self) -> dict[str, Any]:
-        """What scripts may read of the session. The cookies that requests carry are the crawler's."""
-        session, jar = self._fetcher.session, self._fetcher.cookies.get(self._host, ())
-        origins = session.storage if session else []
-        return {
-            "cookies": list(filter(None, (for_browser(cookie, self.url) for cookie in jar))),
-            "origins": [origin for origin in origins if origin["origin"] == origin_of(self.url)],
-        }
 
     async def answer(self, route: Route, request: Request) -> None:
         from playwright.async_api import Error  # raised once the page has closed, or no longer wants its answer
@@ -106,7 +88,7 @@ class Relay:
         if request.is_navigation_request():
             return await self._navigate(request, url)
         path = _path(url)
-        if request.resource_type not in (*_ASSETS, *_DATA) or request.method not in _METHODS:
+        if request.resource_type not in (*_ASSETS, *DATA) or request.method not in _METHODS:
             return None
         self._asked[path] += 1
         first = self._asked[path] == 1
@@ -139,9 +121,9 @@ class Relay:
         return response if response and response.status == 200 and not self.left_for else None
 
     async def _fetch(self, request: Request, url: str) -> Response | None:
-        """The response at the end of any redirects, or None where the crawler would get none."""
+        """None where the crawler would get no response."""
         try:
-            response = await self._follow(request, url)
+            response = await self.courier.fetch(request, url)
         except Refused as refusal:
             self.troubles[_path(url)] = refusal.outcome
             return None
@@ -150,68 +132,6 @@ class Relay:
             kind = Failed if shut or response.status >= 500 or response.status in (408, 429) else Excluded
             self.troubles[_path(url)] = kind(Reason.HTTP_ERROR, f"HTTP {response.status}")
         return response
-
-    async def _follow(self, request: Request, url: str) -> Response:
-        given = await request.all_headers()
-        self._adopt_cookies(url, given.get("cookie", ""))
-        headers = {name: value for name, value in given.items() if not name.startswith(_NOT_SENT)}
-        method, body = request.method, request.post_data_buffer or b""
-        for _ in range(MAX_REDIRECTS):
-            response = await self._send(url, headers, method, body)
-            target = location(response) if response.status in REDIRECTS else None
-            self._tell_session(request, response, target, headers)
-            if not target:
-                return response
-            if not may_share_credentials(url, target):
-                # What a script adds may be a credential, whatever it is called.
-                headers, method = {"accept": headers.get("accept", "*/*")}, "GET"
-            if method == "GET" or response.status not in (307, 308):
-                method, body = "GET", b""
-            url = target
-        raise Refused(Excluded(Reason.BAD_REDIRECT, "it keeps redirecting"))
-
-    async def _send(self, url: str, headers: dict[str, str], method: str, body: bytes) -> Response:
-        try:
-            if method == "GET":
-                response = await self._fetcher.get(url, headers, **self._meta(url))
-            else:
-                response = await self._fetcher.request(url, headers, method, body, **self._meta(url))
-        except HostClosed as closed:
-            if host_of(url) == self._host:
-                self.closed = closed
-            raise Refused(closed.postponement) from None
-        self._fetcher.job.limits.bytes += len(response.body)
-        return response
-
-    def _meta(self, url: str) -> dict[str, Any]:
-        """Another host's page can't borrow the site's session, nor a stranger's its right to private addresses."""
-        if host_of(url) == self._host:
-            return {"scripted": True}
-        names = self._fetcher.rules.scope.names
-        named = names(self._host) and names(host_of(url))
-        return {"scripted": True, "anonymous": True, "jars": self._strangers_jars, "named_host": named}
-
-    def _tell_session(self, request: Request, response: Response, target: str | None, headers: dict[str, str]) -> None:
-        session = self._fetcher.session
-        if not session or request.resource_type not in _DATA or host_of(response.url) != self._host:
-            return
-        if response.status == 401 or (target and session.leads_to_sign_in(target)):
-            self.sign = Sign.LIKELY
-            if target:
-                raise Refused(Failed(Reason.LOGIN_FAILED, "it leads to the sign-in page"))
-        elif response.status == 403:
-            self.sign = max(self.sign, Sign.POSSIBLE)
-        elif response.status == 200 and request.method == "GET":
-            session.witnesses.add_data(response.url, headers)
-
-    def _adopt_cookies(self, url: str, header: str) -> None:
-        """Cookies that scripts have set join those that the server has."""
-        if header and host_of(url) == self._host:
-            jar = self._fetcher.cookies.setdefault(self._host, CookieJar())
-            known = {cookie.name for cookie in jar}
-            for cookie in from_header(header, url):
-                if cookie.name not in known:
-                    jar.set_cookie(cookie)
 
     def _returned(self, response: Response) -> dict[str, str]:
         dropped = _NOT_RETURNED if host_of(response.url) == self._host else (*_NOT_RETURNED, "set-cookie")

@@ -84,10 +84,10 @@ class Renderer:
         try:
             await browser.show(tab)
         except RenderFailed:
-            if not tab.relay.closed:
+            if not tab.relay.courier.closed:
                 raise
-        if tab.relay.closed:
-            raise tab.relay.closed
+        if tab.relay.courier.closed:
+            raise tab.relay.courier.closed
         self._job.crawler.stats.inc_value("rendering/pages")
         return tab
 
@@ -111,8 +111,8 @@ class Renderer:
 
     async def _outcome(self, fetcher: Fetcher, page: Page, shell: Fetched, tab: Tab) -> Outcome:
         relay, session = tab.relay, fetcher.session
-        if session and relay.sign:
-            session.script_signs[page.key] = relay.sign
+        if session and relay.courier.sign:
+            session.script_signs[page.key] = relay.courier.sign
         onward, routed = relay.left_for, resolve("", tab.url)
         if session and routed and url_key(routed) != page.key and session.leads_to_sign_in(routed):
             onward = onward or routed

@@ -46,7 +46,7 @@ class Tab:
         task = asyncio.create_task(loading)
         try:
             while not task.done() and not self.finished:
-                if self.relay.closed:
+                if self.relay.courier.closed:
                     raise RenderFailed("its host was given up")
                 if self.relay.stalled_for > self.relay.patience + RESTLESS_SECONDS:
                     raise RenderFailed(f"its scripts did not end within {self.relay.patience:.0f} seconds")

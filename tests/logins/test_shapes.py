@@ -44,6 +44,8 @@ def job(tmp_path_factory):
     portals = {name: Portal(chapters(30), refusal, lifetime=24) for name, refusal in REFUSALS.items()}
     portals |= {name: Portal(chapters(30), lifetime=24, form=form) for name, form in FORMS.items()}
     portals["two-steps"] = Portal(chapters(30), lambda path: FIRST_STEP, lifetime=24)
+    way_out = '<a href="/login?action=logout">Leave</a>'
+    portals["short"] = Portal({path: page + way_out for path, page in chapters(30).items()}, lifetime=24)
     portals |= {name: Portal(chapters(3)) for name in GATES}
     served = {name: Website({"*": portal}) for name, portal in portals.items()}
     served["two-steps"].pages["*"] = in_two_steps(portals["two-steps"])
@@ -62,7 +64,7 @@ def job(tmp_path_factory):
         site.stop()
 
 
-@pytest.mark.parametrize("name", [*REFUSALS, *FORMS, "two-steps"])
+@pytest.mark.parametrize("name", [*REFUSALS, *FORMS, "two-steps", "short"])
 def test_each_crawl_outlives_a_lapse_with_every_page(job, name):
     assert job.first[name] == len(job.orbweave.paths("nebula", site=name)) == 30
     assert job.portals[name].posts == 4
