@@ -59,12 +59,19 @@ def batches(db: Connection, *conditions: ColumnElement[bool], size: int = 2000) 
 
 
 def add(db: Connection, new: Sequence[Page]) -> None:
-    """Insert pages, and give each its id. A page that another job has just added keeps that id."""
+    """Insert pages, and give each its id. A page that another job has just added keeps that id.
+
+    Of two jobs that queue a page at once, the one with the shorter route sets its depth.
+    """
     if not new:
         return
     names = _FIELDS[1:]
     slots = ", ".join([placeholder(db)] * len(names))
-    statement = f"INSERT INTO pages ({', '.join(names)}) VALUES ({slots}) ON CONFLICT DO NOTHING"
+    statement = (
+        f"INSERT INTO pages ({', '.join(names)}) VALUES ({slots}) "
+        "ON CONFLICT (key, site_id) DO UPDATE SET depth = excluded.depth, found_on = excluded.found_on "
+        "WHERE excluded.depth < pages.depth AND excluded.next_visit IS NOT NULL AND pages.next_visit IS NOT NULL"
+    )
     db.exec_driver_sql(statement, list(map(attrgetter(*names), new)))
     by_key = {(page.site_id, page.key): page for page in new}
     for chunk in chunks({page.key for page in new}):
