@@ -79,7 +79,7 @@ def _is_rightly_linked(
     graph: Graph, target: int, pages: np.ndarray, is_index: Callable[[int, np.ndarray], bool]
 ) -> bool:
     """A farm's target may lead to its backers as an index does. But an index's pages are part of a site."""
-    if not _is_parent(graph, target, pages):
+    if not (_is_parent(graph, target, pages) or _lists(graph, target, pages)):
         return False
     apart = graph.depth[target] > 0 and _leads_nowhere_else(graph, target, pages, main_only=False)
     return not apart or is_index(target, pages)
@@ -119,6 +119,13 @@ def _is_parent(graph: Graph, target: int, pages: np.ndarray) -> bool:
         level = _children(graph, level)
         reached = np.union1d(reached, level)
     return bool(np.isin(below, reached).sum() * 2 >= len(pages))
+
+
+def _lists(graph: Graph, target: int, pages: np.ndarray) -> bool:
+    """An overview's text names many of the pages that refer to it, though a table of contents leads to them first."""
+    span = slice(graph.source.searchsorted(target), graph.source.searchsorted(target, "right"))
+    own = pages[graph.site[pages] == graph.site[target]]
+    return bool(np.isin(own, graph.target[span][graph.main[span]]).sum() * 3 >= len(pages))
 
 
 def _children(graph: Graph, pages: np.ndarray) -> np.ndarray:

@@ -17,6 +17,7 @@ SALES_TALK = re.compile(r"\b(cheap(est)?|best|discount|bargains?|deals)\b|便宜
 _SAMPLE = 3000  # characters of a long page that show how dense its commonest word is
 _IDEOGRAPHS = re.compile(r"[\u3040-\u9fff]+")
 _ITEM_BREAK = re.compile(r"[\n,;|·•、，；]|(?<=[\d\u3040-\u9fff])\s")
+_CAMEL_CASE = re.compile(r"\b[a-z]{2,}[A-Z]\w+")
 _ODD_KEYWORD = re.compile(r"[a-z][a-z\d-]+")
 # A full stop inside a word is left, so that `java.util` is an identifier and not two words.
 _PAUSES = bytes(32 if chr(byte) in ",;!?|" else byte for byte in range(256)).lower()
@@ -134,4 +135,4 @@ def _is_keyword(word: str, text: str) -> bool:
 
 
 def _is_code(text: str) -> bool:
-    return sum(map(text.count, "=<>{}()[]_\\")) * 100 > len(text)
+    return (sum(map(text.count, "=<>{}()[]_\\")) + len(set(_CAMEL_CASE.findall(text)))) * 100 > len(text)

@@ -106,6 +106,12 @@ def test_an_index_whose_entries_link_back_is_no_farm(library, entries, called):
     assert [one.url for one in library.backend.documents.values() if one.notes] == []
 
 
+def test_an_overview_that_short_pages_of_the_same_depth_refer_to_is_no_farm(library):
+    entries = backers(60, "Gardening", menu='<nav><a href="/">Start</a></nav>')
+    library.crawl(with_index({"/target": page("Gardening", prose("t") + listing(list(entries)[:30]))} | entries))
+    assert [one.url for one in library.backend.documents.values() if one.notes] == []
+
+
 def test_a_small_farm_gains_less_than_three_real_links(library):
     others = {f"/{n}": page(f"N{n}", prose(f"n{n}", 200) + link("/u" if n < 3 else "/", "loans")) for n in range(30)}
     rivals = {"/target": page("Offer", prose("t")), "/u": page("Offer", prose("u"))}
@@ -132,6 +138,7 @@ HONEST = {
     "reference": "".join(
         f"<p>public static int {word}(int left, int right, int mode) throws Error</p>" for word in CITIES
     ),
+    "overloads": "<p>" + ", ".join(["append"] * 40 + [f"get{word.title()}" for word in CITIES[:10]]),
     "table": "<table>" + "".join(f"<tr><td>{word}<td>Yes<td>Yes<td>No" for word in CITIES) + "</table>",
     "collapsed": prose(1) + f"<details><summary>More</summary>{prose(2, 300)}</details>",
     "on topic": "".join(f"<p>Vacuum the table, and then vacuum its index.</p>{prose(n, 20)}" for n in range(20)),
