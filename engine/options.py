@@ -105,6 +105,8 @@ class _Options(BaseModel):
         given = {
             name: value for name, value in values.items() if value not in (None, "") or name not in cls.model_fields
         }
+        if misplaced := given.keys() & RunOptions.model_fields.keys() - cls.model_fields.keys():
+            raise BadInput(f"{min(misplaced)} is an option of one run, and a site does not remember it.")
         try:
             return cls(**given)
         except ValidationError as error:
@@ -205,6 +207,7 @@ class RunOptions(_Options):
     max_time: Seconds | None = Field(None, description="stop after this many seconds")
     max_bytes: int | None = Field(None, gt=0, description="stop after downloading this many bytes")
     due: Annotated[tuple[int, ...], Listed] = Field((), description="refresh only the sites with these ids")
+    recheck: int | None = Field(None, ge=1, lt=2**31, description="recheck all pages of the site with this id")
 
 
 def start_folder(url: str) -> str:

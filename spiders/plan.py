@@ -40,6 +40,8 @@ def make_plan(store: Store, arguments: Mapping[str, Any], scrapy_settings: BaseS
             depth_limit = min(depth_limit, site.options.depth)
         return Plan([site], True, options, depth_limit)
     with store.read() as db:
+        if options.recheck:
+            return Plan(list(filter(None, [sites.get(db, options.recheck)])), True, options, depth_limit)
         due = set(frontier.due_sites(db, time.time()))
         chosen = [site for site in sites.every(db) if site.id in options.due or (site.id in due and not options.due)]
     return Plan(chosen, False, options, depth_limit)

@@ -165,7 +165,7 @@ class Scheduler:
             if len(self._fleet.loads[node]) >= limit or not (won := self._claim(job, name, node, limit)):
                 return False
             site_ids = ",".join(str(standing.site.id) for standing in won)
-            arguments = {"site": won[0].site.name} if job.deep else {"due": site_ids}
+            arguments = {"recheck" if job.deep else "due": site_ids}
             if self._fleet.start(node, name, arguments, ", ".join(standing.site.name for standing in won)):
                 return True
             job = replace(job, sites=[self._release(standing, until=0) or standing for standing in won])

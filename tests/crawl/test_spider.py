@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from tests.support.installation import wait_until
+from benchmarks.servers import wait_until
 from tests.support.website import Reply, links, many_pages
 
 CHAIN = {"/": "zero" + links("/1"), "/1": "one" + links("/2"), "/2": "two" + links("/3"), "/3": "three"}
@@ -134,6 +134,11 @@ def test_a_long_crawl_is_searchable_as_it_goes(website, orbweave):
 def test_bad_input_gets_a_short_message_and_stores_nothing(orbweave, options, message):
     result = orbweave.crawl(ok=False, **options)
     assert message in result.stderr.splitlines()[-1]
+    assert orbweave.json("site", "list") == []
+
+
+def test_a_scheduled_recheck_of_a_site_that_has_been_removed_does_nothing(orbweave):
+    orbweave.crawl(recheck=1)
     assert orbweave.json("site", "list") == []
 
 

@@ -85,8 +85,8 @@ def test_the_least_busy_node_gets_the_job_unless_the_site_has_a_region(store, on
     nodes = on_nodes(f"EU={busy.url}", idle.url)
     for site in (add(store, 1), add(store, 2, region="eu"), add(store, 3, region="mars")):
         assert crawl_now(nodes, site)
-    assert [order["site"] for order in idle.orders] == ["site1", "site3"]
-    assert [order["site"] for order in busy.orders] == ["site2"]
+    assert [order["recheck"] for order in idle.orders] == ["1", "3"]
+    assert [order["recheck"] for order in busy.orders] == ["2"]
     assert not crawl_now(nodes, site)
 
 
