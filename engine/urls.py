@@ -37,6 +37,7 @@ def resolve(base: str, href: str, encoding: str = "utf-8", *, verbatim: bool = F
         url = (origin_of(base) if href[0] == "/" else base[: base.rindex("/") + 1]) + href
         if _PLAIN.fullmatch(url):
             return url
+    href = "#".join(href.split("#")[:2])  # a route may have a fragment of its own
     path, mark, query = href.strip(_EDGE_CONTROLS).partition("?")
     try:
         return _tidy(urljoin(base, path.replace("\\", "/") + mark + query), encoding, verbatim)

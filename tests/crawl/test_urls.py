@@ -75,6 +75,10 @@ def test_spellings_of_one_page(spelling):
     assert url_key(resolve("", spelling)) == url_key("http://a.test/a/b?x=1&y=2")
 
 
+def test_a_section_of_a_route_is_that_route():
+    assert resolve("http://a.test/", "#/guide#install") == "http://a.test/#/guide"
+
+
 def test_different_pages():
     paths = ["/a", "/A", "/a/", "/a?x=1", "/a?x=2", "/a?sid=12", "/a#/route", "/a%2Fb", "/a/b", ":81/a"]
     assert len({url_key(resolve("", f"http://a.test{path}")) for path in paths}) == len(paths)
@@ -120,6 +124,7 @@ def test_scope(options, inside, outside):
         ({"keep": "main >"}, "CSS selector"),
         ({"exclude": r"\.pdf$"}, "not a regular expression"),
         ({"min_interval": "90d"}, "longer than max_interval"),
+        ({"max_pages": 5}, "an option of one run"),
         ({"auth": "basic"}, "needs auth_secret_env"),
     ],
 )
