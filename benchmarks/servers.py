@@ -19,18 +19,25 @@ PROJECT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
 
 
+_reserved: list[socket.socket] = []
+
+
 def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return int(listener.getsockname()[1])
+    """It stays bound, so that nothing else is given it. A server can still take it, since nothing listens on it."""
+    _reserved.append(holder := socket.socket())
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("127.0.0.1", 0))
+    return int(holder.getsockname()[1])
 
 
-def wait_until(condition: Callable[[], object], what: str, seconds: float = 240) -> None:
+def wait_until(condition: Callable[[], object], what: str = "something that must come", seconds: float = 240) -> None:
+    """Only a hang reaches the limit. A server that can't be reached is one that is not ready yet."""
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
         with suppress(httpx.TransportError, psycopg.OperationalError):
             if condition():
                 return
-        time.sleep(0.2)
+        time.sleep(0.05)
     raise TimeoutError(f"Waited {seconds:.0f} s in vain for {what}.")
 
 
@@ -98,9 +105,6 @@ class SearchNode(Server):
     def wait_for_green(self, nodes: int) -> None:
         wanted = {"wait_for_nodes": str(nodes), "wait_for_status": "green"}
         self.wait_until(lambda: self.api.get("/_cluster/health", params=wanted).is_success)
-
-    def count(self, index: str) -> int:
-        return int(self.api.get(f"/{index}/_count").json().get("count", 0))
 
     def urls(self, index: str) -> list[str]:
         """The URL of every document in this node's own copy of the index."""

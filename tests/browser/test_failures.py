@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks.servers import wait_until
 from engine.model import Reason
 from engine.operate.chromium import launch_options
 from tests.logins.portal import register
-from tests.support.installation import wait_until
 
 
 def shell(script):

@@ -8,7 +8,8 @@ from collections import Counter
 
 import pytest
 
-from tests.support.installation import Installation, wait_until
+from benchmarks.servers import wait_until
+from tests.support.installation import Installation
 from tests.support.website import Reply, links, many_pages
 
 

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from tests.support.installation import wait_until
+from benchmarks.servers import wait_until
 
 
 class Ledger:

@@ -10,12 +10,13 @@ import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from benchmarks.servers import wait_until
 from engine.index.backend import open_backend
 from engine.index.cluster.mapping import definition
 from engine.operate import health, metrics
 from engine.operate.logs import TextFormatter
 from engine.store import marks, sites
-from tests.support.installation import PROJECT, Installation, wait_until
+from tests.support.installation import PROJECT, Installation
 from tests.support.website import Reply, Website
 
 

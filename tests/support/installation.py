@@ -4,7 +4,6 @@ import json
 import os
 import subprocess
 import sys
-import time
 from contextlib import closing
 from pathlib import Path
 
@@ -92,12 +91,3 @@ class Installation:
 
         with self.store() as store:
             return explain(store, url)
-
-
-def wait_until(condition, seconds=120):
-    """Wait for something that must come, with a limit that only a hang reaches."""
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.02)
-    return result
