@@ -5,22 +5,16 @@ import os
 import shutil
 import threading
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from tantivy import Index
-
 from engine.errors import Unavailable
 from engine.index.backend import OUTDATED
-from engine.index.document import IndexDocument
 from engine.index.embedded.reader import EmbeddedReader, damaged
-from engine.index.embedded.schema import encode, open_index
+from engine.index.embedded.schema import open_index
+from engine.index.embedded.writer import EmbeddedWriter, explained
 from engine.index.fields import LAYOUT
-
-# One indexing thread keeps up with the Python that feeds it, and leaves fewer segments to merge.
-WRITER_THREADS = 1
-WRITER_BYTES = 96_000_000
 
 _PREFIX = f"layout{LAYOUT}-"
 
@@ -38,7 +32,7 @@ class EmbeddedBackend:
             return None
 
     @contextmanager
-    def writer(self) -> Iterator["EmbeddedWriter"]:
+    def writer(self) -> Iterator[EmbeddedWriter]:
         with self._alone():
             if not (name := self.identity()):
                 self._swap(name := self._create())
@@ -46,7 +40,7 @@ class EmbeddedBackend:
                 yield writer
 
     @contextmanager
-    def rebuild(self) -> Iterator["EmbeddedWriter"]:
+    def rebuild(self) -> Iterator[EmbeddedWriter]:
         with self._alone():
             try:
                 with self._writing(name := self._create(), empty=True) as writer:
@@ -82,13 +76,13 @@ class EmbeddedBackend:
     def _documents(self) -> tuple[int, int]:
         """How many are alive, and how many deleted."""
         name = self.identity()
-        with _explained(self._folder, "read"):
+        with explained(self._folder, "read"):
             segments = json.loads((self._folder / name / "meta.json").read_bytes())["segments"] if name else []
         deleted = sum(segment["deletes"]["num_deleted_docs"] for segment in segments if segment.get("deletes"))
         return sum(segment["max_doc"] for segment in segments) - deleted, deleted
 
     def _live(self) -> str | None:
-        with _explained(self._folder, "read"), suppress(FileNotFoundError):
+        with explained(self._folder, "read"), suppress(FileNotFoundError):
             return (self._folder / "live").read_text(errors="replace")
         return None
 
@@ -103,7 +97,7 @@ class EmbeddedBackend:
         """Wait for any other writer. The system lets go of the lock when its process dies."""
         from filelock import FileLock
 
-        with _explained(self._folder):
+        with explained(self._folder):
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             lock = FileLock(self._folder / "write.lock", thread_local=False)
             lock.acquire()
@@ -114,8 +108,8 @@ class EmbeddedBackend:
             lock.release()
 
     @contextmanager
-    def _writing(self, name: str, *, empty: bool = False) -> Iterator["EmbeddedWriter"]:
-        with _explained(self._folder):
+    def _writing(self, name: str, *, empty: bool = False) -> Iterator[EmbeddedWriter]:
+        with explained(self._folder):
             writer = EmbeddedWriter(open_index(str(self._folder / name)), self._folder, empty=empty)
         try:
             yield writer
@@ -125,14 +119,14 @@ class EmbeddedBackend:
 
     def _create(self) -> str:
         name = _PREFIX + uuid.uuid4().hex
-        with _explained(self._folder):
+        with explained(self._folder):
             (self._folder / name).mkdir()
             open_index(str(self._folder / name))
         return name
 
     def _swap(self, name: str) -> None:
         draft = self._folder / "live.new"
-        with _explained(self._folder):
+        with explained(self._folder):
             with draft.open("w") as file:
                 file.write(name)
                 file.flush()
@@ -145,50 +139,3 @@ class EmbeddedBackend:
         for path in self._folder.glob("layout*-*"):
             if path.name != live:
                 shutil.rmtree(path, ignore_errors=True)
-
-
-class EmbeddedWriter:
-    def __init__(self, index: Index, folder: Path, *, empty: bool) -> None:
-        self._writer = index.writer(WRITER_BYTES, WRITER_THREADS)
-        self._folder = folder
-        self._pending = False
-        # Each deletion stays in memory and is tried on every segment, so a new index gets only those that it needs.
-        self._written: set[int] | None = set() if empty else None
-
-    def write(self, documents: Sequence[IndexDocument], deletions: Sequence[int]) -> dict[int, str]:
-        rejected = {}
-        self._pending |= bool(documents or deletions)
-        with _explained(self._folder):
-            for page_id in deletions:
-                self._writer.delete_documents_by_term("id", page_id)
-            for document in documents:
-                if self._written is None or document.id in self._written:
-                    self._writer.delete_documents_by_term("id", document.id)
-                else:
-                    self._written.add(document.id)
-                try:
-                    encoded = encode(document)
-                except (ValueError, OverflowError) as error:
-                    rejected[document.id] = str(error)
-                else:
-                    self._writer.add_document(encoded)
-        return rejected
-
-    def commit(self) -> None:
-        if self._pending:
-            with _explained(self._folder):
-                self._writer.commit()
-            self._pending = False
-
-    def close(self) -> None:
-        # A merge that fails, as on a full disk, leaves the last commit as it was.
-        with suppress(ValueError):
-            self._writer.wait_merging_threads()
-
-
-@contextmanager
-def _explained(folder: Path, action: str = "write") -> Iterator[None]:
-    try:
-        yield
-    except (OSError, ValueError) as error:
-        raise Unavailable(f"Can't {action} the index in {folder}: {error}.") from None
