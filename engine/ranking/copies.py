@@ -66,7 +66,7 @@ def likeness(page: Page, document: Document, content: Content, groups: Iterable[
     labels = [b"url %d" % key for key in (page.key, page.canonical_key) if key is not None]
     if shingles >= FEWEST_SHINGLES:
         labels += sketch.bands(sketched)
-    about = subject(document.title, content.headings, content.core)
+    about = subject(document.title, content.headings, content.core, page.url)
     if about.topic and FEWEST_FOR_NAMESAKES <= shingles < SHORT:
         labels += [f"name {name}".encode() for name in names(document.title, content.headings)]
         labels.append(sketched)  # the same text, under whatever name

@@ -12,6 +12,7 @@ _COPY_LABEL = re.compile(
     r"^copy of |[(\[（](print\w*|copy|mirror|duplicate|amp|打印版?|副本)([ -](version|view|friendly))?[)\]）]"
     r"|\b(print(able)? version|printer.friendly( version)?)\b"
 )
+_FILE_NAME = re.compile(r"/([a-z][\w.]{3,}?)(\.\w+)?$")
 _MANY_WORDS = 12  # in headings of this many words, one that is different may be a slip
 _LONGEST = 300  # characters of a title or heading that are read
 
@@ -26,12 +27,13 @@ class Subject(NamedTuple):
     wording: frozenset[int] = frozenset()  # the title in its own order, up to the end of each of its parts
 
 
-def subject(title: str, headings: Sequence[str], body: str) -> Subject:
+def subject(title: str, headings: Sequence[str], body: str, url: str) -> Subject:
     text = body[:20_000].lower()
     title = _unlabelled(title)
     parts = [_WORD.findall(part) for part in _TITLE_BREAK.split(title)]
     named = set().union(*parts)
     headline = set(_WORD.findall(" ".join(map(_unlabelled, headings[:3])))) | _full_name(parts[0], text)
+    headline = headline or _own_name(url, text)
     topic = named & headline or {word for word in parts[0] if word in text}
     stressed = {word for word in topic if text.find(word, text.find(word) + 1) > 0}
     wording = accumulate(" ".join(part) + " " for part in parts if part)
@@ -45,10 +47,14 @@ def _unlabelled(name: str) -> str:
 
 def _full_name(name: Sequence[str], text: str) -> set[str]:
     """A reference may have two pages called `List`, which open with `java.awt.List` and `java.util.List`."""
-    opening = text[:_LONGEST]
-    if not name or (f".{name[0]}" not in opening and f"::{name[0]}" not in opening):
-        return set()
-    return {word for word in opening.split() if word.endswith(name[0]) and word != name[0]}
+    qualified = [f"{mark}{word}" for word in name[:1] for mark in (".", "::")]
+    return {word for mark in qualified if mark in text[:_LONGEST] for word in text[:_LONGEST].split() if mark in word}
+
+
+def _own_name(url: str, text: str) -> set[str]:
+    """A listing of source code has no heading, but it says what its file is called."""
+    name = _FILE_NAME.search(url.lower())
+    return {name[1]} if name and name[1] in text else set()
 
 
 def _words(text: str) -> set[str]:

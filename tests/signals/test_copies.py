@@ -107,12 +107,19 @@ def test_a_public_page_never_folds_under_a_protected_one(library):
         (page("Convert km to miles", STORY), page("Convert miles to km", STORY)),
         (titled("Paris - London"), titled("London - Paris")),
         (page("北京分公司", STORY), page("京北分公司", STORY)),
+        (page("Map.Entry", "<p>a.Map.Entry</p>" + STORY), page("Map.Entry", "<p>b.Map.Entry</p>" + STORY)),
         (page("Loader (API)", "<p>app.Loader</p>" + STORY), page("Loader (API)", "<p>app.loading.Loader</p>" + STORY)),
     ],
     ids=lambda html: re.search("<title>(.*?)<", html)[1],
 )
 def test_one_template_about_different_things_is_never_merged(library, one, other):
     library.crawl(with_index({"/one": one, "/other": other}))
+    assert library.originals() == {}
+
+
+def test_listings_that_share_a_licence_are_told_apart_by_their_file_names(library):
+    sources = {f"/src/{name}.html": titled("Source code") + f"<pre>class {name}</pre>" for name in ("Reader", "Writer")}
+    library.crawl(with_index(sources))
     assert library.originals() == {}
 
 
