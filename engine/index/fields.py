@@ -13,7 +13,7 @@ from engine.text.tokens import camel_case_parts
 from engine.urls import url_key
 
 # Raise this with any change to the fields or to how text becomes tokens. The next sync then builds a new index.
-LAYOUT = 3
+LAYOUT = 4
 
 # Each holds loose tokens, and its `.exact` holds exact ones.
 TEXT_FIELDS = (

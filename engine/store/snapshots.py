@@ -1,21 +1,17 @@
 """The latest content of each page: its bytes, and the document that was extracted from them."""
 
 import json
-import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
+from pydantic_core import from_json
 from sqlalchemy import select
 
+from engine.compression import compress, decompress
 from engine.document import Document, Kind, Resource
 from engine.store.database import Connection, chunks
 from engine.store.tables.crawl import snapshots
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 _STORED_FIELDS = [field.name for field in fields(Document) if field.name not in ("links", "thumbnail")]
 _MEDIA = (Kind.IMAGE, Kind.AUDIO, Kind.VIDEO, Kind.OTHER)
@@ -30,11 +26,11 @@ class Snapshot:
 
 
 def pack(value: Any) -> bytes:
-    return zstd.compress(json.dumps(value, ensure_ascii=False).encode("utf-8", "replace"), 1)
+    return compress(json.dumps(value, ensure_ascii=False).encode("utf-8", "replace"))
 
 
 def unpack(packed: bytes) -> Any:
-    return json.loads(zstd.decompress(packed))
+    return from_json(decompress(packed), cache_strings="keys")
 
 
 def document_fields(document: Document) -> dict[str, Any]:
@@ -59,7 +55,7 @@ def save(db: Connection, content: Mapping[int, tuple[float, Resource, Document]]
             "headers": resource.headers,
             "document": pack(document_fields(document)),
             "thumbnail": document.thumbnail,
-            "body": zstd.compress(b"" if document.kind in _MEDIA else resource.body, 1),
+            "body": compress(b"" if document.kind in _MEDIA else resource.body),
         }
         for page_id, (taken_at, resource, document) in content.items()
     ]
@@ -77,7 +73,7 @@ def get(db: Connection, page_id: int) -> Snapshot | None:
         return None
     document = document_from(unpack(row.document))
     document.thumbnail = row.thumbnail
-    return Snapshot(row.taken_at, row.headers, zstd.decompress(row.body), document)
+    return Snapshot(row.taken_at, row.headers, decompress(row.body), document)
 
 
 def documents(db: Connection, page_ids: Iterable[int]) -> dict[int, Document]:

@@ -29,6 +29,8 @@ class Command(crawl.Command):
             self.exitcode = 2 if isinstance(error, BadInput) else 1
             return self._tell([], [str(error)])
         opts.spargs = {"job": job}
+        # Scrapy filters by level only in its handler, after a record has been made for each response.
+        logging.getLogger("scrapy.core.engine").setLevel(self.settings["LOG_LEVEL"])
         if self.settings["LOG_LEVEL"] == "INFO":
             for name in _COMPONENT_LISTS:
                 logging.getLogger(name).setLevel(logging.WARNING)

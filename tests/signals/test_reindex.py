@@ -2,7 +2,8 @@
 
 import shutil
 
-from engine.store import sites, snapshots
+from engine.compression import compress
+from engine.store import sites
 from engine.store.tables.crawl import snapshots as table
 from tests.signals.library import link, page, prose
 
@@ -30,7 +31,7 @@ def test_extract_reads_the_snapshots_again_with_the_options_of_today(library, or
 
 def test_a_page_that_can_no_longer_be_read_keeps_its_text(library, orbweave):
     library.crawl(WEB)
-    broken = {"body": snapshots.zstd.compress(b"%PDF-1.7 cut short"), "headers": {"content-type": "application/pdf"}}
+    broken = {"body": compress(b"%PDF-1.7 cut short"), "headers": {"content-type": "application/pdf"}}
     with library.store.write() as db:
         db.execute(table.update().where(table.c.page_id == library["/"].id).values(broken))
     assert "Kept the old text of http://a.test/" in orbweave.run("reindex", "--extract").stderr

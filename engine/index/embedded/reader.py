@@ -1,6 +1,5 @@
 """Searches of one commit of the embedded index."""
 
-import zlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,6 +10,7 @@ from typing import Any
 from tantivy import DocAddress, Searcher
 from tantivy import Query as Native
 
+from engine.compression import Damaged
 from engine.errors import Unavailable
 from engine.index.backend import FACET_VALUES, Found, Scored
 from engine.index.document import IndexDocument
@@ -115,7 +115,7 @@ class EmbeddedReader:
     def _load(self, hits: Hits) -> list[Scored]:
         try:
             return [Scored(*self._stored(address.segment_ord, address.doc), score) for score, address in hits]
-        except (ValueError, zlib.error) as error:
+        except (ValueError, Damaged) as error:
             raise damaged(error) from None
 
     def _count(self, query: Native) -> int:

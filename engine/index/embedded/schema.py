@@ -2,13 +2,13 @@
 
 import json
 import math
-import zlib
 from functools import partial
 from typing import Any
 
 from pydantic_core import from_json
 from tantivy import Document, Index, Schema, SchemaBuilder
 
+from engine.compression import compress, decompress
 from engine.index import fields
 from engine.index.document import IndexDocument
 from engine.index.stretches import Stretch, cut
@@ -85,7 +85,7 @@ def _stored_text(body: str) -> tuple[list[bytes], list[tuple[int, str]]]:
     for start, text in rest:
         new = set(spaced(text).exact.split()) - seen
         seen |= new
-        packed.append(zlib.compress(text.encode(errors="replace"), 1))
+        packed.append(compress(text.encode(errors="replace")))
         listed.append((start, " ".join(new)))
     return packed, listed
 
@@ -99,4 +99,4 @@ def decode(stored: Document) -> tuple[IndexDocument, list[Stretch]]:
 
 
 def _unpacked(data: bytes) -> str:
-    return zlib.decompress(data).decode()
+    return decompress(data).decode()
