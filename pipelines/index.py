@@ -18,8 +18,10 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-# A polite crawl is indexed as it goes. A fast one is not held up, since its end rewrites most pages anyway.
-STEP_SECONDS = 0.3
+# A polite crawl is indexed as it goes, in the time that it leaves idle. A fast one is hardly held up, since its end
+# rewrites most pages anyway.
+SHORTEST_STEP = 0.3
+LONGEST_STEP = 1.5
 LEAST_PAUSE = 3.0
 PAUSE_AFTER_OUTAGE = 15.0
 
@@ -50,13 +52,15 @@ class IndexPipeline:
         self._job.catch_up()
 
     def _follow(self) -> None:
-        pause = LEAST_PAUSE
+        pause, worked = LEAST_PAUSE, time.process_time()
         while not self._ended.wait(pause):
-            started = time.monotonic()
+            idle = 1 - (time.process_time() - worked) / pause
+            seconds, started = max(SHORTEST_STEP, idle * LONGEST_STEP), time.monotonic()
             try:
-                self._job.sync.step(STEP_SECONDS)
+                self._job.sync.step(seconds)
             except OrbweaveError as error:
                 logger.warning("The index is falling behind, and the crawl goes on. %s", error)
                 pause = PAUSE_AFTER_OUTAGE
             else:
-                pause = max(LEAST_PAUSE, 5 * (time.monotonic() - started))
+                pause = max(LEAST_PAUSE, 5 * (time.monotonic() - started - seconds))
+            worked = time.process_time()
