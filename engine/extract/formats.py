@@ -3,7 +3,6 @@
 from pkgutil import resolve_name
 
 from engine.document import Document, Kind, Resource
-from engine.extract.catalogue import TEXT
 from engine.extract.directives import obey_headers
 from engine.extract.interface import MAX_TEXT_LENGTH, Format, Unreadable
 from engine.extract.language import detect_language
@@ -39,13 +38,13 @@ def extract(resource: Resource) -> Document:
     # Parsers raise anything at all on damaged files, and the panics of those in Rust are not even Exceptions.
     except BaseException as error:
         problem = f"It is damaged, or not what its type says ({type(error).__name__}: {str(error)[:200]})."
-    return _finish(Document(problem=squeeze(problem)), resource, labels, chosen)
+    return _finish(Document(problem=squeeze(problem)), resource, labels, chosen or labels.format)
 
 
 def unread(resource: Resource, problem: str) -> Document:
     """The document of a resource that no parser may touch again. Its name and headers still count."""
     labels = Labels.of(resource)
-    return _finish(Document(problem=problem), resource, labels, labels.format or TEXT)
+    return _finish(Document(problem=problem), resource, labels, labels.format)
 
 
 def _finish(document: Document, resource: Resource, labels: Labels, chosen: Format | None) -> Document:
@@ -54,12 +53,15 @@ def _finish(document: Document, resource: Resource, labels: Labels, chosen: Form
         sent = labels.content_type
         document.content_type = sent if sent in chosen.content_types else chosen.content_types[0]
     else:
-        document.kind, document.filetype = labels.unread_kind, labels.extension
+        # What could not be read, and has no telling label, is taken for the document that it most likely is.
+        document.kind = Kind.DOCUMENT if document.problem and labels.say_nothing else labels.unread_kind
+        document.filetype = labels.extension
         document.content_type = labels.content_type or "application/octet-stream"
     document.text = document.text[:MAX_TEXT_LENGTH]
     document.title = squeeze(document.title)[:MAX_TITLE_LENGTH]
     document.description = squeeze(document.description)[:MAX_META_LENGTH]
-    document.keywords = squeeze(document.keywords)[:MAX_META_LENGTH]
+    # The index has the name in the URL, but not the one that a download is saved under.
+    document.keywords = squeeze(f"{labels.offered_name} {document.keywords}")[:MAX_META_LENGTH]
     declared = document.language or resource.headers.get("content-language")
     document.language = detect_language(f"{document.title}\n{document.text}", declared)
     if not document.title and document.kind != Kind.PAGE:

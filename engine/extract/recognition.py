@@ -1,11 +1,13 @@
 """Tells a resource's format from its content type, its name and its first bytes."""
 
+import codecs
 import re
 from urllib.parse import unquote
 
 from engine.document import Kind, Resource
 from engine.extract.catalogue import BUILT_IN, HTML, LISTING, TEXT, by_label
 from engine.extract.interface import Format
+from engine.extract.signatures import signed_format
 from engine.extract.strings import squeeze, word_set
 
 # What servers say when they don't know.
@@ -15,12 +17,19 @@ _UNREAD_EXTENSIONS = word_set(
     "whl woff woff2 xz zip zst",
 )
 _PROLOG = rb"(?:\xef\xbb\xbf|\s|<\?[^>]*>|<!--.*?-->)*+"
-_STARTS_AS_HTML = re.compile(_PROLOG + rb"<(!doctype\s+html|html|head|body|title)[\s>]", re.IGNORECASE | re.DOTALL)
+_STARTS_AS_HTML = re.compile(
+    _PROLOG + rb"<(!doctype\s+html|html|head|body|title|table)[\s>]", re.IGNORECASE | re.DOTALL
+)
 _STARTS_AS_LISTING = re.compile(
     _PROLOG + rb"(<!DOCTYPE[^>]*>\s*)?<(\w+:)?(urlset|sitemapindex|rss|feed)[\s>]", re.DOTALL
 )
+_STARTS_AS_OTHER_XML = re.compile(_PROLOG + rb"(<!DOCTYPE[^>]*>\s*)?<(?!(\w+:)?RDF\s)\w", re.DOTALL)
 _HAS_TAGS = re.compile(rb"<(a|p|div|h1|meta|script)[\s>]", re.IGNORECASE)
-_OFFERED_NAME = re.compile(r"""filename(?:\*\s*=\s*[\w-]*'[\w-]*'|\s*=\s*"?)([^";]+)""", re.IGNORECASE)
+# The better form first: it may hold any character, and the other is often only its stand-in.
+_OFFERED_NAMES = (
+    re.compile(r"""filename\*\s*=\s*"?[\w-]*'[\w-]*'([^";]+)""", re.IGNORECASE),
+    re.compile(r'filename\s*=\s*"?((?<=")[^"]+|[^";]+)', re.IGNORECASE),
+)
 
 
 class Labels:
@@ -29,7 +38,9 @@ class Labels:
     def __init__(self, url: str, content_type: str | None, disposition: str = "") -> None:
         self.content_type = squeeze(re.split("[;,\n]", content_type or "")[0]).lower()[:100]
         path = re.sub(r"^\w+://[^/]*", "", re.split("[?#]", url)[0])
-        self.name = squeeze(unquote([path.rpartition("/")[2], *_OFFERED_NAME.findall(disposition)][-1]))
+        offered = (found[1] for pattern in _OFFERED_NAMES if (found := pattern.search(disposition)))
+        self.offered_name = squeeze(unquote(next(offered, "")))
+        self.name = self.offered_name or squeeze(unquote(path.rpartition("/")[2]))
         suffix = re.search(r"\.(xml\.gz|[a-z0-9]{1,8})$", self.name.lower())
         self.extension = suffix[1] if suffix else ""
 
@@ -42,6 +53,9 @@ class Labels:
         if self.content_type == "text/html":
             return HTML
         named = by_label().get(self.extension)
+        # Windows calls every CSV file a workbook.
+        if self.content_type == "application/vnd.ms-excel" and self.extension == "csv":
+            return named
         # Servers call Markdown, and whatever else they don't know, plain text.
         if named and (self._vague or (self.content_type == "text/plain" and named.kind != Kind.PAGE)):
             return TEXT if named is LISTING and self.content_type == "text/plain" else named
@@ -71,23 +85,22 @@ def recognise(resource: Resource, labels: Labels) -> Format | None:
     # Text that is sent as text may well show HTML source.
     if not (labelled and labelled.content_types[0].startswith("text/")) and _STARTS_AS_HTML.match(start):
         return HTML
-    if signed := _by_signature(start, labels):
+    if signed := _by_signature(resource.body, labels):
         return signed
-    if labelled or not labels.say_nothing or b"\0" in start:
+    if labelled is LISTING and _STARTS_AS_OTHER_XML.match(start):
+        return None
+    binary = b"\0" in start and not start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    if labelled or not labels.say_nothing or binary:
         return labelled
     return HTML if _HAS_TAGS.search(start) and not labels.content_type else TEXT
 
 
-def _by_signature(start: bytes, labels: Labels) -> Format | None:
-    if not start or start.lstrip().startswith(b"<"):
-        return None
-    import filetype
-
-    signed = by_label().get(filetype.guess_mime(start) or "")
+def _by_signature(body: bytes, labels: Labels) -> Format | None:
+    signed = signed_format(body)
     if not signed or signed.kind == Kind.DOCUMENT:
         return signed
     # The signatures of media are short enough to be the first letters of a text.
-    if labels.content_type.startswith("text/") and b"\0" not in start:
+    if labels.content_type.startswith("text/") and b"\0" not in body[:8192]:
         return None
     # One container may hold either sound or pictures, so there the label knows better.
     return labels.format if labels.format and labels.format.kind in (Kind.AUDIO, Kind.VIDEO) else signed

@@ -1,6 +1,7 @@
 """Documents that LibreOffice wrote (see make_samples.py), and media."""
 
 import gzip
+import random
 import re
 import struct
 import zipfile
@@ -11,9 +12,9 @@ from pathlib import Path
 import pytest
 from PIL import ExifTags, Image, PngImagePlugin
 
-from engine.document import Kind, Link, LinkFlag
+from engine.document import Kind, Link, LinkFlag, Resource
 from engine.extract import catalogue, formats, interface, links, listing, pool
-from engine.extract.files import image, package, pdf
+from engine.extract.files import image, package, pdf, pdf_text
 from engine.extract.formats import guess
 from tests.extract.make_samples import SAMPLES, WORDS
 
@@ -62,6 +63,99 @@ def test_a_pdf_has_a_date_and_a_section_for_each_page(read):
     assert document.modified > datetime(2024, 1, 1, tzinfo=UTC).timestamp()
 
 
+def typeset(*lines, title=""):
+    """A PDF of one page. A line is its text, or its size and its text."""
+    sized = (line if isinstance(line, tuple) else (10, line) for line in lines)
+    text = " ".join(f"/F {size} Tf 0 -{size + 3} Td ({line}) Tj" for size, line in sized)
+    stream = f"BT 50 780 Td {text} ET"
+    return f"""%PDF-1.4
+1 0 obj <</Type/Catalog/Pages 2 0 R>> endobj
+2 0 obj <</Type/Pages/Kids[3 0 R]/Count 1>> endobj
+3 0 obj <</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]/Contents 4 0 R
+/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>> endobj
+4 0 obj <</Length {len(stream)}>> stream\n{stream}\nendstream endobj
+5 0 obj <</Title({title})>> endobj
+trailer <</Root 1 0 R/Info 5 0 R>>"""
+
+
+@pytest.mark.parametrize("junk", ["", "untitled", "(anonymous)", "Microsoft Word - x.doc", "Slide 1", "print.html"])
+def test_a_pdf_with_no_title_of_its_own_takes_its_largest_type(read, junk):
+    body = typeset("Page 1", (16, "Pears of"), (16, "the north"), "They ripen late, and keep until March.", title=junk)
+    assert read(body, "application/pdf").title == "Pears of the north"
+    assert read(typeset("All alike", title=junk), UNKNOWN, url="http://site.test/a.pdf").title == "a.pdf"
+
+
+@pytest.mark.parametrize("title", ["Microsoft Azure - Getting started", "Node.js", "Unknown pleasures", "Book of 1984"])
+def test_a_real_title_is_kept(read, title):
+    assert read(typeset((20, "Contents"), "Text", title=title), "application/pdf").title == title
+
+
+def test_the_end_of_a_line_breaks_no_word_phrase_or_url_in_a_narrow_column(read):
+    lines = [
+        "In the long run a term of grace is",
+        "granted to every inter-",
+        "national grower with a long-",
+        "term plan against COVID-",
+        "19, as at http://site.test/plans/",
+        "north/pears.html and elsewhere.",
+    ]
+    document = read(typeset(*lines), "application/pdf")
+    assert "is granted to every international grower with a long-term plan against COVID-19" in document.text
+    assert [link.url for link in document.links] == ["http://site.test/plans/north/pears.html"]
+    assert list(pdf_text.unbroken(["platy\u2010\r\npus"])) == ["platypus"]
+
+
+def altered(name, more):
+    """A sample with these parts added or replaced, and all in reverse order."""
+    with zipfile.ZipFile(BytesIO(sample(name))) as archive:
+        parts = {part: archive.read(part) for part in archive.namelist()} | more
+    return zipped({"padding": random.Random(0).randbytes(9000), **dict(reversed(parts.items()))})
+
+
+@pytest.mark.parametrize(
+    ("filetype", "part"),
+    [("docx", "word/diagrams/data1.xml"), ("pptx", "ppt/charts/chart1.xml"), ("xlsx", "xl/drawings/drawing1.xml")],
+)
+def test_charts_and_text_boxes_are_read_in_a_download_of_any_layout(read, filetype, part):
+    drawing = "<a><p><r><t>Yield</t></r></p><strCache><pt><v>Kent</v></pt></strCache></a>"
+    document = read(altered(f"en.{filetype}", {part: drawing}), UNKNOWN, url="http://site.test/get?id=3")
+    assert (document.filetype, document.text.splitlines()[-2:]) == (filetype, ["Yield", "Kent"])
+
+
+@pytest.mark.parametrize(
+    ("filetype", "title"), [("docx", WORDS["zh"]["heading"]), ("pptx", WORDS["zh"]["heading"]), ("xlsx", "a.xlsx")]
+)
+def test_an_opening_heading_replaces_a_placeholder_title(read, filetype, title):
+    body = altered(f"zh.{filetype}", {"docProps/core.xml": "<a><title>PowerPoint 演示文稿</title></a>"})
+    assert read(body, UNKNOWN, url=f"http://site.test/a.{filetype}").title == title
+
+
+def test_headers_footnotes_and_text_boxes(read):
+    rtf = r"{\rtf1{\header top\par}body{\*\footnote note}{\shp{\*\shpinst{\sp{\sn fill}{\sv 1}}{\shptxt box}}}}"
+    assert read(rtf, "application/rtf").text.split() == ["top", "body", "note", "box"]
+    styles = "<a><master-styles><master-page><footer><p>Kent</p></footer></master-page></master-styles></a>"
+    assert read(altered("en.odt", {"styles.xml": styles}), UNKNOWN).text.endswith("\nKent")
+
+
+@pytest.mark.parametrize("content_type", ["text/csv", "application/vnd.ms-excel"])
+def test_a_url_in_csv_ends_with_its_cell(read, content_type):
+    rows = 'pear,http://site.test/a,3\r\nplum,"http://site.test/b,c",4'
+    document = read(rows, content_type, url="http://site.test/a.csv")
+    assert (document.filetype, document.text.splitlines()[0]) == ("csv", "pear http://site.test/a 3")
+    assert [link.url for link in document.links] == ["http://site.test/a", "http://site.test/b,c"]
+
+
+def test_a_download_with_a_title_keeps_the_name_that_it_is_saved_under(read):
+    headers = {"content-disposition": "attachment; filename*=UTF-8''%E5%B9%B4%E6%8A%A5.pdf; filename=__.pdf"}
+    document = read(sample("en.pdf"), UNKNOWN, headers=headers)
+    assert (document.title, document.keywords) == (WORDS["en"]["title"], "年报.pdf")
+
+
+def test_a_download_that_is_too_large_to_tell_is_not_called_text():
+    document = formats.unread(Resource("http://site.test/get?id=3", b"", {"content-type": UNKNOWN}), "too large")
+    assert (document.kind, document.filetype, document.content_type) == (Kind.DOCUMENT, "", UNKNOWN)
+
+
 @pytest.mark.parametrize("filetype", [one for one in FILETYPES if one != "rtf"])
 def test_a_broken_file_keeps_its_name_and_says_why(read, filetype):
     document = read(sample(f"en.{filetype}")[:700], UNKNOWN, url=f"http://site.test/annual%20report.{filetype}")
@@ -94,6 +188,11 @@ def test_markdown(read):
     assert document.links == [Link("http://site.test/guide.md", "guide", LinkFlag.MAIN)]
 
 
+def test_markdown_with_toml_front_matter(read):
+    document = read('+++\ntitle = "Pears"\n+++\nThey ripen late.', "text/markdown")
+    assert (document.title, document.text) == ("Pears", "They ripen late.")
+
+
 def test_plain_text(read):
     body = "BM 我们的图书馆每天上午\r\n九点开门。\r\n\r\n<b>See</b> (http://site.test/a).".encode("gbk")
     document = read(body, "text/plain", headers={"content-disposition": "attachment; filename*=UTF-8''%E4%B9%A6.txt"})
@@ -118,6 +217,10 @@ def test_the_beginning_of_a_picture_gives_its_tags(read):
     body = picture("JPEG", exif=exif)
     document = read(body[:4000], "image/jpeg", size=len(body))
     assert (document.text, document.thumbnail, document.problem) == ("梨花 in May", None, None)
+
+
+def test_a_tiff_gives_its_tags(read):
+    assert read(picture("TIFF", description="Pear blossom"), "image/tiff").text == "Pear blossom"
 
 
 def test_svg(read):
@@ -148,6 +251,20 @@ def test_the_end_of_an_mp4_gives_its_tags(read):
     assert (document.kind, document.title) == (Kind.VIDEO, "Harvest")
 
 
+def test_the_tags_of_webm_and_quicktime(read):
+    def element(name, content):
+        return bytes.fromhex(name) + bytes([0x80 + len(content)]) + content
+
+    tag = element("67c8", element("45a3", b"ARTIST") + element("4487", b"Chorus"))
+    segment = element("1549a966", element("7ba9", "梨花".encode())) + element("1254c367", element("7373", tag))
+    webm = element("1a45dfa3", element("4282", b"webm")) + element("18538067", segment)
+    document = read(webm + b"\x1f\x43", "video/webm", size=10**8)
+    assert (document.title, document.text) == ("梨花", "Chorus")
+
+    tail = struct.pack(">I4sHH", 19, b"\xa9nam", 7, 0) + b"Harvest"
+    assert read(b"\0\0\0\x0cftypqt  ", "video/quicktime", size=10**8, tail=tail).title == "Harvest"
+
+
 @pytest.mark.parametrize(
     ("name", "content_type", "expected"),
     [
@@ -175,8 +292,13 @@ def test_guess(name, content_type, expected):
         ("<!DOCTYPE html><p>Text", UNKNOWN, Kind.PAGE),
         ("<!DOCTYPE html><p>Sign in first", "application/pdf", Kind.PAGE),
         ('<?xml version="1.0"?><html><p>Text</p></html>', "text/xml", Kind.PAGE),
+        ("<table><tr><td>Pears</table>", "application/vnd.ms-excel", Kind.PAGE),
+        ("Pears".encode("utf-16"), UNKNOWN, Kind.DOCUMENT),
+        ('<?xml version="1.0"?><project><name>Pears</name></project>', "text/xml", Kind.OTHER),
+        ('<?xml version="1.0"?><rdf:RDF xmlns:rdf="urn:r"></rdf:RDF>', "text/xml", Kind.LISTING),
+        (sample("en.docx")[:4000], UNKNOWN, Kind.DOCUMENT),
     ],
-    ids=["binary", "zip", "css", "html", "html-as-pdf", "xhtml"],
+    ids=["binary", "zip", "css", "html", "html-as-pdf", "xhtml", "html-as-xls", "utf-16", "xml", "rss-1", "cut-short"],
 )
 def test_the_bytes_have_the_last_word(read, body, content_type, kind):
     assert read(body, content_type, url="http://site.test/get").kind == kind

@@ -3,6 +3,7 @@
 import re
 
 from engine.document import Document
+from engine.extract.files.placeholders import authored
 from engine.extract.interface import LONGEST_PHRASE, MAX_TEXT_LENGTH
 from engine.extract.links import MAIN, Links
 from engine.extract.strings import squeeze
@@ -16,6 +17,7 @@ _WRITTEN_URL = re.compile(r"https?://[!#-;=?-\[\]_a-z~]+")
 class Draft:
     def __init__(self, url: str) -> None:
         self.document = Document()
+        self.opening_heading = ""  # the title, if the properties of the file give none
         self._links = Links(url)
         self._lines: list[str] = []
         self._length = 0
@@ -31,6 +33,8 @@ class Draft:
         self._length += len(line)
         if heading and len(line) <= LONGEST_PHRASE:
             self.document.headings.append(line)
+            if len(self._lines) == 1:
+                self.opening_heading = line
         for url in _WRITTEN_URL.findall(line):
             self.link(url.rstrip(".,;:!?']" if "(" in url else ".,;:!?'])"))
 
@@ -53,6 +57,9 @@ class Draft:
         sections.append((len(self._lines), fragment))
 
     def finish(self) -> Document:
+        opening = self.opening_heading if len(self.opening_heading) <= LONGEST_PHRASE else ""
+        self.document.title = authored(self.document.title) or authored(opening)
+        self.document.description = authored(self.document.description)
         self.document.text = "\n".join(self._lines)
         self.document.sections = [section for section in self.document.sections if section[0] < len(self._lines)]
         self.document.links = self._links.gathered()

@@ -9,6 +9,7 @@ from PIL import ExifTags, Image, ImageFile, ImageOps
 from engine.document import Document, Resource
 from engine.extract.dates import parse_date
 from engine.extract.files.draft import Draft
+from engine.extract.files.placeholders import authored
 
 THUMBNAIL_SIDE = 240
 MAX_PIXELS = 50_000_000
@@ -51,13 +52,16 @@ def read_svg(resource: Resource) -> Document:
 
 def _describe(draft: Draft, picture: Image.Image) -> None:
     exif, tag = Image.Exif(), ExifTags.Base
-    exif.load(picture.info.get("exif", b""))
+    if picture.format == "TIFF":
+        exif = picture.getexif()  # For a PNG, this would decode the whole picture.
+    else:
+        exif.load(picture.info.get("exif", b""))
     notes = {str(name).lower(): value for name, value in picture.info.items() if isinstance(value, str)}
     xmp = picture.info.get("xmp", b"").decode(errors="replace")
     document = draft.document
     document.title = _xmp(xmp, "title") or _exif_text(exif, tag.XPTitle) or notes.get("title", "")
     document.keywords = _xmp(xmp, "subject") or _exif_text(exif, tag.XPKeywords)
-    document.description = (
+    document.description = authored(
         _xmp(xmp, "description") or _exif_text(exif, tag.ImageDescription) or notes.get("description", "")
     )
     document.modified = parse_date(_exif_text(exif, tag.DateTime).replace(":", "-", 2))

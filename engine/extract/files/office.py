@@ -13,8 +13,8 @@ from engine.extract.interface import ENCRYPTED, Unreadable
 _WORD_PARTS = re.compile(r"word/(document|footnotes|endnotes|header|footer)(\d*)\.xml")
 _SLIDE_PARTS = re.compile(r"ppt/\w+/(slide|notesSlide)(\d+)\.xml")
 _HEADING_STYLE = re.compile(r"heading ?\d|title", re.IGNORECASE)
-# An encrypted file is not a zip, but a container of the old kind around one.
-_ENCRYPTED_PACKAGE = "EncryptedPackage".encode("utf-16-le")
+# Charts, SmartArt, and the text boxes of a workbook.
+_DRAWN_PARTS = re.compile(r"\w+/(charts/chart|diagrams/data|drawings/drawing)\d*\.xml")
 
 
 def read_word(resource: Resource) -> Document:
@@ -32,6 +32,7 @@ def read_word(resource: Resource) -> Document:
         targets = _link_targets(package, name)
         for paragraph in _paragraphs(package.xml(name)):
             _write(draft, paragraph, targets, _value(paragraph, "{*}pPr/{*}pStyle") in heading_styles)
+    _write_drawings(draft, package)
     return draft.finish()
 
 
@@ -43,6 +44,7 @@ def read_slides(resource: Resource) -> Document:
         for paragraph in _paragraphs(package.xml(part[0])):
             place = paragraph.find("../../{*}nvSpPr/{*}nvPr/{*}ph")
             _write(draft, paragraph, targets, place is not None and place.get("type") in ("title", "ctrTitle"))
+    _write_drawings(draft, package)
     return draft.finish()
 
 
@@ -53,33 +55,42 @@ def read_workbook(resource: Resource) -> Document:
         if name.startswith("xl/worksheets/"):
             for target in _link_targets(package, name).values():
                 draft.link(target)
+    _write_drawings(draft, package)
     return draft.finish()
 
 
 def write_cells(draft: Draft, body: bytes) -> None:
     """Each sheet's name as a heading, and then a line for each row."""
-    from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum
+    from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum
 
     try:
         workbook = CalamineWorkbook.from_filelike(BytesIO(body))
+        for sheet in workbook.sheets_metadata:
+            if sheet.typ == SheetTypeEnum.WorkSheet and not draft.full:
+                rows = workbook.get_sheet_by_name(sheet.name)
+                if rows.height:
+                    draft.write(sheet.name, heading=True)
+                    for row in rows.iter_rows():
+                        draft.write(" ".join(f"{cell:.15g}" if isinstance(cell, float) else str(cell) for cell in row))
     except PasswordError:
         raise Unreadable(ENCRYPTED) from None
-    for sheet in workbook.sheets_metadata:
-        if sheet.typ == SheetTypeEnum.WorkSheet and not draft.full:
-            rows = workbook.get_sheet_by_name(sheet.name)
-            if rows.height:
-                draft.write(sheet.name, heading=True)
-                for row in rows.iter_rows():
-                    draft.write(" ".join(f"{cell:.15g}" if isinstance(cell, float) else str(cell) for cell in row))
+    except CalamineError as error:
+        if "limit exceeded" in str(error):
+            raise Unreadable("A sheet spans too many cells. Delete those that lie far from the rest.") from None
+        raise
+    draft.opening_heading = ""  # "Sheet1" says less than the name of the file
 
 
-def refuse_encrypted(body: bytes) -> None:
-    if not body.startswith(b"PK") and _ENCRYPTED_PACKAGE in body:
-        raise Unreadable(ENCRYPTED)
+def _write_drawings(draft: Draft, package: Package) -> None:
+    for name in sorted(filter(_DRAWN_PARTS.fullmatch, package.names)):
+        drawing, targets = package.xml(name), _link_targets(package, name)
+        for paragraph in _paragraphs(drawing):
+            _write(draft, paragraph, targets, heading=False)
+        labels = drawing.iterfind(".//{*}strCache/{*}pt/{*}v")
+        draft.write(" ".join(dict.fromkeys(label.text or "" for label in labels)))
 
 
 def _open(resource: Resource) -> tuple[Package, Draft]:
-    refuse_encrypted(resource.body)
     package, draft = Package(resource.body), Draft(resource.url)
     describe(draft.document, package.optional_xml("docProps/core.xml"))
     return package, draft

@@ -13,7 +13,7 @@ from olefile import OleFileIO
 from engine.document import Document, Resource
 from engine.extract.dates import parse_date
 from engine.extract.files.draft import FIELD_LINK, Draft
-from engine.extract.files.office import refuse_encrypted, write_cells
+from engine.extract.files.office import write_cells
 from engine.extract.interface import ENCRYPTED, Unreadable
 
 # Less than the pool's limit, so that antiword ends before the worker that waits for it.
@@ -54,7 +54,6 @@ def read_slides(resource: Resource) -> Document:
 
 
 def _open(resource: Resource) -> tuple[OleFileIO, Draft]:
-    refuse_encrypted(resource.body)
     container, draft = OleFileIO(BytesIO(resource.body)), Draft(resource.url)
     summary = container.get_metadata()
     if isinstance(summary.title, bytes):

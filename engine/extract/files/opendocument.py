@@ -23,6 +23,10 @@ def read(resource: Resource) -> Document:
     for paragraph in content.iter(*_PARAGRAPHS):
         is_title = attributes(paragraph.find("../..")).get("class") == "title"
         draft.write(_text(paragraph), heading=is_title or local_name(paragraph) == "h")
+    # The headers and footers of slides and sheets are mostly placeholders, such as "Page 1".
+    if content.find("{*}body/{*}text") is not None:
+        for paragraph in package.optional_xml("styles.xml").iterfind("{*}master-styles//{*}p"):
+            draft.write(_text(paragraph))
     for span in content.iter("{*}span", "{*}p"):
         if attributes(span).get("style-name") in bold:
             draft.stress(_text(span))

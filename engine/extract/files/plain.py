@@ -1,21 +1,37 @@
-"""Plain text and Markdown."""
+"""Plain text, CSV and Markdown."""
 
+import csv
+import io
 import re
 from dataclasses import replace
 
 from engine.document import Document, Resource
 from engine.extract.dates import parse_date
 from engine.extract.files.draft import Draft
+from engine.extract.interface import MAX_TEXT_LENGTH
 from engine.extract.strings import decode
 
-_FRONT_MATTER = re.compile(r"---[ \t\r]*\n(\w+:.*?)\n---[ \t\r]*\n", re.DOTALL)
-_FIELD = re.compile(r"^(\w+):[ \t]*(.*)", re.MULTILINE)
+# YAML between ---, or TOML between +++.
+_FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t\r]*\n(\w+ ?[:=].*?)\n\1[ \t\r]*\n", re.DOTALL)
+_FIELD = re.compile(r"^(\w+) ?[:=][ \t]*(.*)", re.MULTILINE)
+
+csv.field_size_limit(MAX_TEXT_LENGTH)  # A stray quotation mark makes one cell of all that follows.
 
 
 def read_text(resource: Resource) -> Document:
     draft = Draft(resource.url)
     draft.document.encoding, text = decode(resource)
     draft.write_paragraphs(text)
+    return draft.finish()
+
+
+def read_table(resource: Resource) -> Document:
+    """A line for each row. Spaces part the cells, so that a URL ends with its cell."""
+    draft = Draft(resource.url)
+    draft.document.encoding, text = decode(resource)
+    separator = max(",;\t", key=text[:2000].count)
+    for row in csv.reader(io.StringIO(text[:MAX_TEXT_LENGTH], newline=None), delimiter=separator):
+        draft.write(" ".join(row))
     return draft.finish()
 
 
@@ -26,7 +42,7 @@ def read_markdown(resource: Resource) -> Document:
 
     encoding, text = decode(resource)
     front = _FRONT_MATTER.match(text)
-    fields = {name.lower(): value.strip("'\" \r") for name, value in _FIELD.findall(front[1] if front else "")}
+    fields = {name.lower(): value.strip("'\" \r") for name, value in _FIELD.findall(front[2] if front else "")}
     markup = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(text[front.end() if front else 0 :])
     document = read_markup(resource.url, markup)
     return replace(

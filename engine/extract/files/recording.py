@@ -6,23 +6,32 @@ from tinytag import TinyTag, TinyTagException
 
 from engine.document import Document, Resource
 from engine.extract.dates import parse_date
+from engine.extract.files import video_tags
 from engine.extract.files.draft import Draft
 
 _LARGEST_FILE = 2**40
+_SEARCHED = ("artist", "album", "composer", "genre", "comment", "description", "lyrics")
 
 
 def read(resource: Resource) -> Document:
-    draft = Draft(resource.url)
-    if tags := _tags(resource):
-        draft.document.title = tags.title or ""
-        draft.document.modified = parse_date(tags.year)
-        more = (line for name in ("description", "lyrics") for line in tags.other.get(name, ()))
-        for line in (tags.artist, tags.album, tags.composer, tags.genre, tags.comment, *more):
-            draft.write(line or "")
+    draft, tags = Draft(resource.url), _tags(resource)
+    draft.document.title = tags.get("title", "")
+    draft.document.modified = parse_date(tags.get("year") or tags.get("date"))
+    for line in dict.fromkeys(tags.get(name, "") for name in _SEARCHED):
+        draft.write(line)
     return draft.finish()
 
 
-def _tags(resource: Resource) -> TinyTag | None:
+def _tags(resource: Resource) -> dict[str, str]:
+    if resource.body.startswith(video_tags.MATROSKA):
+        return dict(video_tags.matroska(resource.body))
+    found = _tiny_tag(resource)
+    fields = found.as_dict() if found else {}
+    tags = {name: ", ".join(values) for name, values in fields.items() if isinstance(values, list)}
+    return tags if "title" in tags else tags | dict(video_tags.quicktime(resource.body + resource.tail))
+
+
+def _tiny_tag(resource: Resource) -> TinyTag | None:
     """A sparse file puts the tail at its true offset, which is where an MP4's boxes say that it is."""
     with tempfile.TemporaryFile() as file:
         if resource.tail:

@@ -10,6 +10,9 @@ from engine.extract.files.draft import FIELD_LINK, Draft
 
 _TITLE = re.compile(r"\{\\title ([^{}]*)\}")
 _CODE_PAGE = re.compile(r"\\ansicpg\d+")
+# striprtf skips footnotes, headers, footers and text boxes, unless they look like ordinary groups.
+_ASIDE = re.compile(r"\{\s*(?:\\\*\s*)?\\(?:footnote|header[flr]?|footer[flr]?|shptxt)(?![a-z])")
+_SHAPE = re.compile(r"\{\s*(?:\\\*\s*)?\\shp(?:inst|grp)?(?![a-z])")
 _DATE = r"\\{}\\yr(\d+)\\mo(\d+)\\dy(\d+)"
 
 
@@ -18,7 +21,7 @@ def read(resource: Resource) -> Document:
     if not source.lstrip().startswith("{\\rtf"):
         raise ValueError("no RTF header")
     draft = Draft(resource.url)
-    for line in _text(source).splitlines():
+    for line in _text(_ASIDE.sub(r"{\\par ", _SHAPE.sub("{", source))).splitlines():
         draft.write(line.replace("|", " "))
     for href in FIELD_LINK.findall(source):
         draft.link(href)
