@@ -42,7 +42,7 @@ def test_the_example_shows_what_it_promises_and_leaves_nothing_behind(orbweave):
         assert "铁观音" in httpx.get(found["乌龙茶"][0]).text
         assert search("")["total"] == 14
         with orbweave.store() as store:
-            assert [reports.counts(store)[name] for name in ("broken", "orphans", "html")] == [0, 0, 0]
+            assert [reports.build(store, name).total for name in ("broken", "orphans", "html")] == [0, 0, 0]
         second = orbweave.finish(orbweave.start("python", "-m", "example", "--port", 0), ok=False)
         assert "already running" in second.stderr
     assert site_names(orbweave) == orbweave.paths() == []

@@ -42,9 +42,11 @@ class Selection:
         """The page's snapshot, if there is a whole one that may be shown."""
         snapshot = snapshots.get(self.db, page.id)
         if snapshot is None or not snapshot.body or len(snapshot.body) < (page.size or 0):
-            self.left_out[NO_BODY] += 1
+            why = NO_BODY
         elif snapshot.document.noarchive:
-            self.left_out[NO_ARCHIVE] += 1
+            why = NO_ARCHIVE
         else:
             return snapshot
+        if page.searchable:
+            self.left_out[why] += 1
         return None

@@ -94,9 +94,5 @@ def build(
     return Table(name, report.title, report.description, report.columns, rows[:limit], len(rows), subject.note)
 
 
-def counts(store: Store, site: str | None = None, since: str | None = None) -> dict[str, int]:
-    return {name: build(store, name, site, since, limit=0, quick=True).total for name in REPORTS}
-
-
 def to_csv(table: Table) -> bytes:
     return write_csv([table.columns, *table.rows])
