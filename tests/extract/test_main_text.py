@@ -15,6 +15,7 @@ MENU = '<a href="/a">Home</a> <a href="/b">About</a>'
         "<aside>Popular this week</aside>",
         '<div role="contentinfo">All rights reserved</div>',
         '<div id="footer">All rights reserved</div>',
+        '<div class="printfooter">Retrieved from this address</div>',
         f'<ul class="wide main-menu">{MENU}</ul>',
         '<div class="cookie-banner">We use cookies to improve your experience. <button>Accept</button></div>',
         '<div class="ad">Buy ladders</div>',

@@ -15,7 +15,7 @@ _MAIN = "main, [role=main]"
 # Whole class names and ids. A restaurant's "menu" and a book's "sidebar" are content, so those must also be links.
 _NAMES = re.compile(
     r"""(?P<frame>
-        (site|page|global|main)?[-_]?footer | nav[-_]?(bar|header|footer) | breadcrumbs? | skip[-_]?(links?|nav)
+        (site|page|global|main|print)?[-_]?footer | nav[-_]?(bar|header|footer) | breadcrumbs? | skip[-_]?(links?|nav)
         | ads? | adsbygoogle | advert(s|isement|ising)? | ad[-_](banner|box|container|slot|unit|wrapper) | banner[-_]ad
         | ([\w-]*[-_])?(cookies?|consent|gdpr)[-_]?(banner|bar|consent|dialog|modal|notice|popup|warning)[\w-]*
         | onetrust-consent-sdk | cybotcookiebotdialog | cc-window

@@ -16,6 +16,7 @@ from engine.extract.strings import squeeze
 _SECTION = "\ufdd0"
 _EMPHASIS = ("dt", "b", "strong", "dfn", "em", "th", "big", "mark", "caption", "summary")
 _PERMALINK_SIGNS = frozenset(("¶", "#", "§", "🔗", "⚓", "\uf0c1"))
+_EDIT_LINK = re.compile(r"\W*((edit( source)?|[编編][辑輯](源代码|原始碼)?)\W*)+", re.IGNORECASE)
 _LARGE_FONT = re.compile(r"[4-7]|\+[1-6]")
 _READING_BUDGET = 20_000_000
 
@@ -23,6 +24,7 @@ _READING_BUDGET = 20_000_000
 def read_text(tree: Tree, document: Document) -> None:
     tree.cut([node for node in tree.body.css('a[href^="#"]') if node.text().strip() in _PERMALINK_SIGNS])
     headings = tree.kept(*HEADINGS)
+    tree.cut(filter(None, map(_edit_link, headings)))
     document.headings = list(_phrases(headings))
     document.emphasis = list(_phrases(_emphasised(tree)))
     for node in (*headings, *tree.kept("dt")):
@@ -38,6 +40,14 @@ def read_text(tree: Tree, document: Document) -> None:
             lines.append(line)
     document.text = "\n".join(lines)
     document.sections = [(line, quote(name, "!$&'()*+,/:;=?@")) for line, name in sections.items() if line < len(lines)]
+
+
+def _edit_link(heading: Node) -> Node | None:
+    """A wiki ends each heading with one. A heading that is itself about editing has nothing before the word."""
+    last = heading.last_child
+    if not last or last.tag != "span" or not last.prev or "edit" not in attribute(last, "class"):
+        return None
+    return last if last.css_first("a[href]") and _EDIT_LINK.fullmatch(last.text()[:LONGEST_PHRASE]) else None
 
 
 def _emphasised(tree: Tree) -> list[Node]:

@@ -25,6 +25,7 @@ _EMPTY_BLOCKS = ("br", "hr")
 _WORD_BREAKS = ("img", "input", "label", "svg")
 _NEVER_SHOWN = ("script", "style", "title", "iframe", "noembed", "datalist", "rt", "rp", "annotation")
 _PROGRAM_TYPE = re.compile("^$|script|module|babel", re.IGNORECASE)
+_SPACED = re.compile(r"[^\W\u2e80-\u9fff]{2}")  # letters of scripts that put spaces between words
 _MAX_ANCESTORS = 64
 
 
@@ -102,6 +103,10 @@ class Tree:
         for node in self.every(*_WORD_BREAKS) + [node for node in self.having("hidden") if node.tag == "span"]:
             node.insert_before(b" ")
             node.insert_after(b" ")
+        # Minified tabs and lists of tags have only a margin between their links.
+        for node in self.root.css("a[href] + a[href]"):
+            if (before := node.prev) and before.tag == "a" and _SPACED.fullmatch(before.text()[-1:] + node.text()[:1]):
+                node.insert_before(b" ")
 
 
 def attribute(node: Node, name: str) -> str:
