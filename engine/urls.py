@@ -17,6 +17,8 @@ _NOISE_PARAMETER = re.compile(
     r"|(sid|sessid|session_?id)=(?=.*[a-z])(?=.*\d)[a-z\d]{16,}",
     re.IGNORECASE,
 )
+# The column headings of a server's directory listing link to it in eight other orders.
+_FOLDER_ORDER = re.compile(r"C=[NMSD][;&]O=[AD]")
 _PATH_SESSION = re.compile(r";jsessionid=[^/]*", re.IGNORECASE)
 _ENCODED_DOTS = re.compile(r"(?<=/)(?:%2e|\.){1,2}(?=/|$)", re.IGNORECASE)
 # Most URLs need no tidying, and w3lib's takes fifty times as long as finding that out.
@@ -31,7 +33,7 @@ def resolve(base: str, href: str, encoding: str = "utf-8", *, verbatim: bool = F
     """The URL that a browser would fetch for a link, or None where it is malformed or not http(s).
 
     The query is encoded as its page is. Fragments go, except hash routes such as `#/guide`.
-    Tracking and session parameters go too, unless it is `verbatim`.
+    Tracking and session parameters and the order of a directory listing go too, unless it is `verbatim`.
     """
     if href and _PLAIN.fullmatch(base):
         url = (origin_of(base) if href[0] == "/" else base[: base.rindex("/") + 1]) + href
@@ -57,6 +59,8 @@ def _tidy(url: str, encoding: str, verbatim: bool) -> str | None:
         netloc += f":{parts.port}"
     path = _without_dot_segments(parts.path if verbatim else _PATH_SESSION.sub("", parts.path)) or "/"
     query = "&".join(pair for pair in parts.query.split("&") if verbatim or not _NOISE_PARAMETER.fullmatch(pair))
+    if path.endswith("/") and not verbatim and _FOLDER_ORDER.fullmatch(query):
+        query = ""
     route = parts.fragment if parts.fragment.startswith(("/", "!")) and parts.fragment.strip("/!") else ""
     return urlunsplit((parts.scheme, netloc, path, query, route))
 

@@ -79,6 +79,12 @@ def test_a_section_of_a_route_is_that_route():
     assert resolve("http://a.test/", "#/guide#install") == "http://a.test/#/guide"
 
 
+def test_the_orders_of_a_directory_listing_are_that_listing():
+    for query in ("?C=N;O=D", "?C=S&O=A"):
+        assert resolve("http://a.test/pub/", query) == "http://a.test/pub/"
+        assert resolve("http://a.test/chart", query) == f"http://a.test/chart{query}"
+
+
 def test_different_pages():
     paths = ["/a", "/A", "/a/", "/a?x=1", "/a?x=2", "/a?sid=12", "/a#/route", "/a%2Fb", "/a/b", ":81/a"]
     assert len({url_key(resolve("", f"http://a.test{path}")) for path in paths}) == len(paths)
