@@ -102,6 +102,7 @@ class Admission:
             return Excluded(Reason.HOST_BUDGET, f"{page.host} has used its budget of {options.host_pages:,} URLs")
         if parent and options.traps == "cut" and page.role is Role.PAGE and (family := parent.family_of(page.url)):
             if not self.budgets.charge(family, parent.page.id):
+                page.family = family.key if family.provisional else None  # which earns it a second look
                 return Excluded(Reason.TRAP, family.description)
             page.family = family.key
         self.host_pages[page.host] += open_web

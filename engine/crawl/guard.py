@@ -1,6 +1,7 @@
 """The guard against losing a site to an outage that looks like a change."""
 
 import re
+from collections.abc import Iterable
 
 from engine.crawl.lifecycle import has_content
 from engine.crawl.scope import Scope
@@ -13,6 +14,7 @@ LARGEST_COUNT = 10
 DAYS_TO_AGREE = 3
 
 _EXPLICIT = (Reason.NOINDEX, Reason.ROBOTS, Reason.LANGUAGE)
+_WORDS = re.compile(r"[^\W\d]+")
 _STAMP = re.compile(r"\b\d\d?:\d\d:\d\d\S*|\b(?=[a-f-]*\d)[0-9a-f-]{8,}\b", re.I)
 
 
@@ -36,6 +38,21 @@ def sameness(after: Page, visit: Visit, scope: Scope) -> int | None:
         case Redirected(url, permanent=True) | Fetched(document=Document(refresh=str(url))) if not scope.refusal(url):
             return url_key(url.partition("?")[0] if "%2f" in url.lower() or "=/" in url else url)
     return None
+
+
+def is_one_page(before: Iterable[Document], after: Document) -> bool:
+    """Whether pages that turn into one text are just one page under several URLs, which a clock or a counter kept apart.
+
+    They had its title and differed only in numbers, and most of their words are still there.
+    """
+    wording = None
+    for document in before:
+        words = _WORDS.findall(_STAMP.sub("", document.text))
+        if document.title != after.title or wording not in (None, words):
+            return False
+        wording = words
+    had = set(wording or ())
+    return len(had.intersection(_WORDS.findall(after.text))) * 2 > len(had)
 
 
 def too_many(changes: int, pages: int) -> bool:

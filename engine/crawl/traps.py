@@ -19,6 +19,7 @@ from engine.urls import fingerprint
 MOST_REPEATS = 3
 MOST_SEGMENTS = 50
 LEAST_PARENTS = 5  # one hub may link to any number of pages
+SAMPLE = 100  # how many of a family's pages tell whether it is real
 
 _ARRANGEMENT = re.compile(
     r"([^=]*[_.-])?((sort\w*|order_?by|ordering|per_?page|page_?size)[\d\[\]]*=.*|(order|dir|direction)=(a|de)sc)", re.I
@@ -28,6 +29,8 @@ _RANDOM = re.compile(r"(?=[a-z]*\d)[a-z\d]{8,}", re.I)
 _DATE = re.compile(
     r"(?<!\d)((?:1[89]|2\d)\d\d)(?:[-/_]\d\d?|[01]\d[0-3]\d)(?!\d)|\b(?:year|y)=(\d+)|\b(?:month|date|day|week)="
 )
+_FOLDER_TITLE = re.compile(r"(Index of|Directory listing for) /")
+_MOST_NUMBERED_FOLDERS = 4  # year, month, day and hour
 _RANDOMLY_NAMED = "pages with random names and nothing new"
 _WORD = re.compile(r"[a-z\d]+|[^\W\d_a-z]+")
 _NUMBERED = re.compile(r"[a-z]*\d[a-z\d]*", re.I)
@@ -42,6 +45,7 @@ class Family(NamedTuple):
     key: int
     budget: int
     description: str
+    provisional: bool = False  # bare lists of dates or numbers may still lead to real pages
 
 
 def endless_path(url: str) -> str | None:
@@ -55,6 +59,17 @@ def endless_path(url: str) -> str | None:
     return None
 
 
+def bears_fruit(sample: Iterable[tuple[str, Document]]) -> bool:
+    """Whether a third of a full sample of pages, given with their URLs, each add a word to those before it."""
+    known: set[str] = set()
+    novel = 0
+    for url, document in sample:
+        words = {word for word in _own_words(url, document) if not _NUMBERED.fullmatch(word)}
+        novel += not words <= known
+        known |= words
+    return novel * 3 >= SAMPLE
+
+
 class Parent:
     """A page whose new links are being judged."""
 
@@ -62,10 +77,21 @@ class Parent:
         self.page, self._document = page, document
         self._parts = urlsplit(page.url)
         self._segments, self._values = _segments(page.url), _values(page.url)
+        self._lists_folder = bool(_FOLDER_TITLE.match(document.title))
 
     def family_of(self, url: str) -> Family | None:
+        if self._lists_folder and self._stores(url):
+            return None
         rules = (self._rearranged, self._dated, self._with_new_session, self._deeper, self._renumbered, self._renamed)
         return next(filter(None, (rule(url) for rule in rules)), None)
+
+    def _stores(self, url: str) -> bool:
+        """A server's listing has an end. Only its folders can loop, and those named by a date or a number don't."""
+        segments = _segments(url)
+        if "?" in url or segments[:-1] != self._segments or not segments:
+            return False
+        numbered = [bool(_NUMBERED.search(segment)) for segment in segments]
+        return not url.endswith("/") or (numbered[-1] and sum(numbered) <= _MOST_NUMBERED_FOLDERS)
 
     def _with_new_session(self, url: str) -> Family | None:
         """The link changes a value that the page's own URL has too, as a session id is changed."""
@@ -98,7 +124,8 @@ class Parent:
         if url.startswith(self.page.url.rstrip("/") + "/") and not _segments(url)[-1].isdigit():
             return None  # an entry of that day, and not another day
         future = int((date[1] or date[2] or "0")[:6]) > time.gmtime().tm_year + 5 and "=" in url
-        return _family(300, "calendar pages with nothing new", self._parts.netloc if future else self._skeleton)
+        identity = self._parts.netloc if future else self._skeleton
+        return _family(300, "calendar pages with nothing new", identity, provisional=not future)
 
     def _deeper(self, url: str) -> Family | None:
         segments = _segments(url)
@@ -117,7 +144,7 @@ class Parent:
         if not changed:
             return None
         if all(re.fullmatch(r"[a-zA-Z]*\d{1,6}", token) for token in changed):
-            return _family(6000, "numbered pages with nothing new", self._skeleton)
+            return _family(6000, "numbered pages with nothing new", self._skeleton, provisional=True)
         return _family(1000, _RANDOMLY_NAMED, self._skeleton)
 
     def _renamed(self, url: str) -> Family | None:
@@ -143,8 +170,7 @@ class Parent:
     @cached_property
     def _skeleton(self) -> int:
         """The page's words, but for numbers, dates and what its URLs say. Pages that share it say nothing new."""
-        words = set(_WORD.findall(f"{self._document.title}\n{self._document.text[:20_000]}".lower()))
-        words -= _CALENDAR_WORDS | set(_WORD.findall(unquote(self.page.url).lower()))
+        words = _own_words(self.page.url, self._document)
         words -= set(_NUMBERED.findall(" ".join(link.url for link in self._document.links[:200]).lower()))
         return fingerprint(" ".join(sorted(word for word in words if not word.isdigit())))
 
@@ -163,8 +189,14 @@ class Budgets:
         return True
 
 
-def _family(budget: int, description: str, *identity: object) -> Family:
-    return Family(fingerprint(repr((description, identity))), budget, f"more than {budget:,} {description}")
+def _family(budget: int, description: str, *identity: object, provisional: bool = False) -> Family:
+    key = fingerprint(repr((description, identity)))
+    return Family(key, budget, f"more than {budget:,} {description}", provisional)
+
+
+def _own_words(url: str, document: Document) -> set[str]:
+    words = set(_WORD.findall(f"{document.title}\n{document.text[:20_000]}".lower()))
+    return words - _CALENDAR_WORDS - set(_WORD.findall(unquote(url).lower()))
 
 
 def _segments(url: str) -> list[str]:

@@ -34,8 +34,8 @@ WORDS = {
     Reason.TOO_DEEP: Words("too deep", "It is too deep", "Raise the site's depth, or list the page in a sitemap."),
     Reason.NOFOLLOW: Words(
         "behind nofollow links",
-        "Every link to it says nofollow",
-        "Link to it without nofollow, or list it in a sitemap.",
+        "Every link to it says nofollow, or is on a page that does",
+        "Take nofollow off the link, or out of its page's robots meta tag or X-Robots-Tag. Or list it in a sitemap.",
     ),
     Reason.TRAP: Words(
         "cut as a trap",

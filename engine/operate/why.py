@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from engine.crawl.admission import Admission
 from engine.model import Page, Reason, Role, Site
 from engine.operate.reasons import WORDS
-from engine.store import holds, marks, pages, signals, sites, visits
+from engine.store import holds, marks, pages, signals, sites, survey, visits
 from engine.store.database import Connection, Store
 from engine.timestamps import iso
 from engine.urls import host_of, parse_url, url_key
@@ -87,7 +87,7 @@ def worded(url: str, site: Site, reason: Reason, detail: str | None) -> Answer:
 def _known(db: Connection, site: Site, page: Page) -> Answer:
     target = pages.get(db, page.target_id) if page.target_id else None
     detail = None if page.reason is Reason.INDEXED else target.url if target else page.detail
-    answer = worded(page.url, site, page.reason, detail)
+    answer = worded(page.url, site, _cause(db, page, page.reason), detail)
     answer.searchable, answer.depth, answer.next_visit = page.searchable, page.depth, iso(page.next_visit)
     answer.target = target.url if target else None
     answer.route = _route(db, page)
@@ -97,6 +97,11 @@ def _known(db: Connection, site: Site, page: Page) -> Answer:
     elif page.reason is Reason.REDIRECTED and target:
         _add_destination(db, page, target, answer)
     return answer
+
+
+def _cause(db: Connection, page: Page, reason: Reason) -> Reason:
+    """A page is also left without a route where the links to it are still there, and have turned nofollow."""
+    return Reason.NOFOLLOW if reason is Reason.ORPHANED and survey.is_linked_with_nofollow(db, page) else reason
 
 
 def _add_standing(db: Connection, site: Site, page: Page, answer: Answer) -> None:
@@ -111,7 +116,8 @@ def _add_standing(db: Connection, site: Site, page: Page, answer: Answer) -> Non
     if not site.public:
         notes.append(f"On the web, only these groups find it: {', '.join(site.groups)}.")
     if (hold := holds.of_page(db, page.id)) and hold.blocked:
-        change = "overwrite it" if hold.reason is Reason.INDEXED else f"remove it ({WORDS[hold.reason].label})"
+        cause = _cause(db, page, hold.reason)
+        change = "overwrite it" if cause is Reason.INDEXED else f"remove it ({WORDS[cause].label})"
         notes.append(f"The guard holds a change that would {change}.")
         answer.advice = f"If that is right, apply it with: orbweave site confirm {shlex.quote(site.name)}"
     standing = signals.standing(db, page.id)

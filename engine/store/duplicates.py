@@ -16,9 +16,10 @@ _column = tables.pages.c
 
 def settle(
     db: Connection, groups: Collection[tuple[int, int]], since: Mapping[int, float], now: float
-) -> dict[int, Page]:
-    """Choose the original in each group of site and text hash, and return the pages that this changes.
+) -> tuple[dict[int, Page], set[int]]:
+    """Choose the original in each group of site and text hash.
 
+    Returns the pages that this changes, and the ids of those among them that enter or leave the results.
     `since` is when each site's crawl began. Among the pages that one crawl adds, their order must not matter.
     """
     members: dict[tuple[int, int | None], list[Page]] = defaultdict(list)
@@ -32,7 +33,7 @@ def settle(
         for page in pages.where(db, _column.text_hash.in_(unsettled)):
             if (page.site_id, page.text_hash) in groups:
                 members[page.site_id, page.text_hash].append(page)
-    changed = {}
+    changed, turned = {}, set()
     for (site_id, _), group in members.items():
         original = _original(group, since[site_id])
         for page in group:
@@ -45,8 +46,10 @@ def settle(
                 if page.added_at is not None and page.added_at >= since[site_id] and not page.searchable:
                     page.added_at = page.removed_at = None
                 changed[page.id] = page
+                if page.searchable != was_searchable:
+                    turned.add(page.id)
     pages.save(db, changed.values())
-    return changed
+    return changed, turned
 
 
 def _original(group: list[Page], since: float) -> Page:

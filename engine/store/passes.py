@@ -127,7 +127,8 @@ def _remove_ruled_out(db: Connection, run: SiteRun, now: float, *, start_is_prov
 def _restore_budgets(db: Connection, rules: Admission) -> None:
     own = _column.site_id == rules.site.id
     families = select(_column.family, func.count(), func.count(_column.found_on.distinct()))
-    spent = db.execute(families.where(own, _column.family.is_not(None)).group_by(_column.family))
+    charged = (_column.family.is_not(None), _column.reason != Reason.TRAP)
+    spent = db.execute(families.where(own, *charged).group_by(_column.family))
     rules.budgets = Budgets((key, urls, parents) for key, urls, parents in spent)
     if "*" in rules.site.options.hosts:
         by_host = select(_column.host, func.count()).where(own, _column.next_visit.is_not(None)).group_by(_column.host)

@@ -117,7 +117,8 @@ class Recording:
             for text_hash in (page.text_hash, after.text_hash)
             if text_hash is not None
         }
-        regrouped = duplicates.settle(db, groups, {site_id: run.since for site_id, run in self._runs.items()}, now)
+        since = {site_id: run.since for site_id, run in self._runs.items()}
+        regrouped, turned = duplicates.settle(db, groups, since, now)
         self.states |= {page_id: page for page_id, page in regrouped.items() if page_id in self.states}
         steps = [(page, regrouped.get(page.id, after), visit) for page, after, visit in steps]
         behind = self._link(steps, now) | regrouped.keys() | content.keys()
@@ -125,10 +126,8 @@ class Recording:
             if (page.searchable, page.target_id) != (after.searchable, after.target_id):
                 behind |= {page.id, page.target_id or page.id, after.target_id or page.id}
             self._count(page, after)
-        own = {page.id for page, _, _ in steps}
-        for page in regrouped.values():
-            if page.id not in own and page.role is Role.PAGE and not page.searchable and page.added_at is None:
-                self._tallies[page.site_id]["added"] -= page.first_seen >= self._runs[page.site_id].since
+        for page_id in turned - {page.id for page, _, _ in steps}:
+            self._count_regrouped(regrouped[page_id])
         marks.mark(db, behind | {page.target_id for page in regrouped.values() if page.target_id})
         # The links of a duplicate count for nothing, so becoming one, or ceasing to be, changes their targets.
         unmasked = {page.id for page, after, _ in steps if page.reason is Reason.DUPLICATE is not after.reason}
@@ -172,6 +171,15 @@ class Recording:
             tally["added"] += after.searchable and not page.searchable
             tally["removed"] += page.searchable and not after.searchable
             tally["changed"] += page.searchable and after.searchable and page.text_hash != after.text_hash
+
+    def _count_regrouped(self, page: Page) -> None:
+        """A copy has taken its original's place, or an original has given way, with no visit of its own."""
+        if page.role is Role.PAGE:
+            tally = self._tallies[page.site_id]
+            if page.searchable or page.added_at is None:
+                tally["added"] += 1 if page.searchable else -1
+            else:
+                tally["removed"] += 1
 
 
 def _entry(page: Page, after: Page, visit: Visit) -> tuple[int, float, str, int | None, str | None, float]:

@@ -1,13 +1,14 @@
 """The end of a site's crawl: the guard's verdict on what it held, and the pages that nothing leads to any more."""
 
-from collections import Counter
+from collections import defaultdict
 
 from sqlalchemy import func, select
 
 from engine.crawl import guard
 from engine.crawl.lifecycle import has_content
-from engine.model import Excluded, Reason, Role, Visit
-from engine.store import frontier, holds, links, marks, pages, sites, survey
+from engine.document import Document
+from engine.model import Excluded, Fetched, Reason, Role, Visit
+from engine.store import frontier, holds, links, marks, pages, reprieve, sites, snapshots, survey
 from engine.store.database import Connection
 from engine.store.holds import Hold
 from engine.store.recording import UNROUTED, Recording, SiteRun
@@ -33,6 +34,9 @@ class Settlement:
         site_id = self._run.site.id
         if hosts := frontier.hosts(db, site_id):
             return hosts
+        reprieve.reopen_fruitful_families(db, self._run.rules, now)
+        if hosts := frontier.hosts(db, site_id):
+            return hosts
         self.judge(db, finished=True)
         if (hosts := frontier.hosts(db, site_id)) or not self._run.deep:
             return hosts
@@ -45,7 +49,7 @@ class Settlement:
     def release_edits(self, db: Connection, before: float) -> None:
         """Apply the ordinary edits among the holds from before a time, so that a long crawl shows them as it goes."""
         held = holds.of_site(db, self._run.site.id)
-        losses = _losses(held)
+        losses = _losses(db, held)
         self._release(db, [hold for hold in held if hold.page_id not in losses and hold.at < before])
 
     def judge(self, db: Connection, *, finished: bool) -> None:
@@ -53,7 +57,7 @@ class Settlement:
         held = holds.of_site(db, self._run.site.id)
         if not held:
             return
-        losses = _losses(held)
+        losses = _losses(db, held)
         agreed = [hold for hold in held if hold.page_id not in losses or hold.days >= guard.DAYS_TO_AGREE]
         open_holds = [hold for hold in held if hold.page_id in losses and hold.days < guard.DAYS_TO_AGREE]
         # A hold that an earlier run was refused stays until a visit has something to say about it.
@@ -131,7 +135,18 @@ def _reason(visit: Visit) -> Reason:
     return visit.outcome.reason
 
 
-def _losses(held: list[Hold]) -> set[int]:
+def _losses(db: Connection, held: list[Hold]) -> set[int]:
     """The holds that remove a page, or make it the same as another that is in the results."""
-    alike = Counter(hold.sameness for hold in held if hold.counts)
-    return {hold.page_id for hold in held if hold.sameness is None or alike[hold.sameness] > 1 or hold.blocked}
+    alike: dict[int, list[Hold]] = defaultdict(list)
+    for hold in held:
+        if hold.counts and hold.sameness is not None:
+            alike[hold.sameness].append(hold)
+    merging = {sameness for sameness, group in alike.items() if len(group) > 1 and not _is_one_page(db, group)}
+    return {hold.page_id for hold in held if hold.sameness is None or hold.sameness in merging or hold.blocked}
+
+
+def _is_one_page(db: Connection, group: list[Hold]) -> bool:
+    [visit] = holds.visits(db, [group[0].page_id])
+    # One at a time, since the first two pages of a real outage already differ.
+    before = (snapshots.documents(db, [hold.page_id]).get(hold.page_id, Document()) for hold in group)
+    return isinstance(visit.outcome, Fetched) and guard.is_one_page(before, visit.outcome.document)

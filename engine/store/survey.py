@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from sqlalchemy import Boolean, exists, func, select
 
-from engine.crawl.admission import Admission, step
+from engine.crawl.admission import UNFOLLOWED, Admission, step
 from engine.crawl.routes import Route, shortest_routes
 from engine.model import Excluded, Page, Reason, Role
 from engine.store import links, pages
@@ -33,6 +33,13 @@ def failing(db: Connection, site_id: int) -> list[int]:
     leads_on = exists().where(tables.links.c.source_id == _column.id) | ((_column.role == Role.PAGE) & ~refused)
     troubled = (_column.failing_since.is_not(None), _column.next_visit.is_not(None))
     return list(db.scalars(select(_column.id).where(_column.site_id == site_id, *troubled, leads_on)))
+
+
+def is_linked_with_nofollow(db: Connection, page: Page) -> bool:
+    """Whether a page that its site still visits has a link to it that may not be followed."""
+    link = tables.links.c
+    sources = select(link.source_id).where(link.target_id == page.id, link.flags.bitwise_and(UNFOLLOWED) != 0)
+    return db.scalar(select(_column.id).where(_column.id.in_(sources), _column.next_visit.is_not(None))) is not None
 
 
 def follow(

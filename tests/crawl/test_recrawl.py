@@ -1,5 +1,6 @@
 """Crawling again: what changes, what leaves, and what the guard holds."""
 
+import itertools
 import zlib
 
 import pytest
@@ -152,6 +153,38 @@ def test_a_maintenance_page_is_held_until_three_days_agree(website, orbweave):
         assert bool(orbweave.paths("maintenance")) != bool(kept)
 
 
+def test_a_clock_on_pages_with_several_urls_is_no_outage(website, orbweave):
+    seconds, news = itertools.count(), []
+
+    def topic(seen):
+        clock = "{}:{:02}".format(*divmod(next(seconds), 60))
+        return f"<title>Board</title><p>It is now 9:0{clock}<p>Thoughts about {seen.path[1] * 5} {' '.join(news)}"
+
+    pages = {f"/{name}?post={n}": topic for name in "abcde" for n in range(3)}
+    site = website({"/": links(*pages), **pages})
+    orbweave.crawl(site)
+    news.append("reply")
+    orbweave.crawl(site)
+    assert orbweave.paths("reply")
+
+
+def test_numbered_pages_that_turn_into_one_notice_are_held(website, orbweave):
+    pages = {f"/{n}": f"<title>Shop</title>Part {n} costs {n * 3}" for n in range(15)}
+    site = website({"/": links(*pages), **pages})
+    orbweave.crawl(site)
+    site.pages |= dict.fromkeys(pages, "<title>Shop</title>Back soon")
+    orbweave.crawl(site)
+    assert len(orbweave.paths("costs")) == 15
+
+
+def test_a_page_whose_links_turn_nofollow_is_not_said_to_have_none(website, orbweave):
+    site = website({"/": "home" + links("/a", "/b"), "/a": "apple", "/b": "birch"})
+    orbweave.crawl(site)
+    site.pages["/"] = '<meta name="robots" content="nofollow">home' + links("/a")
+    orbweave.crawl(site)
+    assert [orbweave.why(site.at(path)).reason for path in ("/a", "/b")] == ["nofollow", "orphaned"]
+
+
 def test_moved_pages_are_one_result_each_with_their_anchor_text(website, orbweave):
     site = website(many_pages(20))
     site.pages["/"] += ' <a href="/p1">pelican</a>'
@@ -171,6 +204,7 @@ def test_a_copy_stands_in_for_an_original_that_goes(website, orbweave):
     del site.pages["/a"]
     orbweave.crawl(site)
     assert orbweave.paths("same") == ["/copy"]
+    assert [last_run(orbweave)[count] for count in ("added", "removed")] == [1, 1]
 
 
 def test_a_mistyped_start_url_loses_nothing_and_a_right_one_moves_the_site(website, orbweave):

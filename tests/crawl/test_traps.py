@@ -57,11 +57,25 @@ def test_a_listing_of_5000_pages_is_not_cut(website, orbweave):
     assert orbweave.search("products").total == 5000
 
 
-def admitted(children_of, text_of, start, most=20_000):
+def test_bare_lists_of_days_are_cut_only_where_the_days_say_nothing(website, orbweave):
+    def archive(text_of):
+        months = {f"/2025/{n}/": [f"/2025/{n}/{day}" for day in range(1, 29)] for n in range(1, 13)}
+        days = {path: text_of(path) for paths in months.values() for path in paths}
+        return website({"/": links(*months), **{at: links(*paths) for at, paths in months.items()}, **days})
+
+    talk = archive(lambda path: "Minutes on " + "".join(random.Random(path).choices("abcdefghijklmnop", k=10)))
+    silence = archive(lambda path: f"No events on {path}")
+    orbweave.crawl(talk)
+    orbweave.crawl(silence)
+    assert orbweave.search("minutes").total == 12 * 28
+    assert orbweave.search("events").total == 300
+
+
+def admitted(children_of, text_of, start, most=20_000, title=""):
     """How many URLs the budgets let in, of a site that is given as two functions."""
     budgets, waiting, known = Budgets(), [start], {start}
     for number, url in enumerate(waiting, 1):
-        document = Document(text=text_of(url), links=[Link(child) for child in children_of(url)])
+        document = Document(title=title, text=text_of(url), links=[Link(child) for child in children_of(url)])
         parent = Parent(Page(number, 1, number, url, "a.test"), document)
         for child in children_of(url):
             if child not in known and len(known) < most:
@@ -97,6 +111,18 @@ def test_an_archive_of_dated_posts_is_no_calendar():
         return [f"{url}post", *([following[url]] if url in following else [])] if url.endswith("/") else []
 
     assert admitted(children, lambda url: f"News about topic{hash(url) % 10**9}", days[0]) == 2 * len(days)
+
+
+def test_a_directory_listing_ends_only_where_its_folders_go_on_for_ever():
+    def dated(url):
+        names = {3: range(2020, 2024), 4: range(1, 13), 5: range(1, 29)}.get(url.count("/"))
+        return [f"{url}{name}/" for name in names] if names else [f"{url}report.txt"] * url.endswith("/")
+
+    def endless(url):
+        return [f"{url}{name}/" for name in range(3)]
+
+    assert admitted(dated, lambda _: "", "http://a.test/", title="Index of /") == 1 + 4 + 48 + 2 * 48 * 28
+    assert admitted(endless, lambda _: "", "http://a.test/", title="Index of /") < 1200
 
 
 def test_a_chinese_calendar_and_echoed_session_ids_end():
