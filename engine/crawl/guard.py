@@ -41,7 +41,7 @@ def sameness(after: Page, visit: Visit, scope: Scope) -> int | None:
 
 
 def is_one_page(before: Iterable[Document], after: Document) -> bool:
-    """Whether pages that turn into one text are just one page under several URLs, which a clock or a counter kept apart.
+    """Whether pages that turn into one text are one page under several URLs, which a clock kept apart.
 
     They had its title and differed only in numbers, and most of their words are still there.
     """
