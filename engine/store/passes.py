@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from sqlalchemy import Text, func, select
+from sqlalchemy import ColumnElement, Text, func, select
 
 from engine.crawl.admission import Admission
 from engine.crawl.traps import Budgets
@@ -104,14 +104,19 @@ def _readmit(db: Connection, rules: Admission, now: float) -> None:
     """Queue the URLs that earlier rules left out and these let in."""
     options = rules.site.options
     reasons = [*_RULED_OUT, *[Reason.TRAP] * (options.traps == "follow"), *[Reason.SIGN_OUT] * (not options.auth)]
-    for batch in pages.batches(db, _column.site_id == rules.site.id, _column.reason.in_(reasons)):
+    reconsider(db, rules, now, _column.reason.in_(reasons))
+    sites.update(db, rules.site.id, judged_by=rules.signature)
+
+
+def reconsider(db: Connection, rules: Admission, now: float, *conditions: ColumnElement[bool]) -> None:
+    """Judge some of a site's unfetched URLs again, with no charge to a trap's budget, and queue those that pass."""
+    for batch in pages.batches(db, _column.site_id == rules.site.id, *conditions):
         for page in batch:
             verdict = rules.admit(page) or Excluded(Reason.QUEUED)
             page.reason, page.detail = verdict.reason, verdict.detail
             page.next_visit = now if page.reason is Reason.QUEUED else None
         pages.save(db, batch)
         frontier.add(db, [page.id for page in batch if page.next_visit])
-    sites.update(db, rules.site.id, judged_by=rules.signature)
 
 
 def _remove_ruled_out(db: Connection, run: SiteRun, now: float, *, start_is_proven: bool) -> list[int]:

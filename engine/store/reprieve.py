@@ -4,8 +4,8 @@ from sqlalchemy import select
 
 from engine.crawl.admission import Admission
 from engine.crawl.traps import SAMPLE, bears_fruit
-from engine.model import Excluded, Reason
-from engine.store import frontier, pages, snapshots
+from engine.model import Reason
+from engine.store import pages, passes, snapshots
 from engine.store.database import Connection
 from engine.store.tables import crawl as tables
 
@@ -20,12 +20,5 @@ def reopen_fruitful_families(db: Connection, rules: Admission, now: float) -> No
         let_in = select(_column.id).where(own, _column.family == family, _column.next_visit.is_not(None))
         latest = pages.by_ids(db, db.scalars(let_in.order_by(_column.id.desc()).limit(SAMPLE)).all())
         read = snapshots.documents(db, [page.id for page in latest.values() if page.reason is Reason.INDEXED])
-        if not bears_fruit((latest[page_id].url, document) for page_id, document in sorted(read.items())):
-            continue
-        for batch in pages.batches(db, cut, _column.family == family):
-            for page in batch:
-                verdict = rules.admit(page) or Excluded(Reason.QUEUED)
-                page.reason, page.detail = verdict.reason, verdict.detail
-                page.next_visit = now if page.reason is Reason.QUEUED else None
-            pages.save(db, batch)
-            frontier.add(db, [page.id for page in batch if page.next_visit])
+        if bears_fruit((latest[page_id].url, document) for page_id, document in sorted(read.items())):
+            passes.reconsider(db, rules, now, cut, _column.family == family)
