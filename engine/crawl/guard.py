@@ -43,16 +43,18 @@ def sameness(after: Page, visit: Visit, scope: Scope) -> int | None:
 def is_one_page(before: Iterable[Document], after: Document) -> bool:
     """Whether pages that turn into one text are one page under several URLs, which a clock kept apart.
 
-    They had its title and differed only in numbers, and most of their words are still there.
+    They had its title and differed only in numbers, and most of their words are still there. Of a large group all
+    must be, since an outage makes one too, and its notice may stand in the site's template.
     """
-    wording = None
+    wording, count = None, 0
     for document in before:
         words = _WORDS.findall(_STAMP.sub("", document.text))
         if document.title != after.title or wording not in (None, words):
             return False
-        wording = words
+        wording, count = words, count + 1
     had = set(wording or ())
-    return len(had.intersection(_WORDS.findall(after.text))) * 2 > len(had)
+    lost = had.difference(_WORDS.findall(after.text))
+    return len(lost) * 2 < len(had) and not (lost and count > LARGEST_COUNT)
 
 
 def too_many(changes: int, pages: int) -> bool:

@@ -169,10 +169,11 @@ def test_a_clock_on_pages_with_several_urls_is_no_outage(website, orbweave):
 
 
 def test_numbered_pages_that_turn_into_one_notice_are_held(website, orbweave):
-    pages = {f"/{n}": f"<title>Shop</title>Part {n} costs {n * 3}" for n in range(15)}
+    template = "<title>Shop</title>Welcome to the best shop in town. "
+    pages = {f"/{n}": f"{template}Part {n} costs {n * 3}" for n in range(15)}
     site = website({"/": links(*pages), **pages})
     orbweave.crawl(site)
-    site.pages |= dict.fromkeys(pages, "<title>Shop</title>Back soon")
+    site.pages |= dict.fromkeys(pages, f"{template}Back soon")
     orbweave.crawl(site)
     assert len(orbweave.paths("costs")) == 15
 
