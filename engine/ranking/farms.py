@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from statistics import median_high
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from engine.ranking.stuffing import SALES_TALK
 FEWEST_PAGES = 50
 SLIGHT = 800  # bytes of a page's own text
 SLIGHT_SHARE = 0.9  # of the pages that link to the target
-MOST_TARGETS = 2  # a page that backs more than this has a menu
+MOST_TARGETS = 2  # a page that backs more than this has a menu, as has one whose text links to more other pages
 
 _WAY_BACK = re.compile(
     r"^\W*$|[←↑«‹<]|返回|目录|目錄|首页|首頁|上一|列表|\b(back|up|home|index|contents|overview|list|all|more|return"
@@ -34,9 +35,14 @@ def farms(graph: Graph, is_index: Callable[[int, np.ndarray], bool]) -> Backing:
     chorus = np.ones(len(graph.source), np.int32)
     for target, links in _suspects(graph):
         pages = graph.source[links]
-        if _leads_nowhere_else(graph, target, pages, main_only=True):
+        others = _other_links(graph, target, pages, main_only=True)
+        if not others:
             chorus[links] = len(links)
-        if len(pages) >= FEWEST_PAGES and not _is_rightly_linked(graph, target, pages, is_index):
+        if (
+            len(pages) >= FEWEST_PAGES
+            and others <= MOST_TARGETS
+            and not _is_rightly_linked(graph, target, pages, is_index)
+        ):
             backed[target] = pages
     promoted = np.zeros(len(graph), np.int32)
     for pages in backed.values():
@@ -66,13 +72,13 @@ def _suspects(graph: Graph) -> Iterator[tuple[int, np.ndarray]]:
     yield from zip(targets.tolist(), np.split(links, np.cumsum(backers[targets]))[:-1], strict=True)
 
 
-def _leads_nowhere_else(graph: Graph, target: int, pages: np.ndarray, *, main_only: bool) -> bool:
-    """Whether most of these pages link only to the target and to each other."""
+def _other_links(graph: Graph, target: int, pages: np.ndarray, *, main_only: bool) -> int:
+    """How many links the median one of these pages has, but for those to the target and to each other."""
     inside = {target, *pages.tolist()}
     sample = pages[:: len(pages) // 20 + 1]
     spans = map(slice, graph.source.searchsorted(sample), graph.source.searchsorted(sample, "right"))
     linked = (graph.target[span][graph.main[span]] if main_only else graph.target[span] for span in spans)
-    return sum(inside.issuperset(targets.tolist()) for targets in linked) * 2 > len(sample)
+    return median_high(len(set(targets.tolist()) - inside) for targets in linked)
 
 
 def _is_rightly_linked(
@@ -81,7 +87,7 @@ def _is_rightly_linked(
     """A farm's target may lead to its backers as an index does. But an index's pages are part of a site."""
     if not (_is_parent(graph, target, pages) or _lists(graph, target, pages)):
         return False
-    apart = graph.depth[target] > 0 and _leads_nowhere_else(graph, target, pages, main_only=False)
+    apart = graph.depth[target] > 0 and not _other_links(graph, target, pages, main_only=False)
     return not apart or is_index(target, pages)
 
 

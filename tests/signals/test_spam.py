@@ -112,6 +112,13 @@ def test_an_overview_that_short_pages_of_the_same_depth_refer_to_is_no_farm(libr
     assert [one.url for one in library.backend.documents.values() if one.notes] == []
 
 
+def test_short_views_that_lead_to_pages_of_their_own_too_are_no_farm(library):
+    views = {f"/view/{n}": page(f"View {n}", listing(["/target", *(f"/{k}/{n}" for k in "abc")])) for n in range(50)}
+    others = {f"/{k}/{n}": page(f"File {k}{n}", prose(f"{k}{n}", 20)) for k in "abc" for n in range(50)}
+    library.crawl(with_index({"/target": page("Changes", prose("t"))} | views) | others)
+    assert "link_farm" not in library["/target"].factors
+
+
 def test_a_small_farm_gains_less_than_three_real_links(library):
     others = {f"/{n}": page(f"N{n}", prose(f"n{n}", 200) + link("/u" if n < 3 else "/", "loans")) for n in range(30)}
     rivals = {"/target": page("Offer", prose("t")), "/u": page("Offer", prose("u"))}
