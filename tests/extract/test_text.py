@@ -111,7 +111,9 @@ def test_dates_and_descriptions_come_from_the_content(read):
 
 def test_faults_of_markup_are_listed(read):
     assert read("<p id=a><p id=a><p id=b>").html_problems == ["missing title", "duplicate id: a"]
-    sound = b'<title>a<b</title><ul><li><img alt="a>b"><li><br/></ul><!-- </b> --><script>"</div>"</script>'
+    sound = (
+        b'<title>a<b</title><ul><li><img alt="a>b"><li><a href=./><br/></a></ul><!-- </b> --><script>"</div>"</script>'
+    )
     assert parse_errors(Resource("http://site.test/", sound)) == []
     assert parse_errors(Resource("http://site.test/", b"<div><span>\n</div>\n</b>")) == [
         "parse error: line 1: <span> is never closed",

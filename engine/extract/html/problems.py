@@ -17,6 +17,7 @@ _TOKEN = re.compile(
     | (?P<bare></)""",
     re.VERBOSE | re.IGNORECASE | re.DOTALL,
 )
+_CLOSES_ITSELF = re.compile(r"""(?<![^\s"'])/$""")  # a slash that ends an unquoted value is part of it
 _VOID = word_set("area base basefont br col embed frame hr img input link meta param source track wbr")
 _END_OPTIONAL = word_set("body caption colgroup dd dt head html li optgroup option p rp rt tbody td tfoot th thead tr")
 
@@ -48,7 +49,7 @@ def _unbalanced(markup: str) -> Iterator[tuple[int, str]]:
         elif tag in _VOID:
             continue
         elif not token["end"]:
-            if not token["rest"].endswith("/"):
+            if not _CLOSES_ITSELF.search(token["rest"]):
                 opened.append((tag, token.start()))
         elif any(name == tag for name, _ in reversed(opened)):
             while (last := opened.pop())[0] != tag:
