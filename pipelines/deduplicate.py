@@ -12,5 +12,5 @@ class DeduplicatePipeline:
         visit: Visit = ItemAdapter(item)["visit"]
         visit.links = links_by_identity(visit)
         if isinstance(visit.outcome, Fetched):
-            visit.outcome.text_hash = text_fingerprint(visit.outcome.document)
+            visit.outcome.text_hash = text_fingerprint(visit.outcome.document, visit.outcome.resource)
         return item

@@ -1,7 +1,7 @@
 """When two links lead to one page, and when two pages say the same."""
 
 from engine.crawl.admission import EMBED, REDIRECT, UNFOLLOWED
-from engine.document import Document, Link, LinkFlag
+from engine.document import Document, Kind, Link, LinkFlag, Resource
 from engine.model import Fetched, Redirected, Visit
 from engine.urls import fingerprint, url_key
 
@@ -10,19 +10,22 @@ _RESTRICTIONS = EMBED | UNFOLLOWED | int(LinkFlag.NOFOLLOW)
 _SHOWN = EMBED | int(LinkFlag.MAIN)
 
 
-def text_fingerprint(document: Document) -> int | None:
-    """None for a page with no text, such as a frameset.
+def text_fingerprint(document: Document, resource: Resource) -> int | None:
+    """None where there is no text, as in a frameset.
 
-    The type counts, so that `filetype:` finds each edition, and so do the pictures, which may be all that a page has.
+    A page's pictures count, since they may be all that it has. A file is the same only byte for byte: two photos may
+    have the same tags, and two scans the same stamp.
     """
     if not document.text:
         return None
+    if document.kind is not Kind.PAGE:
+        return fingerprint(f"{fingerprint(resource.body)} {resource.size} {document.title}\n{document.text}")
     shown = [
         (link.url.partition("?")[0].rpartition("/")[2], link.text)
         for link in document.links
         if link.flags & _SHOWN == _SHOWN
     ]
-    return fingerprint(f"{document.filetype}\n{shown}\n{document.title}\n{document.text}")
+    return fingerprint(f"{shown}\n{document.title}\n{document.text}")
 
 
 def links_by_identity(visit: Visit) -> dict[int, Link]:

@@ -12,9 +12,16 @@ from engine.urls import url_key
 FAILURES_TO_LEAVE = 3
 FAILING_SPAN_TO_LEAVE = 20 * DAY
 
-# Pages with these reasons are in the results, the last four by their name and anchor text at least.
+# Pages with these reasons are in the results, all but the first by their name and anchor text at least.
 SEARCHABLE = frozenset(
-    {Reason.INDEXED, Reason.UNREADABLE, Reason.TOO_LARGE, Reason.NEEDS_BROWSER, Reason.RENDER_FAILED}
+    {
+        Reason.INDEXED,
+        Reason.UNREADABLE,
+        Reason.UNSUPPORTED,
+        Reason.TOO_LARGE,
+        Reason.NEEDS_BROWSER,
+        Reason.RENDER_FAILED,
+    }
 )
 # The verdicts of the site's rules and links. Such a URL is not visited until they change.
 UNFETCHED = frozenset(

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from engine.document import Document
+from engine.document import Document, Kind
 from engine.model import Page
 from engine.options import DAY
 from engine.ranking import sketch
@@ -23,6 +23,7 @@ FEWEST_FOR_NAMESAKES = 8
 STUB, LONG_NAME = 0.3, 5  # enough for a shorter namesake whose name has this many words
 EQUALLY = 0.15  # overlaps this close are the same, as far as a sketch can tell
 SHORT = 1000  # shingles; a template blurs the sketch of a shorter text, so it is also filed under its names
+SHORTEST_FILE = 100  # characters in distinct lines
 LEADERS = 6  # each page under a band is compared with this many, so a crowded band costs no all-pairs work
 
 
@@ -61,8 +62,10 @@ class Candidate:
 
 def likeness(page: Page, document: Document, content: Content, groups: Iterable[str]) -> Likeness:
     """Bands are salted with who may find the page, so that no page is folded under one that its readers can't see."""
-    sketched, shingles = sketch.sketch(content.core)
-    exact = fingerprint(f"{document.title}\n{document.text}") if document.text else 0
+    # The tags of media say too little of them, and a file with a few words may be a scan with a stamp.
+    telling = document.kind is Kind.PAGE or (document.kind is Kind.DOCUMENT and _has_own_words(content.core))
+    sketched, shingles = sketch.sketch(content.core if telling else "")
+    exact = fingerprint(f"{document.title}\n{document.text}") if telling and document.text else page.text_hash or 0
     labels = [b"url %d" % key for key in (page.key, page.canonical_key) if key is not None]
     if shingles >= FEWEST_SHINGLES:
         labels += sketch.bands(sketched)
@@ -75,6 +78,10 @@ def likeness(page: Page, document: Document, content: Content, groups: Iterable[
     salt = repr(sorted(groups)).encode()
     bands = sorted({fingerprint(salt + label) >> 16 for label in labels})
     return Likeness(bands, exact, shingles, about, sketched)
+
+
+def _has_own_words(text: str) -> bool:
+    return sum(map(len, set(text[:20_000].split("\n")))) >= SHORTEST_FILE
 
 
 def group(candidates: Mapping[int, Candidate], buckets: Iterable[Sequence[int]]) -> list[list[Candidate]]:

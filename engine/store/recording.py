@@ -197,7 +197,7 @@ def rewrite(db: Connection, site: Site, extracted: Sequence[tuple[Page, Resource
     """Store what extraction now makes of some pages' snapshots. Their visits and schedule stay as they were."""
     batch = []
     for page, resource, document in extracted:
-        fetched = Fetched(resource, document, page.body_hash, text_fingerprint(document))
+        fetched = Fetched(resource, document, page.body_hash, text_fingerprint(document, resource))
         batch.append(Visit(page, fetched, page.visited_at or page.first_seen, page.status))
         batch[-1].links = links_by_identity(batch[-1])
     Recording(db, {site.id: SiteRun(Admission(site), time.time())}).apply(batch)

@@ -139,7 +139,7 @@ def _visit(stored, web):
         headers = {"content-type": "text/html; charset=utf-8"} if isinstance(content, str) else {}
         resource = Resource(stored.url, content.encode() if headers else content, headers)
         document = extract(resource)
-        outcome = Fetched(resource, document, fingerprint(content), text_fingerprint(document))
+        outcome = Fetched(resource, document, fingerprint(content), text_fingerprint(document, resource))
     visit = Visit(stored, outcome, time.time())
     visit.links = links_by_identity(visit)
     return visit

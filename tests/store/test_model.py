@@ -36,7 +36,8 @@ def visit(page, web):
         outcome = Unchanged()
     else:
         document = Document(text=web[page.url][0], links=[Link(url) for url in web[page.url][1]])
-        outcome = Fetched(Resource(page.url, b""), document, body_hash, text_fingerprint(document))
+        resource = Resource(page.url, b"")
+        outcome = Fetched(resource, document, body_hash, text_fingerprint(document, resource))
     made = Visit(page, outcome, time.time())
     made.links = links_by_identity(made)
     return made

@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 from operator import attrgetter
 from urllib.parse import unquote, urlsplit
 
-from engine.document import Kind
+from engine.document import Document, Kind
 from engine.index.document import IndexDocument
 from engine.index.sync.content import Reader, Reading
 from engine.index.sync.intake import Sites
@@ -88,7 +88,7 @@ def _describe(one: Reading, linked: anchors.Anchors, crawled_at: float | None) -
         site_weight=site.options.weight,
         category=site.options.category,
         groups=site.groups,
-        title=(linked.caption or name) if document.title in ("", name) else document.title,
+        title=_title(document, name, linked),
         body="\n".join(filter(None, [content.body, *captions])),
         headings=content.headings,
         emphasis=template.emphasis(document, content),
@@ -108,6 +108,14 @@ def _describe(one: Reading, linked: anchors.Anchors, crawled_at: float | None) -
         nosnippet=document.nosnippet,
         noarchive=document.noarchive,
     )
+
+
+def _title(document: Document, name: str, linked: anchors.Anchors) -> str:
+    if document.title not in ("", name):
+        return document.title
+    # The name in a download's URL, as in /get?id=3, says less than the links to it.
+    called = linked.texts[:1] if document.kind is not Kind.PAGE and "." not in name else []
+    return linked.caption or next(iter(called), name)
 
 
 def _file_name(url: str) -> str:

@@ -52,4 +52,6 @@ def take_in(store: Store, marks: Mapping[int, int]) -> set[int]:
 
 
 def _stamp(page: Page, site: Site, content: int | None) -> int:
-    return fingerprint(repr((content, page.url, page.canonical_key, site.groups, site.options.url))) or 1
+    return (
+        fingerprint(repr((content, page.text_hash, page.url, page.canonical_key, site.groups, site.options.url))) or 1
+    )
