@@ -9,11 +9,11 @@ from urllib.parse import unquote, urlsplit
 from xxhash import xxh32_intdigest
 
 from engine.index.document import IndexDocument
-from engine.text.tokens import camel_case_parts
+from engine.text.tokens import camel_case_parts, numbered_parts
 from engine.urls import url_key
 
 # Raise this with any change to the fields or to how text becomes tokens. The next sync then builds a new index.
-LAYOUT = 4
+LAYOUT = 5
 
 # Each holds loose tokens, and its `.exact` holds exact ones.
 TEXT_FIELDS = (
@@ -54,11 +54,11 @@ _NUMBERING = re.compile(r"^(?:\w+ )?(?:\d+|[A-Z])(?:\.\d+)*\.\s+|^\d+(?:\.\d+)+\
 def texts(document: IndexDocument) -> dict[str, list[str]]:
     path = PAGE_EXTENSION.sub("", unquote(urlsplit(document.url).path))
     # A name stays one token, so that letter case makes no difference to a query. Its parts count as a heading.
-    parts = camel_case_parts("\n".join([document.title, *document.headings, *document.emphasis]))
+    names = "\n".join([document.title, *document.headings, *document.emphasis])
     return {
         "body": [document.body],
         "title": [document.title],
-        "headings": [*document.headings, *parts],
+        "headings": [*document.headings, *camel_case_parts(names), *numbered_parts(names)],
         "emphasis": document.emphasis,
         "anchor_text": document.anchors,
         "url_words": [path],

@@ -27,6 +27,13 @@ class AnyWord:
 
 
 @dataclass(frozen=True, slots=True)
+class AnyMarked:
+    """Pages that hold one of the text's tokens such as C++ or F#, in any field. All pages, if the text has none."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
 class Prefix:
     """Pages with an exact token that begins so."""
 
@@ -83,10 +90,10 @@ class Boosted:
     """Multiplies the score of the pages that match a condition. No page may match two of the conditions."""
 
     query: Query
-    factors: tuple[tuple[Is, float], ...]
+    factors: tuple[tuple[Query, float], ...]
 
 
-Query = Match | AnyWord | Prefix | Is | Between | AnyOf | BestOf | Where | Boosted
+Query = Match | AnyWord | AnyMarked | Prefix | Is | Between | AnyOf | BestOf | Where | Boosted
 
 EMBEDDED = Is("flags", ("embedded",))
 COPY = Is("flags", ("copy",))

@@ -9,6 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field
 # Bytes of text. Length earns nothing more past the longest, and costs nothing more below the shortest.
 SHORTEST, TYPICAL, LONGEST = 100, 3000, 300_000
 
+SPAM = frozenset({"stuffing", "stuffed_keywords", "hidden_text", "link_farm"})
+
 Exponent = Annotated[float, Field(ge=0, le=2)]
 Share = Annotated[float, Field(ge=0, le=0.9999)]
 

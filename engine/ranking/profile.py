@@ -43,6 +43,7 @@ class Profile(_Table):
     meta_keywords: FieldWeights = FieldWeights(loose=0.1)
     near_words: int = Field(default=8, ge=1, le=50)
     synonym: float = Field(default=0.7, ge=0, le=1)
+    without_symbol: float = Field(default=0.1, gt=0, le=1)
     favoured_site: float = Field(default=1.25, ge=1, le=10)
     favoured_language: float = Field(default=1.15, ge=1, le=10)
     prior: PriorWeights = PriorWeights()

@@ -9,8 +9,10 @@ from itertools import accumulate, compress, islice
 from engine.index.backend import Reader, Scored
 from engine.index.fields import title_names
 from engine.index.query import EMBEDDED, AnyWord, Match, Prefix, Where
+from engine.ranking.prior import SPAM
 from engine.search.planning import Plan, phrase
 from engine.search.results import Hit
+from engine.text import language
 from engine.text.dictionary import Dictionary
 from engine.text.folding import Folded, fold
 from engine.text.tokens import STOP_WORDS, UNSPACED, UNSPACED_RUN, tokens, words
@@ -29,6 +31,9 @@ def complete(reader: Reader, dictionary: Dictionary, typed: str, visible: Where,
     folded = Folded(typed := " ".join(typed.split()))
     if not (last := _LAST_WORD.search(folded.text)) or len(last[0]) > LONGEST_OFFER:
         return []
+    choices = language.parse(typed)
+    if choices and choices[-1][-1].kind not in (language.WORD, language.PHRASE, "intitle"):
+        return []  # a site, a type or a date is no word of a page
     begun, before = last[0], typed[: folded.original(last.start())]
     context = [word for word in before.split() if ":" not in word and not word.startswith("-")]
     scope = visible.without(EMBEDDED).also(*map(AnyWord, words(" ".join(context))))
@@ -76,7 +81,9 @@ def related(reader: Reader, dictionary: Dictionary, plan: Plan, hits: list[Hit])
 
 def _pages(reader: Reader, scope: Where, field: str, begun: str) -> list[Scored]:
     beginning = Match(field, "phrase", begun) if UNSPACED_RUN.match(begun) else Prefix(field, begun)
-    return reader.sample(Where(scope.required, scope.refused, beginning), PAGES_READ)
+    hits = reader.sample(Where(scope.required, scope.refused, beginning), PAGES_READ)
+    # Spam is written to be offered to searchers.
+    return [hit for hit in hits if SPAM.isdisjoint(hit.page.factors)]
 
 
 def _words_beginning(hit: Scored, begun: str, dictionary: Dictionary) -> list[str]:

@@ -16,7 +16,7 @@ from engine.store.pins import Pin
 from engine.text import language
 from engine.text.dictionary import Dictionary
 from engine.text.language import Choice, Term
-from engine.text.tokens import MOST_TOKENS, tokens, words
+from engine.text.tokens import MOST_TOKENS, marked, tokens, words
 from engine.urls import resolve
 
 # Each reading of a query repeats all its clauses, and a cluster takes 1,024.
@@ -139,10 +139,9 @@ def _holds(term: Term) -> Query:
 
 def phrase(text: str, fields: tuple[str, ...] = TEXT_FIELDS) -> Query:
     # Loose tokens have the positions, and only exact ones tell C++ from C.
-    marked = [token for token in tokens(text).exact if token.endswith(("+", "#"))]
     return AnyOf(
         tuple(
-            Where((Match(field, "phrase", text), *(Match(field, "exact", token) for token in marked)))
+            Where((Match(field, "phrase", text), *(Match(field, "exact", token) for token in marked(text))))
             for field in fields
         )
     )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from engine.index.backend import Reader
@@ -17,6 +18,8 @@ MOST_CORRECTIONS = 3
 
 _BEAM = 12
 _DIGITS = re.compile(r"\d+")
+_PIECE = re.compile(r"[A-Za-z0-9]+")
+_LINKS = "-'’"  # that stand inside a word, as in Wi-Fi and don't
 
 
 class Suggestion(NamedTuple):
@@ -33,6 +36,8 @@ def suggest(reader: Reader, dictionary: Dictionary, query: str, plan: Plan) -> S
     syllables = "'".join(fold(query).split())
     if unknown and "'" in syllables and (chinese := speller.from_pinyin(syllables)):
         return Suggestion(chinese, mends=not speller.known)
+    if unknown and (joined := speller.join(query, [term.span for term in terms], unknown)):
+        return joined
     mendable = unknown if len(unknown) <= MOST_CORRECTIONS else []
     starred = {fold(term.text)[:-1] for term in terms if term.text.endswith("*")}
     betters = (speller.finish(word, dictionary) if word in starred else speller.correct(word) for word in mendable)
@@ -63,6 +68,12 @@ def _replaced(text: str, corrections: dict[str, str]) -> str:
     return better.upper() if text.isupper() else better
 
 
+def _two_words(splits: list[str]) -> str | None:
+    """Words that lost the space between them. Short pieces stand side by side by chance."""
+    likely = (one for one in splits if len(one) > 6 and all(len(word) > 1 or word.isdigit() for word in one.split()))
+    return next(likely, None)
+
+
 class _Speller:
     def __init__(self, reader: Reader, plan: Plan, known: list[str]) -> None:
         self._reader, self._plan, self.known = reader, plan, known
@@ -70,7 +81,22 @@ class _Speller:
     def correct(self, word: str) -> str | None:
         if UNSPACED_RUN.match(word):
             return self._homophone(word)
-        return self._respelt(word) or self.from_pinyin(word) or self._by_parts(word) or self._split(word)
+        splits = self._splits(word)
+        # The same letters, written another way, are likelier than a slip: email is e-mail before it is mail.
+        same = self._linked(splits) or self._numbered(word)
+        return same or self._respelt(word) or self.from_pinyin(word) or self._by_parts(word) or _two_words(splits)
+
+    def join(self, query: str, spans: list[tuple[int, int]], unknown: list[str]) -> Suggestion | None:
+        """One word that was typed in two pieces, if that accounts for all that is unknown."""
+        for left, right in pairwise(piece for span in spans for piece in _PIECE.finditer(query, *span)):
+            pieces, whole = {left[0].lower(), right[0].lower()}, left[0] + right[0]
+            touching = query[left.end() : right.start()] in (" ", *_LINKS)
+            one_number = (left[0][-1] + right[0][0]).isdigit()
+            if touching and not one_number and pieces.issuperset(unknown) and self._commonest([whole]):
+                others = [AnyWord(word) for word in self.known if word not in pieces]
+                mends = bool(self._ranked([whole], [AnyWord(whole)], *others))
+                return Suggestion(query[: left.end()] + query[right.start() :], mends)
+        return None
 
     def finish(self, begun: str, dictionary: Dictionary) -> str | None:
         offers = complete(self._reader, dictionary, begun, self._plan.filters, 1)
@@ -100,12 +126,29 @@ class _Speller:
             return self._commonest([_replaced(identifier, {unknown[0]: better})])
         return None
 
-    def _split(self, word: str) -> str | None:
-        """Two words that lost the space between them."""
-        if not (word.isalpha() and 6 <= len(word) <= 30):
+    def _splits(self, word: str) -> list[str]:
+        """The ways to cut the word in two that some page holds side by side. A number is never cut."""
+        if not (word.isalnum() and 4 <= len(word) <= 30):
+            return []
+        cuts = (at for at in range(1, len(word)) if not word[at - 1 : at + 1].isdigit())
+        return self._held([f"{word[:at]} {word[at:]}" for at in cuts])
+
+    def _linked(self, splits: list[str]) -> str | None:
+        """The word as a page writes it, with a hyphen or an apostrophe."""
+        for split in splits[:2]:
+            written = re.compile(split.replace(" ", f"[{_LINKS}]") + "(?![a-z0-9])")
+            for hit in self._reader.sample(self._plan.filters.also(Match("body", "phrase", split)), 2):
+                for stretch in islice(hit.stretches, 2):
+                    if found := written.search(fold(stretch.read())):
+                        return found[0]
+        return None
+
+    def _numbered(self, word: str) -> str | None:
+        """The name of a model or a version that the pages write only with its number, as in iPhone15."""
+        if not (word.isalpha() and len(word) >= 3):
             return None
-        splits = [f"{word[:at]} {word[at:]}" for at in range(2, len(word) - 1)]
-        return next(iter(self._held(splits)), None)
+        offers = complete(self._reader, Dictionary(), word, self._plan.filters, 8)
+        return next((offer for offer in map(fold, offers) if offer.removeprefix(word).isdigit()), None)
 
     def from_pinyin(self, word: str) -> str | None:
         if not pinyin.may_be_pinyin(word) or not self._reader.counts([Is("languages", ("zh",))], self._plan.filters)[0]:

@@ -16,6 +16,12 @@ _TERM = re.compile(
     (?:["“”„「＂](?P<quoted>[^"“”」＂]*)["“”」＂] | (?P<bare>["“”„＂]?[^\s"“„「＂]+))""",
     re.VERBOSE | re.IGNORECASE,
 )
+_GROUP = re.compile(
+    rf"""(?<!\S)(?:(?P<sign>[-+]|(?<=\s)NOT\s+))?(?i:(?P<operator>{"|".join(OPERATORS)})[:：])?
+    [(（](?P<inner>[^()（）]+)[)）](?!\S)""",
+    re.VERBOSE,
+)
+_GROUPING = re.compile(rf"\sOR\s|\sAND\s|(?<!\S)-?(?i:{'|'.join(OPERATORS)})[:：]\S")
 # As in `grep -v`. Refusing the letter would refuse the very page that explains the option.
 _OPTION = re.compile(r"-[A-Za-z]")
 _DATE = re.compile(r"([0-9]{4})(?:[-/.]([0-9]{1,2})(?:[-/.]([0-9]{1,2}))?)?")
@@ -38,7 +44,8 @@ Choice = tuple[Term, ...]  # terms that OR joins, or one alone
 
 
 def parse(query: str) -> list[Choice]:
-    terms = _negated([term for match in _TERM.finditer(query) if (term := _term(match))])
+    groups = _groups(query)
+    terms = _negated([term for match in _TERM.finditer(_opened(query, groups)) if (term := _term(match))])
     joints = _joints(terms)
     choices: list[Choice] = []
     for at, term in enumerate(terms):
@@ -46,7 +53,11 @@ def parse(query: str) -> list[Choice]:
             continue
         if "AND" in (joints.get(at - 1), joints.get(at + 1)):
             term = replace(term, required=True)
-        if joints.get(at - 1) == "OR":
+        group = next((one for one in groups if one.start("inner") <= term.span[0] < one.end("inner")), None)
+        if group:
+            term = _as_member(term, group)
+        # `-(a OR b)` is neither, and so two conditions.
+        if joints.get(at - 1) == "OR" and not (group and term.refused):
             choices[-1] += (term,)
         else:
             choices.append((term,))
@@ -70,7 +81,7 @@ def day(text: str) -> int | None:
 def _term(match: re.Match[str]) -> Term | None:
     part = "bare" if match["quoted"] is None else "quoted"
     text, sign, operator = match[part], match["sign"], (match["operator"] or "").lower()
-    if _OPTION.fullmatch(match[0]) or (operator in ("before", "after") and day(text) is None):
+    if _OPTION.fullmatch(match[0]) or _is_bad_date(operator, text):
         return Term(WORD, match[0], match.span(), required=False)
     kind = operator if operator in OPERATORS else WORD if part == "bare" else PHRASE
     if not text.strip():
@@ -78,6 +89,40 @@ def _term(match: re.Match[str]) -> Term | None:
     if kind in (WORD, PHRASE, "intitle") and not tokens(text).loose:
         return Term(WORD, text, match.span(part), required=False)
     return Term(kind, text, match.span(part), required=kind != WORD or bool(sign), refused=sign == "-")
+
+
+def _groups(query: str) -> list[re.Match[str]]:
+    """Parentheses that go with an operator. Others, as in `sqrt (-1)` or inside quotes, are punctuation."""
+    return [
+        group
+        for group in _GROUP.finditer(query)
+        if (group["sign"] or group["operator"] or _GROUPING.search(group["inner"]))
+        and not any(term.start("quoted") <= group.start() < term.end("quoted") for term in _TERM.finditer(query))
+    ]
+
+
+def _opened(query: str, groups: list[re.Match[str]]) -> str:
+    """The query with only the inside of each group, and each term still in its place."""
+    for group in groups:
+        inner = " " * (group.start("inner") - group.start()) + group["inner"] + " "
+        query = query[: group.start()] + inner + query[group.end() :]
+    return query
+
+
+def _as_member(term: Term, group: re.Match[str]) -> Term:
+    """The sign and the operator before a group hold for each of its terms."""
+    if not tokens(term.text).loose:
+        return term
+    operator = (group["operator"] or "").lower()
+    if operator in OPERATORS and term.kind in (WORD, PHRASE) and not _is_bad_date(operator, term.text):
+        term = replace(term, kind=operator, required=True)
+    if group["sign"]:
+        term = replace(term, required=True, refused=term.refused != (group["sign"] != "+"))
+    return term
+
+
+def _is_bad_date(operator: str, text: str) -> bool:
+    return operator in ("before", "after") and day(text) is None
 
 
 def _negated(terms: list[Term]) -> list[Term]:

@@ -49,6 +49,8 @@ _SHARP = re.compile(rb"#(?<=[a-z]#)(?![\w\x80-\xff])")
 # A capital that starts a part of a name. The s of URLs is no part.
 _HUMP = re.compile(r"[A-Z](?:(?<=[a-z].)|(?<=[A-Z].)(?=[a-z]{2}))")
 _LATIN_RUN = re.compile(r"[A-Za-z]+")
+_NUMBER = re.compile(r"[0-9](?<=[A-Za-z]{3}.)")
+_NUMBERED = re.compile(r"(?<![A-Za-z0-9])([A-Za-z]{3,})([0-9]+)")
 
 
 class Spaced(NamedTuple):
@@ -86,6 +88,11 @@ def camel_case_parts(text: str) -> list[str]:
     return [_parted(name) for name in sorted(filter(_HUMP.search, set(_LATIN_RUN.findall(lines))))]
 
 
+def numbered_parts(text: str) -> list[str]:
+    """Each name that ends in a number, such as `Pixel8`, once, as "Pixel 8"."""
+    return sorted(set(map(" ".join, _NUMBERED.findall(text)))) if _NUMBER.search(text) else []
+
+
 @lru_cache(maxsize=10_000)
 def _parted(name: str) -> str:
     return _HUMP.sub(r" \g<0>", name)
@@ -118,6 +125,11 @@ def stems(loose: str) -> list[str]:
 
 def name_of(loose: str) -> str:
     return loose.replace(" ", "").replace("\n", "")
+
+
+def marked(text: str) -> list[str]:
+    """The exact tokens such as C++ and F#, whose loose token is the name of something else."""
+    return [token for token in tokens(text).exact if token.endswith(("+", "#"))]
 
 
 def words(text: str) -> list[str]:

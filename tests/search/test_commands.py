@@ -108,6 +108,7 @@ def test_the_queries_and_the_words_file_of_the_docs(orbweave):
         red,
         f"ale.html {red}",
         red,
+        red,
         f"port.html {red}",
         zh,
         zh,

@@ -55,6 +55,20 @@ def test_identifiers_are_found_whole_and_by_their_parts(shelf):
     )
 
 
+def test_a_page_about_c_does_not_win_a_search_for_c_plus_plus_by_its_title(shelf):
+    shelf.put(page("c", "C is small", title="C", anchors=["C"]), page("cpp", "We also use C++ here"), rust="Rust")
+    assert shelf.names("C++") == ["cpp", "c"]
+    assert shelf.names("C++ OR rust")[-1] == "c"
+    assert shelf.names("C") == ["c", "cpp"]
+    if shelf.store.settings.elasticsearch_url:
+        assert [shelf.template(q=query) for query in ("C++", "C")] == [["cpp", "c"], ["c", "cpp"]]
+
+
+def test_a_name_with_a_number_is_found_without_it_on_the_page_that_it_heads(shelf):
+    shelf.put(page("case", title="iPhone15手机壳"), plain="An iPhone")
+    shelf.finds({"iphone": "case plain", "iphone15": "case"})
+
+
 def test_a_name_in_camel_case_is_found_by_its_parts_on_the_page_that_defines_it(shelf):
     shelf.put(
         page("titled", title="EventCircuitBreaker"),

@@ -27,6 +27,31 @@ def test_typos_are_mended_from_the_words_of_the_index(shelf):
     assert {query: shelf.search(query).suggestion for query in expected} == expected
 
 
+def test_a_word_is_suggested_as_the_pages_join_or_part_it(shelf):
+    shelf.put(
+        page("hidden", "The top-secret Falcon9", groups=("staff",)),
+        linked="Send e-mail or mail over Wi-Fi, and don't wait",
+        joined="A phone, an iPhone15, a Pixel 8, an ebook and part 1234",
+    )
+    expected = {
+        "email": "e-mail",
+        "wifi": "wi-fi",
+        "dont wait": "don't wait",
+        "iphone": "iphone15",
+        "iPhone 15": "iPhone15",
+        "pixel8": "pixel 8",
+        "e-book": "ebook",
+        **dict.fromkeys(["12 34", "topsecret", "falcon", "falcon 9"]),
+    }
+    assert {query: shelf.search(query, groups=("public",)).suggestion for query in expected} == expected
+
+
+def test_completion_offers_no_spam_and_no_word_for_a_filter(shelf):
+    shelf.put(page("spam", title="Cheap cheap pills", factors={"stuffing": 0.1}), page("honest", title="Cheese"))
+    assert shelf.searcher.complete("che", None) == ["Cheese"]
+    assert shelf.searcher.complete("site:che", None) == []
+
+
 def test_a_suggestion_is_searched_for_when_no_page_holds_the_words_as_typed(shelf):
     shelf.put(both="vacuum the table", one="table table", other="modem")
 

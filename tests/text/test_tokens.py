@@ -31,6 +31,12 @@ def test_names_in_camel_case_are_parted_once_each():
         ('Site:"My docs" OR lang:en x', "site:My docs | lang:en / word:x"),
         ("OR a or b OR", "word:OR / word:a / word:or / word:b / word:OR"),
         ("--help e-mail - x:y", "word:--help / word:e-mail / word:- / word:x:y"),
+        ("x (site:a OR site:b)", "word:x / site:a | site:b"),
+        ('x -(a OR "b c") y', "word:x / -word:a / -phrase:b c / word:y"),
+        ('"x NOT (a OR b) y"', "phrase:x NOT (a OR b) y"),
+        ("x NOT (a OR b)", "word:x / -word:a / -word:b"),
+        ("intitle:(a OR b) -site:(c OR d)", "intitle:a | intitle:b / -site:c / -site:d"),
+        ("sqrt (-1) f(x)", "word:sqrt / word:(-1) / word:f(x)"),
         ('before:2026-13 "open', 'word:before:2026-13 / word:"open'),
     ],
 )

@@ -34,6 +34,8 @@ def analysis() -> dict[str, Any]:
             "stem": {"type": "stemmer", "language": "porter2"},
             "first": {"type": "limit", "max_token_count": MOST_TOKENS},
             "telling": {"type": "stop", "stopwords": sorted(STOP_WORDS)},
+            "blank_unmarked": {"type": "pattern_replace", "pattern": r"\A.*(?<![+#])\z", "replacement": ""},
+            "not_blank": {"type": "length", "min": 1},
             "parts": {
                 "type": "word_delimiter_graph",
                 "preserve_original": True,
@@ -51,6 +53,7 @@ def analysis() -> dict[str, Any]:
             "ask_exact": _analyzer("exact", ["first"]),
             "ask_name": _analyzer("keyword", [], "join"),
             "ask_words": _analyzer("exact", ["first", "telling", "parts", "stem"]),
+            "ask_marked": _analyzer("exact", ["first", "blank_unmarked", "not_blank"]),
             "ask_pairs": _analyzer("pairs", ["first"]),
         },
     }

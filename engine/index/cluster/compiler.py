@@ -4,13 +4,27 @@ import json
 from typing import Any
 
 from engine.index.fields import NAME_FIELDS, TEXT_FIELDS
-from engine.index.query import EMBEDDED, AnyOf, AnyWord, BestOf, Between, Boosted, Is, Match, Prefix, Query, Where
+from engine.index.query import (
+    EMBEDDED,
+    AnyMarked,
+    AnyOf,
+    AnyWord,
+    BestOf,
+    Between,
+    Boosted,
+    Is,
+    Match,
+    Prefix,
+    Query,
+    Where,
+)
 from engine.index.scoring import text_match
 from engine.options import PUBLIC
 from engine.ranking.profile import Profile
 
 Json = dict[str, Any]
 
+EXACT_FIELDS = [f"{field}.exact" for field in TEXT_FIELDS]
 TEMPLATE_FIELDS = ["url", "title", "summary", "site", "category", "language", "content_type", "modified"]
 
 
@@ -28,6 +42,9 @@ def native(query: Query) -> Json:
             return {"dis_max": {"queries": [native(part) for part in parts]}}
         case AnyWord(text):
             return _any_word(text)
+        case AnyMarked(text):
+            asked = {"query": text, "analyzer": "ask_marked", "zero_terms_query": "all"}
+            return {"multi_match": {"fields": EXACT_FIELDS, **asked}}
         case Prefix(field, prefix):
             return {"prefix": {f"{field}.exact": prefix}}
         case Is(field, values):
@@ -47,7 +64,7 @@ def template(profile: Profile) -> str:
     chosen = [Is("groups", ("{{groups}}",)), Is("site", ("{{site}}",)), Is("languages", ("{{language}}",))]
     groups, site, language = (json.dumps(native(condition)) for condition in chosen)
     groups = groups.replace('"{{groups}}"', f'{{{{#groups}}}}"{{{{.}}}}", {{{{/groups}}}}"{PUBLIC}"')
-    words = json.dumps(native(text_match("{{q}}", profile)))
+    words = json.dumps(native(text_match("{{q}}", profile, placeholder=True)))
     parts = {
         "WORDS": _section("q", words) + _section("q", '{"match_all": {}}', "^"),
         "FILTERS": _section("site", site + ", ") + _section("language", language + ", ") + groups,
@@ -98,7 +115,7 @@ def _any_word(text: str) -> Json:
     words = {"analyzer": "ask_words", "auto_generate_synonyms_phrase_query": False, "zero_terms_query": "all"}
     ways: list[Json] = [
         {"fields": list(TEXT_FIELDS), **words},
-        {"fields": [f"{field}.exact" for field in TEXT_FIELDS], "analyzer": "ask_pairs"},
+        {"fields": EXACT_FIELDS, "analyzer": "ask_pairs"},
         {"fields": list(NAME_FIELDS.values())},
     ]
     return _any([{"multi_match": {"query": text, **way}} for way in ways])

@@ -10,8 +10,8 @@ from tantivy import Query as Native
 
 from engine.index.embedded.schema import SCHEMA
 from engine.index.fields import NAME_FIELDS, TEXT_FIELDS
-from engine.index.query import AnyOf, AnyWord, BestOf, Between, Boosted, Is, Match, Prefix, Query, Where
-from engine.text.tokens import MOST_TOKENS, STOP_WORDS, UNSPACED_RUN, tokens, words
+from engine.index.query import AnyMarked, AnyOf, AnyWord, BestOf, Between, Boosted, Is, Match, Prefix, Query, Where
+from engine.text.tokens import MOST_TOKENS, STOP_WORDS, UNSPACED_RUN, marked, tokens, words
 
 
 def native(query: Query) -> Native:
@@ -24,6 +24,9 @@ def native(query: Query) -> Native:
             return Native.disjunction_max_query([native(part) for part in parts])
         case AnyWord(text):
             return _any_word(text)
+        case AnyMarked(text):
+            terms = [_term(f"{field}.exact", token) for token in marked(text) for field in TEXT_FIELDS]
+            return _any(terms) if terms else Native.all_query()
         case Prefix(field, prefix):
             return Native.regex_query(SCHEMA, f"{field}.exact", re.sub(r"([.+])", r"\\\1", prefix) + ".*")
         case Is(field, values):
