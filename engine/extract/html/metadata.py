@@ -24,10 +24,10 @@ _NOT_THE_PAGE = re.compile("Organization|WebSite|BreadcrumbList|ImageObject|Pers
 class Metadata:
     """Read it before the page is cut."""
 
-    def __init__(self, tree: Tree) -> None:
+    def __init__(self, tree: Tree, refresh_header: str | None) -> None:
         self._tree = tree
         self._meta: dict[str, list[str]] = defaultdict(list)
-        self._refreshes: list[tuple[str, bool]] = []
+        self._refreshes = [(refresh_header, True)] if refresh_header else []
         for node in tree.every("meta"):
             names = (attribute(node, key).lower() for key in ("name", "property", "itemprop", "http-equiv"))
             for name in filter(None, names):

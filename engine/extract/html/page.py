@@ -19,7 +19,7 @@ def read(resource: Resource) -> Document:
     encoding, markup = decode(resource)
     tree = Tree(markup)
     document = Document(encoding=encoding, html_problems=tree_problems(tree), sign_in_form=has_sign_in_form(tree))
-    metadata = Metadata(tree)
+    metadata = Metadata(tree, resource.headers.get("refresh"))
     metadata.describe(document)
 
     cut_script_notices(tree)
