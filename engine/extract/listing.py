@@ -17,10 +17,12 @@ from engine.urls import resolve
 
 # The sitemap protocol's own limit.
 MAX_UNPACKED_BYTES = 50 * 2**20
+CUT_OFF = "It breaks off before its end."
 
 _ENTRIES = ("{*}url", "{*}sitemap", "{*}item", "{*}entry")
 _ROOTS = ("urlset", "sitemapindex", "rss", "feed", "RDF")
 _BARE_AMPERSAND = re.compile(r"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!#?\w+;)", re.DOTALL)
+_OPENING = re.compile(rf"<((?:\w+:)?(?:{'|'.join(_ROOTS)}))(?:\s[^<>]*)?(?<!/)>")
 _URL_LINE = re.compile(r"^[ \t]*(https?://\S+)[ \t\r]*$", re.MULTILINE | re.IGNORECASE)
 
 
@@ -37,7 +39,13 @@ def read(resource: Resource) -> Document:
             links.setdefault(url, entry._replace(url=url))
             if len(links) == MAX_LINKS:
                 break
-    return Document(encoding=encoding, links=list(links.values()))
+    return Document(encoding=encoding, links=list(links.values()), problem=CUT_OFF if _breaks_off(text) else None)
+
+
+def _breaks_off(text: str) -> bool:
+    """As when its generator runs out of time, or it is fetched while being written."""
+    root = _OPENING.search(text, 0, 8192)
+    return root is not None and text.rfind(f"</{root[1]}") < 0
 
 
 def _unpack(body: bytes) -> bytes:

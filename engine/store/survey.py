@@ -6,6 +6,7 @@ from sqlalchemy import Boolean, exists, func, select
 
 from engine.crawl.admission import UNFOLLOWED, Admission, step
 from engine.crawl.routes import Route, shortest_routes
+from engine.extract.listing import CUT_OFF
 from engine.model import Excluded, Page, Reason, Role
 from engine.store import links, pages
 from engine.store.database import Connection
@@ -27,12 +28,13 @@ def routes(db: Connection, site_id: int) -> dict[int, Route]:
 
 
 def failing(db: Connection, site_id: int) -> list[int]:
-    """The failing URLs that may be the way to others: those with links, and pages that have never been read."""
+    """The failing URLs that may be the way to others: those with links, unread pages, and half sitemaps."""
     nowhere = _column.reason.in_((Reason.DEAD_NAME, Reason.PRIVATE_ADDRESS))
     refused = func.coalesce(_column.status.in_((400, 401, 403, 405, 451)) | nowhere, False, type_=Boolean)
     leads_on = exists().where(tables.links.c.source_id == _column.id) | ((_column.role == Role.PAGE) & ~refused)
-    troubled = (_column.failing_since.is_not(None), _column.next_visit.is_not(None))
-    return list(db.scalars(select(_column.id).where(_column.site_id == site_id, *troubled, leads_on)))
+    troubled = (_column.failing_since.is_not(None) & leads_on) | (_column.detail == CUT_OFF)
+    visited = (_column.site_id == site_id, _column.next_visit.is_not(None))
+    return list(db.scalars(select(_column.id).where(*visited, troubled)))
 
 
 def is_linked_with_nofollow(db: Connection, page: Page) -> bool:
