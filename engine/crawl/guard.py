@@ -13,14 +13,14 @@ LARGEST_SHARE = 0.3
 LARGEST_COUNT = 10
 DAYS_TO_AGREE = 3
 
-_EXPLICIT = (Reason.NOINDEX, Reason.ROBOTS, Reason.LANGUAGE)
+EXPLICIT = (Reason.NOINDEX, Reason.ROBOTS, Reason.LANGUAGE)
 _WORDS = re.compile(r"[^\W\d]+")
 _STAMP = re.compile(r"\b\d\d?:\d\d:\d\d\S*|\b(?=[a-f-]*\d)[0-9a-f-]{8,}\b", re.I)
 
 
 def must_wait(before: Page, after: Page, visit: Visit) -> bool:
     """Whether a visit removes or overwrites something, so that it can only be judged beside the run's others."""
-    if after.reason in _EXPLICIT or before.visited_at is None:
+    if after.reason in EXPLICIT or before.visited_at is None:
         return False
     if has_content(before) and not has_content(after):
         return True

@@ -76,6 +76,17 @@ def take(
     return []
 
 
+def among(db: Connection, page_ids: Iterable[int]) -> set[int]:
+    """Those of the pages that are waiting."""
+    waiting = select(frontier.c.page_id)
+    return {one for chunk in chunks(page_ids) for one in db.scalars(waiting.where(frontier.c.page_id.in_(chunk)))}
+
+
+def put_off(db: Connection, host: str, until: float) -> None:
+    """No page of a host, in any site, falls due before a time."""
+    db.execute(pages.update().where(pages.c.host == host, pages.c.next_visit < until).values(next_visit=until))
+
+
 def hosts(db: Connection, site_id: int) -> list[str]:
     return list(db.scalars(select(frontier.c.host).where(frontier.c.site_id == site_id).distinct()))
 

@@ -11,6 +11,7 @@ from engine.model import Excluded, Fetched, Reason, Role, Visit
 from engine.store import frontier, holds, links, marks, pages, reprieve, sites, snapshots, survey
 from engine.store.database import Connection
 from engine.store.holds import Hold
+from engine.store.moves import Moves
 from engine.store.recording import UNROUTED, Recording, SiteRun
 from engine.store.tables import crawl as tables
 
@@ -48,16 +49,14 @@ class Settlement:
 
     def release_edits(self, db: Connection, before: float) -> None:
         """Apply the ordinary edits among the holds from before a time, so that a long crawl shows them as it goes."""
-        held = holds.of_site(db, self._run.site.id)
-        losses = _losses(db, held)
+        held, losses = self._sort_out(db)
         self._release(db, [hold for hold in held if hold.page_id not in losses and hold.at < before])
 
     def judge(self, db: Connection, *, finished: bool) -> None:
         """Apply the holds, or block them. A run that was cut short is judged by the pages that it has seen."""
-        held = holds.of_site(db, self._run.site.id)
+        held, losses = self._sort_out(db)
         if not held:
             return
-        losses = _losses(db, held)
         agreed = [hold for hold in held if hold.page_id not in losses or hold.days >= guard.DAYS_TO_AGREE]
         open_holds = [hold for hold in held if hold.page_id in losses and hold.days < guard.DAYS_TO_AGREE]
         # A hold that an earlier run was refused stays until a visit has something to say about it.
@@ -76,6 +75,20 @@ class Settlement:
             self._lost += sum(hold.counts for hold in fresh)
             agreed += fresh
         self._release(db, agreed)
+
+    def _sort_out(self, db: Connection) -> tuple[list[Hold], set[int]]:
+        """The holds that can be judged by now, and the ids of those among them that lose a page."""
+        held = holds.of_site(db, self._run.site.id)
+        losses = _losses(db, held)
+        moving = [
+            hold.page_id
+            for hold in held
+            if hold.reason is Reason.REDIRECTED and hold.counts and hold.page_id not in losses
+        ]
+        moves = Moves(db, self._run, moving, held)
+        # A move that was blocked needs no confirming once its new URL works.
+        losses = losses.union(moving, (hold.page_id for hold in held if hold.blocked)) - moves.arrived
+        return [hold for hold in held if hold.page_id not in moves.under_way], losses
 
     def _survey(self, db: Connection, now: float) -> None:
         """Measure every route again, and hold the removal of the pages that have none within the site's rules."""
@@ -142,7 +155,7 @@ def _losses(db: Connection, held: list[Hold]) -> set[int]:
         if hold.counts and hold.sameness is not None:
             alike[hold.sameness].append(hold)
     merging = {sameness for sameness, group in alike.items() if len(group) > 1 and not _is_one_page(db, group)}
-    return {hold.page_id for hold in held if hold.sameness is None or hold.sameness in merging or hold.blocked}
+    return {hold.page_id for hold in held if hold.sameness is None or hold.sameness in merging}
 
 
 def _is_one_page(db: Connection, group: list[Hold]) -> bool:
