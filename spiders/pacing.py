@@ -47,6 +47,11 @@ class Turnstile:
     def pause(self, seconds: float) -> None:
         self._retry_at = max(self._retry_at, time.monotonic() + seconds)
 
+    @property
+    def paused_for(self) -> float:
+        """The seconds that are left of what Retry-After asked for."""
+        return max(self._retry_at - time.monotonic(), 0.0)
+
     async def _keep_gap(self) -> None:
         while True:
             now = time.monotonic()

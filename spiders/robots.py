@@ -60,6 +60,15 @@ class RobotsFiles:
             raise Refused(robots) if works else HostClosed(robots)
         return robots
 
+    def of_named_hosts(self) -> dict[str, Robots]:
+        """The files that could be read, by origin, but for those of the open web."""
+        scope = self._fetcher.rules.scope
+        return {
+            origin: robots
+            for origin, (robots, _) in self._known.items()
+            if isinstance(robots, Robots) and not scope.is_open_web(host_of(origin))
+        }
+
     def _is_stale(self, origin: str) -> bool:
         return origin not in self._known or time.monotonic() - self._known[origin][1] > DAY
 

@@ -9,9 +9,9 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from engine.crawl.robots import Robots
+from engine.crawl.revisit import LONGEST_BACKOFF
 from engine.model import Page, Postponed, Role, Site, Visit
-from engine.store import passes, runs, sites
+from engine.store import frontier, passes, robots, runs, sites
 from engine.store.database import Connection
 from engine.store.recording import SiteRun
 from engine.store.settling import Settlement
@@ -20,6 +20,7 @@ from spiders.fetcher import Fetcher
 from spiders.host_crawl import HostCrawl
 from spiders.landing import land, working_fallback
 from spiders.leases import HostTaken
+from spiders.pacing import LONGEST_RETRY_AFTER
 from spiders.refusals import HostClosed, Refused
 from spiders.visitor import Visitor
 
@@ -39,6 +40,7 @@ class SiteCrawl:
         self.closed: dict[str, Postponed] = {}  # the hosts that it has given up
         self.started = time.monotonic()
         self._hosts: dict[str, HostCrawl] = {}
+        self._visited: set[str] = set()  # hosts
         self._waiting: dict[str, None] = {}
         self._stirred = asyncio.Event()
         self._sitemaps: dict[str, list[str]] = {}  # by origin
@@ -83,6 +85,10 @@ class SiteCrawl:
             site, now = self.run.site, time.time()
             if ending not in ("finished", "failed", "disk_full"):
                 self._settlement.judge(db, finished=False)
+            robots.save(db, site.id, self.fetcher.robots.of_named_hosts())
+            for host in self._visited:
+                if (pause := self.fetcher.turnstile(host).paused_for) > LONGEST_RETRY_AFTER:
+                    frontier.put_off(db, host, now + min(pause, LONGEST_BACKOFF))
             runs.end(db, self.run.id or 0, site.id, now, ending, message)
 
         await self.job.leases.write(work)
@@ -126,6 +132,7 @@ class SiteCrawl:
                 timer.cancel()
 
     async def _crawl_host(self, host: str) -> None:
+        self._visited.add(host)
         try:
             await self._hosts[host].crawl()
         finally:
@@ -146,10 +153,10 @@ class SiteCrawl:
         if not self.run.deep or self.run.rules.depth_limit == 0 or origin in self._sitemaps:
             return
         try:
-            robots: Robots = await self.fetcher.robots.of(url)
+            listed = (await self.fetcher.robots.of(url)).sitemaps
         except (HostClosed, Refused):
             return  # the host's first page finds that out too
-        named = (resolve(f"{origin}/", sitemap) for sitemap in [*robots.sitemaps[:MOST_SITEMAPS], "/sitemap.xml"])
+        named = (resolve(f"{origin}/", sitemap) for sitemap in [*listed[:MOST_SITEMAPS], "/sitemap.xml"])
         urls = self._sitemaps[origin] = list(filter(None, named))
         only = not site.options.hosts
         await self.job.leases.write(lambda db: passes.plant(db, site, Role.SITEMAP, urls, time.time(), only=only))

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from engine.crawl.admission import Admission
 from engine.model import Page, Reason, Role, Site
 from engine.operate.reasons import WORDS
-from engine.store import holds, marks, pages, signals, sites, survey, visits
+from engine.store import holds, marks, pages, robots, signals, sites, survey, visits
 from engine.store.database import Connection, Store
 from engine.timestamps import iso
-from engine.urls import host_of, parse_url, url_key
+from engine.urls import host_of, origin_of, parse_url, url_key
 
 LONGEST_ROUTE = 100
 # What keeps the crawler from a start page keeps it from every page behind it.
@@ -71,6 +71,8 @@ def _unknown(db: Connection, site: Site, url: str) -> Answer:
         return worded(url, site, Reason.QUEUED, "the site has not been crawled")
     if start.reason in _HOST_TROUBLE or (start.reason is Reason.ROBOTS and site.crawled_at is None):
         return worded(url, site, start.reason, start.detail)
+    if line := robots.of(db, site.id, origin_of(url)).blocking_line(url):
+        return worded(url, site, Reason.ROBOTS, f"{origin_of(url)}/robots.txt, {line}")
     answer = worded(url, site, Reason.NEVER_LINKED, None)
     counts = pages.count_by_reason(db, site.id)
     if unread := [f"{counts[reason]:,} {WORDS[reason].label}" for reason in _DEAD_ENDS + _FAILURES if reason in counts]:

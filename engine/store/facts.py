@@ -17,3 +17,7 @@ def get(db: Connection, name: str) -> Any:
 def put(db: Connection, name: str, value: Any) -> None:
     statement = upsert(db, facts).values(name=name, value=value)
     db.execute(statement.on_conflict_do_update(index_elements=["name"], set_={"value": statement.excluded.value}))
+
+
+def erase(db: Connection, name: str) -> None:
+    db.execute(facts.delete().where(facts.c.name == name))

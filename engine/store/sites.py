@@ -8,7 +8,7 @@ from sqlalchemy import Row, bindparam, select
 from engine.errors import BadInput, unknown
 from engine.model import Site
 from engine.options import SiteOptions
-from engine.store import marks
+from engine.store import marks, robots
 from engine.store.database import Connection, upsert
 from engine.store.tables.crawl import links, pages, sites
 from engine.urls import without_scheme
@@ -121,6 +121,7 @@ def erase(db: Connection, site_id: int) -> None:
     _mark_linked_elsewhere(db, site_id)
     if db.dialect.name == "sqlite":
         db.exec_driver_sql("PRAGMA secure_delete=ON")
+    robots.erase(db, site_id)
     db.execute(links.delete().where(links.c.source_id.in_(own)))
     db.execute(sites.delete().where(sites.c.id == site_id))
 

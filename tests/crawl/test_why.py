@@ -22,3 +22,12 @@ def test_why_shows_the_route_the_visits_and_what_a_fetch_gives_now(website, orbw
 
 def test_every_reason_has_words_of_its_own():
     assert len({WORDS[reason].message for reason in Reason}) == len(Reason)
+
+
+def test_robots_txt_is_quoted_for_a_url_that_nothing_links_to(website, orbweave):
+    site = website({"/": "home", "/robots.txt": "User-agent: *\nDisallow: /staff/\nAllow: /staff/list"})
+    orbweave.crawl(site)
+    answer = orbweave.why(site.at("/staff/pay"))
+    assert answer.reason is Reason.ROBOTS
+    assert "line 2: Disallow: /staff/" in answer.message
+    assert orbweave.why(site.at("/staff/list")).reason is Reason.NEVER_LINKED
