@@ -5,7 +5,7 @@ import re
 import time
 from contextlib import suppress
 from functools import partial
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
 
 from scrapy.http import Response
 
@@ -91,9 +91,10 @@ class Visitor:
             return None
         if self._fetcher.session and self._fetcher.session.leads_to_sign_in(target):
             return None
-        names_us = urlsplit(page.url).path in unquote(urlsplit(target).query)
+        # A query may carry the way back, in any encoding.
+        may_return = detoured or urlsplit(target).query or b"Set-Cookie" in response.headers
         temporary = response.status in (302, 303, 307)
-        return target if temporary and (detoured or names_us or b"Set-Cookie" in response.headers) else None
+        return target if temporary and may_return else None
 
     async def _outcome(self, page: Page, response: Response) -> Outcome:
         status = response.status
@@ -110,6 +111,8 @@ class Visitor:
 
     async def _content(self, page: Page, response: Response) -> Outcome:
         headers, options = kept_headers(response), self._fetcher.site.options
+        if _has_gone_blank(page, response):
+            return Failed(Reason.HTTP_ERROR, "it answers 200, but with an empty body")
         resource = Resource(response.url, response.body, headers, full_size(response))
         resource.sitemap, resource.keep, resource.drop = page.role is Role.SITEMAP, options.keep, options.drop
         if "partial" in response.flags:
@@ -142,6 +145,16 @@ class Visitor:
         except Refused:
             return b""
         return response.body if response.status == 206 else b""
+
+
+def _has_gone_blank(page: Page, response: Response) -> bool:
+    """An application that crashes before it writes anything often still answers 200."""
+    blank = not response.body or response.body.isspace()
+    return blank and page.kind == Kind.PAGE and page.text_hash is not None and not _says_more(response)
+
+
+def _says_more(response: Response) -> bool:
+    return b"Refresh" in response.headers or b"X-Robots-Tag" in response.headers or "partial" in response.flags
 
 
 def _redirect(page: Page, response: Response) -> Outcome:

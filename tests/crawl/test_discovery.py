@@ -179,3 +179,22 @@ def test_a_server_that_redirects_to_add_its_session_id(website, orbweave):
     site = website({"/": redirect("/?PHPSESSID=7", 302), "/?PHPSESSID=7": "welcome"})
     orbweave.crawl(site)
     assert orbweave.paths("welcome") == ["/"]
+
+
+def test_a_cookie_may_be_set_on_a_detour_that_hides_the_way_back(website, orbweave):
+    site = website(
+        {
+            "/": links("/guarded"),
+            "/guarded": lambda seen: "apple" if seen.headers["Cookie"] else redirect("/check?back=L2d1YXJkZWQ", 302),
+            "/check?back=L2d1YXJkZWQ": Reply("", 302, {"Location": "/guarded", "Set-Cookie": "seen=1; Path=/"}),
+        }
+    )
+    orbweave.crawl(site)
+    assert orbweave.paths("apple") == ["/guarded"]
+
+
+def test_a_refresh_header_is_followed_like_the_meta_tag(website, orbweave):
+    site = website({"/": links("/old"), "/old": Reply("one moment", 200, {"Refresh": "0; url=/new"}), "/new": "apple"})
+    orbweave.crawl(site)
+    assert orbweave.paths("apple") == ["/new"]
+    assert orbweave.paths("moment") == []

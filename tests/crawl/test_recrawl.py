@@ -5,6 +5,7 @@ import zlib
 
 import pytest
 
+from engine.store.tables import crawl as tables
 from tests.support.website import Reply, links, many_pages, redirect, urlset
 
 
@@ -258,3 +259,62 @@ def test_short_runs_do_not_wear_a_broken_site_away(website, orbweave):
     for _ in range(3):
         orbweave.crawl(site, max_pages=10)
     assert len(orbweave.paths("common")) > 20
+
+
+@pytest.mark.parametrize(
+    "broken", [Reply("", 404), redirect("/sign-in"), "closed for works"], ids=["gone", "on", "alike"]
+)
+def test_a_move_to_urls_that_do_not_work_is_held_until_they_do(website, orbweave, broken):
+    site = website(many_pages(12))
+    orbweave.crawl(site)
+    old = {f"/p{n}": site.pages[f"/p{n}"] for n in range(12)}
+    site.pages |= {path: redirect(f"/new{path}", 301) for path in old}
+    site.pages |= {f"/new{path}": broken for path in old} | {"/sign-in": "who are you"}
+    orbweave.crawl(site)
+    assert set(orbweave.paths("common")) == set(old)
+    assert "The guard holds" in orbweave.why(site.at("/p0")).message
+    site.pages |= {f"/new{path}": text for path, text in old.items()}
+    orbweave.crawl(site)
+    assert set(orbweave.paths("common")) == {f"/new{path}" for path in old}
+
+
+def test_a_refresh_follows_a_page_that_moves_back(website, orbweave):
+    site = website({"/": "home" + links("/first"), "/first": redirect("/second", 301), "/second": "apple"})
+    orbweave.crawl(site)
+    site.pages |= {"/first": "apple", "/second": redirect("/first", 301)}
+    with orbweave.store() as store, store.write() as db:
+        db.execute(tables.pages.update().where(tables.pages.c.url == site.at("/second")).values(next_visit=1))
+    orbweave.crawl()
+    assert orbweave.paths("apple") == ["/first"]
+
+
+def test_a_sitemap_that_breaks_off_keeps_its_pages(website, orbweave):
+    site = website({"/": "home", "/a": "apple", "/b": "banana"})
+    whole = site.pages["/sitemap.xml"] = urlset(site.at("/a"), site.at("/b"))
+    orbweave.crawl(site)
+    site.pages["/sitemap.xml"] = whole[: whole.index(site.at("/b"))]
+    orbweave.crawl(site)
+    assert orbweave.paths("banana") == ["/b"]
+    site.pages["/sitemap.xml"] = urlset(site.at("/a"))
+    orbweave.crawl(site)
+    assert orbweave.paths("banana") == []
+
+
+def test_no_refresh_comes_back_sooner_than_the_host_has_asked(website, orbweave):
+    site = website({"/": "home" + links("/busy"), "/busy": Reply("", 429, {"Retry-After": 5 * 86400})})
+    orbweave.crawl(site, ok=None)
+    site.pages["/busy"], asked = "patience", len(site.requests)
+    orbweave.travel(4)
+    orbweave.crawl()
+    assert len(site.requests) == asked
+    orbweave.travel(6)
+    orbweave.crawl()
+    assert orbweave.paths("patience") == ["/busy"]
+
+
+def test_a_hub_that_answers_with_an_empty_body_keeps_its_text_and_its_children(website, orbweave):
+    site = website({"/": "home" + links("/hub"), "/hub": "apple" + links("/child"), "/child": "banana"})
+    orbweave.crawl(site)
+    site.pages["/hub"] = Reply("\n")
+    orbweave.crawl(site)
+    assert (orbweave.paths("apple"), orbweave.paths("banana")) == (["/hub"], ["/child"])
