@@ -1,5 +1,6 @@
 """Gathers a resource's links: one `Link` per URL, however often it is written."""
 
+import re
 from functools import lru_cache
 
 from engine.document import Link, LinkFlag
@@ -16,6 +17,9 @@ NOFOLLOW = LinkFlag.NOFOLLOW.value
 UNFOLLOWED = (LinkFlag.NOFOLLOW | LinkFlag.UNFOLLOWED).value
 _ONLY_IF_ALL = (LinkFlag.NOFOLLOW | LinkFlag.UNFOLLOWED | LinkFlag.EMBED).value
 
+# Such a link leads to the same URL from every page of a folder.
+_NAMES_A_PATH = re.compile(r"(?P<up>(?:\.\./)*)\w[^:]*$|(?:\./|/|https?://)\w")
+
 _resolve = lru_cache(maxsize=30_000)(resolve)
 
 
@@ -25,11 +29,17 @@ def without_fragment(href: str) -> str:
     return href if fragment.startswith(("/", "!")) else address
 
 
+def _folders_above(url: str) -> list[str]:
+    """Its own first, and the host's root last."""
+    names = url.partition("#")[0].partition("?")[0].split("/")
+    return ["/".join(names[:end]) + "/" for end in range(len(names) - 1, 2, -1)]
+
+
 class Links:
     def __init__(self, url: str, base: str | None = None, encoding: str = "utf-8") -> None:
         self._url = url
         self._base = (base and resolve(url, base, encoding)) or url
-        self._folder = self._base.partition("#")[0].partition("?")[0].rpartition("/")[0] + "/"
+        self._folders = _folders_above(self._base)
         self._encoding = encoding
         self._resolved: dict[str, str | None] = {}
         self._flags: dict[str, int] = {}
@@ -39,13 +49,11 @@ class Links:
         href = without_fragment(href.strip())
         if not href:
             return None
-        if href[0] in "?#" or (":" in href[:6] and "://" not in href):
+        if not (path := _NAMES_A_PATH.match(href)):
             return _resolve(self._base, href, self._encoding)
         # Seen from the highest folder that it climbs to, a link is the same on many pages, and is found in the cache.
-        folder = self._folder
-        while href.startswith("../") and folder.count("/") > 3 and ":" not in href and href[3:4].strip("/\\?#"):
-            folder, href = folder[: folder.rindex("/", 0, -1) + 1], href[3:]
-        return _resolve(folder, href, self._encoding)
+        climbed = min(len(path["up"] or "") // 3, len(self._folders) - 1)
+        return _resolve(self._folders[climbed], href[3 * climbed :], self._encoding)
 
     def add(self, href: str, text: str = "", flags: int = 0) -> None:
         if href in self._resolved:

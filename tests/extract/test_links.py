@@ -1,7 +1,7 @@
 """Where a page points, and what it asks of robots."""
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from engine.document import LinkFlag
@@ -72,6 +72,8 @@ def test_links_and_their_text_are_limited(read):
         "".join
     ),
 )
+@example("http://h/a/b/c?q=/x", "../ x")
+@example("http://h/a/b/c?q=/x", ";")
 def test_the_cache_never_changes_where_a_link_leads(base, href):
     assert Links(base).resolve(href) == (resolve(base, href) if href.strip() else None)
 
