@@ -10,25 +10,22 @@ from engine.errors import Unavailable
 from engine.index.document import IndexDocument
 from engine.index.embedded.schema import encode
 
-# One indexing thread is about as fast as the Python that feeds it, and leaves fewer segments to merge.
-THREADS = 1
-SEGMENT_BYTES = 96_000_000
-# tantivy queues up to 10,000 documents of any size for that thread, and only a commit waits for it to catch up.
-MOST_UNCOMMITTED = 5000
+# Indexing a page costs more than composing it. With one thread, tantivy's queue of 10,000 documents would fill up.
+THREADS = 2
+# Of both threads together. Eight segments are mapped at once when they merge, so small ones keep that peak low.
+SEGMENT_BYTES = 128_000_000
 
 
 class EmbeddedWriter:
     def __init__(self, index: Index, folder: Path, *, empty: bool) -> None:
         self._writer = index.writer(SEGMENT_BYTES, THREADS)
         self._folder = folder
-        self._uncommitted = 0
+        self._pending = False
         # Each deletion stays in memory and is tried on every segment, so a new index gets only those that it needs.
         self._written: set[int] | None = set() if empty else None
 
     def write(self, documents: Sequence[IndexDocument], deletions: Sequence[int]) -> dict[int, str]:
-        if self._uncommitted >= MOST_UNCOMMITTED:
-            self.commit()
-        self._uncommitted += len(documents) + len(deletions)
+        self._pending |= bool(documents or deletions)
         rejected = {}
         with explained(self._folder):
             for page_id in deletions:
@@ -47,10 +44,10 @@ class EmbeddedWriter:
         return rejected
 
     def commit(self) -> None:
-        if self._uncommitted:
+        if self._pending:
             with explained(self._folder):
                 self._writer.commit()
-            self._uncommitted = 0
+            self._pending = False
 
     def close(self) -> None:
         # A merge that fails, as on a full disk, leaves the last commit as it was.
