@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 from hypothesis import settings
@@ -13,6 +14,10 @@ settings.load_profile("seeded")
 # Tests must never reach the developer's own installation or proxy.
 for name in [name for name in os.environ if name.startswith("ORBWEAVE_") or name.lower().endswith("_proxy")]:
     del os.environ[name]
+
+# A shell's background jobs ignore SIGINT, and would pass that on to the programs that tests press Ctrl-C on.
+if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.hookimpl(wrapper=True)
