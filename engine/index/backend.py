@@ -64,10 +64,10 @@ class Backend(Protocol):
     def identity(self) -> str | None:
         """Names the live index, anew after each rebuild. None if there is none, or it is outdated or damaged."""
 
-    def writer(self) -> AbstractContextManager[Writer]:
-        """Write to the live index, which is created if there is none. A clean exit commits."""
+    def writer(self, pages: int = 0) -> AbstractContextManager[Writer]:
+        """Write about so many pages to the live index, which is created if there is none. A clean exit commits."""
 
-    def rebuild(self) -> AbstractContextManager[Writer]:
+    def rebuild(self, pages: int = 0) -> AbstractContextManager[Writer]:
         """Write to a new index beside the live one. A clean exit commits it and swaps it in."""
 
     def reader(self) -> Reader | None:

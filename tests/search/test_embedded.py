@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from engine.errors import Unavailable
+from tests.search.shelf import page
 from tests.support.installation import PROJECT
 
 PRELUDE = """
@@ -65,6 +66,13 @@ def test_a_disk_that_takes_no_more_is_an_outage_that_loses_nothing(embedded, way
     assert "Unavailable: Can't write the index" in start(embedded, full + code).communicate()[1]
     embedded.put(later="apple")
     embedded.finds({"": "kept later"})
+
+
+def test_a_small_index_is_one_segment_so_that_it_scores_alike_every_time(embedded):
+    with embedded.backend.rebuild(500) as writer:
+        writer.write([page(str(n), "red wine list " * 300) for n in range(500)], [])
+    [folder] = folders(embedded)
+    assert len(list(folder.glob("*.idx"))) == 1
 
 
 def test_a_damaged_or_outdated_index_asks_for_a_rebuild(embedded):

@@ -52,11 +52,11 @@ class Watched:
     def __getattr__(self, name):
         return getattr(self._backend, name)
 
-    def writer(self):
-        return self._watch(self._backend.writer(), dict(self.documents))
+    def writer(self, pages):
+        return self._watch(self._backend.writer(pages), dict(self.documents))
 
-    def rebuild(self):
-        return self._watch(self._backend.rebuild(), {})
+    def rebuild(self, pages):
+        return self._watch(self._backend.rebuild(pages), {})
 
     @contextmanager
     def _watch(self, opened, draft):

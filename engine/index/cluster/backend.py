@@ -32,7 +32,7 @@ class ClusterBackend:
         return next((name for name, layout in self._live().items() if layout == LAYOUT), None)
 
     @contextmanager
-    def writer(self) -> Iterator[ClusterWriter]:
+    def writer(self, pages: int = 0) -> Iterator[ClusterWriter]:
         if not self.identity():
             with self.rebuild():
                 pass
@@ -42,7 +42,7 @@ class ClusterBackend:
         writer.commit()
 
     @contextmanager
-    def rebuild(self) -> Iterator[ClusterWriter]:
+    def rebuild(self, pages: int = 0) -> Iterator[ClusterWriter]:
         self._sweep()
         name = f"{self._alias}-{uuid.uuid4().hex[:16]}"
         building = f"{name}-building"

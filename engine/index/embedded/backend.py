@@ -32,18 +32,18 @@ class EmbeddedBackend:
             return None
 
     @contextmanager
-    def writer(self) -> Iterator[EmbeddedWriter]:
+    def writer(self, pages: int = 0) -> Iterator[EmbeddedWriter]:
         with self._alone():
             if not (name := self.identity()):
                 self._swap(name := self._create())
-            with self._writing(name) as writer:
+            with self._writing(name, pages) as writer:
                 yield writer
 
     @contextmanager
-    def rebuild(self) -> Iterator[EmbeddedWriter]:
+    def rebuild(self, pages: int = 0) -> Iterator[EmbeddedWriter]:
         with self._alone():
             try:
-                with self._writing(name := self._create(), empty=True) as writer:
+                with self._writing(name := self._create(), pages, empty=True) as writer:
                     yield writer
                 self._swap(name)
             finally:
@@ -108,9 +108,9 @@ class EmbeddedBackend:
             lock.release()
 
     @contextmanager
-    def _writing(self, name: str, *, empty: bool = False) -> Iterator[EmbeddedWriter]:
+    def _writing(self, name: str, pages: int, *, empty: bool = False) -> Iterator[EmbeddedWriter]:
         with explained(self._folder):
-            writer = EmbeddedWriter(open_index(str(self._folder / name)), self._folder, empty=empty)
+            writer = EmbeddedWriter(open_index(str(self._folder / name)), self._folder, pages, empty=empty)
         try:
             yield writer
             writer.commit()

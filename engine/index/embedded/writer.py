@@ -10,15 +10,17 @@ from engine.errors import Unavailable
 from engine.index.document import IndexDocument
 from engine.index.embedded.schema import encode
 
-# Indexing a page costs more than composing it. With one thread, tantivy's queue of 10,000 documents would fill up.
-THREADS = 2
-# Of both threads together. Eight segments are mapped at once when they merge, so small ones keep that peak low.
+# Indexing a page costs more than composing it, so with one thread tantivy's queue of 10,000 documents would fill up.
+# But threads share pages out by chance, and the score of three words near each other depends a little on what else
+# their segment holds. So what fits one segment gets one thread, and ranks the same every time.
+MOST_FOR_ONE_THREAD = 5000
+# Of all threads together. Eight segments are mapped at once when they merge, so small ones keep that peak low.
 SEGMENT_BYTES = 128_000_000
 
 
 class EmbeddedWriter:
-    def __init__(self, index: Index, folder: Path, *, empty: bool) -> None:
-        self._writer = index.writer(SEGMENT_BYTES, THREADS)
+    def __init__(self, index: Index, folder: Path, pages: int, *, empty: bool) -> None:
+        self._writer = index.writer(SEGMENT_BYTES, 1 if pages <= MOST_FOR_ONE_THREAD else 2)
         self._folder = folder
         self._pending = False
         # Each deletion stays in memory and is tried on every segment, so a new index gets only those that it needs.

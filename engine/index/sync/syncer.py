@@ -82,7 +82,7 @@ class Sync:
                 self._build(held, report, every | marks)
                 marks = self._settle(everything=False)  # what crawls changed meanwhile
             for chunk in chunks(marks.items(), COMMIT_EVERY):
-                with self._delivery(held, report) as delivery:
+                with self._delivery(held, report, len(chunk)) as delivery:
                     delivery.send(dict(chunk))
         return report
 
@@ -150,16 +150,16 @@ class Sync:
                 return
 
     @contextmanager
-    def _delivery(self, held: Callable[[], bool], report: SyncReport) -> Iterator[Delivery]:
+    def _delivery(self, held: Callable[[], bool], report: SyncReport, pages: int = 0) -> Iterator[Delivery]:
         with ExitStack() as stack:
-            writer = cache(lambda: stack.enter_context(self._backend.writer()))  # opened only if something differs
+            writer = cache(lambda: stack.enter_context(self._backend.writer(pages)))  # only if something differs
             delivery = Delivery(self._store, Composer(self._weights(), self._clock()), writer, report)
             yield delivery
         delivery.record(held)
 
     def _build(self, held: Callable[[], bool], report: SyncReport, marks: Mapping[int, int]) -> None:
         composer = Composer(self._weights(), self._clock())
-        with self._backend.rebuild() as writer:
+        with self._backend.rebuild(len(marks)) as writer:
             delivery = Delivery(self._store, composer, lambda: writer, report, fresh=True)
             delivery.send(marks)
             writer.commit()
