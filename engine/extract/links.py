@@ -29,17 +29,12 @@ def without_fragment(href: str) -> str:
     return href if fragment.startswith(("/", "!")) else address
 
 
-def _folders_above(url: str) -> list[str]:
-    """Its own first, and the host's root last."""
-    names = url.partition("#")[0].partition("?")[0].split("/")
-    return ["/".join(names[:end]) + "/" for end in range(len(names) - 1, 2, -1)]
-
-
 class Links:
     def __init__(self, url: str, base: str | None = None, encoding: str = "utf-8") -> None:
         self._url = url
         self._base = (base and resolve(url, base, encoding)) or url
-        self._folders = _folders_above(self._base)
+        self._address = self._base.partition("#")[0].partition("?")[0]
+        self._depth = self._address.count("/") - 3  # folders below the root
         self._encoding = encoding
         self._resolved: dict[str, str | None] = {}
         self._flags: dict[str, int] = {}
@@ -52,8 +47,9 @@ class Links:
         if not (path := _NAMES_A_PATH.match(href)):
             return _resolve(self._base, href, self._encoding)
         # Seen from the highest folder that it climbs to, a link is the same on many pages, and is found in the cache.
-        climbed = min(len(path["up"] or "") // 3, len(self._folders) - 1)
-        return _resolve(self._folders[climbed], href[3 * climbed :], self._encoding)
+        climbed = min(len(path["up"] or "") // 3, self._depth)
+        folder = self._address.rsplit("/", climbed + 1)[0] + "/"
+        return _resolve(folder, href[3 * climbed :], self._encoding)
 
     def add(self, href: str, text: str = "", flags: int = 0) -> None:
         if href in self._resolved:

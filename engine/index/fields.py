@@ -10,7 +10,7 @@ from xxhash import xxh32_intdigest
 
 from engine.index.document import IndexDocument
 from engine.text.tokens import camel_case_parts, numbered_parts
-from engine.urls import url_key
+from engine.urls import url_key, without_scheme
 
 # Raise this with any change to the fields or to how text becomes tokens. The next sync then builds a new index.
 LAYOUT = 5
@@ -74,7 +74,7 @@ def title_names(title: str) -> list[str]:
 
 def values(document: IndexDocument) -> dict[str, Any]:
     """What is filtered, counted and sorted by. Fields that have no value are left out."""
-    host, _, path = document.url.partition("://")[2].partition("/")
+    host, _, path = without_scheme(document.url).partition("/")
     # The path alone, so that a site ranks the same on any host and port.
     tie = xxh32_intdigest(path.encode()) >> 16 << 8 | xxh32_intdigest(host.encode()) >> 24
     language = (document.language or "").lower()

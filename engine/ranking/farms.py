@@ -76,7 +76,7 @@ def _other_links(graph: Graph, target: int, pages: np.ndarray, *, main_only: boo
     """How many links the median one of these pages has, but for those to the target and to each other."""
     inside = {target, *pages.tolist()}
     sample = pages[:: len(pages) // 20 + 1]
-    spans = map(slice, graph.source.searchsorted(sample), graph.source.searchsorted(sample, "right"))
+    spans = (_links_of(graph, page) for page in sample)
     linked = (graph.target[span][graph.main[span]] if main_only else graph.target[span] for span in spans)
     return median_high(len(set(targets.tolist()) - inside) for targets in linked)
 
@@ -129,7 +129,7 @@ def _is_parent(graph: Graph, target: int, pages: np.ndarray) -> bool:
 
 def _lists(graph: Graph, target: int, pages: np.ndarray) -> bool:
     """An overview's text names many of the pages that refer to it, though a table of contents leads to them first."""
-    span = slice(graph.source.searchsorted(target), graph.source.searchsorted(target, "right"))
+    span = _links_of(graph, target)
     own = pages[graph.site[pages] == graph.site[target]]
     return bool(np.isin(own, graph.target[span][graph.main[span]]).sum() * 3 >= len(pages))
 
@@ -137,7 +137,13 @@ def _lists(graph: Graph, target: int, pages: np.ndarray) -> bool:
 def _children(graph: Graph, pages: np.ndarray) -> np.ndarray:
     """The pages that these link to, further from the start page than they are."""
     found = [np.empty(0, graph.target.dtype)]
-    for page in pages.astype(graph.source.dtype):
-        linked = graph.target[graph.source.searchsorted(page) : graph.source.searchsorted(page, "right")]
+    for page in pages:
+        linked = graph.target[_links_of(graph, page)]
         found.append(linked[graph.depth[linked] > graph.depth[page]])
     return np.unique(np.concatenate(found))
+
+
+def _links_of(graph: Graph, page: int) -> slice:
+    """Where a page's links stand in the graph."""
+    number = graph.source.dtype.type(page)  # or numpy would convert the whole array to search it
+    return slice(graph.source.searchsorted(number), graph.source.searchsorted(number, "right"))

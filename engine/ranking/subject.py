@@ -47,8 +47,9 @@ def _unlabelled(name: str) -> str:
 
 def _full_name(name: Sequence[str], text: str) -> set[str]:
     """A reference may have two pages called `List`, which open with `java.awt.List` and `java.util.List`."""
-    qualified = [f"{mark}{word}" for word in name[:1] for mark in (".", "::")]
-    return {word for mark in qualified if mark in text[:_LONGEST] for word in text[:_LONGEST].split() if mark in word}
+    opening = text[:_LONGEST]
+    marks = [mark for mark in (f".{name[0]}", f"::{name[0]}") if mark in opening] if name else []
+    return {word for mark in marks for word in opening.split() if mark in word}
 
 
 def _own_name(url: str, text: str) -> set[str]:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import accumulate, filterfalse
 
 from engine.document import Document
-from engine.urls import fingerprint
+from engine.urls import fingerprint, without_scheme
 
 WHOLE_SITE = 0
 FEWEST_PAGES = 6  # a line on fewer pages than this is never template
@@ -32,7 +32,7 @@ def parts(url: str, language: str | None, start_url: str) -> tuple[int, ...]:
 
 
 def _folder(url: str) -> str:
-    return url.partition("://")[2].partition("?")[0].rpartition("/")[0]
+    return without_scheme(url).partition("?")[0].rpartition("/")[0]
 
 
 @lru_cache(maxsize=10_000)

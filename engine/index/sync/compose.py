@@ -113,9 +113,11 @@ def _describe(one: Reading, linked: anchors.Anchors, crawled_at: float | None) -
 def _title(document: Document, name: str, linked: anchors.Anchors) -> str:
     if document.title not in ("", name):
         return document.title
+    if linked.caption:
+        return linked.caption
     # The name in a download's URL, as in /get?id=3, says less than the links to it.
-    called = linked.texts[:1] if document.kind is not Kind.PAGE and "." not in name else []
-    return linked.caption or next(iter(called), name)
+    nameless = document.kind is not Kind.PAGE and "." not in name
+    return linked.texts[0] if nameless and linked.texts else name
 
 
 def _file_name(url: str) -> str:
