@@ -10,9 +10,9 @@ from pathlib import Path
 
 from engine.config import Settings
 from engine.index.backend import open_backend
-from engine.operate.launch import start_crawl
+from engine.operate.crawl_command import start_crawl
 from engine.operate.why import explain
-from engine.store import pages
+from engine.store.crawl import pages
 from engine.store.database import Store
 from example.static import served
 

@@ -18,9 +18,10 @@ from benchmarks.relevance import report
 from engine.config import Settings
 from engine.document import Document
 from engine.model import Page
-from engine.operate.launch import start_crawl
-from engine.store import pages, signals, snapshots
+from engine.operate.crawl_command import start_crawl
+from engine.store.crawl import pages, snapshots
 from engine.store.database import Store
+from engine.store.signals import page_signals
 from example.static import served
 
 SEED = 6
@@ -62,13 +63,15 @@ def measure(store: Store, site: Path, mirror: Path) -> None:
     by_path = sorted(real.values(), key=lambda page: page.url.split("/", 3)[3])
     chosen = {f"{n}.html": page.id for n, page in enumerate(chance.sample(by_path, min(COPIES, len(real))))}
     with store.read() as db:
-        before, documents = signals.by_ids(db, real), snapshots.documents(db, chosen.values())
+        before, documents = page_signals.by_ids(db, real), snapshots.documents(db, chosen.values())
     for name, page_id in chosen.items():
         (mirror / name).write_text(copy_of(documents[page_id], chance), encoding="utf-8")
     (mirror / "index.html").write_text("".join(f'<a href="{name}">{name}</a> ' for name in chosen))
     copied = {page.id: chosen.get(page.url.rpartition("/")[2]) for page in crawl(store, mirror).values()}
     with store.read() as db:
-        group = {page_id: row.original_id or page_id for page_id, row in signals.by_ids(db, [*real, *copied]).items()}
+        group = {
+            page_id: row.original_id or page_id for page_id, row in page_signals.by_ids(db, [*real, *copied]).items()
+        }
 
     def family(page_id: int) -> int:
         """The group that a page, or the page that it was copied from, had before there were copies."""

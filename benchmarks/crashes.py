@@ -18,11 +18,11 @@ from typing import Any
 
 from benchmarks.servers import SearchNode
 from engine.config import Settings
-from engine.operate.launch import start_crawl
+from engine.operate.crawl_command import start_crawl
 from engine.search.judgments import read_judgments
 from engine.search.results import SearchRequest
 from engine.search.searcher import Searcher
-from engine.store import links, pages, runs, sites
+from engine.store.crawl import links, pages, runs, sites
 from engine.store.database import Store
 from example.static import served
 

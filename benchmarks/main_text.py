@@ -15,7 +15,7 @@ from pathlib import Path
 from lxml import etree, html
 
 from engine.document import Resource
-from engine.extract.formats import extract
+from engine.extract.extraction import extract
 from engine.extract.strings import decode
 
 BLOCKS = (

@@ -18,14 +18,14 @@ from typing import Any
 from engine.config import Settings
 from engine.index.backend import open_backend
 from engine.index.cluster.connection import Connection
+from engine.index.ranking_profile import Profile, parse_profile
 from engine.index.sync import Sync
 from engine.model import Role
-from engine.operate.launch import start_crawl
-from engine.ranking.profile import Profile, parse_profile
+from engine.operate.crawl_command import start_crawl
 from engine.search.evaluation import DEPTH, Evaluation, answer, evaluate, judge, locate, trying
 from engine.search.judgments import read_judgments
 from engine.search.searcher import MAX_QUERY_LENGTH, Searcher
-from engine.store import pages
+from engine.store.crawl import pages
 from engine.store.database import Store
 from example.static import served
 

@@ -16,7 +16,7 @@ import psycopg
 
 from benchmarks.servers import BIN, Postgres, SearchNode, Server
 from engine.config import Settings
-from engine.index.sync.ranked import rank_graph
+from engine.signals.links.graph_ranking import rank_graph
 from engine.store.database import Store
 
 INDEX = "orbweave"

@@ -5,6 +5,7 @@ WORKDIR /source
 COPY requirements.txt pyproject.toml README.md LICENSE ./
 COPY engine engine
 COPY pipelines pipelines
+COPY crawler crawler
 COPY spiders spiders
 RUN python -m venv /opt/orbweave \
     && /opt/orbweave/bin/pip install --no-cache-dir --constraint requirements.txt ".[scrapyd]"

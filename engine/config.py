@@ -59,7 +59,7 @@ class Settings(BaseModel):
     # Searching. How many first pages of results a process keeps; 0 keeps none.
     cache_size: int = Field(1000, ge=0)
 
-    # The [ranking] table of orbweave.toml, which engine.ranking.profile checks.
+    # The [ranking] table of orbweave.toml, which engine.index.ranking_profile checks.
     ranking: dict[str, Any] = {}
 
     def as_variables(self) -> dict[str, str]:

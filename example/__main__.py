@@ -13,8 +13,8 @@ from filelock import FileLock, Timeout
 
 from engine.config import Settings, load_settings
 from engine.errors import OrbweaveError, Unavailable, printable
-from engine.operate.sites import remove
-from engine.store import sites
+from engine.operate.site_changes import remove
+from engine.store.crawl import sites
 from engine.store.database import Store
 from engine.web.server import serve
 from example.static import served

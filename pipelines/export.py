@@ -6,7 +6,7 @@ from itemadapter import ItemAdapter
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem, NotConfigured
 
-from engine.store import snapshots
+from engine.store.crawl import snapshots
 from engine.store.database import Store
 from pipelines.items import PageItem
 

@@ -14,7 +14,7 @@ from engine.errors import OrbweaveError
 from pipelines.items import PageItem
 
 if TYPE_CHECKING:
-    from spiders.job import Job
+    from crawler.job import Job
 
 logger = logging.getLogger(__name__)
 

@@ -14,7 +14,7 @@ from engine.model import Role
 from pipelines.items import PageItem
 
 if TYPE_CHECKING:
-    from spiders.job import Job
+    from crawler.job import Job
 
 LARGEST_BATCH = 512
 LARGEST_BATCH_BYTES = 16 * 2**20

@@ -1,1 +1,1 @@
-"""All that touches the network."""
+"""Scrapy settings and spiders. Put your own spiders here, beside `site`."""

@@ -4,11 +4,11 @@ from pipelines.items import EXPORTED_FIELDS
 
 BOT_NAME = "orbweave"
 SPIDER_MODULES = ["spiders.site"]
-COMMANDS_MODULE = "spiders.commands"
-ADDONS = {"spiders.logs.JsonLogs": 0}
+COMMANDS_MODULE = "crawler.commands"
+ADDONS = {"crawler.json_logs.JsonLogs": 0}
 
 LOG_LEVEL = "INFO"
-LOG_FORMATTER = "spiders.login.logs.DiscreetLogFormatter"
+LOG_FORMATTER = "crawler.login.log_redaction.DiscreetLogFormatter"
 LOG_VERSIONS = ["Python"]
 FEED_EXPORT_ENCODING = "utf-8"
 FEED_EXPORT_FIELDS = EXPORTED_FIELDS
@@ -19,12 +19,12 @@ REMOTE_CONTROL_ENABLED = False
 EXTENSIONS = {
     "scrapy.extensions.telnet.TelnetConsole": None,
     "scrapy.extensions.remote_control.RemoteControl": None,
-    "spiders.progress.Progress": 0,
+    "crawler.progress_line.Progress": 0,
 }
 
 DOWNLOAD_HANDLERS = {
-    "http": "spiders.download.GuardedDownloadHandler",
-    "https": "spiders.download.GuardedDownloadHandler",
+    "http": "crawler.download_handler.GuardedDownloadHandler",
+    "https": "crawler.download_handler.GuardedDownloadHandler",
     "file": None,
     "data": None,
     "ftp": None,
@@ -49,10 +49,10 @@ DOWNLOADER_MIDDLEWARES = {
     "scrapy.downloadermiddlewares.redirect.MetaRefreshMiddleware": None,
     "scrapy.downloadermiddlewares.redirect.RedirectMiddleware": None,
     "scrapy.downloadermiddlewares.cookies.CookiesMiddleware": None,
-    "spiders.robots.RobotsMiddleware": 100,
-    "spiders.login.middleware.LoginMiddleware": 300,
-    "spiders.pacing.PacingMiddleware": 650,
-    "spiders.cookies.CookiesMiddleware": 700,
+    "crawler.middlewares.robotstxt.RobotsMiddleware": 100,
+    "crawler.login.middleware.LoginMiddleware": 300,
+    "crawler.middlewares.politeness.PacingMiddleware": 650,
+    "crawler.middlewares.cookies.CookiesMiddleware": 700,
 }
 
 ITEM_PIPELINES = {

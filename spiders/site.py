@@ -7,8 +7,8 @@ from scrapy import Spider
 from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider
 
+from crawler.job import Job
 from engine import __version__
-from spiders.job import Job
 
 
 class SiteSpider(Spider):

@@ -16,9 +16,9 @@ from benchmarks.many_sites import Sites, crowded, visitors
 from benchmarks.servers import BIN, PROJECT, Postgres, Scrapyd, SearchNode, Server, wait_until
 from engine.config import Settings
 from engine.errors import Unavailable
-from engine.store import gauges
-from engine.store import sites as site_rows
+from engine.store.crawl import sites as site_rows
 from engine.store.database import Store
+from engine.store.reports import installation_totals
 
 S = TypeVar("S", bound=Server)
 
@@ -38,7 +38,7 @@ class Drill:
         settings = Settings.model_validate({"home": folder / "home", "database_url": self.postgres.url})
         self.store = stack.enter_context(Store(settings))
         conf = (PROJECT / "deploy/scrapyd.conf").read_text()
-        conf = conf.replace("runner = spiders.runner", "runner = benchmarks.drill.runner\nmax_proc = 4")
+        conf = conf.replace("runner = crawler.scrapyd_runner", "runner = benchmarks.drill.runner\nmax_proc = 4")
         self.nodes = [self._own(Scrapyd(folder / name, self._variables(name), conf)) for name in ("node-1", "node-2")]
 
     def _own(self, server: S) -> S:
@@ -123,7 +123,7 @@ class Drill:
     def _settled(self) -> bool:
         with suppress(Unavailable), self.store.read() as db:
             crawled = all(site.crawled_at and not site.pass_started for site in site_rows.every(db))
-            indexed = not gauges.levels(db, time.time())["index_lag_pages"]
+            indexed = not installation_totals.levels(db, time.time())["index_lag_pages"]
             return crawled and indexed and not any(node.jobs("pending", "running") for node in self.nodes)
         return False
 

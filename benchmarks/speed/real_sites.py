@@ -7,7 +7,7 @@ from typing import Any
 from benchmarks.servers import BIN, SearchNode, Server
 from benchmarks.speed.harness import Bench, Home, Nginx, api_request, cost, latencies, p95, report
 from engine.config import Settings
-from engine.store import pages, snapshots
+from engine.store.crawl import pages, snapshots
 from engine.store.database import Store, chunks
 
 WARM_UP_ROUNDS = 3

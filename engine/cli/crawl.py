@@ -6,7 +6,7 @@ import typer
 
 from engine.cli.flags import RUN_FLAGS, SITE_FLAGS, given, with_flags
 from engine.config import load_settings
-from engine.operate.launch import become_scrapy, crawl_arguments
+from engine.operate.crawl_command import become_scrapy, crawl_arguments
 
 
 @with_flags(SITE_FLAGS | RUN_FLAGS)

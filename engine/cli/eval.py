@@ -12,7 +12,7 @@ from engine.config import load_settings, read_toml
 from engine.errors import BadInput, printable
 
 if TYPE_CHECKING:
-    from engine.ranking.profile import Profile
+    from engine.index.ranking_profile import Profile
     from engine.search.evaluation import Evaluation
 
 NOTICEABLE = 0.005
@@ -45,7 +45,7 @@ def command(
 
 
 def _profile_in(path: Path) -> "Profile":
-    from engine.ranking.profile import parse_profile
+    from engine.index.ranking_profile import parse_profile
 
     table = read_toml(path).get("ranking")
     if not isinstance(table, dict):

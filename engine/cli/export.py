@@ -8,10 +8,10 @@ import typer
 
 from engine.config import load_settings
 from engine.errors import BadInput, printable
-from engine.operate.destination import STANDARD_STREAM, new_file, new_folder
 from engine.operate.export.lines import write_lines
 from engine.operate.export.selection import Selection
-from engine.store.copies import at_one_moment
+from engine.operate.output_files import STANDARD_STREAM, new_file, new_folder
+from engine.store.backup.sqlite_copy import at_one_moment
 from engine.store.database import Store
 
 _BY_ENDING = {".jsonl": "jsonl", ".ndjson": "jsonl", ".warc": "warc", ".warc.gz": "warc"}

@@ -11,9 +11,9 @@ import typer
 from engine.config import Settings, load_settings
 from engine.errors import BadInput, Unavailable, printable
 from engine.operate import saved_sessions
-from engine.operate import sites as operations
+from engine.operate import site_changes as operations
 from engine.operate.chromium import first_line, launch_options, launch_problem
-from engine.store import sites
+from engine.store.crawl import sites
 from engine.store.database import Store
 from engine.urls import origin_of
 

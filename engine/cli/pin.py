@@ -24,8 +24,9 @@ def add(
     ends: Annotated[str | None, typer.Option("--until", help="The last day.")] = None,
 ) -> None:
     """Put a page first for a query, or multiply its score."""
-    from engine.store import pages, pins
+    from engine.store.crawl import pages
     from engine.store.database import Store
+    from engine.store.users import pins
 
     with Store(load_settings()) as store, store.write() as db:
         pin = pins.put(db, query, url, boost, starts, ends)
@@ -38,8 +39,8 @@ def add(
 @command.command("list")
 def list_pins(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
     """List the pins and boosts."""
-    from engine.store import pins
     from engine.store.database import Store
+    from engine.store.users import pins
 
     with Store(load_settings()) as store, store.read() as db:
         rows = [
@@ -63,8 +64,8 @@ def list_pins(as_json: Annotated[bool, typer.Option("--json", help="Print JSON."
 @command.command()
 def remove(query: str, url: Annotated[str | None, typer.Argument()] = None) -> None:
     """Remove a page's pin or boost for a query, or all of the query's."""
-    from engine.store import pins
     from engine.store.database import Store
+    from engine.store.users import pins
 
     with Store(load_settings()) as store, store.write() as db:
         removed = pins.remove(db, query, url)

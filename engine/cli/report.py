@@ -12,8 +12,8 @@ from engine.config import load_settings
 from engine.errors import BadInput, OrbweaveError, printable
 from engine.operate import reports
 from engine.operate.reports import REPORTS, Table
-from engine.operate.reports.subject import DEFAULT_SINCE
-from engine.store import sites
+from engine.operate.reports.report_scope import DEFAULT_SINCE
+from engine.store.crawl import sites
 from engine.store.database import Store
 
 TERMINAL_ROWS = 100

@@ -32,7 +32,7 @@ def command(
 ) -> None:
     """Search all pages, protected ones included."""
     from engine.search.searcher import Searcher
-    from engine.store import sites
+    from engine.store.crawl import sites
     from engine.store.database import Store
 
     if "--" not in sys.argv and (stray := [word for word in query or () if word.startswith("--")]):

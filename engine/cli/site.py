@@ -9,10 +9,10 @@ from engine.cli.flags import SITE_FLAGS, given, with_flags
 from engine.cli.site_lists import export_sites, import_sites
 from engine.config import load_settings
 from engine.errors import BadInput, printable
-from engine.operate import sites as operations
+from engine.operate import site_changes as operations
 from engine.operate.status import counted
 from engine.options import SiteOptions
-from engine.store import pages, sites
+from engine.store.crawl import pages, sites
 from engine.store.database import Store
 
 command = typer.Typer(help="List, add, change and remove sites.", no_args_is_help=True, rich_markup_mode=None)

@@ -8,12 +8,12 @@ import typer
 
 from engine.config import load_settings
 from engine.errors import BadInput, printable
-from engine.operate.destination import STANDARD_STREAM, new_file
+from engine.operate.output_files import STANDARD_STREAM, new_file
+from engine.operate.site_changes import update_index
 from engine.operate.site_lists import importing, reading
 from engine.operate.site_lists.listing import Listing
 from engine.operate.site_lists.writing import WRITERS
-from engine.operate.sites import update_index
-from engine.store import sites
+from engine.store.crawl import sites
 from engine.store.database import Store
 
 SHOWN_PROBLEMS = 50

@@ -8,8 +8,9 @@ import typer
 
 from engine.config import load_settings
 from engine.errors import BadInput
-from engine.store import accounts, sites
+from engine.store.crawl import sites
 from engine.store.database import Connection, Store
+from engine.store.users import accounts
 from engine.web.credentials import checked_name, digest, hash_password, new_token
 
 command = typer.Typer(no_args_is_help=True, help="Manage accounts, their groups and their API tokens.")

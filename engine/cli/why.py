@@ -9,7 +9,7 @@ import typer
 
 from engine.config import Settings, load_settings
 from engine.errors import OrbweaveError, printable
-from engine.operate.launch import scrapy_command
+from engine.operate.crawl_command import scrapy_command
 from engine.operate.why import Answer, explain
 from engine.store.database import Store
 

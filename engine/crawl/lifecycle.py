@@ -2,7 +2,7 @@
 
 from copy import copy
 
-from engine.crawl.pacing import http_date
+from engine.crawl.host_throttle import http_date
 from engine.crawl.revisit import MEMORY, next_visit
 from engine.document import Document, Kind
 from engine.model import Excluded, Failed, Fetched, Page, Postponed, Reason, Redirected, Role, Unchanged, Visit

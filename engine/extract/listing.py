@@ -9,7 +9,7 @@ from lxml import etree
 
 from engine.document import Document, Link, LinkFlag, Resource
 from engine.extract.dates import parse_date
-from engine.extract.files.package import local_name
+from engine.extract.files.zip_package import local_name
 from engine.extract.interface import Unreadable
 from engine.extract.links import MAX_ANCHOR_LENGTH, MAX_LINKS
 from engine.extract.strings import decode, squeeze

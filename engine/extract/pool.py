@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 from engine.document import Document, Resource
 from engine.errors import Unavailable
-from engine.extract.formats import unread
+from engine.extract.extraction import unread
 from engine.extract.worker import HEADER, frame
 
 SECONDS_PER_FILE = 30.0

@@ -10,7 +10,7 @@ import socket
 import struct
 from contextlib import suppress
 
-from engine.extract.formats import extract
+from engine.extract.extraction import extract
 
 HEADER = struct.Struct("!Q")
 

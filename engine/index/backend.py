@@ -8,7 +8,7 @@ from typing import Protocol
 from engine.config import Settings
 from engine.index.document import IndexDocument
 from engine.index.query import Query
-from engine.index.stretches import Stretch
+from engine.index.text_chunks import Stretch
 
 FACET_VALUES = 50
 OUTDATED = "The index was built by another release of Orbweave. Run `orbweave reindex`."

@@ -10,7 +10,7 @@ Way = Literal["loose", "exact", "together", "near", "phrase", "name"]
 
 @dataclass(frozen=True, slots=True)
 class Match:
-    """BM25 of some text in one field. engine.ranking.profile.FieldWeights describes the ways."""
+    """BM25 of some text in one field. engine.index.ranking_profile.FieldWeights describes the ways."""
 
     field: str
     way: Way

@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from engine.index.query import AnyMarked, AnyOf, AnyWord, Boosted, Match, Query, Where
-from engine.ranking.profile import Profile
+from engine.index.ranking_profile import Profile
 from engine.text.tokens import marked
 
 

@@ -8,9 +8,9 @@ from pydantic import SecretStr
 
 from engine.config import Settings, read_toml
 from engine.errors import BadInput, Unavailable
-from engine.operate.destination import new_folder
+from engine.operate.output_files import new_folder
 from engine.search.searcher import WORDS_FILE
-from engine.store import copies
+from engine.store.backup import sqlite_copy
 from engine.store.database import STORE_FILE, Store
 
 _OWN_FILES = ("orbweave.toml", WORDS_FILE)
@@ -23,7 +23,7 @@ def back_up(settings: Settings, target: Path) -> list[str]:
         raise BadInput(f"There is no store in {settings.home}. Set ORBWEAVE_HOME to the installation's folder.")
     with Store(settings) as store, new_folder(target, private=True) as folder:
         (folder / STORE_FILE).touch(0o600)
-        copies.write_copy(store, folder / STORE_FILE)
+        sqlite_copy.write_copy(store, folder / STORE_FILE)
         for file in _own_files(settings.home):
             _copy_privately(file, folder / file.name)
         return sorted(file.name for file in folder.iterdir())
@@ -53,14 +53,14 @@ def restore(settings: Settings, source: Path) -> list[str]:
 
 def _load(file: Path, target: Store) -> None:
     with target.read() as db:
-        if not copies.is_unused(db):
+        if not sqlite_copy.is_unused(db):
             fresh = "ORBWEAVE_DATABASE_URL to an empty database" if target.shared else "ORBWEAVE_HOME to a new folder"
             raise BadInput(f"The store at {target.location} is in use, and a restore overwrites nothing. Set {fresh}.")
     # Opening a backup from an older release migrates it, so a copy is opened.
     with TemporaryDirectory(prefix="restore-", dir=target.settings.home) as scratch:
-        copies.check_copy(shutil.copyfile(file, Path(scratch, STORE_FILE)))
+        sqlite_copy.check_copy(shutil.copyfile(file, Path(scratch, STORE_FILE)))
         with Store(target.settings.model_copy(update={"home": Path(scratch), "database_url": None})) as copy:
-            copies.load_copy(copy, target)
+            sqlite_copy.load_copy(copy, target)
 
 
 def _own_files(folder: Path) -> list[Path]:

@@ -9,8 +9,9 @@ from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from engine.errors import OrbweaveError
-from engine.store import facts, gauges
+from engine.store import facts
 from engine.store.database import Store
+from engine.store.reports import installation_totals
 
 PATIENCE_SECONDS = 3
 
@@ -58,7 +59,7 @@ def _examine(store: Store) -> Health:
     try:
         with closing(open_backend(store.settings)) as backend:
             with store.read() as db:
-                expected = gauges.any_indexed(db)
+                expected = installation_totals.any_indexed(db)
             backend.reader()  # refuses one that is outdated or damaged
             identity, documents = backend.identity(), backend.count()
             # None while a new index is being swapped in.

@@ -10,8 +10,8 @@ from prometheus_client.core import GaugeMetricFamily
 from engine.errors import Unavailable
 from engine.operate import health
 from engine.options import DAY
-from engine.store import gauges
 from engine.store.database import Store
+from engine.store.reports import installation_totals
 
 CONTENT_TYPE = CONTENT_TYPE_PLAIN_0_0_4
 
@@ -71,8 +71,8 @@ class _Installation:
         # Old runs are dropped from the store, so totals would fall, which Prometheus takes for a restart.
         now = time.time()
         with self.store.read() as db:
-            levels, work = gauges.levels(db, now), gauges.work_since(db, now - DAY)
-            endings, last = gauges.endings_since(db, now - DAY), gauges.last_finished(db)
+            levels, work = installation_totals.levels(db, now), installation_totals.work_since(db, now - DAY)
+            endings, last = installation_totals.endings_since(db, now - DAY), installation_totals.last_finished(db)
         for name, meaning in _LEVELS.items():
             yield GaugeMetricFamily(f"orbweave_{name}", meaning, levels[name])
         for name, meaning in _WORK.items():

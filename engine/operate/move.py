@@ -8,8 +8,9 @@ from engine.config import Settings
 from engine.errors import BadInput, Unavailable
 from engine.index.backend import open_backend
 from engine.index.sync import Sync, SyncReport
-from engine.store import copies, jobs, transfer
+from engine.store.backup import postgres_transfer, sqlite_copy
 from engine.store.database import STORE_FILE, Store
+from engine.store.scheduling import jobs
 
 
 def move(settings: Settings, on_table: Callable[[str, int], None]) -> SyncReport:
@@ -26,7 +27,7 @@ def move(settings: Settings, on_table: Callable[[str, int], None]) -> SyncReport
         _check_cluster(settings)
         with Store(settings) as target:
             _check_unused(target)
-            transfer.copy(source, target, on_table)
+            postgres_transfer.copy(source, target, on_table)
             return _index(target)
 
 
@@ -38,7 +39,7 @@ def _check_idle(source: Store) -> None:
 
 def _check_unused(target: Store) -> None:
     with target.read() as db:
-        if not copies.is_unused(db):
+        if not sqlite_copy.is_unused(db):
             raise BadInput(
                 f"{target.location} is in use. Nothing was moved. Set ORBWEAVE_DATABASE_URL to an empty database."
             )

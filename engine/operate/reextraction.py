@@ -3,12 +3,14 @@
 import asyncio
 from dataclasses import dataclass, field
 
+from engine.crawl import recording
 from engine.document import Document, Resource
 from engine.extract.pool import ExtractionPool
 from engine.model import Page, Reason, Site
-from engine.store import pages, recording, signals, sites, snapshots
+from engine.store.crawl import pages, sites, snapshots
+from engine.store.crawl.snapshots import Snapshot
 from engine.store.database import Store, chunks
-from engine.store.snapshots import Snapshot
+from engine.store.signals import page_signals
 
 _BATCH = 32
 # Other pages have no snapshot, or one that is not all of the page.
@@ -32,7 +34,7 @@ async def _extract_all(store: Store) -> Reextraction:
     try:
         for site in every:
             with store.read() as db:
-                page_ids = signals.with_snapshots(db, site.id)
+                page_ids = page_signals.with_snapshots(db, site.id)
             for chunk in chunks(page_ids, _BATCH):
                 await _extract_batch(store, pool, site, chunk, result)
     finally:
@@ -64,7 +66,7 @@ def _store(store: Store, site: Site, extracted: list[tuple[Page, Snapshot, Resou
     """Leaves out the pages that a crawl has changed or removed meanwhile."""
     page_ids = [page.id for page, *_ in extracted]
     with store.write() as db:
-        current, times = pages.by_ids(db, page_ids), signals.snapshot_times(db, page_ids)
+        current, times = pages.by_ids(db, page_ids), page_signals.snapshot_times(db, page_ids)
         unchanged = [
             (current[page.id], resource, document)
             for page, taken, resource, document in extracted

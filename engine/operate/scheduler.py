@@ -10,13 +10,15 @@ from dataclasses import replace
 
 from engine.errors import OrbweaveError, Unavailable
 from engine.model import Site
-from engine.operate import nodes, planning
-from engine.operate.fleet import Fleet, Outages
-from engine.operate.nodes import Node
-from engine.operate.planning import Job, Standing
-from engine.store import claims, frontier, jobs, marks, runs, sites
-from engine.store.claims import Claim
+from engine.operate import crawl_nodes, schedule_policy
+from engine.operate.crawl_nodes import Node
+from engine.operate.node_status import Fleet, Outages
+from engine.operate.schedule_policy import Job, Standing
+from engine.store.crawl import frontier, runs, sites
 from engine.store.database import Store
+from engine.store.indexing import index_queue
+from engine.store.scheduling import claims, jobs
+from engine.store.scheduling.claims import Claim
 
 SYNC_SECONDS = 5
 
@@ -34,7 +36,7 @@ def crawl_now(store: Store, site: Site) -> bool:
 class Scheduler:
     def __init__(self, store: Store) -> None:
         self._store, self._settings = store, store.settings
-        self._fleet = Fleet(nodes.configured(store.settings))
+        self._fleet = Fleet(crawl_nodes.configured(store.settings))
         self._standings: list[Standing] = []
         self._outages = Outages()
 
@@ -153,14 +155,14 @@ class Scheduler:
         limit, days, now = self._settings.schedule_jobs, self._settings.deep_crawl_days, time.time()
         deep = {standing.site.id for standing in waiting if standing.needs_deep_crawl(now, days)}
         taken_hosts = {host for standing in self._standings if standing.busy for host in standing.hosts}
-        slots = planning.free_slots(waiting, self._fleet.loads, limit)
-        for job in planning.jobs_for(waiting, deep, taken_hosts, slots):
+        slots = schedule_policy.free_slots(waiting, self._fleet.loads, limit)
+        for job in schedule_policy.jobs_for(waiting, deep, taken_hosts, slots):
             if not stop.is_set():
                 self._place(job, limit)
 
     def _place(self, job: Job, limit: float) -> bool:
         """Start a job on the best node that takes it. False if that is full, or others have claimed the sites."""
-        while candidates := planning.nodes_for(job.sites[0], self._fleet.loads):
+        while candidates := schedule_policy.nodes_for(job.sites[0], self._fleet.loads):
             node, name = candidates[0], uuid.uuid4().hex
             if len(self._fleet.loads[node]) >= limit or not (won := self._claim(job, name, node, limit)):
                 return False
@@ -173,7 +175,7 @@ class Scheduler:
 
     def _claim(self, job: Job, name: str, node: Node, limit: float) -> list[Standing]:
         """The sites that no other scheduler got to first; none if one has just filled the node."""
-        until = time.time() + nodes.START_SECONDS + self._settings.lease_seconds
+        until = time.time() + crawl_nodes.START_SECONDS + self._settings.lease_seconds
         with self._store.write() as db:
             self._fleet.loads[node] |= claims.jobs_on(db, node.name)
             return [
@@ -187,7 +189,7 @@ class Scheduler:
         if any(self._fleet.loads.values()) or any(standing.busy for standing in self._standings):
             return  # every job catches up as it ends
         with self._store.read() as db:
-            if not marks.count(db):
+            if not index_queue.count(db):
                 return
         from engine.index.sync import Sync
 

@@ -6,11 +6,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from engine.model import Reason, Site
-from engine.operate.reasons import WORDS
-from engine.store import frontier, holds, jobs, marks, pages, runs, signals, sites
+from engine.operate.reason_texts import WORDS
+from engine.store.crawl import frontier, held_visits, pages, runs, sites
+from engine.store.crawl.runs import Run
 from engine.store.database import Connection, Store
-from engine.store.jobs import JobRecord
-from engine.store.runs import Run
+from engine.store.indexing import index_queue
+from engine.store.scheduling import jobs
+from engine.store.scheduling.jobs import JobRecord
+from engine.store.signals import page_signals
 
 _ENDINGS = {
     "finished": "finished",
@@ -45,7 +48,7 @@ class Overview:
 
 def overview(store: Store) -> Overview:
     with store.read() as db:
-        latest, held = runs.latest(db), holds.count_blocked(db)
+        latest, held = runs.latest(db), held_visits.count_blocked(db)
         running = jobs.running(db, store.settings.home, time.time())
         statuses = [
             SiteStatus(
@@ -59,7 +62,9 @@ def overview(store: Store) -> Overview:
             )
             for site in sites.every(db)
         ]
-        return Overview(statuses, sum(status.pages for status in statuses), marks.count(db), signals.rejected(db))
+        return Overview(
+            statuses, sum(status.pages for status in statuses), index_queue.count(db), page_signals.rejected(db)
+        )
 
 
 def counted(number: int, noun: str) -> str:

@@ -3,11 +3,14 @@
 import shlex
 from dataclasses import dataclass, field
 
+from engine.crawl import reachability
 from engine.crawl.admission import Admission
 from engine.model import Page, Reason, Role, Site
-from engine.operate.reasons import WORDS
-from engine.store import holds, marks, pages, robots, signals, sites, survey, visits
+from engine.operate.reason_texts import WORDS
+from engine.store.crawl import held_visits, pages, robots_rules, sites, visits
 from engine.store.database import Connection, Store
+from engine.store.indexing import index_queue
+from engine.store.signals import page_signals
 from engine.timestamps import iso
 from engine.urls import host_of, origin_of, parse_url, url_key
 
@@ -71,7 +74,7 @@ def _unknown(db: Connection, site: Site, url: str) -> Answer:
         return worded(url, site, Reason.QUEUED, "the site has not been crawled")
     if start.reason in _HOST_TROUBLE or (start.reason is Reason.ROBOTS and site.crawled_at is None):
         return worded(url, site, start.reason, start.detail)
-    if line := robots.of(db, site.id, origin_of(url)).blocking_line(url):
+    if line := robots_rules.of(db, site.id, origin_of(url)).blocking_line(url):
         return worded(url, site, Reason.ROBOTS, f"{origin_of(url)}/robots.txt, {line}")
     answer = worded(url, site, Reason.NEVER_LINKED, None)
     counts = pages.count_by_reason(db, site.id)
@@ -103,7 +106,7 @@ def _known(db: Connection, site: Site, page: Page) -> Answer:
 
 def _cause(db: Connection, page: Page, reason: Reason) -> Reason:
     """A page is also left without a route where the links to it are still there, and have turned nofollow."""
-    return Reason.NOFOLLOW if reason is Reason.ORPHANED and survey.is_linked_with_nofollow(db, page) else reason
+    return Reason.NOFOLLOW if reason is Reason.ORPHANED and reachability.is_linked_with_nofollow(db, page) else reason
 
 
 def _add_standing(db: Connection, site: Site, page: Page, answer: Answer) -> None:
@@ -117,12 +120,12 @@ def _add_standing(db: Connection, site: Site, page: Page, answer: Answer) -> Non
         notes.append("As it is only shown inside pages, it is found with filetype:, such as filetype:image.")
     if not site.public:
         notes.append(f"On the web, only these groups find it: {', '.join(site.groups)}.")
-    if (hold := holds.of_page(db, page.id)) and hold.blocked:
+    if (hold := held_visits.of_page(db, page.id)) and hold.blocked:
         cause = _cause(db, page, hold.reason)
         change = "overwrite it" if cause is Reason.INDEXED else f"remove it ({WORDS[cause].label})"
         notes.append(f"The guard holds a change that would {change}.")
         answer.advice = f"If that is right, apply it with: orbweave site confirm {shlex.quote(site.name)}"
-    standing = signals.standing(db, page.id)
+    standing = page_signals.standing(db, page.id)
     if standing and standing.original_id and (original := pages.get(db, standing.original_id)):
         answer.target = original.url
         notes.append(f"It is a near copy of {original.url}, and is folded under it where both match.")
@@ -130,7 +133,7 @@ def _add_standing(db: Connection, site: Site, page: Page, answer: Answer) -> Non
         notes.append(f"It is ranked lower: {' '.join(standing.notes)}")
     if standing and standing.rejected:
         answer.searchable, answer.reason = False, Reason.REJECTED
-    elif standing is None and marks.is_marked(db, page.id):
+    elif standing is None and index_queue.is_marked(db, page.id):
         answer.searchable, answer.reason = False, Reason.INDEX_BEHIND
     if not answer.searchable:
         plain = worded(page.url, site, answer.reason, standing.rejected if standing else None)

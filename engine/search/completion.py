@@ -9,10 +9,10 @@ from itertools import accumulate, compress, islice
 from engine.index.backend import Reader, Scored
 from engine.index.fields import title_names
 from engine.index.query import EMBEDDED, AnyWord, Match, Prefix, Where
-from engine.ranking.prior import SPAM
-from engine.search.planning import Plan, phrase
+from engine.search import query_parser
+from engine.search.query_plan import Plan, phrase
 from engine.search.results import Hit
-from engine.text import language
+from engine.signals.prior import SPAM
 from engine.text.dictionary import Dictionary
 from engine.text.folding import Folded, fold
 from engine.text.tokens import STOP_WORDS, UNSPACED, UNSPACED_RUN, tokens, words
@@ -31,8 +31,8 @@ def complete(reader: Reader, dictionary: Dictionary, typed: str, visible: Where,
     folded = Folded(typed := " ".join(typed.split()))
     if not (last := _LAST_WORD.search(folded.text)) or len(last[0]) > LONGEST_OFFER:
         return []
-    choices = language.parse(typed)
-    if choices and choices[-1][-1].kind not in (language.WORD, language.PHRASE, "intitle"):
+    choices = query_parser.parse(typed)
+    if choices and choices[-1][-1].kind not in (query_parser.WORD, query_parser.PHRASE, "intitle"):
         return []  # a site, a type or a date is no word of a page
     begun, before = last[0], typed[: folded.original(last.start())]
     context = [word for word in before.split() if ":" not in word and not word.startswith("-")]

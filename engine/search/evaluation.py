@@ -10,12 +10,12 @@ from statistics import fmean
 from tempfile import TemporaryDirectory
 
 from engine.errors import BadInput
-from engine.ranking.profile import Profile, load_profile
+from engine.index.ranking_profile import Profile, load_profile
 from engine.search.results import SearchRequest
 from engine.search.searcher import Searcher
-from engine.store import signals
-from engine.store.aliases import shown_as
+from engine.store.crawl.page_aliases import shown_as
 from engine.store.database import Store, chunks
+from engine.store.signals import page_signals
 from engine.urls import parse_url, resolve, url_key
 
 DEPTH = 10
@@ -104,7 +104,7 @@ def trying(store: Store, profile: Profile) -> Iterator[Searcher]:
     with TemporaryDirectory(prefix="eval-", dir=store.settings.home) as folder:
         backend, composer = EmbeddedBackend(Path(folder)), Composer(profile.prior, time.time())
         with backend.rebuild() as writer, store.read() as db:
-            for chunk in chunks(signals.every_id(db), 200):
-                writer.write([one.document for one in composer.compose(db, signals.by_ids(db, chunk))], [])
+            for chunk in chunks(page_signals.every_id(db), 200):
+                writer.write([one.document for one in composer.compose(db, page_signals.by_ids(db, chunk))], [])
         with closing(Searcher(store, profile, backend)) as searcher:
             yield searcher

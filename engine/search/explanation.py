@@ -5,9 +5,9 @@ from typing import Any
 
 from engine.index.backend import Reader, Scored
 from engine.index.query import Where
+from engine.index.ranking_profile import Profile
 from engine.index.scoring import clauses
-from engine.ranking.profile import Profile
-from engine.search.planning import Plan
+from engine.search.query_plan import Plan
 
 
 def explain(reader: Reader, profile: Profile, plan: Plan, hits: list[Scored]) -> list[dict[str, Any]]:

@@ -7,19 +7,20 @@ from typing import get_args
 
 from engine.errors import BadInput, unknown
 from engine.index.backend import Backend, Reader, Scored, open_backend
-from engine.ranking.profile import Profile, load_profile
+from engine.index.ranking_profile import Profile, load_profile
 from engine.search import completion
 from engine.search.cache import ResultCache
 from engine.search.explanation import explain
-from engine.search.marking import Marker, marker
-from engine.search.planning import Plan, plan, visible_to
+from engine.search.highlighting import Marker, marker
+from engine.search.query_plan import Plan, plan, visible_to
 from engine.search.results import FacetValue, Hit, Results, SearchRequest, Sort
 from engine.search.selection import Selection, result_of, select
 from engine.search.snippets import in_reading_order, snippet
 from engine.search.spelling import Suggestion, suggest
-from engine.store import facts, pins
+from engine.store import facts
 from engine.store.database import Store
-from engine.store.pins import Pin
+from engine.store.users import pins
+from engine.store.users.pins import Pin
 from engine.text.dictionary import Dictionary
 from engine.text.files import read_lines
 from engine.timestamps import iso

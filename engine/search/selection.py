@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from engine.index.backend import Reader, Scored
 from engine.index.fields import url_id
 from engine.index.query import AnyOf, Is, Query, Where
-from engine.search.planning import Plan, every_word
+from engine.search.query_plan import Plan, every_word
 from engine.search.results import SearchRequest
-from engine.store.pins import Pin
+from engine.store.users.pins import Pin
 
 MOST_RIVALS = 50  # copies on other sites that are looked at, beyond one for each hit
 

@@ -9,11 +9,11 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from engine.index.document import IndexDocument
-from engine.index.stretches import Stretch
-from engine.search.marking import SHORT, Marker, holds, marker, places
+from engine.index.text_chunks import Stretch
+from engine.search.highlighting import SHORT, Marker, holds, marker, places
+from engine.search.query_parser import parse, scored_text
 from engine.search.results import Span
 from engine.text.folding import Folded
-from engine.text.language import parse, scored_text
 from engine.text.tokens import UNSPACED_RUN
 
 LENGTH = 240  # in Latin letters; a Chinese character counts as two

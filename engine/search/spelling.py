@@ -8,7 +8,7 @@ from typing import NamedTuple
 from engine.index.backend import Reader
 from engine.index.query import AnyWord, Is, Match, Query
 from engine.search.completion import complete
-from engine.search.planning import Plan, phrase
+from engine.search.query_plan import Plan, phrase
 from engine.text import pinyin
 from engine.text.dictionary import Dictionary
 from engine.text.folding import fold

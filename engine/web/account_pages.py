@@ -7,14 +7,14 @@ from fastapi import APIRouter, Depends, Form, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
 
 from engine.errors import BadInput
-from engine.store import accounts
-from engine.web import credentials, forms, language, personal
-from engine.web.forms import Field
-from engine.web.rendering import THEME_COOKIE, render, see_other
+from engine.store.users import accounts
+from engine.web import credentials, csrf, language, personalization
+from engine.web.csrf import Field
 from engine.web.services import services
-from engine.web.visitor import SESSION_COOKIE, address, set_cookie, visitor
+from engine.web.templating import THEME_COOKIE, render, see_other
+from engine.web.viewer import SESSION_COOKIE, address, set_cookie, visitor
 
-router = APIRouter(include_in_schema=False, dependencies=[Depends(forms.protect)])
+router = APIRouter(include_in_schema=False, dependencies=[Depends(csrf.protect)])
 
 # Browsers read //host and /\host as another site, and skip tabs and line breaks while they do.
 _OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
@@ -84,7 +84,11 @@ def preferences_page(request: Request) -> Response:
     visitor(request)
     days = services(request).store.settings.feedback_days
     return render(
-        request, "preferences.html", opted_in=personal.opted_in(request), taste=personal.taste(request), days=days
+        request,
+        "preferences.html",
+        opted_in=personalization.opted_in(request),
+        taste=personalization.taste(request),
+        days=days,
     )
 
 
@@ -98,14 +102,14 @@ def save_preferences(
     response = see_other("/preferences", done="saved")
     set_cookie(request, response, language.COOKIE, hl)
     set_cookie(request, response, THEME_COOKIE, None if theme == "system" else theme)
-    if personal_ranking != personal.opted_in(request):
-        set_cookie(request, response, personal.COOKIE, personal.EMPTY if personal_ranking else None)
+    if personal_ranking != personalization.opted_in(request):
+        set_cookie(request, response, personalization.COOKIE, personalization.EMPTY if personal_ranking else None)
     return response
 
 
 @router.post("/preferences/clear")
 def clear_history(request: Request) -> Response:
     response = see_other("/preferences", done="cleared")
-    if personal.opted_in(request):
-        set_cookie(request, response, personal.COOKIE, personal.EMPTY)
+    if personalization.opted_in(request):
+        set_cookie(request, response, personalization.COOKIE, personalization.EMPTY)
     return response

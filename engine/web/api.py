@@ -10,13 +10,13 @@ from pydantic import Field, TypeAdapter
 from engine.model import Page
 from engine.search.results import Results
 from engine.search.searcher import MAX_DEPTH, MAX_LIMIT
-from engine.web import personal, searching
-from engine.web.access import MAX_ID, visible_page
-from engine.web.guard import from_elsewhere
-from engine.web.searching import Typed
+from engine.web import personalization, search_parameters
+from engine.web.cors import share
+from engine.web.page_access import MAX_ID, visible_page
+from engine.web.request_guard import from_elsewhere
+from engine.web.search_parameters import Typed
 from engine.web.services import services
-from engine.web.sharing import share
-from engine.web.visitor import address, visitor
+from engine.web.viewer import address, visitor
 
 
 @dataclass
@@ -36,7 +36,7 @@ PageId = Annotated[int, Query(ge=1, le=MAX_ID, description="The hit's id.")]
 _results = TypeAdapter(Results)
 
 
-class ApiParameters(searching.SearchParameters):
+class ApiParameters(search_parameters.SearchParameters):
     limit: int = Field(10, ge=1, le=MAX_LIMIT, description="How many hits a page has.")
     facets: bool = Field(False, description="Also give facets and related words.")
     explain: bool = Field(False, description="Give each factor's share of a score. For administrators only.")
@@ -55,7 +55,7 @@ def _search(request: Request, asked: ApiParameters) -> Response:
     if asked.explain and not visitor(request).admin:
         raise HTTPException(403, "Only an administrator may ask for explain.")
     more = {"limit": asked.limit, "facets": asked.facets, "explain": asked.explain}
-    results = searching.search(request, asked, record=asked.record, **more)
+    results = search_parameters.search(request, asked, record=asked.record, **more)
     return Response(_results.dump_json(results), media_type="application/json")
 
 
@@ -77,7 +77,7 @@ def click(
     """Say that the searcher opened a hit. The answer is the same whether or not the hit exists."""
     if page := _judged_page(request, id):
         services(request).journal.clicked(page.id, q, position, _client(request))
-        personal.learn(request, response, page)
+        personalization.learn(request, response, page)
 
 
 @router.post("/return", status_code=204)

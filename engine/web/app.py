@@ -5,10 +5,10 @@ from typing import Any
 from fastapi import FastAPI
 
 from engine import __version__
-from engine.web import account_pages, api, assets, integration, search_page, snapshot_page
+from engine.web import account_pages, api, assets, monitoring_routes, search_page, snapshot_page
 from engine.web.console import routes as console
-from engine.web.failures import handle_failures
-from engine.web.guard import Guard
+from engine.web.error_pages import handle_failures
+from engine.web.request_guard import Guard
 from engine.web.services import Services
 
 MAX_FORM_BYTES = 64 * 2**10
@@ -34,7 +34,7 @@ def create_app(services: Services, *, loopback: bool = True) -> Guard:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.services = services
-    for part in (api, search_page, snapshot_page, assets, account_pages, integration, console):
+    for part in (api, search_page, snapshot_page, assets, account_pages, monitoring_routes, console):
         app.include_router(part.router)
     handle_failures(app)
     return Guard(app, services.store.settings, loopback)

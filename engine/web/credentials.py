@@ -11,10 +11,10 @@ from argon2.exceptions import VerificationError
 
 from engine.errors import BadInput
 from engine.options import DAY
-from engine.store import accounts
-from engine.store.accounts import User
 from engine.store.database import Connection, Store
-from engine.web.pseudonyms import current_key, pseudonym
+from engine.store.users import accounts
+from engine.store.users.accounts import User
+from engine.web.client_ids import current_key, pseudonym
 
 SESSION_SECONDS = 14 * DAY
 THROTTLE_SECONDS = 15 * 60

@@ -8,12 +8,12 @@ from fastapi import APIRouter, Query, Request, Response
 from engine.document import Kind
 from engine.search.results import Hit, Results, SearchRequest
 from engine.search.searcher import MAX_DEPTH
-from engine.store import snapshots
-from engine.web import searching
-from engine.web.access import may_show
-from engine.web.rendering import render
+from engine.store.crawl import snapshots
+from engine.web import search_parameters
+from engine.web.page_access import may_show
 from engine.web.services import services
-from engine.web.visitor import visitor
+from engine.web.templating import render
+from engine.web.viewer import visitor
 
 HITS = 10
 IMAGES = 30
@@ -23,11 +23,11 @@ router = APIRouter(include_in_schema=False)
 
 
 @router.api_route("/", methods=["GET", "HEAD"])
-def search_page(request: Request, asked: Annotated[searching.SearchParameters, Query()]) -> Response:
-    if not request.query_params.keys() & searching.SearchParameters.model_fields.keys():
+def search_page(request: Request, asked: Annotated[search_parameters.SearchParameters, Query()]) -> Response:
+    if not request.query_params.keys() & search_parameters.SearchParameters.model_fields.keys():
         return render(request, "home.html", everything=_everything(request))
     images = asked.filetype == Kind.IMAGE
-    results = searching.search(request, asked, limit=IMAGES if images else HITS, facets=True)
+    results = search_parameters.search(request, asked, limit=IMAGES if images else HITS, facets=True)
     if not results.total and not (everything := _everything(request)).total:
         return render(request, "home.html", everything=everything, query=asked.q)
     return render(

@@ -14,11 +14,11 @@ from engine.errors import BadInput, Unavailable
 from engine.operate import logs
 from engine.search.searcher import Searcher
 from engine.store.database import Store
-from engine.web import upkeep
+from engine.web import background_tasks
 from engine.web.app import create_app
 from engine.web.credentials import offer_setup
-from engine.web.guard import access_log, is_loopback
-from engine.web.journal import Journal
+from engine.web.feedback_queue import Journal
+from engine.web.request_guard import access_log, is_loopback
 from engine.web.services import Services
 
 GRACE_SECONDS = 10
@@ -46,7 +46,7 @@ def serve(settings: Settings, host: str, port: int, *, log_requests: bool = Fals
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, server.handle_exit)
         _announce(store, address, port)
-        with upkeep.running(store, services.journal):
+        with background_tasks.running(store, services.journal):
             server.run([listener])
 
 

@@ -8,7 +8,7 @@ from fastapi import Request
 
 from engine.search.searcher import Searcher
 from engine.store.database import Store
-from engine.web.journal import Journal
+from engine.web.feedback_queue import Journal
 
 
 @dataclass(frozen=True)

@@ -7,14 +7,14 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from markupsafe import Markup
 
 from engine.model import Page
-from engine.store import snapshots
-from engine.store.snapshots import Snapshot
-from engine.web.access import PathId, may_show, visible_page
+from engine.store.crawl import snapshots
+from engine.store.crawl.snapshots import Snapshot
 from engine.web.assets import source
-from engine.web.reader import readable_copy
-from engine.web.rendering import render
-from engine.web.searching import Typed
+from engine.web.page_access import PathId, may_show, visible_page
+from engine.web.search_parameters import Typed
 from engine.web.services import services
+from engine.web.snapshot_html import readable_copy
+from engine.web.templating import render
 
 router = APIRouter(include_in_schema=False)
 

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from engine.model import Reason
-from engine.store import pages, snapshots
+from engine.store.crawl import pages, snapshots
 from engine.urls import url_key
 from tests.support.installation import Installation
 from tests.support.website import Reply, Website

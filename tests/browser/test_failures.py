@@ -43,7 +43,7 @@ def test_ordinary_pages_never_import_playwright(website, orbweave):
     )
     orbweave.variables["PYTHONPROFILEIMPORTTIME"] = "1"
     imports = orbweave.crawl().stderr
-    assert "spiders.rendering.renderer" in imports
+    assert "crawler.rendering.renderer" in imports
     assert "playwright" not in imports
 
 

@@ -1,7 +1,7 @@
 """`orbweave why` on the command line. The other crawl tests check each reason where it arises."""
 
 from engine.model import Reason
-from engine.operate.reasons import WORDS
+from engine.operate.reason_texts import WORDS
 from tests.support.website import links
 
 

@@ -6,7 +6,7 @@ import zipfile
 import pytest
 
 from benchmarks.servers import Scrapyd, wait_until
-from engine.store import sites
+from engine.store.crawl import sites
 from tests.support.installation import BIN, Installation
 
 

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from benchmarks.servers import Scrapyd
-from engine.store import runs
+from engine.store.crawl import runs
 from tests.support.installation import BIN, PROJECT
 
 CONF = (PROJECT / "deploy/scrapyd.conf").read_text()

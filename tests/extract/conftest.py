@@ -1,7 +1,7 @@
 import pytest
 
 from engine.document import Resource
-from engine.extract.formats import extract
+from engine.extract.extraction import extract
 
 
 @pytest.fixture(scope="session")

@@ -13,9 +13,9 @@ import pytest
 from PIL import ExifTags, Image, PngImagePlugin
 
 from engine.document import Kind, Link, LinkFlag, Resource
-from engine.extract import catalogue, formats, interface, links, listing, pool
-from engine.extract.files import image, package, pdf, pdf_text
-from engine.extract.formats import guess
+from engine.extract import extraction, format_registry, interface, links, listing, pool
+from engine.extract.extraction import guess
+from engine.extract.files import image, pdf, pdf_text, zip_package
 from tests.extract.make_samples import SAMPLES, WORDS
 
 FILETYPES = ["pdf", "docx", "doc", "odt", "rtf", "epub", "xlsx", "xls", "ods", "pptx", "ppt", "odp"]
@@ -152,7 +152,7 @@ def test_a_download_with_a_title_keeps_the_name_that_it_is_saved_under(read):
 
 
 def test_a_download_that_is_too_large_to_tell_is_not_called_text():
-    document = formats.unread(Resource("http://site.test/get?id=3", b"", {"content-type": UNKNOWN}), "too large")
+    document = extraction.unread(Resource("http://site.test/get?id=3", b"", {"content-type": UNKNOWN}), "too large")
     assert (document.kind, document.filetype, document.content_type) == (Kind.DOCUMENT, "", UNKNOWN)
 
 
@@ -168,7 +168,7 @@ def test_an_encrypted_file_says_so(read):
 
 
 def test_a_zip_bomb_is_refused(read, monkeypatch):
-    monkeypatch.setattr(package, "MAX_UNPACKED_BYTES", 2**20)
+    monkeypatch.setattr(zip_package, "MAX_UNPACKED_BYTES", 2**20)
     bomb = zipped({"word/document.xml": " " * 2**21})
     assert "more than 1 MB" in read(bomb, UNKNOWN, url="http://site.test/a.docx").problem
 
@@ -306,13 +306,13 @@ def test_the_bytes_have_the_last_word(read, body, content_type, kind):
 
 def test_the_manual_lists_every_format_and_limit():
     manual = (Path(__file__).parents[2] / "docs/content.md").read_text()
-    assert [one.filetype for one in catalogue.BUILT_IN if f"`{one.filetype}`" not in manual] == []
+    assert [one.filetype for one in format_registry.BUILT_IN if f"`{one.filetype}`" not in manual] == []
     limits = [
         f"{links.MAX_LINKS:,} links",
         f"{links.MAX_ANCHORS_PER_LINK} distinct texts of {links.MAX_ANCHOR_LENGTH} characters",
         f"{interface.MAX_TEXT_LENGTH:,} characters",
-        f"{formats.MAX_TITLE_LENGTH} characters; {formats.MAX_META_LENGTH:,} characters",
-        f"{listing.MAX_UNPACKED_BYTES >> 20} MB; {package.MAX_UNPACKED_BYTES >> 20} MB",
+        f"{extraction.MAX_TITLE_LENGTH} characters; {extraction.MAX_META_LENGTH:,} characters",
+        f"{listing.MAX_UNPACKED_BYTES >> 20} MB; {zip_package.MAX_UNPACKED_BYTES >> 20} MB",
         f"{pdf.MAX_PAGES:,} pages",
         f"{image.MAX_PIXELS:,} pixels",
         f"{pool.SECONDS_PER_FILE:g} seconds and {pool.MEMORY_PER_WORKER >> 30} GB",

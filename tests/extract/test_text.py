@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.document import Resource
-from engine.extract.formats import MAX_META_LENGTH
-from engine.extract.html.problems import parse_errors
+from engine.extract.extraction import MAX_META_LENGTH
+from engine.extract.html.markup_problems import parse_errors
 
 CHINESE = "我们的图书馆每天上午九点开门，读者可以在这里借阅中文书籍和期刊。"
 

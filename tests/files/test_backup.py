@@ -6,7 +6,8 @@ import pytest
 
 from engine.errors import BadInput
 from engine.operate.backup import back_up, restore
-from engine.store import facts, sites
+from engine.store import facts
+from engine.store.crawl import sites
 from tests.files.in_process import InProcess
 
 

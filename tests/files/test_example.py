@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import httpx
 
 from engine.operate import reports
-from engine.store import sites
+from engine.store.crawl import sites
 from example.__main__ import NAME, SUGGESTIONS
 from tests.support.website import Reply
 

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 from warcio.archiveiterator import ArchiveIterator
 
-from engine.operate.destination import new_file, new_folder
 from engine.operate.export.file_names import FileNames
 from engine.operate.export.rewriting import rewrite
+from engine.operate.output_files import new_file, new_folder
 from tests.files.in_process import InProcess
 from tests.support.installation import PROJECT
 from tests.support.website import Reply, Website, redirect

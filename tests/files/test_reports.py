@@ -7,7 +7,7 @@ import pytest
 
 from engine.errors import BadInput
 from engine.operate import reports
-from engine.operate.reports.subject import parse_since
+from engine.operate.reports.report_scope import parse_since
 from tests.files.in_process import InProcess
 from tests.support.website import Reply, Website, redirect
 

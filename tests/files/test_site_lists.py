@@ -10,7 +10,7 @@ from engine.model import Site
 from engine.operate.site_lists import importing, reading
 from engine.operate.site_lists.writing import WRITERS
 from engine.options import SiteOptions
-from engine.store import sites
+from engine.store.crawl import sites
 
 CLEAN = "url,name,weight\nhttps://a.example.org/,文档,0.5\nhttps://b.example.org/,,\n"
 EVERY_OPTION = {

@@ -5,7 +5,7 @@ import threading
 from http.cookies import SimpleCookie
 from urllib.parse import parse_qs, quote
 
-from engine.store import runs, sites
+from engine.store.crawl import runs, sites
 from tests.support.website import Reply, redirect
 
 PASSWORD = "correct horse & 电池"

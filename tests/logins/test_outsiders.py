@@ -2,7 +2,7 @@
 
 import httpx
 
-from engine.operate import sites
+from engine.operate import site_changes
 from tests.logins.portal import BY_FORM, PASSWORD, Portal, register
 from tests.web.serving import application
 
@@ -60,7 +60,7 @@ def test_a_protected_site_tells_an_outsider_no_more_than_no_site(website, either
     assert "/" in orbweave.paths("gooseberry", groups=("public",), site="town")
 
     with orbweave.store() as store:
-        sites.change(store, "vault", BY_FORM)
+        site_changes.change(store, "vault", BY_FORM)
     once_given_auth = answers(orbweave, page_ids)
     portal.public, pages["/"] = (), pages["/"] + "<p>A second zeppelin, in tangerine.</p>"
     orbweave.crawl(name="vault")
@@ -68,5 +68,5 @@ def test_a_protected_site_tells_an_outsider_no_more_than_no_site(website, either
     once_crawled_signed_in = answers(orbweave, page_ids)
 
     with orbweave.store() as store:
-        sites.remove(store, "vault")
+        site_changes.remove(store, "vault")
     assert once_given_auth == once_crawled_signed_in == answers(orbweave, page_ids)

@@ -15,7 +15,8 @@ from engine.index.backend import open_backend
 from engine.index.cluster.mapping import definition
 from engine.operate import health, metrics
 from engine.operate.logs import TextFormatter
-from engine.store import marks, sites
+from engine.store.crawl import sites
+from engine.store.indexing import index_queue
 from tests.support.installation import PROJECT, Installation
 from tests.support.website import Reply, Website
 
@@ -117,7 +118,7 @@ def test_metrics_follow_crawls_lag_and_searches_and_name_no_site(copy):
     assert before["orbweave_crawl_runs_24h", "finished"] == before["orbweave_healthy",] == 1
     assert before["orbweave_index_lag_pages",] == 0
     with copy.write() as db:
-        marks.mark_site(db, sites.named(db, "merger-plans").id)
+        index_queue.mark_site(db, sites.named(db, "merger-plans").id)
     metrics.observe_search(0.25, "tested")
     after = figures(copy)
     assert after["orbweave_index_lag_pages",] == 2

@@ -7,8 +7,10 @@ import pytest
 
 from engine.errors import BadInput, Unavailable
 from engine.operate.move import move
-from engine.store import jobs, pins, runs, sites
+from engine.store.crawl import runs, sites
+from engine.store.scheduling import jobs
 from engine.store.tables import metadata
+from engine.store.users import pins
 from tests.support.installation import Installation
 from tests.support.website import Website
 

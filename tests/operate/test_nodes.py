@@ -11,8 +11,9 @@ import pytest
 
 from engine.errors import BadInput, Unavailable
 from engine.operate.scheduler import Scheduler, crawl_now
-from engine.store import claims, sites
+from engine.store.crawl import sites
 from engine.store.database import Store
+from engine.store.scheduling import claims
 from tests.support.website import Reply
 
 LIST = "/listjobs.json?project=orbweave"
@@ -21,8 +22,8 @@ LIST = "/listjobs.json?project=orbweave"
 @pytest.fixture(autouse=True)
 def patient(monkeypatch):
     """However slow the machine, no node counts as down and no retry falls due."""
-    monkeypatch.setattr("engine.operate.nodes.STATUS_SECONDS", 120)
-    monkeypatch.setattr("engine.operate.planning.FIRST_RETRY", 3600)
+    monkeypatch.setattr("engine.operate.crawl_nodes.STATUS_SECONDS", 120)
+    monkeypatch.setattr("engine.operate.schedule_policy.FIRST_RETRY", 3600)
 
 
 @pytest.fixture
@@ -125,7 +126,7 @@ def test_small_sites_all_start_in_the_one_slot_that_is_left(store, on_nodes, nod
 
 
 def test_a_dead_nodes_sites_go_to_another_once_its_claims_lapse(store, on_nodes, node, monkeypatch):
-    monkeypatch.setattr("engine.operate.planning.FIRST_RETRY", 0)
+    monkeypatch.setattr("engine.operate.schedule_policy.FIRST_RETRY", 0)
     dying, spare = node(), node(busy=1)
     site = add(store, 1)
     scheduler = Scheduler(on_nodes(dying.url, spare.url))
@@ -151,7 +152,7 @@ def test_a_job_that_leaves_no_run_is_reported_and_not_repeated_at_once(store, on
 
 
 def test_a_retry_goes_to_another_node(store, on_nodes, node, monkeypatch):
-    monkeypatch.setattr("engine.operate.planning.FIRST_RETRY", 0)
+    monkeypatch.setattr("engine.operate.schedule_policy.FIRST_RETRY", 0)
     broken, busier = node(), node(busy=1)
     site = add(store, 1)
     scheduler = Scheduler(on_nodes(broken.url, busier.url))

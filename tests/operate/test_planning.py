@@ -5,10 +5,10 @@ from dataclasses import fields, replace
 import pytest
 
 from engine.model import Site
-from engine.operate.planning import GROUP_SITES, Standing, jobs_for, retry_delay
+from engine.operate.schedule_policy import GROUP_SITES, Standing, jobs_for, retry_delay
 from engine.options import HOUR, SiteOptions
-from engine.store.claims import Claim
-from engine.store.runs import Run
+from engine.store.crawl.runs import Run
+from engine.store.scheduling.claims import Claim
 
 NOW = 1_000_000.0
 CLAIM = {"job": "j", "until": NOW + 30, "last_run": 1}

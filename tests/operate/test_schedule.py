@@ -5,7 +5,7 @@ import threading
 
 from benchmarks.servers import Scrapyd, wait_until
 from engine.operate.scheduler import crawl_now
-from engine.store import runs, sites
+from engine.store.crawl import runs, sites
 from tests.support.installation import PROJECT
 from tests.support.website import links
 

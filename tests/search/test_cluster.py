@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engine.errors import BadInput
-from engine.ranking.profile import Profile, parse_profile
+from engine.index.ranking_profile import Profile, parse_profile
 from engine.search.results import SearchRequest
 from engine.search.searcher import Searcher
 from engine.text.tokens import MOST_TOKENS, tokens

@@ -15,8 +15,8 @@ from typer.testing import CliRunner
 from engine.cli.app import build_app
 from engine.errors import BadInput
 from engine.index.cluster.mapping import definition
+from engine.index.ranking_profile import Profile, parse_profile
 from engine.index.sync import Sync
-from engine.ranking.profile import Profile, parse_profile
 from tests.search.shelf import Shelf, name_of, page
 from tests.support.installation import PROJECT, Installation
 from tests.support.website import Reply, Website, redirect

@@ -6,7 +6,7 @@ from math import prod
 import pytest
 
 from engine.errors import BadInput
-from engine.ranking.profile import parse_profile
+from engine.index.ranking_profile import parse_profile
 from engine.search.results import SearchRequest
 from engine.search.searcher import Searcher
 from tests.search.shelf import name_of, page

@@ -8,7 +8,7 @@ import pytest
 from engine.errors import BadInput
 from engine.search.cache import ResultCache
 from engine.search.results import Results
-from engine.store import pins
+from engine.store.users import pins
 from tests.search.shelf import Shelf, page, page_id
 
 COPY = {"original_id": page_id("original"), "site": "mirror", "factors": {"length": 1.2}}

@@ -5,16 +5,17 @@ import time
 from contextlib import closing, contextmanager
 from dataclasses import asdict
 
+from engine.crawl import crawl_start
+from engine.crawl.crawl_end import Settlement
 from engine.crawl.identity import links_by_identity, text_fingerprint
+from engine.crawl.recording import Recording
 from engine.document import Resource
-from engine.extract.formats import extract
+from engine.extract.extraction import extract
 from engine.index.sync import Sync
 from engine.model import Excluded, Fetched, Reason, Redirected, Unchanged, Visit
 from engine.search.results import SearchRequest
 from engine.search.searcher import Searcher
-from engine.store import frontier, passes, runs, sites
-from engine.store.recording import Recording
-from engine.store.settling import Settlement
+from engine.store.crawl import frontier, runs, sites
 from engine.urls import fingerprint
 
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
@@ -92,7 +93,7 @@ class Library:
         """A deep crawl with no sync. `web` maps a path to HTML, to bytes, or to a `Redirected`."""
         with self.store.write() as db:
             site = sites.register(db, {"url": f"http://{host}/", "name": host, **options})
-            run = passes.begin(db, site, "job", time.time(), deep=True, limit=None)
+            run = crawl_start.begin(db, site, "job", time.time(), deep=True, limit=None)
             settlement = Settlement(db, run)
         while True:
             with self.store.write() as db:

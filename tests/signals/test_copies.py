@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from engine.ranking import copies, sketch
-from engine.store import sites
+from engine.signals.duplicates import minhash, near_duplicates
+from engine.store.crawl import sites
 from tests.signals.library import link, page, prose, with_index
 
 STORY = prose("story", 400)
@@ -190,8 +190,8 @@ def test_chinese_copies_are_found(library):
 
 
 def test_a_crowd_of_copies_is_one_group_without_comparing_all_pairs(library, monkeypatch):
-    compared, strength = [], copies._strength
-    monkeypatch.setattr(copies, "_strength", lambda *pair: compared.append(pair) or strength(*pair))
+    compared, strength = [], near_duplicates._strength
+    monkeypatch.setattr(near_duplicates, "_strength", lambda *pair: compared.append(pair) or strength(*pair))
     library.crawl(with_index({f"/{n}": page("Herons", edited(STORY, n, 0.01) + f"<p>No. {n}</p>") for n in range(200)}))
     assert library.find("herons") == ["/0"]
     assert len(compared) < 200 * 199 / 2 / 4
@@ -199,5 +199,5 @@ def test_a_crowd_of_copies_is_one_group_without_comparing_all_pairs(library, mon
 
 @pytest.mark.parametrize("shared", [0, 300, 600, 900])
 def test_a_sketch_estimates_the_overlap(shared):
-    one, other = (sketch.sketch(prose("both", shared) + prose(side, 900 - shared))[0] for side in "ab")
-    assert sketch.overlap(one, other) == pytest.approx(shared / (1800 - shared), abs=0.12)
+    one, other = (minhash.sketch(prose("both", shared) + prose(side, 900 - shared))[0] for side in "ab")
+    assert minhash.overlap(one, other) == pytest.approx(shared / (1800 - shared), abs=0.12)

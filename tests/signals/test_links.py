@@ -9,7 +9,7 @@ from sqlalchemy import text
 
 from engine.model import Redirected
 from engine.options import DAY
-from engine.store import sites
+from engine.store.crawl import sites
 from tests.signals.library import link, page, prose, with_index
 
 TARGET = {"/t": page("Money back", prose("t"))}

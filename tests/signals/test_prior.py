@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from engine.options import DAY
-from engine.ranking.clicks import net_votes
-from engine.ranking.prior import PriorWeights
+from engine.signals.clicks.votes import net_votes
+from engine.signals.prior import PriorWeights
 from engine.store.tables.feedback import clicks
 from tests.signals.library import page, prose, with_index
 

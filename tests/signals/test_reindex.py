@@ -3,7 +3,7 @@
 import shutil
 
 from engine.compression import compress
-from engine.store import sites
+from engine.store.crawl import sites
 from engine.store.tables.crawl import snapshots as table
 from tests.signals.library import link, page, prose
 

@@ -3,8 +3,9 @@
 import pytest
 
 from engine.document import Resource
-from engine.extract.formats import extract
-from engine.ranking import spam, template
+from engine.extract.extraction import extract
+from engine.signals.spam import page_faults
+from engine.signals.templates import repeated_lines
 from tests.signals.library import link, page, prose, with_index
 from tests.support.installation import Installation
 from tests.support.website import Website
@@ -136,7 +137,7 @@ def test_an_index_of_links_that_say_the_same_is_not_stuffed(library, text):
 
 def faults(html):
     document = extract(Resource("http://a.test/", html.encode(), {"content-type": "text/html; charset=utf-8"}))
-    return list(spam.faults(document, template.strip(document, set()), set(), str))
+    return list(page_faults.faults(document, repeated_lines.strip(document, set()), set(), str))
 
 
 CITIES = prose("cities", 60).replace("<p>", " ").replace(".</p>", "").split()

@@ -10,8 +10,11 @@ from sqlalchemy import text
 from engine.errors import BadInput, Unavailable
 from engine.index.sync import Sync, SyncReport
 from engine.model import Redirected
-from engine.store import facts, marks, signals, sites
-from engine.store.turns import turn
+from engine.store import facts
+from engine.store.crawl import sites
+from engine.store.indexing import index_queue
+from engine.store.indexing.sync_lock import turn
+from engine.store.signals import page_signals
 from tests.signals.library import link, page, prose, with_index
 
 WEB = with_index({f"/{n}": page(f"Part {n}", prose(n)) for n in range(12)})
@@ -50,7 +53,7 @@ def test_only_what_differs_is_written(either_library):
 
     assert library.crawl(saying("walrus")) == SyncReport(written=1)
     assert read(library, facts.get, "index_generation") != generation
-    assert read(library, marks.count) == 0
+    assert read(library, index_queue.count) == 0
 
 
 def test_steps_make_pages_searchable_and_leave_no_trace_in_the_statistics(library):
@@ -109,13 +112,13 @@ def test_a_rejected_page_is_remembered_and_blocks_no_other(library):
     page_id = library["/3"].id
     library.backend.refused = {"http://a.test/3"}
     report = library.crawl(saying("walrus") | {"/4": page("Narwhal", prose(4))})
-    assert report.rejected == read(library, signals.rejected) == {"http://a.test/3": "too odd"}
-    assert read(library, signals.standing, page_id).rejected == "too odd"
+    assert report.rejected == read(library, page_signals.rejected) == {"http://a.test/3": "too odd"}
+    assert read(library, page_signals.standing, page_id).rejected == "too odd"
     assert (library.find("narwhal"), library.find("secret")) == (["/4"], [])
 
     library.backend.refused = set()
     library.sync.rebuild()
-    assert (library.find("walrus"), read(library, signals.rejected)) == (["/3"], {})
+    assert (library.find("walrus"), read(library, page_signals.rejected)) == (["/3"], {})
 
 
 def test_an_erased_site_leaves_nothing_behind(either_library):

@@ -20,7 +20,7 @@ def test_the_migrations_build_the_tables_that_a_new_store_has(store):
         assert compare_metadata(MigrationContext.configure(db), metadata) == []
 
 
-@pytest.mark.parametrize("version", schema.VERSIONS)
+@pytest.mark.parametrize("version", sorted(path.stem for path in Path(__file__).parent.glob("formats/*.sql")))
 def test_a_store_of_each_format_opens_whole(orbweave, version):
     orbweave.home.mkdir()
     with closing(sqlite3.connect(orbweave.home / STORE_FILE)) as db:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from engine.store import jobs
+from engine.store.scheduling import jobs
 
 
 def started(store, job_id, now):

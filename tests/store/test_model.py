@@ -6,15 +6,16 @@ from contextlib import closing, suppress
 
 import pytest
 
+from engine.crawl import crawl_start
+from engine.crawl.crawl_end import Settlement
 from engine.crawl.identity import links_by_identity, text_fingerprint
+from engine.crawl.recording import Recording
 from engine.document import Document, Link, Resource
 from engine.index.sync import Sync
 from engine.model import Excluded, Failed, Fetched, Reason, Unchanged, Visit
 from engine.search.results import SearchRequest
 from engine.search.searcher import Searcher
-from engine.store import frontier, pages, passes, sites
-from engine.store.recording import Recording
-from engine.store.settling import Settlement
+from engine.store.crawl import frontier, pages, sites
 from engine.urls import fingerprint
 
 HOME = "http://a.test/"
@@ -54,7 +55,7 @@ def crawl(store, sync, web, chance):
             return result
 
     def begin(db):
-        run = passes.begin(db, sites.register(db, {"url": HOME}), "job", time.time(), deep=True, limit=None)
+        run = crawl_start.begin(db, sites.register(db, {"url": HOME}), "job", time.time(), deep=True, limit=None)
         return run, Settlement(db, run)
 
     def step(db):

@@ -3,7 +3,7 @@
 import pytest
 
 from engine.model import Page
-from engine.store import pages, sites
+from engine.store.crawl import pages, sites
 
 
 @pytest.mark.parametrize("depths", [(20, 1), (1, 20)])

@@ -1,6 +1,6 @@
 import pytest
 
-from engine.text.language import parse
+from engine.search.query_parser import parse
 from engine.text.tokens import camel_case_parts, tokens
 
 

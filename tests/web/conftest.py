@@ -4,7 +4,8 @@ from contextlib import ExitStack
 import pytest
 from argon2 import PasswordHasher
 
-from engine.store import accounts, sites
+from engine.store.crawl import sites
+from engine.store.users import accounts
 from tests.support.installation import Installation
 from tests.support.website import Website
 from tests.web.library import GARDEN, HOSTILE, MARKUP, VAULT

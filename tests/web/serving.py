@@ -8,7 +8,7 @@ from starlette.testclient import TestClient
 
 from engine.search.searcher import Searcher
 from engine.web.app import create_app
-from engine.web.journal import Journal
+from engine.web.feedback_queue import Journal
 from engine.web.services import Services
 
 PASSWORD = "correct horse"

@@ -4,8 +4,8 @@ import pytest
 
 from engine.errors import BadInput
 from engine.options import DAY
-from engine.store import accounts
-from engine.web import credentials, upkeep
+from engine.store.users import accounts
+from engine.web import background_tasks, credentials
 from tests.web.serving import PASSWORD, application
 
 
@@ -29,7 +29,7 @@ def test_guessing_is_throttled_without_locking_the_user_out(web):
     assert [guesser.sign_in("bo", "wrong").status_code for _ in range(6)] == [400] * 5 + [429]
     assert guesser.sign_in("bo").status_code == 429
     assert web.visitor().sign_in("bo").status_code == 303
-    upkeep.forget_old(web.store, time.time() + credentials.THROTTLE_SECONDS + 1)
+    background_tasks.forget_old(web.store, time.time() + credentials.THROTTLE_SECONDS + 1)
     assert guesser.sign_in("bo").status_code == 303
 
 

@@ -3,7 +3,8 @@ import csv
 import pytest
 
 from engine.options import DAY
-from engine.store import runs, sites, trends
+from engine.store.crawl import runs, sites
+from engine.store.reports import crawl_history
 from engine.web.console.charts import charts
 from tests.web.library import linked, page
 from tests.web.serving import application
@@ -103,7 +104,7 @@ def test_charts_add_up_each_sites_last_run(store):
             run_id = runs.start(db, site_id, "job", day * DAY, deep=True)
             values = f"ended_at = {day * DAY}, pages = {pages}, errors = {errors}, mean_age = 0"
             db.exec_driver_sql(f"UPDATE runs SET {values} WHERE id = {run_id}")
-        drawn = charts(trends.ended_since(db, 10 * DAY), 10 * DAY, now=50 * DAY)
+        drawn = charts(crawl_history.ended_since(db, 10 * DAY), 10 * DAY, now=50 * DAY)
     values = {name: [point.value for point in chart.points] for name, chart in drawn.items()}
     assert values == {"pages": [30, 40, 60, 60], "errors": [0, 1, 2], "age": [n * DAY for n in (8, 13.5, 14, 34)]}
     assert [(point.x, point.y) for point in drawn["pages"].points] == [(0, 50), (25, 33.3), (50, 0), (100, 0)]

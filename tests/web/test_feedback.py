@@ -2,9 +2,10 @@ import time
 
 from engine.model import Page
 from engine.options import DAY
-from engine.store import feedback, pages, sites
-from engine.web import upkeep
-from engine.web.pseudonyms import current_key
+from engine.store.crawl import pages, sites
+from engine.store.users import feedback
+from engine.web import background_tasks
+from engine.web.client_ids import current_key
 
 
 def click(visitor, hit, query="steep", **options):
@@ -13,7 +14,7 @@ def click(visitor, hit, query="steep", **options):
 
 def order(web):
     web.journal.flush()
-    upkeep.rerank(web.store)
+    background_tasks.rerank(web.store)
     return [hit["id"] for hit in web.visitor().hits("steep")]
 
 
@@ -46,7 +47,7 @@ def test_feedback_is_forgotten_after_the_stated_time(web):
     assert "kept for 90 days" in visitor.get("/preferences").text
     web.journal.flush()
     for days, left in ((89, 1), (91, 0)):
-        upkeep.forget_old(web.store, time.time() + days * DAY)
+        background_tasks.forget_old(web.store, time.time() + days * DAY)
         assert len(web.rows("clicks")) == len(web.rows("searches")) == left
 
 

@@ -1,6 +1,6 @@
 import re
 
-from engine.operate.reasons import WORDS
+from engine.operate.reason_texts import WORDS
 from engine.operate.reports import REPORTS
 from engine.web.language import chinese
 from tests.support.installation import PROJECT

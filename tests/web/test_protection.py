@@ -3,7 +3,7 @@
 import pytest
 
 from engine.errors import BadInput
-from engine.operate import sites
+from engine.operate import site_changes
 
 
 def test_an_outsider_finds_no_trace_of_a_protected_site(web):
@@ -28,7 +28,7 @@ def test_an_outsider_finds_no_trace_of_a_protected_site(web):
 def test_a_site_that_becomes_protected_is_hidden_at_once(web):
     visitor = web.visitor()
     [hit] = visitor.hits("roasted")
-    sites.change(web.store, "garden", {"groups": "board"})
+    site_changes.change(web.store, "garden", {"groups": "board"})
     assert visitor.hits("roasted") == []
     assert visitor.get(f"/snapshot/{hit['id']}").status_code == 404
 
@@ -56,7 +56,7 @@ def test_host_names(configured, settings, host, status):
 
 def test_which_origins_may_read_the_api(configured):
     web = configured(embed_origins="https://blog.example")
-    sites.change(web.store, "garden", {"url": "https://docs.example/"})
+    site_changes.change(web.store, "garden", {"url": "https://docs.example/"})
     origins = ["http://localhost:3000", "https://blog.example", "https://docs.example", "https://other.example", "null"]
     answers = [web.visitor().get("/api/search", headers={"origin": origin}) for origin in origins]
     assert [answer.headers.get("access-control-allow-origin") for answer in answers] == [*origins[:3], None, None]

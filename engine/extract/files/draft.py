@@ -3,7 +3,7 @@
 import re
 
 from engine.document import Document
-from engine.extract.files.placeholders import authored
+from engine.extract.files.generated_titles import authored
 from engine.extract.interface import LONGEST_PHRASE, MAX_TEXT_LENGTH
 from engine.extract.links import MAIN, Links
 from engine.extract.strings import squeeze

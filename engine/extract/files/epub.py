@@ -5,7 +5,7 @@ from urllib.parse import unquote
 
 from engine.document import Document, LinkFlag, Resource
 from engine.extract.files.draft import Draft
-from engine.extract.files.package import Package, describe
+from engine.extract.files.zip_package import Package, describe
 from engine.extract.html.page import read_markup
 from engine.extract.interface import ENCRYPTED, Unreadable
 from engine.extract.strings import decode

@@ -9,7 +9,7 @@ from PIL import ExifTags, Image, ImageFile, ImageOps
 from engine.document import Document, Resource
 from engine.extract.dates import parse_date
 from engine.extract.files.draft import Draft
-from engine.extract.files.placeholders import authored
+from engine.extract.files.generated_titles import authored
 
 THUMBNAIL_SIDE = 240
 MAX_PIXELS = 50_000_000

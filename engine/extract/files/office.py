@@ -7,7 +7,7 @@ from lxml import etree
 
 from engine.document import Document, Resource
 from engine.extract.files.draft import FIELD_LINK, Draft
-from engine.extract.files.package import Package, attributes, describe, local_name
+from engine.extract.files.zip_package import Package, attributes, describe, local_name
 from engine.extract.interface import ENCRYPTED, Unreadable
 
 _WORD_PARTS = re.compile(r"word/(document|footnotes|endnotes|header|footer)(\d*)\.xml")

@@ -6,7 +6,7 @@ from lxml import etree
 
 from engine.document import Document, Resource
 from engine.extract.files.draft import Draft
-from engine.extract.files.package import Package, attributes, describe, local_name
+from engine.extract.files.zip_package import Package, attributes, describe, local_name
 from engine.extract.interface import ENCRYPTED, Unreadable
 
 _PARAGRAPHS = ("{*}p", "{*}h")

@@ -6,7 +6,7 @@ from itertools import islice
 from selectolax.lexbor import LexborNode as Node
 
 from engine.document import Kind, LinkFlag
-from engine.extract.formats import guess
+from engine.extract.extraction import guess
 from engine.extract.html.style import pixels
 from engine.extract.html.tree import Tree, ancestors, attribute
 from engine.extract.links import MAIN, NOFOLLOW, UNFOLLOWED, Links, without_fragment

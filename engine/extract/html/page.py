@@ -3,12 +3,12 @@
 from engine.document import Document, Resource
 from engine.extract.directives import obey
 from engine.extract.html.anchors import gather_links
+from engine.extract.html.app_shell import cut_script_notices, has_sign_in_form, is_empty_shell, script_redirect
 from engine.extract.html.hidden import cut_hidden_text
 from engine.extract.html.landmarks import cut_to_main_text
+from engine.extract.html.markup_problems import tree_problems
 from engine.extract.html.metadata import Metadata
-from engine.extract.html.missing import says_not_found
-from engine.extract.html.problems import tree_problems
-from engine.extract.html.shell import cut_script_notices, has_sign_in_form, is_empty_shell, script_redirect
+from engine.extract.html.soft_404 import says_not_found
 from engine.extract.html.text import read_text
 from engine.extract.html.tree import Tree
 from engine.extract.links import Links

@@ -16,7 +16,7 @@ from engine.index.cluster.mapping import definition
 from engine.index.cluster.reader import ClusterReader
 from engine.index.cluster.writer import ClusterWriter
 from engine.index.fields import LAYOUT
-from engine.ranking.profile import load_profile
+from engine.index.ranking_profile import load_profile
 
 TRUST_SECONDS = 5  # for this long, searches don't ask again whether the index is there
 

@@ -18,9 +18,9 @@ from engine.index.query import (
     Query,
     Where,
 )
+from engine.index.ranking_profile import Profile
 from engine.index.scoring import text_match
 from engine.options import PUBLIC
-from engine.ranking.profile import Profile
 
 Json = dict[str, Any]
 

@@ -9,7 +9,7 @@ from engine.index import fields
 from engine.index.backend import Scored
 from engine.index.cluster.analysis import analysis
 from engine.index.document import IndexDocument
-from engine.index.stretches import Stretch, cut
+from engine.index.text_chunks import Stretch, cut
 from engine.timestamps import iso
 
 SUMMARY_LENGTH = 240

@@ -18,7 +18,7 @@ from engine.index.embedded.compiler import narrowed, native, scaled
 from engine.index.embedded.schema import SCHEMA, band_scale, decode
 from engine.index.fields import ORDER_FIELDS
 from engine.index.query import COPY, Is, Query
-from engine.index.stretches import Stretch
+from engine.index.text_chunks import Stretch
 
 Hits = list[tuple[Any, DocAddress]]  # each with its score, or the value that it is ordered by
 

@@ -11,7 +11,7 @@ from tantivy import Document, Index, Schema, SchemaBuilder
 from engine.compression import compress, decompress
 from engine.index import fields
 from engine.index.document import IndexDocument
-from engine.index.stretches import Stretch, cut
+from engine.index.text_chunks import Stretch, cut
 from engine.text.tokens import analyzer, spaced
 
 # tantivy multiplies a score by log2(2 + x) of a 32-bit field, which spans only 1 to 127. So a page's boost is kept

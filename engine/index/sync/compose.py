@@ -8,15 +8,18 @@ from urllib.parse import unquote, urlsplit
 
 from engine.document import Document, Kind
 from engine.index.document import IndexDocument
-from engine.index.sync.content import Reader, Reading
-from engine.index.sync.intake import Sites
 from engine.model import Role
-from engine.ranking import anchors, prior, spam, template
-from engine.ranking.clicks import approval
-from engine.ranking.freshness import freshness
-from engine.store import graph, signals
+from engine.signals import prior
+from engine.signals.changed_pages import Sites
+from engine.signals.clicks.votes import approval
+from engine.signals.freshness import freshness
+from engine.signals.links import anchor_text
+from engine.signals.spam import page_faults
+from engine.signals.templates import repeated_lines
+from engine.signals.templates.template_update import Reader, Reading
 from engine.store.database import Connection
-from engine.store.signals import Signals
+from engine.store.signals import link_graph, page_signals
+from engine.store.signals.page_signals import Signals
 from engine.urls import fingerprint
 
 # A page that is fetched again and says the same is not written again.
@@ -38,16 +41,18 @@ class Composer:
     def compose(self, db: Connection, rows: dict[int, Signals]) -> Iterator[Composed]:
         """The documents of those pages that are searchable."""
         readings = list(self._reader.read(db, list(rows)))
-        aliases = graph.aliases(db, {one.page.id: one.page.key for one in readings})
-        incoming = graph.incoming(db, set().union(*aliases.values()))
-        crawled, site_of = signals.snapshot_times(db, aliases), Sites(db)
+        aliases = link_graph.aliases(db, {one.page.id: one.page.key for one in readings})
+        incoming = link_graph.incoming(db, set().union(*aliases.values()))
+        crawled, site_of = page_signals.snapshot_times(db, aliases), Sites(db)
         for one in readings:
             row = rows[one.page.id]
             links = [link for alias in aliases[row.page_id] for link in incoming[alias]]
             if row.farm and self._weights.link_farm:
                 links = []
-            allowed = {site for site in {link[0] for link in links} if anchors.may_describe(site_of[site], one.site)}
-            linked = anchors.gather((link for link in links if link[0] in allowed), sitewide=row.sitewide)
+            allowed = {
+                site for site in {link[0] for link in links} if anchor_text.may_describe(site_of[site], one.site)
+            }
+            linked = anchor_text.gather((link for link in links if link[0] in allowed), sitewide=row.sitewide)
             document = _describe(one, linked, crawled.get(row.page_id, one.page.visited_at))
             fresh, review_at = freshness(one.document.modified, self._now)
             self._weigh(db, document, one, row, linked.inlinks, fresh)
@@ -57,7 +62,9 @@ class Composer:
     def _weigh(
         self, db: Connection, document: IndexDocument, one: Reading, row: Signals, inlinks: int, fresh: float
     ) -> None:
-        faults = spam.faults(one.document, one.content, one.repeated, lambda: graph.link_text(db, row.page_id))
+        faults = page_faults.faults(
+            one.document, one.content, one.repeated, lambda: link_graph.link_text(db, row.page_id)
+        )
         if row.farm:
             faults["link_farm"] = "Link farm: many pages with little text are there to link to one page."
         faults = {name: reason for name, reason in faults.items() if getattr(self._weights, name)}
@@ -75,7 +82,7 @@ class Composer:
         document.popularity = prior.popularity(row.clicks, inlinks)
 
 
-def _describe(one: Reading, linked: anchors.Anchors, crawled_at: float | None) -> IndexDocument:
+def _describe(one: Reading, linked: anchor_text.Anchors, crawled_at: float | None) -> IndexDocument:
     page, site, document, content = one.page, one.site, one.document, one.content
     shown = document.kind in (Kind.IMAGE, Kind.AUDIO, Kind.VIDEO)
     name = _file_name(page.url)
@@ -91,8 +98,8 @@ def _describe(one: Reading, linked: anchors.Anchors, crawled_at: float | None) -
         title=_title(document, name, linked),
         body="\n".join(filter(None, [content.body, *captions])),
         headings=content.headings,
-        emphasis=template.emphasis(document, content),
-        sections=template.sections(document, content),
+        emphasis=repeated_lines.emphasis(document, content),
+        sections=repeated_lines.sections(document, content),
         anchors=linked.texts,
         description=document.description,
         keywords=document.keywords,
@@ -110,7 +117,7 @@ def _describe(one: Reading, linked: anchors.Anchors, crawled_at: float | None) -
     )
 
 
-def _title(document: Document, name: str, linked: anchors.Anchors) -> str:
+def _title(document: Document, name: str, linked: anchor_text.Anchors) -> str:
     if document.title not in ("", name):
         return document.title
     if linked.caption:

@@ -8,18 +8,22 @@ from functools import cache
 from engine.config import read_toml
 from engine.errors import Unavailable
 from engine.index.backend import open_backend
-from engine.index.sync import behaviour, content, links
+from engine.index.ranking_profile import load_profile
 from engine.index.sync.compose import Composer
-from engine.index.sync.intake import take_in
 from engine.index.sync.ownership import Ownership
 from engine.index.sync.writing import TURN_LOST, Delivery, SyncReport
 from engine.memory import give_back
-from engine.ranking.prior import PriorWeights
-from engine.ranking.profile import load_profile
-from engine.store import backlog, facts, signals
+from engine.signals.changed_pages import take_in
+from engine.signals.clicks import click_update
+from engine.signals.links import link_update
+from engine.signals.prior import PriorWeights
+from engine.signals.templates import template_update
+from engine.store import facts
 from engine.store.database import Store, chunks
-from engine.store.signals import Stage
-from engine.store.turns import turn
+from engine.store.indexing import index_queue
+from engine.store.indexing.sync_lock import turn
+from engine.store.signals import page_signals
+from engine.store.signals.page_signals import Stage
 
 COMMIT_EVERY = 25_000  # pages; this bounds the work that a crash undoes
 STEP_BATCH = 100
@@ -74,7 +78,7 @@ class Sync:
             marks = self._settle(everything=rebuild)
             if rebuild or (marks and self._mostly_drafts()):
                 with self._store.read() as db:
-                    every = dict.fromkeys(signals.every_id(db), backlog.OWN)
+                    every = dict.fromkeys(page_signals.every_id(db), index_queue.OWN)
                 if len(every) > COMMIT_EVERY:
                     # Merging a large index maps hundreds of megabytes. The store's caches make room for that.
                     self._store.close()
@@ -89,7 +93,7 @@ class Sync:
     def _mostly_drafts(self) -> bool:
         """Replaced documents linger in BM25's statistics, so scores would depend on how many steps a crawl took."""
         with self._store.read() as db:
-            known, unknown = signals.count_digests(db)
+            known, unknown = page_signals.count_digests(db)
         return unknown * 4 >= known and self._backend.count() + self._backend.stale() > known
 
     def _settle(self, everything: bool) -> dict[int, int]:
@@ -97,38 +101,40 @@ class Sync:
         store, now = self._store, self._clock()
         self._mark_outdated(now, everything)
         with store.read() as db:
-            taken = backlog.read(db)
+            taken = index_queue.read(db)
         take_in(store, taken)
         with store.read() as db:
-            changed, waiting = bool(signals.changed_sites(db)), bool(signals.at_stage(db, Stage.MEASURED))
+            changed, waiting = bool(page_signals.changed_sites(db)), bool(page_signals.at_stage(db, Stage.MEASURED))
         if changed:
-            from engine.index.sync.grouping import measure
+            from engine.signals.duplicates.duplicate_update import measure
 
-            content.learn_templates(store)
+            template_update.learn_templates(store)
             measure(store)
-        links.rank(store, now, content_changed=changed or waiting, force=everything)
+        link_update.rank(store, now, content_changed=changed or waiting, force=everything)
         with store.read() as db:
-            waiting = bool(signals.at_stage(db, Stage.MEASURED))
+            waiting = bool(page_signals.at_stage(db, Stage.MEASURED))
         if waiting:
-            from engine.index.sync.grouping import regroup
+            from engine.signals.duplicates.duplicate_update import regroup
 
             regroup(store)
-        behaviour.count_clicks(store, now)
+        click_update.count_clicks(store, now)
         with store.read() as db:
-            marks = backlog.read(db)
-        take_in(store, {page: version for page, version in marks.items() if version != taken.get(page, backlog.OWN)})
+            marks = index_queue.read(db)
+        take_in(
+            store, {page: version for page, version in marks.items() if version != taken.get(page, index_queue.OWN)}
+        )
         return marks
 
     def _mark_outdated(self, now: float, everything: bool) -> None:
         weights = self._weights().model_dump()
         with self._store.read() as db:
             reweighed = facts.get(db, "prior") != weights
-            outdated = signals.every_id(db) if everything or reweighed else signals.due_for_review(db, now)
+            outdated = page_signals.every_id(db) if everything or reweighed else page_signals.due_for_review(db, now)
         for chunk in chunks(outdated, 10_000):
             with self._store.write() as db:
-                backlog.add(db, chunk)
+                index_queue.add(db, chunk)
                 if everything:
-                    signals.assign(db, chunk, stage=Stage.CHANGED)
+                    page_signals.assign(db, chunk, stage=Stage.CHANGED)
         if reweighed:
             with self._store.write() as db:
                 facts.put(db, "prior", weights)
@@ -143,7 +149,7 @@ class Sync:
         """Go on from where the last step stopped, so that pages which are marked again and again starve no others."""
         while True:
             with self._store.read() as db:
-                marks = backlog.read(db, self._cursor, STEP_BATCH)
+                marks = index_queue.read(db, self._cursor, STEP_BATCH)
             self._cursor = max(marks) if len(marks) == STEP_BATCH else 0
             yield marks
             if self._cursor == 0 or time.monotonic() >= deadline:

@@ -9,10 +9,12 @@ from engine.errors import Unavailable
 from engine.index.backend import Writer
 from engine.index.document import IndexDocument
 from engine.index.sync.compose import Composed, Composer
-from engine.index.sync.intake import GONE
-from engine.store import backlog, facts, signals
+from engine.signals.changed_pages import GONE
+from engine.store import facts
 from engine.store.database import Store, chunks
-from engine.store.signals import Signals, Stage
+from engine.store.indexing import index_queue
+from engine.store.signals import page_signals
+from engine.store.signals.page_signals import Signals, Stage
 
 TURN_LOST = "The connection to the store broke while the index was being written. The next sync writes it again."
 
@@ -55,7 +57,7 @@ class Delivery:
         self._marks |= marks
         for chunk in chunks(marks, _BATCH):
             with self._store.read() as db:
-                rows = signals.by_ids(db, chunk)
+                rows = page_signals.by_ids(db, chunk)
                 composed = {one.document.id: one for one in self._composer.compose(db, rows)}
             self._write([(one, rows[page_id]) for page_id, one in composed.items()])
             self._delete([row for page_id, row in rows.items() if page_id not in composed])
@@ -93,7 +95,7 @@ class Delivery:
         # If we die after the backend has a change but before recording it, the old digest must not be trusted.
         if not self._fresh and (trusted := [row.page_id for row in rows if row.digest != _UNCERTAIN]):
             with self._store.write() as db:
-                signals.assign(db, trusted, digest=_UNCERTAIN)
+                page_signals.assign(db, trusted, digest=_UNCERTAIN)
         self._sent += [row.page_id for row in rows]
         return self._writer().write(documents, deletions)
 
@@ -106,14 +108,14 @@ class Delivery:
         if not still_held():
             # Another sync may have written newer versions, and ours may have landed on top of them.
             with write() as db:
-                backlog.distrust(db, self._sent)
+                index_queue.distrust(db, self._sent)
             raise Unavailable(TURN_LOST)
         for outcomes in chunks(self._outcomes.items(), _ROWS):
             with write() as db:
-                signals.update(db, Outcome._fields, dict(outcomes))
+                page_signals.update(db, Outcome._fields, dict(outcomes))
         for finished in chunks(self._finished, _ROWS):
             with write() as db:
-                signals.erase(db, finished)
+                page_signals.erase(db, finished)
         for marks in chunks(self._marks.items(), _ROWS):
             with write() as db:
-                backlog.clear(db, dict(marks))
+                index_queue.clear(db, dict(marks))

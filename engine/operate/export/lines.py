@@ -6,7 +6,7 @@ from typing import Any, BinaryIO
 from engine.document import Document
 from engine.model import Page, Site
 from engine.operate.export.selection import Selection
-from engine.store import snapshots
+from engine.store.crawl import snapshots
 from engine.store.database import chunks
 from engine.timestamps import iso
 

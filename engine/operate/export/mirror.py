@@ -6,13 +6,13 @@ from pathlib import Path
 from urllib.parse import quote
 
 from engine.document import Document, Kind, Resource
-from engine.extract.catalogue import by_label
+from engine.extract.format_registry import by_label
 from engine.extract.strings import decode
 from engine.model import Page, Site
 from engine.operate.export.file_names import FileNames
 from engine.operate.export.rewriting import rewrite
 from engine.operate.export.selection import Selection
-from engine.store import snapshots
+from engine.store.crawl import snapshots
 from engine.urls import url_key
 
 FRONT_PAGE = "index.html"

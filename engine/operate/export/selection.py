@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from engine.errors import BadInput
 from engine.model import Page, Site
-from engine.store import contents, sites, snapshots
+from engine.store.crawl import sites, snapshots
+from engine.store.crawl.snapshots import Snapshot
 from engine.store.database import Connection
-from engine.store.snapshots import Snapshot
+from engine.store.reports import exported_pages
 
 NO_BODY = "whose files the store doesn't keep, such as images"
 NO_ARCHIVE = "marked noarchive"
@@ -32,11 +33,11 @@ class Selection:
 
     def pages(self) -> Iterator[tuple[Site, Page]]:
         for site in self.sites:
-            yield from ((site, page) for page in contents.searchable(self.db, site.id))
+            yield from ((site, page) for page in exported_pages.searchable(self.db, site.id))
 
     def aliases(self) -> Iterator[tuple[Page, str]]:
         for site in self.sites:
-            yield from contents.aliases(self.db, site.id)
+            yield from exported_pages.aliases(self.db, site.id)
 
     def copy_of(self, page: Page) -> Snapshot | None:
         """The page's snapshot, if there is a whole one that may be shown."""

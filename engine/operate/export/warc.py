@@ -10,7 +10,7 @@ from warcio.warcwriter import WARCWriter
 from engine import __version__
 from engine.model import Reason
 from engine.operate.export.selection import Selection
-from engine.store.snapshots import Snapshot
+from engine.store.crawl.snapshots import Snapshot
 from engine.timestamps import iso
 
 # Bodies are stored whole and decoded, which makes these untrue. A cookie may be a session that is still open.

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from engine.errors import BadInput, unknown
 from engine.operate.reports import content, links
-from engine.operate.reports.subject import Row, Subject
+from engine.operate.reports.report_scope import Row, Subject
 from engine.operate.spreadsheet import write_csv
-from engine.store.copies import at_one_moment
+from engine.store.backup.sqlite_copy import at_one_moment
 from engine.store.database import Store
 
 URL_COLUMNS = frozenset({"url", "found_on", "ends_at", "original"})

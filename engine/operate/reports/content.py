@@ -4,27 +4,30 @@ from collections.abc import Iterator
 
 from engine.document import Resource
 from engine.model import Page, Reason
-from engine.operate.reports.subject import Row, Subject
-from engine.store import findings, pages, snapshots
+from engine.operate.reports.report_scope import Row, Subject
+from engine.store.crawl import pages, snapshots
+from engine.store.reports import report_queries
 from engine.timestamps import iso
 
 QUICK_HTML_BYTES = 5 * 2**20
 
 
 def duplicates(subject: Subject) -> list[Row]:
-    exact = findings.with_reason(subject.db, subject.site_id, Reason.DUPLICATE)
+    exact = report_queries.with_reason(subject.db, subject.site_id, Reason.DUPLICATE)
     pairs = [(page.id, "exact", page.target_id) for page in exact if page.target_id]
-    pairs += [(copy, "near", original) for copy, original in findings.near_duplicates(subject.db, subject.site_id)]
+    pairs += [
+        (copy, "near", original) for copy, original in report_queries.near_duplicates(subject.db, subject.site_id)
+    ]
     known = pages.by_ids(subject.db, {page_id for copy, _, original in pairs for page_id in (copy, original)})
     rows = [subject.row(known[copy], match, known[one].url) for copy, match, one in pairs if one in known]
     return sorted(rows, key=lambda row: (row[0], row[3], row[1]))
 
 
 def html_problems(subject: Subject) -> list[Row]:
-    from engine.extract.html.problems import parse_errors
+    from engine.extract.html.markup_problems import parse_errors
 
     rows, bytes_read = [], 0
-    for checked, page in enumerate(findings.html_pages(subject.db, subject.site_id)):
+    for checked, page in enumerate(report_queries.html_pages(subject.db, subject.site_id)):
         if subject.quick and bytes_read > QUICK_HTML_BYTES:
             subject.note = f"Only the first {checked:,} pages were checked. For all, run: orbweave report html"
             break
@@ -37,7 +40,7 @@ def html_problems(subject: Subject) -> list[Row]:
 
 def changes(subject: Subject) -> Iterator[Row]:
     events = []
-    for batch in findings.touched_since(subject.db, subject.site_id, subject.since):
+    for batch in report_queries.touched_since(subject.db, subject.site_id, subject.since):
         for page in batch:
             change, at = _net_change(page, subject.since)
             if at is not None and at >= subject.since:

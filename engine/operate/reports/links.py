@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from engine.model import Page, Reason, Role
-from engine.operate.reports.subject import Row, Subject
-from engine.store import findings, pages
+from engine.operate.reports.report_scope import Row, Subject
+from engine.store.crawl import pages
 from engine.store.database import Connection
+from engine.store.reports import report_queries
 
 LOOP = "redirect_loop"
 
@@ -46,11 +47,11 @@ class _Routes:
     """Every redirect and failure that the store knows, of all sites: one site's link may break on another."""
 
     def __init__(self, db: Connection) -> None:
-        self.redirects = findings.with_reason(db, None, Reason.REDIRECTED)
-        self.known = {page.id: page for page in [*self.redirects, *findings.failing(db, _BROKEN)]}
+        self.redirects = report_queries.with_reason(db, None, Reason.REDIRECTED)
+        self.known = {page.id: page for page in [*self.redirects, *report_queries.failing(db, _BROKEN)]}
         self._by_key = {page.key: page for page in self.known.values()}
         self._targets = pages.by_ids(db, {page.target_id for page in self.known.values() if page.target_id})
-        elsewhere = (page for page in findings.with_keys(db, self._by_key) if page.reason == Reason.OUT_OF_SCOPE)
+        elsewhere = (page for page in report_queries.with_keys(db, self._by_key) if page.reason == Reason.OUT_OF_SCOPE)
         self.starts = {page.id: page for page in elsewhere} | self.known
 
     def follow(self, start: Page) -> _Route:
@@ -81,7 +82,7 @@ def broken(subject: Subject) -> list[Row]:
 
     # No link leads to a start page, yet nothing is more broken than a site that has lost it.
     rows = [row(page.id, None, "") for page in map(routes.starts.__getitem__, failed) if _is_start(page)]
-    for target_id, source_id, source_url, text in findings.links_to(subject.db, failed):
+    for target_id, source_id, source_url, text in report_queries.links_to(subject.db, failed):
         if source_id not in failed:
             rows.append(row(target_id, source_url, " | ".join(text.splitlines())))
     return sorted(rows, key=lambda row: (row[:2], row[5] or ""))
@@ -102,9 +103,11 @@ def redirects(subject: Subject) -> Iterator[Row]:
 
 
 def orphans(subject: Subject) -> list[Row]:
-    unreached = findings.unreached(subject.db, subject.site_id)
-    listed = findings.listed(subject.db, (page.id for page in unreached))
-    removed = [page for page in findings.with_reason(subject.db, subject.site_id, Reason.ORPHANED) if page.visited_at]
+    unreached = report_queries.unreached(subject.db, subject.site_id)
+    listed = report_queries.listed(subject.db, (page.id for page in unreached))
+    removed = [
+        page for page in report_queries.with_reason(subject.db, subject.site_id, Reason.ORPHANED) if page.visited_at
+    ]
     rows = [subject.row(page, page.title, "only_listed" if page.id in listed else "unreached") for page in unreached]
     rows += [subject.row(page, page.title, "removed") for page in removed if page.role == Role.PAGE]
     return sorted(rows, key=lambda row: row[:2])

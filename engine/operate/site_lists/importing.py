@@ -8,7 +8,7 @@ from engine.errors import BadInput
 from engine.model import Site
 from engine.operate.site_lists.listing import Entry, Listing
 from engine.options import SiteOptions
-from engine.store import site_batches, sites
+from engine.store.crawl import site_import, sites
 from engine.store.database import Store
 from engine.urls import without_scheme
 
@@ -37,7 +37,7 @@ def plan_import(store: Store, listing: Listing) -> Plan:
 
 def apply(store: Store, plan: Plan) -> None:
     with store.write() as db:
-        site_batches.add(db, plan.added)
+        site_import.add(db, plan.added)
         for site, values in plan.changed:
             sites.change(db, sites.named(db, site.name), values)
 

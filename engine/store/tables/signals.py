@@ -10,7 +10,7 @@ signals = Table(
     metadata,
     Column("page_id", Id, primary_key=True, autoincrement=False),
     Column("site_id", Id, nullable=False, index=True),
-    Column("stage", Integer, nullable=False, index=True),  # engine.store.signals.Stage
+    Column("stage", Integer, nullable=False, index=True),  # engine.store.signals.page_signals.Stage
     Column("stamp", BigInteger, nullable=False),  # a hash of the content that the rest is derived from; 0 once gone
     Column("own_size", Integer, nullable=False),  # bytes of text that don't repeat across the site
     Column("authority", Double),  # log2 of its PageRank; NULL until the graph has been ranked with this page in it
@@ -24,7 +24,7 @@ signals = Table(
     Column("notes", Text, nullable=False),  # why it is demoted, one reason a line
 )
 
-# What a page is compared with others by: engine.ranking.copies.Likeness.
+# What a page is compared with others by: engine.signals.duplicates.near_duplicates.Likeness.
 likenesses = Table(
     "likenesses",
     metadata,

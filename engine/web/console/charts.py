@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from engine.options import DAY, HOUR
-from engine.store.runs import Run
+from engine.store.crawl.runs import Run
 
 DAYS = 90
 SLOTS = 60  # runs that end in the same sixtieth of a chart make one point

@@ -9,9 +9,10 @@ from engine.errors import BadInput
 from engine.operate import reports
 from engine.operate.why import explain
 from engine.options import DAY
-from engine.store import feedback, sites
-from engine.web.rendering import render
+from engine.store.crawl import sites
+from engine.store.users import feedback
 from engine.web.services import services
+from engine.web.templating import render
 
 SHOWN_QUERIES = 25
 SHOWN_ROWS = 200

@@ -6,13 +6,14 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request, Response
 
 from engine.errors import BadInput
-from engine.operate import sites as operations
+from engine.operate import site_changes as operations
 from engine.search.results import SearchRequest
-from engine.store import pins, sites
-from engine.web.forms import Field
-from engine.web.rendering import render, see_other
-from engine.web.searching import Typed
+from engine.store.crawl import sites
+from engine.store.users import pins
+from engine.web.csrf import Field
+from engine.web.search_parameters import Typed
 from engine.web.services import services
+from engine.web.templating import render, see_other
 
 SHOWN_HITS = 10
 

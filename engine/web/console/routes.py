@@ -2,10 +2,10 @@
 
 from fastapi import APIRouter, Depends, HTTPException, Request
 
-from engine.web import forms
+from engine.web import csrf
 from engine.web.console import insight, ranking, site_pages
-from engine.web.failures import SignInNeeded
-from engine.web.visitor import visitor
+from engine.web.error_pages import SignInNeeded
+from engine.web.viewer import visitor
 
 
 def _administrator(request: Request) -> None:
@@ -15,6 +15,6 @@ def _administrator(request: Request) -> None:
         raise HTTPException(403, "The console is for administrators.")
 
 
-router = APIRouter(include_in_schema=False, dependencies=[Depends(forms.protect), Depends(_administrator)])
+router = APIRouter(include_in_schema=False, dependencies=[Depends(csrf.protect), Depends(_administrator)])
 for part in (site_pages, ranking, insight):
     router.include_router(part.router, prefix="/admin")

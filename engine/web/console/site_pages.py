@@ -9,16 +9,18 @@ from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from engine.errors import BadInput
 from engine.model import Site
 from engine.operate import health, scheduler
-from engine.operate import sites as operations
+from engine.operate import site_changes as operations
 from engine.operate.status import Overview, overview
 from engine.options import DAY, SiteOptions
-from engine.store import claims, holds, jobs, runs, sites, trends
+from engine.store.crawl import held_visits, runs, sites
 from engine.store.database import Connection
-from engine.web.access import PathId
+from engine.store.reports import crawl_history
+from engine.store.scheduling import claims, jobs
 from engine.web.console import charts
-from engine.web.forms import Field
-from engine.web.rendering import render, see_other
+from engine.web.csrf import Field
+from engine.web.page_access import PathId
 from engine.web.services import services
+from engine.web.templating import render, see_other
 
 # Not the start URL, the hosts or the sign-in options: with them, a browser session could send any variable of the
 # server to any host. They are set from the command line.
@@ -46,7 +48,7 @@ Typed = Annotated[dict[str, str], Depends(_typed)]
 def _phases(db: Connection, state: Overview) -> dict[int, str]:
     """What each busy site is at, by site id."""
     now = time.time()
-    phases = dict.fromkeys(trends.awaiting_index(db), "indexing")
+    phases = dict.fromkeys(crawl_history.awaiting_index(db), "indexing")
     claimed = {claim.site_id: claim.last_run for claim in claims.every(db).values() if claim.job and claim.until > now}
     for status in state.sites:
         if status.running:
@@ -59,7 +61,7 @@ def _phases(db: Connection, state: Overview) -> dict[int, str]:
 def _charts(db: Connection, site_id: int | None = None) -> dict[str, charts.Chart]:
     now = time.time()
     since = now - charts.DAYS * DAY
-    return charts.charts(trends.ended_since(db, since, site_id), since, now)
+    return charts.charts(crawl_history.ended_since(db, since, site_id), since, now)
 
 
 def _overview_page(request: Request, typed: Mapping[str, str], error: str | None = None) -> Response:
@@ -83,7 +85,7 @@ def _site_page(request: Request, site: Site, typed: Mapping[str, str], error: st
             400 if error else 200,
             status=next(status for status in state.sites if status.site.id == site.id),
             phases=_phases(db, state),
-            held=holds.blocked(db, site.id),
+            held=held_visits.blocked(db, site.id),
             runs=runs.history(db, site.id)[::-1][:SHOWN_RUNS],
             charts=_charts(db, site.id),
             typed={**_as_typed(site), **typed},

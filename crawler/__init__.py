@@ -1,0 +1,1 @@
+"""The Scrapy runtime: the crawl job, middlewares, logins, rendering and commands."""

@@ -1,0 +1,51 @@
+"""`scrapy crawl`, with short messages for bad input and an exit status that tells the truth."""
+
+import argparse
+import logging
+import sys
+
+from scrapy.commands import crawl
+
+from crawler.job import Job
+from crawler.process_tuning import prepare_process
+from crawler.summary import summarise
+from engine.errors import BadInput, OrbweaveError, printable
+from spiders.site import SiteSpider
+
+logger = logging.getLogger("orbweave")
+
+_COMPONENT_LISTS = ("scrapy.addons", "scrapy.crawler", "scrapy.middleware")  # fifty lines that are the same each time
+
+
+class Command(crawl.Command):
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        if args != [SiteSpider.name]:
+            return super().run(args, opts)
+        assert self.settings is not None
+        prepare_process()
+        try:
+            job = Job(self.settings, opts.spargs)
+        except OrbweaveError as error:
+            self.exitcode = 2 if isinstance(error, BadInput) else 1
+            return self._tell([], [str(error)])
+        opts.spargs = {"job": job}
+        # Scrapy filters by level only in its handler, after a record has been made for each response.
+        logging.getLogger("scrapy.core.engine").setLevel(self.settings["LOG_LEVEL"])
+        if self.settings["LOG_LEVEL"] == "INFO":
+            for name in _COMPONENT_LISTS:
+                logging.getLogger(name).setLevel(logging.WARNING)
+        super().run(args, opts)
+        self.exitcode = self.exitcode or int(bool(job.problems))
+        return self._tell(summarise(job), job.problems)
+
+    def _tell(self, summary: list[str], problems: list[str]) -> None:
+        """`orbweave crawl` prints what `scrapy crawl` logs. A failure reaches the terminal even with the log off."""
+        assert self.settings is not None
+        plain = self.settings.getbool("ORBWEAVE_PROGRESS")
+        for line in map(printable, summary):
+            print(line) if plain else logger.info("%s", line)
+        for problem in map(printable, problems):
+            if not plain:
+                logger.error("%s", problem)
+            if plain or self.settings["LOG_FILE"] or not self.settings.getbool("LOG_ENABLED"):
+                print(f"orbweave: {problem}", file=sys.stderr)

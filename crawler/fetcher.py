@@ -1,0 +1,162 @@
+"""One site's requests: their retries, and the watch for a host that has died."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from scrapy import Request
+from scrapy.exceptions import IgnoreRequest
+from scrapy.http import Response
+from scrapy.http.cookies import CookieJar
+
+from crawler.download_handler import too_large
+from crawler.login.session import Session
+from crawler.middlewares.politeness import LONGEST_RETRY_AFTER, Turnstile
+from crawler.middlewares.robotstxt import RobotsFiles
+from crawler.request_errors import HostClosed, Refused
+from engine.crawl.admission import Admission
+from engine.crawl.scope import same_server
+from engine.model import Failed, Postponed, Reason, Site
+from engine.urls import host_of, origin_of
+
+if TYPE_CHECKING:
+    from crawler.job import Job
+
+TRIES = {Reason.TIMEOUT: 2, Reason.UNREACHABLE: 3, Reason.HTTP_ERROR: 3}
+TRIES_WHEN_ASKED_TO_WAIT = 8
+PATIENCE = {429: 120.0, 503: 40.0}  # with a host that does nothing but ask us to wait
+
+# A host is suspected after this many failures in a row, or this long with nothing but failures.
+SUSPECT_FAILURES = 8
+SUSPECT_SECONDS = 15.0
+PROBE_PAUSES = (0.0, 1.0, 3.0)
+
+
+@dataclass(slots=True)
+class _Health:
+    witness: str | None = None  # the last URL that answered
+    answered_at: float = field(default_factory=time.monotonic)
+    failures: int = 0
+    dead: Postponed | None = None
+    probing: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+
+class Fetcher:
+    """Middlewares find it in a request's meta, and keep the site's state on it."""
+
+    def __init__(self, job: Job, rules: Admission) -> None:
+        self.job, self.rules = job, rules
+        self.robots = RobotsFiles(self)
+        self.cookies: dict[str, CookieJar] = {}
+        self.session = Session(self) if rules.site.options.auth else None
+        self._aliases: set[str] = set()  # the start page's host under the other names that it redirects to
+        self._health: dict[str, _Health] = defaultdict(_Health)
+
+    @property
+    def site(self) -> Site:
+        return self.rules.site
+
+    def turnstile(self, host: str) -> Turnstile:
+        return self.job.turnstiles.of(host, self.site.options)
+
+    def note_redirect(self, target: str) -> None:
+        """In naming the start page's host, the operator also named its `www.` and its https port."""
+        if same_server(self.site.options.url, target):
+            self._aliases.add(host_of(target))
+
+    async def request(
+        self, url: str, headers: dict[str, str] | None = None, method: str = "GET", body: bytes = b"", **meta: Any
+    ) -> Response:
+        """One request, through the downloader middlewares. Raises Refused or HostClosed."""
+        host = host_of(url)
+        named = host in self._aliases or self.rules.scope.names(host)
+        meta = {"fetcher": self, "named_host": named, "download_slot": host, **meta}
+        request = Request(url, method=method, headers=headers, body=body, meta=meta | {"verbatim_url": True})
+        try:
+            return await self.job.download(request)
+        except (Refused, HostClosed):
+            raise
+        except IgnoreRequest as error:
+            # Scrapy's compression middleware has no other way to report a bomb.
+            if "DOWNLOAD_MAXSIZE" in str(error):
+                raise Refused(too_large(self.job.crawler.settings.getint("DOWNLOAD_MAXSIZE"))) from None
+            raise Refused(Failed(Reason.UNREACHABLE, "a downloader middleware ignored it")) from None
+        except Exception as error:
+            raise Refused(Failed(Reason.UNREACHABLE, f"its response is damaged ({type(error).__name__})")) from None
+
+    async def get(
+        self, url: str, headers: dict[str, str] | None = None, *, page: bool = False, **meta: Any
+    ) -> Response:
+        """A request that is tried again while that may help. The last response is returned whatever its status.
+
+        Only a `page` can vouch for its host: sitemaps and images are often served while the site is down.
+        """
+        health, tries, began = self._health[host_of(url)], 0, time.monotonic()
+        while True:
+            tries += 1
+            try:
+                response = await self.request(url, headers, **meta)
+            except Refused as refusal:
+                if not isinstance(refusal.outcome, Failed):
+                    raise
+                await self._suspect(url, health, refusal.outcome)
+                if tries >= TRIES.get(refusal.outcome.reason, 1):
+                    raise
+            else:
+                if not _is_trouble(response):
+                    health.answered_at, health.failures = time.monotonic(), 0
+                    if page and response.status in (200, 304):
+                        health.witness = url
+                    return response
+                asked = response.meta.get("retry_after")
+                if asked is not None and asked > LONGEST_RETRY_AFTER:
+                    return response
+                patience = 0.0 if asked is None else PATIENCE[response.status]
+                await self._suspect(url, health, Failed(Reason.HTTP_ERROR, f"HTTP {response.status}"), patience)
+                # While the whole host asks us to wait, that is no fault of this page.
+                spent = tries >= TRIES_WHEN_ASKED_TO_WAIT or tries * (asked or 0) > LONGEST_RETRY_AFTER
+                if tries >= TRIES[Reason.HTTP_ERROR] if asked is None else spent and health.answered_at > began:
+                    return response
+            self.job.crawler.stats.inc_value("retry/count")
+            await asyncio.sleep(min(0.1 * tries, 1))
+
+    async def _suspect(self, url: str, health: _Health, failure: Failed, patience: float = 0.0) -> None:
+        """Tell a dead host from a run of bad pages, by asking again for a page that has answered."""
+        health.failures += not patience
+        answered_at = health.answered_at
+        if health.failures < SUSPECT_FAILURES and time.monotonic() - answered_at < SUSPECT_SECONDS:
+            return
+        async with health.probing:
+            if not health.dead and health.answered_at == answered_at:
+                start = self.site.landing_url or self.site.options.url
+                witness = health.witness or (start if host_of(start) == host_of(url) else f"{origin_of(url)}/")
+                if await self._answers(witness):
+                    health.answered_at, health.failures = time.monotonic(), 0
+                elif health.answered_at == answered_at and time.monotonic() - answered_at >= patience:
+                    health.dead = Postponed(failure.reason, f"{host_of(url)} is down: {failure.detail}")
+        if health.dead:
+            raise HostClosed(health.dead)
+
+    async def _answers(self, url: str) -> bool:
+        started = time.monotonic()
+        for pause in PROBE_PAUSES:
+            if time.monotonic() - started > SUSPECT_SECONDS:
+                break
+            await asyncio.sleep(pause)
+            try:
+                response = await self.request(url, urgent=True, first_bytes=1024)
+            except Refused as refusal:
+                if not isinstance(refusal.outcome, Failed):
+                    return True
+            else:
+                if not _is_trouble(response):
+                    return True
+        return False
+
+
+def _is_trouble(response: Response) -> bool:
+    return response.status >= 500 or response.status in (408, 429)

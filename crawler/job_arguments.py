@@ -1,0 +1,58 @@
+"""What a job's arguments ask for."""
+
+import re
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from scrapy.settings import BaseSettings
+
+from engine.errors import BadInput
+from engine.model import Site
+from engine.options import RunOptions
+from engine.store.crawl import frontier, sites
+from engine.store.database import Connection, Store
+
+_FROM_SCRAPYD = ("_job", "_version")
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    sites: list[Site]
+    named: bool  # a deep crawl of one site, and not a refresh
+    options: RunOptions
+    depth_limit: int | None  # Scrapy's DEPTH_LIMIT, which stands in for the site's depth during this run
+
+
+def make_plan(store: Store, arguments: Mapping[str, Any], scrapy_settings: BaseSettings) -> Plan:
+    """Check the arguments, and remember those that describe a site."""
+    given = {key: value for key, value in arguments.items() if key not in _FROM_SCRAPYD}
+    options = RunOptions.parse({key: given.pop(key) for key in RunOptions.model_fields if key in given})
+    limit = str(scrapy_settings.get("DEPTH_LIMIT") or 0)
+    if not limit.isdecimal():
+        raise BadInput(f"Bad setting DEPTH_LIMIT={limit}: it should be a whole number, or 0 for the site's own depth.")
+    depth_limit = min(int(limit), 1_000_000) or None
+    if given:
+        with store.write() as db:
+            site = sites.register(db, _name_or_url(db, given))
+        if depth_limit and "depth" in site.options.model_fields_set:
+            depth_limit = min(depth_limit, site.options.depth)
+        return Plan([site], True, options, depth_limit)
+    with store.read() as db:
+        if options.recheck:
+            return Plan(list(filter(None, [sites.get(db, options.recheck)])), True, options, depth_limit)
+        due = set(frontier.due_sites(db, time.time()))
+        chosen = [site for site in sites.every(db) if site.id in options.due or (site.id in due and not options.due)]
+    return Plan(chosen, False, options, depth_limit)
+
+
+def _name_or_url(db: Connection, given: dict[str, Any]) -> dict[str, Any]:
+    """`site` is either a start URL or a name. scrapyd needs it, since it keeps the argument `name` for itself."""
+    if "site" not in given:
+        return given
+    text = given.pop("site")
+    is_name = "url" in given or ("name" not in given and sites.find(db, text))
+    if not is_name and not re.search(r"[.:/]|^localhost$", text):
+        sites.named(db, text)  # says which name was meant
+    return given | {"name" if is_name else "url": text}

@@ -1,0 +1,174 @@
+"""One site's standing with its server: signed in at its first request, and again when the session lapses."""
+
+from __future__ import annotations
+
+import asyncio
+import shlex
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from scrapy.http.cookies import CookieJar
+
+from crawler.login.form_sign_in import SignInFailed, SigningIn
+from crawler.login.secret import authorization_of, secret_of
+from crawler.login.session_probe import Witnesses
+from crawler.login.signed_out import (
+    Sign,
+    SignInPage,
+    is_sign_in_page,
+    is_start,
+    leads_to_sign_in,
+    offers_sign_in,
+    sign_of,
+)
+from crawler.middlewares.cookies import from_browser
+from crawler.request_errors import HostClosed
+from engine.crawl.lifecycle import has_content
+from engine.model import Excluded, Failed, Fetched, Page, Postponed, Reason, Role, Unchanged, Visit
+from engine.operate import saved_sessions
+from engine.urls import host_of
+
+if TYPE_CHECKING:
+    from crawler.fetcher import Fetcher
+
+Attempt = Callable[[], Awaitable[Visit]]
+
+
+class Session:
+    def __init__(self, fetcher: Fetcher) -> None:
+        self._fetcher, self._options = fetcher, fetcher.site.options
+        self.witnesses = Witnesses(fetcher)
+        self.authorization: str | None = None
+        self.storage: list[Any] = []  # what the site's scripts had stored in the browser of `orbweave login`
+        self.script_signs: dict[int, Sign] = {}  # what the scripts of a page have just met, by its key
+        self._form: SignInPage | None = None
+        self._number = 0  # counts sign-ins
+        self._read_number = 0  # the sign-in after which the start page was last read
+        self._open = False
+        self._used = False  # whether a page has opened since the last sign-in
+        self._renewed_in_vain = False
+        self._failure: Postponed | None = None
+        self._signing, self._reading, self._inquiring = asyncio.Lock(), asyncio.Lock(), asyncio.Lock()
+
+    async def ready(self) -> None:
+        """Wait until the site is signed in. After one failure, nothing is tried again in this run."""
+        async with self._signing:
+            if not self._open and not self._failure:
+                try:
+                    await self._sign_in()
+                except SignInFailed as failure:
+                    self._failure = Postponed(Reason.LOGIN_FAILED, str(failure))
+                except HostClosed as closed:
+                    self._failure = Postponed(Reason.LOGIN_FAILED, f"can't sign in: {closed.postponement.detail}")
+                self._open, self._used, self._number = True, False, self._number + 1
+        if self._failure:
+            raise HostClosed(self._failure)
+
+    def leads_to_sign_in(self, url: str) -> bool:
+        return leads_to_sign_in(url, self._form)
+
+    async def attend(self, page: Page, attempt: Attempt) -> Visit:
+        """Make a visit, and make it again after signing in where it met a lapsed session."""
+        hosts = [*self._fetcher.rules.scope.folders, host_of(self._options.login_url or self._options.url)]
+        if page.host not in hosts:
+            return await attempt()
+        while True:
+            await self.ready()
+            if self._is_the_form(page):
+                return Visit(page, Excluded(Reason.SIGN_OUT), time.time())  # asking for it may begin a new session
+            if has_content(page) and not self.authorization:
+                await self._read_start()
+            number = self._number
+            visit, sign = await self._try(attempt)
+            if not sign:
+                return visit
+            async with self._inquiring:
+                if number == self._number and not self._failure:
+                    return await self._inquire(visit, sign, attempt)
+
+    async def _read_start(self) -> None:
+        async with self._reading:
+            if self._read_number != self._number:
+                self._read_number = self._number
+                await self.witnesses.read_start(self._form)
+
+    async def _try(self, attempt: Attempt) -> tuple[Visit, Sign]:
+        visit = await attempt()
+        page, sign = visit.page, sign_of(visit, self._form)
+        if sign is Sign.LIKELY and self.authorization and isinstance(visit.outcome, Fetched):
+            sign = Sign.POSSIBLE  # a form is not how such a site asks for its credentials
+        sign = max(sign, self.script_signs.pop(page.key, Sign.NONE))
+        document = visit.outcome.document if isinstance(visit.outcome, Fetched) else None
+        if document and self.witnesses.offers_tell and offers_sign_in(document, self._form):
+            sign = max(sign, Sign.POSSIBLE)  # it may be what strangers are shown of the page
+        if not sign and isinstance(visit.outcome, Fetched | Unchanged):
+            self._used = True
+            if page.role is Role.PAGE:
+                self.witnesses.add_page(visit.url or page.url, document, self._form)
+        return visit, sign
+
+    async def _inquire(self, visit: Visit, sign: Sign, attempt: Attempt) -> Visit:
+        page, by_form, renewed = visit.page, self._options.auth == "form", False
+        # That the sign-in page asks for a password says nothing of the session.
+        is_entrance = not page.root and not page.searchable and self.leads_to_sign_in(page.url)
+        while sign:
+            telling = sign > Sign.POSSIBLE and not is_entrance
+            good = await self.witnesses.signed_in(visit.at, self._form, thorough=telling)
+            just_signed_in = by_form and (renewed or not self._used or self._renewed_in_vain)
+            if good or (good is None and (just_signed_in or not telling)):
+                self._renewed_in_vain |= renewed
+                break
+            if not by_form or not self._used:
+                raise self._stop(visit)
+            self._open, renewed = False, True
+            await self.ready()
+            visit, sign = await self._try(attempt)
+        if sign is Sign.SURE and is_start(page):
+            raise self._stop(visit)
+        if sign > Sign.POSSIBLE and is_entrance:
+            return replace(visit, outcome=Excluded(Reason.SIGN_OUT))
+        if sign is Sign.SURE:
+            return replace(visit, outcome=Failed(Reason.LOGIN_FAILED, "it asks for a sign-in that other pages don't"))
+        self._used |= isinstance(visit.outcome, Fetched)
+        return visit
+
+    def _is_the_form(self, page: Page) -> bool:
+        form = self._form
+        if not form or page.root or form.is_at(self._options.url):
+            return False
+        return form.is_at(page.url) and (leads_to_sign_in(form.url, None) or is_sign_in_page(form.document, None))
+
+    async def _sign_in(self) -> None:
+        fetcher, options = self._fetcher, self._options
+        if options.auth == "browser":
+            state = saved_sessions.load(fetcher.job.settings.home, fetcher.site)
+            if state is None:
+                raise SignInFailed(f"no session is saved for it. {self._login_advice}")
+            jar = fetcher.cookies[host_of(options.url)] = CookieJar()
+            for cookie in state["cookies"]:
+                jar.set_cookie(from_browser(cookie))
+            self.storage = state["origins"]
+        elif options.auth == "form":
+            signing_in = SigningIn(fetcher)
+            self._form = await signing_in.carry_out(secret_of(options))
+            fetcher.cookies = signing_in.jars
+            fetcher.job.crawler.stats.inc_value("login/sign_ins")
+        else:
+            self.authorization = authorization_of(options)
+
+    def _stop(self, visit: Visit) -> HostClosed:
+        options, url = self._options, visit.page.url
+        answer = f"HTTP {visit.status} at {url}" if (visit.status or 0) >= 400 else f"{url} asks for a sign-in"
+        check = f"Check auth_user, and the password in {options.auth_secret_env}"
+        detail = {
+            "browser": f"its saved session has lapsed ({answer}). {self._login_advice}",
+            "bearer": f"its token was refused ({answer}). Check {options.auth_secret_env}",
+        }.get(options.auth or "", f"the sign-in as {options.auth_user} was refused ({answer}). {check}")
+        self._failure = Postponed(Reason.LOGIN_FAILED, detail)
+        return HostClosed(self._failure)
+
+    @property
+    def _login_advice(self) -> str:
+        return f"Run `orbweave login {shlex.quote(self._fetcher.site.name)}`"

@@ -1,0 +1,158 @@
+"""From an empty shell to the outcome of its visit, with or without a browser."""
+
+from __future__ import annotations
+
+import asyncio
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from scrapy.http import Response
+
+from crawler.rendering.asset_cache import Assets
+from crawler.rendering.request_routing import Relay
+from crawler.rendering.tab import RenderFailed, Tab
+from engine.document import Document, Kind
+from engine.errors import Unavailable, printable
+from engine.model import Excluded, Failed, Fetched, Outcome, Page, Postponed, Reason, Redirected, Role, Unchanged
+from engine.operate.reason_texts import WORDS
+from engine.options import SiteOptions
+from engine.store.crawl import snapshots
+from engine.urls import fingerprint, host_of, resolve, url_key
+
+if TYPE_CHECKING:
+    from crawler.fetcher import Fetcher
+    from crawler.job import Job
+    from crawler.rendering.browser import Browser
+
+PAGES_AT_ONCE = 4
+_LONGEST_ERROR_NOTICE = 300
+_VALIDATORS = ("etag", "last-modified")  # the shell's say nothing of what its scripts write
+
+
+def wants_browser(page: Page, shell: Fetched, options: SiteOptions) -> bool:
+    document = shell.document
+    is_html = document.kind is Kind.PAGE and document.filetype == "html" and not document.problem
+    if options.render == "never" or page.role is not Role.PAGE or not is_html or document.refresh:
+        return False
+    # The server never sees a hash route, so only a script can give it a text of its own.
+    is_route = "#" in page.url and b"<script" in shell.resource.body.lower()
+    return options.render == "always" or document.needs_browser or is_route
+
+
+class Renderer:
+    """Shared by a job's sites."""
+
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self._assets = Assets()
+        self._browser: Browser | None = None
+        self._missing: str | None = None  # why no browser starts
+        self._room = asyncio.Semaphore(PAGES_AT_ONCE)
+        self._starting, self._retrying = asyncio.Lock(), asyncio.Lock()
+
+    async def render(self, fetcher: Fetcher, page: Page, response: Response, shell: Fetched) -> Outcome:
+        try:
+            async with self._room:
+                tab = await self._show(fetcher, response)
+            return await self._outcome(fetcher, page, shell, tab)
+        except Unavailable:
+            if not self._missing:
+                raise
+            return await self._do_without(page, shell, Reason.NEEDS_BROWSER, self._missing)
+        except RenderFailed as failure:
+            self._job.crawler.stats.inc_value("rendering/failed")
+            return await self._do_without(page, shell, Reason.RENDER_FAILED, printable(str(failure)))
+
+    async def close(self) -> None:
+        if self._browser:
+            await self._browser.quit()
+            self._browser = None
+
+    async def _show(self, fetcher: Fetcher, response: Response) -> Tab:
+        """A crash takes every open page with it. Each gets one more try, apart from the others that it took."""
+        from crawler.rendering.browser import Crashed
+
+        try:
+            return await self._show_once(fetcher, response)
+        except Crashed:
+            async with self._retrying:
+                return await self._show_once(fetcher, response)
+
+    async def _show_once(self, fetcher: Fetcher, response: Response) -> Tab:
+        browser = await self._running()
+        tab = Tab(Relay(fetcher, self._assets, response), self._job.settings.max_response_bytes)
+        try:
+            await browser.show(tab)
+        except RenderFailed:
+            if not tab.relay.courier.closed:
+                raise
+        if tab.relay.courier.closed:
+            raise tab.relay.courier.closed
+        self._job.crawler.stats.inc_value("rendering/pages")
+        return tab
+
+    async def _running(self) -> Browser:
+        from crawler.rendering.browser import Browser
+
+        async with self._starting:
+            if self._missing:
+                raise Unavailable(self._missing)
+            if self._browser and not self._browser.broken:
+                return self._browser
+            await self.close()
+            self._browser = Browser(self._job.crawler)
+            try:
+                await self._browser.open(self._job.settings)
+            except Unavailable as error:
+                self._missing = str(error)
+                await self.close()
+                raise
+            return self._browser
+
+    async def _outcome(self, fetcher: Fetcher, page: Page, shell: Fetched, tab: Tab) -> Outcome:
+        relay, session = tab.relay, fetcher.session
+        if session and relay.courier.sign:
+            session.script_signs[page.key] = relay.courier.sign
+        onward, routed = relay.left_for, resolve("", tab.url)
+        if session and routed and url_key(routed) != page.key and session.leads_to_sign_in(routed):
+            onward = onward or routed
+        if onward and url_key(onward) != page.key:
+            return Redirected(onward, permanent=False)
+        if onward or tab.markup is None:
+            raise RenderFailed("its script sends it to itself")
+        headers = {name: value for name, value in shell.resource.headers.items() if name not in _VALIDATORS}
+        headers["content-type"] = "text/html; charset=utf-8"
+        resource = replace(shell.resource, body=tab.markup.encode("utf-8", "replace"), headers=headers)
+        body_hash = fingerprint(resource.body) ^ fingerprint(repr(("rendered", sorted(headers.items()))))
+        if body_hash == page.body_hash:
+            return Unchanged()
+        document = await self._job.pool.extract(resource)
+        await self._check_whole(page, document, relay)
+        return Fetched(resource, replace(document, needs_browser=False), body_hash)
+
+    async def _check_whole(self, page: Page, document: Document, relay: Relay) -> None:
+        """A page that didn't get its script or its data shows nothing, or an error, and neither is its text."""
+        stored = await self._stored_text(page) if relay.troubles or not document.text else ""
+        empty = not document.text or (document.needs_browser and len(document.text) < len(stored))
+        for url, trouble in sorted(relay.troubles.items(), key=lambda item: host_of(item[0]) != page.host):
+            short = host_of(url) == page.host and len(document.text) < _LONGEST_ERROR_NOTICE
+            passing = not isinstance(trouble, Excluded) and document.text != stored
+            if empty or (stored and passing and (short or 2 * len(document.text) < len(stored))):
+                raise RenderFailed(f"it needs {url[:200]}: {trouble.detail or WORDS[trouble.reason].message}")
+        if stored and not document.text:
+            raise RenderFailed("its scripts wrote no text this time")
+
+    async def _do_without(self, page: Page, shell: Fetched, reason: Reason, cause: str) -> Outcome:
+        if await self._stored_text(page) in ("", shell.document.text):
+            return Fetched(shell.resource, replace(shell.document, problem=cause), caveat=reason)
+        note = f"Rendered pages keep their last text, since {cause}. {WORDS[reason].advice}"
+        if reason is Reason.NEEDS_BROWSER and note not in self._job.notes:
+            self._job.notes.append(note)
+        # That we have no browser says nothing against the page.
+        return Postponed(reason, cause) if reason is Reason.NEEDS_BROWSER else Failed(reason, cause)
+
+    async def _stored_text(self, page: Page) -> str:
+        if page.text_hash is None:
+            return ""
+        stored = await self._job.leases.read(lambda db: snapshots.documents(db, [page.id]))
+        return stored[page.id].text if stored else ""

@@ -1,0 +1,152 @@
+"""The browser's only way out. It decides which of a page's requests are made, and hands the answers back."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections import Counter
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from scrapy.http import Response
+
+from crawler.rendering.asset_cache import Assets
+from crawler.rendering.subrequests import DATA, Courier
+from crawler.request_errors import Refused
+from engine.model import Excluded, Failed, Postponed, Reason
+from engine.urls import host_of, origin_of, resolve
+
+if TYPE_CHECKING:
+    from playwright.async_api import Request, Route
+
+    from crawler.fetcher import Fetcher
+
+MOST_REQUESTS = 500
+MOST_REPEATS = 50  # of one path: more is polling
+MOST_LOADS = 3  # a page may set a cookie and reload
+TURNS_TO_WAIT = 16  # the host's other visits stand in the same line
+
+_ASSETS = ("script", "stylesheet")
+_METHODS = ("GET", "HEAD", "POST")  # many apps read by POST; the other methods only write
+# The crawler has undone what these describe, or the browser would act on them by itself.
+_NOT_RETURNED = ("content-length", "content-encoding", "transfer-encoding", "refresh", "link", "content-disposition")
+
+
+class Relay:
+    def __init__(self, fetcher: Fetcher, assets: Assets, shell: Response) -> None:
+        self._fetcher, self._assets, self._shell = fetcher, assets, shell
+        self.url, self._host = shell.url, host_of(shell.url)
+        self.left_for: str | None = None  # where a script navigates to
+        self.courier = Courier(fetcher, shell.url)
+        self.troubles: dict[str, Excluded | Failed | Postponed] = {}  # by URL, without its query
+        self.pending: dict[asyncio.Task[Any], str] = {}
+        self.answered = 0
+        self.advanced_at = time.monotonic()  # when a path was last answered for the first time
+        self._asked: Counter[str] = Counter()
+        self._loads = 0
+        self._hung_up = False
+
+    @property
+    def stalled_for(self) -> float:
+        return time.monotonic() - self.advanced_at
+
+    @property
+    def patience(self) -> float:
+        hosts = {self._host, *map(host_of, self.pending.values())}
+        gap = max(self._fetcher.turnstile(host).pace.gap for host in hosts)
+        return self._fetcher.job.crawler.settings.getfloat("DOWNLOAD_TIMEOUT") + TURNS_TO_WAIT * gap
+
+    async def answer(self, route: Route, request: Request) -> None:
+        from playwright.async_api import Error  # raised once the page has closed, or no longer wants its answer
+
+        task = asyncio.current_task()
+        assert task is not None
+        response = None
+        if not self._hung_up and (url := _fetchable(request.url)):
+            self.pending[task] = url
+            try:
+                with suppress(Error, asyncio.CancelledError):  # Playwright would log hang_up's cancellation
+                    response = await self._respond(request, url)
+            finally:
+                del self.pending[task]
+        with suppress(Exception):  # a driver that has died raises no narrower type
+            if response is None:
+                await route.abort("aborted")
+            else:
+                await route.fulfill(status=response.status, headers=self._returned(response), body=response.body)
+
+    def give_up_waiting(self) -> None:
+        for url in self.pending.values():
+            self.troubles[_path(url)] = Failed(Reason.TIMEOUT, "it did not answer in time")
+
+    def hang_up(self) -> None:
+        self._hung_up = True
+        for task in self.pending:
+            task.cancel()
+
+    async def _respond(self, request: Request, url: str) -> Response | None:
+        if request.is_navigation_request():
+            return await self._navigate(request, url)
+        path = _path(url)
+        if request.resource_type not in (*_ASSETS, *DATA) or request.method not in _METHODS:
+            return None
+        self._asked[path] += 1
+        first = self._asked[path] == 1
+        if self._asked[path] > MOST_REPEATS or self._asked.total() > MOST_REQUESTS:
+            return None
+        if request.resource_type in _ASSETS:
+            key = (self._fetcher.site.id, self._host, url)
+            response = await self._assets.get(key, lambda: self._fetch(request, url))
+        else:
+            response = await self._fetch(request, url)
+        self.answered += 1
+        if first:
+            self.advanced_at = time.monotonic()
+        return response
+
+    async def _navigate(self, request: Request, url: str) -> Response | None:
+        """A frame is a page of its own, and so is the place that a script goes to."""
+        if request.frame.parent_frame:
+            return None
+        self._loads += 1
+        if self._loads == 1:
+            self.advanced_at = time.monotonic()
+            return self._shell
+        if url != self.url.partition("#")[0] or request.method != "GET":
+            self.left_for = resolve("", request.url)
+            return None
+        response = await self._fetch(request, url) if self._loads <= MOST_LOADS else None
+        if response and response.url != url:
+            self.left_for = resolve("", response.url)
+        return response if response and response.status == 200 and not self.left_for else None
+
+    async def _fetch(self, request: Request, url: str) -> Response | None:
+        """None where the crawler would get no response."""
+        try:
+            response = await self.courier.fetch(request, url)
+        except Refused as refusal:
+            self.troubles[_path(url)] = refusal.outcome
+            return None
+        if response.status >= 400:
+            shut = self._fetcher.session and response.status in (401, 403)
+            kind = Failed if shut or response.status >= 500 or response.status in (408, 429) else Excluded
+            self.troubles[_path(url)] = kind(Reason.HTTP_ERROR, f"HTTP {response.status}")
+        return response
+
+    def _returned(self, response: Response) -> dict[str, str]:
+        dropped = _NOT_RETURNED if host_of(response.url) == self._host else (*_NOT_RETURNED, "set-cookie")
+        return {
+            name: ("\n" if name == "set-cookie" else ", ").join(value.decode("latin-1") for value in values)
+            for raw, values in response.headers.items()
+            if (name := raw.decode("latin-1").lower()) not in dropped
+        }
+
+
+def _fetchable(url: str) -> str | None:
+    """The URL as the script wrote it: the crawler's tidying would drop session ids that an API wants."""
+    tidy = resolve("", url)
+    return tidy and f"{origin_of(tidy)}/{url.partition('#')[0].split('/', 3)[3]}"
+
+
+def _path(url: str) -> str:
+    return url.partition("?")[0]

@@ -1,0 +1,188 @@
+"""What a visit's links add to the store: new pages, shorter routes, and work for the frontier."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from sqlalchemy import select
+
+from engine.crawl.admission import REDIRECT, UNFOLLOWED, Admission, names_a_listing, role_of, step
+from engine.crawl.other_sites import Neighbours
+from engine.crawl.traps import Parent
+from engine.document import Document, Link
+from engine.model import Excluded, Page, Reason, Role
+from engine.options import DAY
+from engine.store.crawl import frontier, links, pages
+from engine.store.database import Connection, chunks
+from engine.store.indexing import index_queue
+from engine.store.tables import crawl as tables
+from engine.urls import host_of
+
+# No further link can change these verdicts, unless it is a shorter route or announces another role.
+_FINAL = (Reason.OUT_OF_SCOPE, Reason.TOO_DEEP, Reason.HOST_BUDGET, Reason.URL_TOO_LONG, Reason.SIGN_OUT)
+_UNREACHED = (Reason.NOFOLLOW, Reason.ORPHANED)
+_CLOCK_SLACK = DAY  # a sitemap's date may be in any time zone
+
+_column = tables.pages.c
+_TARGET = select(
+    _column.site_id,
+    _column.key,
+    _column.id,
+    _column.depth,
+    (_column.role != Role.PAGE) | (_column.next_visit.is_(None) & _column.reason.not_in(_FINAL)),
+)
+
+
+class Source(NamedTuple):
+    page: Page
+    document: Document | None
+    links: Mapping[int, Link]
+
+
+class Discovery:
+    """One transaction's worth. Most links lead to a page that is known already, and cost one look-up."""
+
+    def __init__(self, db: Connection, rules: Mapping[int, Admission], neighbours: Neighbours, now: float) -> None:
+        self._db, self._rules, self._neighbours, self._now = db, rules, neighbours, now
+        self._pages: dict[tuple[int, int], Page] = {}
+        self._queued: list[Page] = []
+        self._closer: dict[int, Page] = {}
+        self.hosts: set[tuple[int, str]] = set()  # site and host of what it has queued
+
+    def follow(self, sources: Sequence[Source]) -> dict[int, dict[int, Link]]:
+        """Give every link's target a row, and return each source's links by target id."""
+        known = self._known(sources)
+        offers = [
+            (source, [(key, link) for key, link in source.links.items() if _matters(source.page, link, ids.get(key))])
+            for source in sorted(sources, key=lambda source: source.page.depth)
+            for ids in [known[source.page.site_id]]
+        ]
+        wanted = {row[0] for source, some in offers for key, _ in some if (row := known[source.page.site_id].get(key))}
+        self._pages = {(page.site_id, page.key): page for page in pages.by_ids(self._db, wanted).values()}
+        for source, some in offers:
+            # What a sitemap or a feed lists is no trap.
+            judged = some and source.page.reason is not Reason.LISTING
+            parent = Parent(source.page, source.document) if judged and source.document else None
+            for key, link in some:
+                self._offer(source.page, parent, key, link)
+        pages.save(self._db, [page for page in self._pages.values() if page.id])
+        new = [page for page in self._pages.values() if not page.id]
+        pages.add(self._db, new + self._hand_over(new))
+        for page in new:
+            known[page.site_id][page.key] = (page.id, page.depth, False)
+        return {
+            source.page.id: {ids[key][0]: link for key, link in source.links.items()}
+            for source in sources
+            for ids in [known[source.page.site_id]]
+        }
+
+    def finish(self) -> None:
+        """Once the links are stored: pass shorter routes on through them, and fill the frontier."""
+        closer = self._closer
+        while closer:
+            frontier.rerank(self._db, closer)
+            closer = self._pass_on(closer)
+        frontier.add(self._db, [page.id for page in self._queued])
+        self.hosts = {(page.site_id, page.host) for page in self._queued}
+
+    def _known(self, sources: Iterable[Source]) -> dict[int, dict[int, tuple[int, int, bool]]]:
+        """By site and key: a page's id, its depth, and whether any link may change it."""
+        known: dict[int, dict[int, tuple[int, int, bool]]] = defaultdict(dict)
+        for chunk in chunks(set().union(*(source.links for source in sources))):
+            for site_id, key, page_id, depth, is_open in self._db.execute(_TARGET.where(_column.key.in_(chunk))):
+                known[site_id][key] = (page_id, depth, is_open)
+        return known
+
+    def _offer(self, source: Page, parent: Parent | None, key: int, link: Link) -> None:
+        rules, role = self._rules[source.site_id], role_of(link.flags, source.role)
+        hops = source.hops + 1 if link.flags & REDIRECT else 0
+        page = self._pages.get((source.site_id, key))
+        if page is None:
+            page = self._pages[source.site_id, key] = _unreached(source, key, link.url, role, hops, self._now)
+        if link.flags & UNFOLLOWED:
+            return
+        promoted = role is Role.PAGE and page.role is not Role.PAGE and not names_a_listing(page.url)
+        if promoted:
+            self._promote(page)
+        depth = source.depth + step(link.flags, source.role, page.role)
+        if depth < page.depth or promoted or page.reason in _UNREACHED:
+            page.depth, page.found_on = depth, source.id
+            if page.id:
+                self._closer[page.id] = page
+        page.hops = min(page.hops, hops)
+        if page.next_visit is None:
+            self._decide(page, rules.admit(page, parent, link.text))
+        elif link.modified and page.visited_at and page.visited_at < link.modified <= self._now + _CLOCK_SLACK:
+            self._queued.append(page)
+
+    def _promote(self, page: Page) -> None:
+        """A plain link makes an ordinary page of what was only embedded, or taken for a sitemap."""
+        if page.role is Role.SITEMAP:
+            page.etag = page.last_modified = page.body_hash = page.next_visit = None
+            page.root = False
+        elif page.searchable:
+            index_queue.mark(self._db, [page.id])
+        page.role = Role.PAGE
+        if page.next_visit is not None:
+            self._queued.append(page)
+
+    def _decide(self, page: Page, refusal: Excluded | None) -> None:
+        if refusal:
+            page.reason, page.detail = refusal.reason, refusal.detail
+        else:
+            page.reason, page.detail, page.next_visit = Reason.QUEUED, None, self._now
+            self._queued.append(page)
+
+    def _pass_on(self, closer: Mapping[int, Page]) -> dict[int, Page]:
+        outgoing = links.followed_from(self._db, closer)
+        targets = pages.by_ids(self._db, {target for _, target, _ in outgoing})
+        improved: dict[int, Page] = {}
+        for source_id, target_id, flags in outgoing:
+            source, page = closer[source_id], targets[target_id]
+            depth = source.depth + step(flags, source.role, page.role)
+            if depth < page.depth:
+                page.depth, page.found_on = depth, source_id
+                improved[page.id] = page
+                if page.reason is Reason.TOO_DEEP:
+                    self._decide(page, self._rules[page.site_id].admit(page))
+        pages.save(self._db, improved.values())
+        return improved
+
+    def _hand_over(self, new: Iterable[Page]) -> list[Page]:
+        """Rows in other sites for the links that lead into their scope."""
+        handed = [
+            # At the depth limit it is fetched but leads nowhere, until the site's own links give it a route.
+            Page(0, site.id, page.key, page.url, page.host, depth=site.options.depth, found_on=page.found_on)
+            for page in new
+            if page.reason is Reason.OUT_OF_SCOPE and page.role is Role.PAGE
+            for site in self._neighbours.taking(page, self._rules[page.site_id].site)
+        ]
+        unknown = {(page.site_id, page.key): page for page in handed if (page.site_id, page.key) not in self._pages}
+        for chunk in chunks({page.key for page in handed}):
+            for site_id, key in self._db.execute(select(_column.site_id, _column.key).where(_column.key.in_(chunk))):
+                unknown.pop((site_id, key), None)
+        for page in unknown.values():
+            page.first_seen = self._now
+            self._decide(page, None)
+        return list(unknown.values())
+
+
+def _matters(source: Page, link: Link, known: tuple[int, int, bool] | None) -> bool:
+    if known is None:
+        return True
+    _, depth, is_open = known
+    if link.flags & UNFOLLOWED:
+        return False
+    if is_open or link.modified is not None:
+        return True
+    return depth > source.depth and depth > source.depth + step(link.flags, source.role, Role.PAGE)
+
+
+def _unreached(source: Page, key: int, url: str, role: Role, hops: int, now: float) -> Page:
+    host = host_of(url)
+    if host == source.host and not hops and source.role is not Role.SITEMAP:
+        # The scheme that has just answered is the surer one. A redirect can still change it.
+        url = f"{source.url.partition(':')[0]}:{url.partition(':')[2]}"
+    page = Page(0, source.site_id, key, url, host, role, Reason.NOFOLLOW, first_seen=now)
+    page.depth, page.hops, page.found_on = source.depth + 1, hops, source.id
+    return page

@@ -1,0 +1,72 @@
+"""Pages of one site with exactly the same text. One is in the results, and the others wait to stand in for it."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+
+from sqlalchemy import func, select
+
+from engine.crawl.lifecycle import stamp
+from engine.model import Page, Reason, Role
+from engine.store.crawl import pages
+from engine.store.database import Connection, chunks
+from engine.store.tables import crawl as tables
+
+_column = tables.pages.c
+
+
+def settle(
+    db: Connection, groups: Collection[tuple[int, int]], since: Mapping[int, float], now: float
+) -> tuple[dict[int, Page], set[int]]:
+    """Choose the original in each group of site and text hash.
+
+    Returns the pages that this changes, and the ids of those among them that enter or leave the results.
+    `since` is when each site's crawl began. Among the pages that one crawl adds, their order must not matter.
+    """
+    members: dict[tuple[int, int | None], list[Page]] = defaultdict(list)
+    for chunk in chunks({text_hash for _, text_hash in groups}):
+        unsettled = (
+            select(_column.text_hash)
+            .where(_column.text_hash.in_(chunk))
+            .group_by(_column.text_hash)
+            .having((func.count() > 1) | (func.count(_column.target_id) > 0))
+        )
+        for page in pages.where(db, _column.text_hash.in_(unsettled)):
+            if (page.site_id, page.text_hash) in groups:
+                members[page.site_id, page.text_hash].append(page)
+    changed, turned = {}, set()
+    for (site_id, _), group in members.items():
+        original = _original(group, since[site_id])
+        for page in group:
+            target_id = None if page is original else original.id
+            if page.target_id != target_id:
+                was_searchable = page.searchable
+                page.target_id, page.searchable = target_id, page is original
+                page.reason = Reason.INDEXED if page is original else Reason.DUPLICATE
+                stamp(was_searchable, page, now)
+                if page.added_at is not None and page.added_at >= since[site_id] and not page.searchable:
+                    page.added_at = page.removed_at = None
+                changed[page.id] = page
+                if page.searchable != was_searchable:
+                    turned.add(page.id)
+    pages.save(db, changed.values())
+    return changed, turned
+
+
+def _original(group: list[Page], since: float) -> Page:
+    """The page that a canonical names, then the one that has been in the results longest, then the plainest URL."""
+    named = {page.canonical_key for page in group}
+
+    def rank(page: Page) -> tuple[object, ...]:
+        incumbent = page.searchable and page.added_at is not None and page.added_at < since
+        return (
+            page.role is not Role.PAGE,
+            page.key not in named,
+            not incumbent,
+            not page.root,
+            f"/{page.language}/".lower() not in page.url.lower(),  # an untranslated page stands under each language
+            "?" in page.url,
+            len(page.url),
+            page.url,
+        )
+
+    return min(group, key=rank)

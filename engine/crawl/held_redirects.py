@@ -1,0 +1,69 @@
+"""Held redirects. A page has moved only once its new URL has been fetched, and has something in its place."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+
+from engine.crawl import removal_guard
+from engine.crawl.admission import MAX_REDIRECTS, REDIRECT
+from engine.crawl.discovery import Discovery, Source
+from engine.crawl.lifecycle import has_content
+from engine.crawl.other_sites import Neighbours
+from engine.crawl.recording import SiteRun
+from engine.model import Page, Reason, Role
+from engine.store.crawl import frontier, held_visits, pages
+from engine.store.crawl.held_visits import Hold
+from engine.store.database import Connection, chunks
+
+
+class Moves:
+    """Queues the new URLs of the pages that are `moving`, and sorts those pages by what has come of that so far."""
+
+    def __init__(self, db: Connection, run: SiteRun, moving: Sequence[int], held: Sequence[Hold]) -> None:
+        self._db, self._run = db, run
+        self._held = {hold.page_id: hold.reason for hold in held}
+        self._targets: dict[int, int] = {}
+        self._arrivals: dict[int, int] = {}  # by page id, the text or else the page that it has come to
+        self.under_way: set[int] = set()
+        for chunk in chunks(moving, 200):
+            self._queue_targets(chunk)
+        ends = self._targets
+        for _ in range(MAX_REDIRECTS):
+            ends = self._step(ends)
+        crowd = Counter(self._arrivals.values())
+        self.arrived = {page_id for page_id, end in self._arrivals.items() if crowd[end] == 1}
+
+    def _queue_targets(self, page_ids: Sequence[int]) -> None:
+        sources = [
+            Source(visit.page, None, {key: link for key, link in visit.links.items() if link.flags & REDIRECT})
+            for visit in held_visits.visits(self._db, page_ids)
+        ]
+        discovery = Discovery(self._db, {self._run.site.id: self._run.rules}, Neighbours(), time.time())
+        outgoing = discovery.follow(sources)
+        discovery.finish()
+        self._targets |= {page_id: target_id for page_id, links in outgoing.items() for target_id in links}
+
+    def _step(self, ends: dict[int, int]) -> dict[int, int]:
+        """Judge where each move has got to. Returns the next hop of those that redirect again."""
+        reached = pages.by_ids(self._db, set(ends.values()))
+        frontier.add(self._db, [page.id for page in reached.values() if self._may_have_come_back(page)])
+        waiting = frontier.among(self._db, reached)
+        onward = {}
+        for page_id, end_id in ends.items():
+            end, is_held = reached[end_id], end_id in self._held
+            reason = self._held.get(end_id, end.reason)
+            if end_id in waiting:
+                self.under_way.add(page_id)
+            elif reason is Reason.REDIRECTED and (hop := self._targets.get(end_id) if is_held else end.target_id):
+                onward[page_id] = hop
+            elif not is_held and has_content(end):
+                self._arrivals[page_id] = end.text_hash or end_id
+            elif reason is Reason.INDEXED or reason in removal_guard.EXPLICIT:
+                self._arrivals[page_id] = end_id
+        return onward
+
+    def _may_have_come_back(self, page: Page) -> bool:
+        """Whether only an earlier run has found the URL empty, as when a page moves back to where it was."""
+        settled = page.role is Role.PAGE and page.next_visit is not None and page.failing_since is None
+        stale = page.id not in self._held and (page.visited_at or 0) < self._run.since
+        return settled and stale and not has_content(page)

@@ -1,0 +1,209 @@
+"""Recording visits. One transaction holds their outcomes, their links, and the marks that the index is behind."""
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from engine.crawl import exact_duplicates, removal_guard
+from engine.crawl.admission import REDIRECT, Admission
+from engine.crawl.discovery import Discovery, Source
+from engine.crawl.identity import links_by_identity, text_fingerprint
+from engine.crawl.lifecycle import has_content, next_state
+from engine.crawl.other_sites import Neighbours
+from engine.document import Document, Resource
+from engine.model import Excluded, Failed, Fetched, Page, Postponed, Reason, Role, Site, Unchanged, Visit
+from engine.options import DAY
+from engine.store.crawl import frontier, held_visits, links, pages, runs, sites, snapshots, visits
+from engine.store.database import Connection, chunks
+from engine.store.indexing import index_queue
+
+# These holds come from a survey of the routes, so a good visit doesn't lift them.
+UNROUTED = (Reason.ORPHANED, Reason.TOO_DEEP, Reason.OUT_OF_SCOPE)
+_ERRORS = (Reason.NOT_FOUND, Reason.HTTP_ERROR, Reason.BAD_REDIRECT)
+
+
+@dataclass(slots=True)
+class SiteRun:
+    """What recording needs to know of the crawl that a visit belongs to."""
+
+    rules: Admission
+    since: float  # when the crawl began, which is before this run where it resumes one
+    id: int | None = None
+    deep: bool = False
+
+    @property
+    def site(self) -> Site:
+        return self.rules.site
+
+
+class Recording:
+    def __init__(self, db: Connection, site_runs: Mapping[int, SiteRun], neighbours: Neighbours | None = None) -> None:
+        self._db, self._runs, self._neighbours = db, site_runs, neighbours or Neighbours()
+        self._tallies: dict[int, Counter[str]] = defaultdict(Counter)
+        self.states: dict[int, Page] = {}  # what each visit makes of its page, held or not
+        self.hosts: set[tuple[int, str]] = set()  # site and host of all that was queued
+
+    def record(self, batch: Sequence[Visit]) -> None:
+        """Record visits. Those that remove or overwrite a page wait for the guard."""
+        steps = self._steps(batch)
+        frontier.remove(self._db, [page.id for page, _, _ in steps])
+        visits.add(self._db, [_entry(*step) for step in steps if not isinstance(step[2].outcome, Postponed)])
+        answered = [page.id for page, _, visit in steps if not isinstance(visit.outcome, Failed | Postponed)]
+        waiting = {step[0].id: step for step in steps if removal_guard.must_wait(*step)}
+        held_visits.drop(self._db, [page_id for page_id in answered if page_id not in waiting], sparing=UNROUTED)
+        self._hold(list(waiting.values()))
+        for page, after, visit in steps:
+            tally = self._tallies[page.site_id]
+            tally["bytes"] += visit.downloaded
+            if page.role is Role.PAGE and not isinstance(visit.outcome, Postponed):
+                tally["visited"] += 1
+                tally["errors"] += isinstance(visit.outcome, Failed) or after.reason in _ERRORS
+        self._apply([step for step in steps if step[0].id not in waiting])
+
+    def apply(self, batch: Sequence[Visit]) -> None:
+        """Make changes that need no guard: the operator's, and those that the guard has let through."""
+        steps = self._steps(batch)
+        held_visits.drop(self._db, [page.id for page, _, _ in steps])
+        frontier.remove(self._db, [after.id for _, after, _ in steps if after.next_visit is None])
+        self._apply(steps)
+
+    def release(self, page_ids: Sequence[int]) -> None:
+        for chunk in chunks(page_ids, 200):
+            self.apply(held_visits.visits(self._db, chunk))
+
+    def _steps(self, batch: Sequence[Visit]) -> list[tuple[Page, Page, Visit]]:
+        """Each visit with its page as it is stored now, and as the visit leaves it."""
+        stored = pages.by_ids(self._db, [visit.page.id for visit in batch])
+        authority = pages.authorities(self._db, [page.id for page in stored.values() if page.searchable])
+        steps = []
+        for visit in batch:
+            page = stored.get(visit.page.id)
+            # Its site was erased meanwhile, or it was read as a sitemap and has turned out to be a page.
+            if page is None or (visit.page.role is Role.SITEMAP and page.role is not Role.SITEMAP):
+                continue
+            after = next_state(page, visit, self._runs[page.site_id].site.options, authority.get(page.id, 1.0))
+            self.states[page.id] = after
+            steps.append((page, after, visit))
+        return steps
+
+    def _hold(self, steps: Sequence[tuple[Page, Page, Visit]]) -> None:
+        held_visits.put(
+            self._db,
+            [
+                (visit, after.reason, removal_guard.sameness(after, visit, self._runs[page.site_id].rules.scope))
+                for page, after, visit in steps
+            ],
+        )
+        # A held page is looked at daily, so that runs on different days can agree.
+        soon = (
+            replace(page, next_visit=min(after.next_visit or visit.at, visit.at + DAY)) for page, after, visit in steps
+        )
+        pages.save(self._db, soon)
+
+    def _apply(self, steps: Sequence[tuple[Page, Page, Visit]]) -> None:
+        db, now = self._db, time.time()
+        pages.save(db, [after for _, after, _ in steps])
+        content = {
+            after.id: (visit.at, visit.outcome.resource, visit.outcome.document)
+            for _, after, visit in steps
+            if isinstance(visit.outcome, Fetched) and has_content(after)
+        }
+        snapshots.save(db, content)
+        snapshots.erase(db, [page.id for page, after, _ in steps if has_content(page) and not has_content(after)])
+        groups = {
+            (page.site_id, text_hash)
+            for page, after, _ in steps
+            if page.text_hash != after.text_hash or page.canonical_key != after.canonical_key
+            for text_hash in (page.text_hash, after.text_hash)
+            if text_hash is not None
+        }
+        since = {site_id: run.since for site_id, run in self._runs.items()}
+        regrouped, turned = exact_duplicates.settle(db, groups, since, now)
+        self.states |= {page_id: page for page_id, page in regrouped.items() if page_id in self.states}
+        steps = [(page, regrouped.get(page.id, after), visit) for page, after, visit in steps]
+        behind = self._link(steps, now) | regrouped.keys() | content.keys()
+        for page, after, _ in steps:
+            if (page.searchable, page.target_id) != (after.searchable, after.target_id):
+                behind |= {page.id, page.target_id or page.id, after.target_id or page.id}
+            self._count(page, after)
+        for page_id in turned - {page.id for page, _, _ in steps}:
+            self._count_regrouped(regrouped[page_id])
+        index_queue.mark(db, behind | {page.target_id for page in regrouped.values() if page.target_id})
+        # The links of a duplicate count for nothing, so becoming one, or ceasing to be, changes their targets.
+        unmasked = {page.id for page, after, _ in steps if page.reason is Reason.DUPLICATE is not after.reason}
+        index_queue.mark_targets(db, unmasked | regrouped.keys())
+        run_ids = {site_id: self._runs[site_id].id for site_id in self._tallies}
+        runs.count(db, {run_id: self._tallies[site_id] for site_id, run_id in run_ids.items() if run_id})
+        self._tallies.clear()
+
+    def _link(self, steps: Sequence[tuple[Page, Page, Visit]], now: float) -> set[int]:
+        """Store the links that the visits found, and return the pages whose incoming links have changed."""
+        sources = [
+            Source(after, visit.outcome.document if isinstance(visit.outcome, Fetched) else None, visit.links)
+            for page, after, visit in steps
+            if not isinstance(visit.outcome, Unchanged | Failed | Postponed) or page.body_hash != after.body_hash
+        ]
+        if not sources:
+            return set()
+        discovery = Discovery(self._db, {key: run.rules for key, run in self._runs.items()}, self._neighbours, now)
+        outgoing = discovery.follow(sources)
+        difference = links.replace(self._db, outgoing, now)
+        discovery.finish()
+        self.hosts |= discovery.hosts
+        redirects = {
+            page.id: target_id
+            for page, _, _ in sources
+            if page.reason is Reason.REDIRECTED
+            for target_id, link in outgoing[page.id].items()
+            if link.flags & REDIRECT
+        }
+        pages.set_targets(self._db, redirects)
+        changed: Counter[int] = Counter()
+        for page, _, _ in sources:
+            changed[page.site_id] += difference.count_by_source[page.id]
+        lost = {page.site_id for page, _, _ in sources if page.id in difference.sources_with_losses}
+        sites.note_link_changes(self._db, changed, lost)
+        return difference.targets
+
+    def _count(self, page: Page, after: Page) -> None:
+        if page.role is Role.PAGE:
+            tally = self._tallies[page.site_id]
+            tally["added"] += after.searchable and not page.searchable
+            tally["removed"] += page.searchable and not after.searchable
+            tally["changed"] += page.searchable and after.searchable and page.text_hash != after.text_hash
+
+    def _count_regrouped(self, page: Page) -> None:
+        """A copy has taken its original's place, or an original has given way, with no visit of its own."""
+        if page.role is Role.PAGE:
+            tally = self._tallies[page.site_id]
+            if page.searchable or page.added_at is None:
+                tally["added"] += 1 if page.searchable else -1
+            else:
+                tally["removed"] += 1
+
+
+def _entry(page: Page, after: Page, visit: Visit) -> tuple[int, float, str, int | None, str | None, float]:
+    match visit.outcome:
+        case Excluded(reason, detail) | Failed(reason, detail):
+            outcome = reason.value
+        case Unchanged():
+            outcome, detail = "unchanged", None
+        case _:
+            outcome, detail = "changed" if has_content(after) else after.reason.value, after.detail
+    return page.id, visit.at, outcome, visit.status, detail, visit.seconds
+
+
+def rewrite(db: Connection, site: Site, extracted: Sequence[tuple[Page, Resource, Document]]) -> None:
+    """Store what extraction now makes of some pages' snapshots. Their visits and schedule stay as they were."""
+    batch = []
+    for page, resource, document in extracted:
+        fetched = Fetched(resource, document, page.body_hash, text_fingerprint(document, resource))
+        batch.append(Visit(page, fetched, page.visited_at or page.first_seen, page.status))
+        batch[-1].links = links_by_identity(batch[-1])
+    Recording(db, {site.id: SiteRun(Admission(site), time.time())}).apply(batch)
+    kept = ("next_visit", "checks", "changes", "watched", "changed_at", "failures", "failing_since", "size")
+    stored = pages.by_ids(db, [page.id for page, _, _ in extracted])
+    pages.save(
+        db, [replace(stored[page.id], **{name: getattr(page, name) for name in kept}) for page, _, _ in extracted]
+    )

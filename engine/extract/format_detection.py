@@ -1,0 +1,106 @@
+"""Tells a resource's format from its content type, its name and its first bytes."""
+
+import codecs
+import re
+from urllib.parse import unquote
+
+from engine.document import Kind, Resource
+from engine.extract.format_registry import BUILT_IN, HTML, LISTING, TEXT, by_label
+from engine.extract.interface import Format
+from engine.extract.magic_bytes import signed_format
+from engine.extract.strings import squeeze, word_set
+
+# What servers say when they don't know.
+_VAGUE_TYPES = re.compile(r"|.*(octet-stream|download|unknown|binary)|application/(x-)?g?zip(-compressed)?")
+_UNREAD_EXTENSIONS = word_set(
+    "7z apk bz2 css deb dll dmg eot exe gz ico img iso jar js json map mjs msi otf rar rpm so swf tar tgz ttf war wasm",
+    "whl woff woff2 xz zip zst",
+)
+_PROLOG = rb"(?:\xef\xbb\xbf|\s|<\?[^>]*>|<!--.*?-->)*+"
+_STARTS_AS_HTML = re.compile(
+    _PROLOG + rb"<(!doctype\s+html|html|head|body|title|table)[\s>]", re.IGNORECASE | re.DOTALL
+)
+_STARTS_AS_LISTING = re.compile(
+    _PROLOG + rb"(<!DOCTYPE[^>]*>\s*)?<(\w+:)?(urlset|sitemapindex|rss|feed)[\s>]", re.DOTALL
+)
+_STARTS_AS_OTHER_XML = re.compile(_PROLOG + rb"(<!DOCTYPE[^>]*>\s*)?<(?!(\w+:)?RDF\s)\w", re.DOTALL)
+_HAS_TAGS = re.compile(rb"<(a|p|div|h1|meta|script)[\s>]", re.IGNORECASE)
+# The better form first: it may hold any character, and the other is often only its stand-in.
+_OFFERED_NAMES = (
+    re.compile(r"""filename\*\s*=\s*"?[\w-]*'[\w-]*'([^";]+)""", re.IGNORECASE),
+    re.compile(r'filename\s*=\s*"?((?<=")[^"]+|[^";]+)', re.IGNORECASE),
+)
+
+
+class Labels:
+    """What a URL and its headers claim."""
+
+    def __init__(self, url: str, content_type: str | None, disposition: str = "") -> None:
+        self.content_type = squeeze(re.split("[;,\n]", content_type or "")[0]).lower()[:100]
+        path = re.sub(r"^\w+://[^/]*", "", re.split("[?#]", url)[0])
+        offered = (found[1] for pattern in _OFFERED_NAMES if (found := pattern.search(disposition)))
+        self.offered_name = squeeze(unquote(next(offered, "")))
+        self.name = self.offered_name or squeeze(unquote(path.rpartition("/")[2]))
+        suffix = re.search(r"\.(xml\.gz|[a-z0-9]{1,8})$", self.name.lower())
+        self.extension = suffix[1] if suffix else ""
+
+    @classmethod
+    def of(cls, resource: Resource) -> "Labels":
+        return cls(resource.url, resource.headers.get("content-type"), resource.headers.get("content-disposition", ""))
+
+    @property
+    def format(self) -> Format | None:
+        if self.content_type == "text/html":
+            return HTML
+        named = by_label().get(self.extension)
+        # Windows calls every CSV file a workbook.
+        if self.content_type == "application/vnd.ms-excel" and self.extension == "csv":
+            return named
+        # Servers call Markdown, and whatever else they don't know, plain text.
+        if named and (self._vague or (self.content_type == "text/plain" and named.kind != Kind.PAGE)):
+            return TEXT if named is LISTING and self.content_type == "text/plain" else named
+        return by_label().get(self.content_type) or (None if named in BUILT_IN else named)
+
+    @property
+    def say_nothing(self) -> bool:
+        return self._vague and self.extension not in _UNREAD_EXTENSIONS
+
+    @property
+    def unread_kind(self) -> Kind:
+        """Media that no extractor reads is still found by its name and anchor text."""
+        major = self.content_type.partition("/")[0]
+        return Kind(major) if major in ("image", "audio", "video") else Kind.OTHER
+
+    @property
+    def _vague(self) -> bool:
+        return bool(_VAGUE_TYPES.fullmatch(self.content_type))
+
+
+def recognise(resource: Resource, labels: Labels) -> Format | None:
+    start, labelled = resource.body[:8192], labels.format
+    if resource.sitemap or _STARTS_AS_LISTING.match(start):
+        return LISTING
+    if labelled and labelled not in BUILT_IN:
+        return labelled
+    # Text that is sent as text may well show HTML source.
+    if not (labelled and labelled.content_types[0].startswith("text/")) and _STARTS_AS_HTML.match(start):
+        return HTML
+    if signed := _by_signature(resource.body, labels):
+        return signed
+    if labelled is LISTING and _STARTS_AS_OTHER_XML.match(start):
+        return None
+    binary = b"\0" in start and not start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    if labelled or not labels.say_nothing or binary:
+        return labelled
+    return HTML if _HAS_TAGS.search(start) and not labels.content_type else TEXT
+
+
+def _by_signature(body: bytes, labels: Labels) -> Format | None:
+    signed = signed_format(body)
+    if not signed or signed.kind == Kind.DOCUMENT:
+        return signed
+    # The signatures of media are short enough to be the first letters of a text.
+    if labels.content_type.startswith("text/") and b"\0" not in body[:8192]:
+        return None
+    # One container may hold either sound or pictures, so there the label knows better.
+    return labels.format if labels.format and labels.format.kind in (Kind.AUDIO, Kind.VIDEO) else signed

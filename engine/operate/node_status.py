@@ -1,0 +1,63 @@
+"""A scheduler's view of its nodes: which are up, and what runs on them."""
+
+import logging
+from collections.abc import Iterable
+
+from engine.errors import OrbweaveError, Unavailable
+from engine.operate.crawl_nodes import Node
+
+log = logging.getLogger(__name__)
+
+
+class Outages(dict[str, str]):
+    """What is down, and why. Each change is logged once, however many rounds it lasts."""
+
+    def note(self, subject: str, error: OrbweaveError) -> None:
+        if self.get(subject) != str(error):
+            log.warning("%s", error)
+        self[subject] = str(error)
+
+    def end(self, subject: str) -> None:
+        if self.pop(subject, None):
+            log.info("%s answers again.", subject)
+
+
+class Fleet:
+    def __init__(self, nodes: Iterable[Node]) -> None:
+        self.nodes = list(nodes)
+        self.loads: dict[Node, set[str]] = {}  # the jobs on each node that is up
+        self.unfinished: set[str] = set()  # jobs that were started from here, and are still going
+        self._outages = Outages()
+
+    def survey(self) -> dict[str, bool]:
+        """The jobs that the nodes know of, and whether each is still going."""
+        going: dict[str, bool] = {}
+        self.loads = {}
+        for node in self.nodes:
+            try:
+                known = node.jobs()
+            except Unavailable as error:
+                self._outages.note(node.name, error)
+            else:
+                self._outages.end(node.name)
+                self.loads[node] = {job for job in known if known[job]}
+                going |= known
+        self.unfinished = {job for job in self.unfinished if going.get(job)}
+        return going
+
+    def start(self, node: Node, job: str, arguments: dict[str, str], purpose: str) -> bool:
+        """A node that refuses the job counts as down until the next survey."""
+        try:
+            node.start(job, arguments)
+        except Unavailable as error:
+            self._outages.note(node.name, error)
+            del self.loads[node]
+            return False
+        self.loads[node].add(job)
+        self.unfinished.add(job)
+        log.info("Started job %s on %s: %s.", job, node.name, purpose)
+        return True
+
+    def need_a_node(self) -> None:
+        if not self.loads:
+            raise Unavailable(" ".join(self._outages.values()))

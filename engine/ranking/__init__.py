@@ -1,1 +1,0 @@
-"""The ranking profile, and one module per signal."""

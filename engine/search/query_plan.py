@@ -1,0 +1,169 @@
+"""From a request to a query of the index."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import islice, product
+from urllib.parse import unquote
+
+from engine.index.fields import PAGE_EXTENSION, TEXT_FIELDS, url_id
+from engine.index.query import EMBEDDED, AnyOf, AnyWord, BestOf, Between, Boosted, Is, Match, Query, Where
+from engine.index.ranking_profile import Profile
+from engine.index.scoring import text_match
+from engine.search import query_parser
+from engine.search.query_parser import Choice, Term
+from engine.search.results import SearchRequest
+from engine.store.users.pins import Pin
+from engine.text.dictionary import Dictionary
+from engine.text.tokens import MOST_TOKENS, marked, tokens, words
+from engine.urls import resolve
+
+# Each reading of a query repeats all its clauses, and a cluster takes 1,024.
+MOST_READINGS = 8
+READING_TOKENS = 24
+
+_URL = re.compile(r"\s*(https?://\S+)\s*", re.IGNORECASE)
+_FILETYPES = {"htm": "html", "jpg": "jpeg", "jpeg": "jpg", "tif": "tiff", "md": "markdown", "text": "txt"}
+_CHINESE = {"zh-cn": "zh-hans", "zh-sg": "zh-hans", "zh-tw": "zh-hant", "zh-hk": "zh-hant"}
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    choices: list[Choice]
+    readings: dict[str, float]  # the query's words, for each choice of OR and each synonym, and what each counts
+    visible: Where  # the pages that the searcher may see
+    scope: Where  # those that the request and the operators allow
+    filters: Where  # the same, whatever words they hold
+    query: Query
+    boosts: dict[str, tuple[tuple[Is, float], ...]]  # by name; these are already part of `query`
+    address: str | None  # the query, if it is a URL
+
+
+def visible_to(groups: tuple[str, ...] | None) -> Where:
+    return Where() if groups is None else Where((Is("groups", groups),))
+
+
+def plan(
+    request: SearchRequest, profile: Profile, dictionary: Dictionary, pins: tuple[Pin, ...] = (), media: bool = False
+) -> Plan:
+    """`media` lets in the images and other files that only stand inside pages."""
+    choices = query_parser.parse(request.query)
+    visible = visible_to(request.groups)
+    scope = _scope(request, choices, visible, media)
+    readings = _readings(choices, dictionary, profile)
+    matches = [text_match(text, profile, factor) for text, factor in readings.items()]
+    matches += _by_file_name(query_parser.scored_text(choices), profile)
+    query: Query = Where(scope.required, scope.refused, _best(matches))
+    if request.similar_to is not None:
+        query = visible
+    boosts = _boosts(request, profile, pins)
+    for factors in boosts.values():
+        query = Boosted(query, factors)
+    operators = [choice for choice in choices if not any(term.scored for term in choice)]
+    filters = _scope(request, operators, visible, media)
+    address = resolve(url[1], url[1]) if (url := _URL.fullmatch(request.query)) else None
+    return Plan(choices, readings, visible, scope, filters, query, boosts, address)
+
+
+def every_word(readings: dict[str, float]) -> Query:
+    return AnyOf(tuple(Where(tuple(map(AnyWord, words(text)[: MOST_TOKENS // 2]))) for text in readings))
+
+
+def _by_file_name(text: str, profile: Profile) -> list[Where]:
+    """The index has a page's path without its extension."""
+    name = PAGE_EXTENSION.sub("", text)
+    if name == text or " " in text or not words(name):
+        return []
+    return [text_match(name, profile).also(Match("url_words", "phrase", name))]
+
+
+def _best(matches: list[Where]) -> Query | None:
+    return BestOf(tuple(matches)) if len(matches) > 1 else next(iter(matches), None)
+
+
+def _readings(choices: list[Choice], dictionary: Dictionary, profile: Profile) -> dict[str, float]:
+    options = [texts for choice in choices if (texts := [term.text for term in choice if term.scored])]
+    if not options:
+        return {}
+    readings = {" ".join(texts): 1.0 for texts in islice(product(*options), MOST_READINGS + 1)}
+    if len(readings) > MOST_READINGS or (len(readings) > 1 and _size(readings) > READING_TOKENS):
+        return {query_parser.scored_text(choices): 1.0}
+    reworded = (other for text in list(readings) for other in dictionary.rewordings(text) if profile.synonym)
+    for other in list(islice(reworded, MOST_READINGS)):
+        if _size([*readings, other]) <= READING_TOKENS:
+            readings.setdefault(other, profile.synonym)
+    return readings
+
+
+def _size(texts: Iterable[str]) -> int:
+    return sum(len(tokens(text).loose) for text in texts)
+
+
+def _scope(request: SearchRequest, choices: list[Choice], visible: Where, media: bool) -> Where:
+    chosen = {"site": request.site, "category": request.category}
+    scope = visible.also(*(Is(field, (value,)) for field, value in chosen.items() if value))
+    scope = scope.also(*([_language(request.language)] if request.language else []))
+    scope = scope.also(*([_filetype(request.filetype)] if request.filetype else []))
+    # No page is on two sites, so `site:a site:b` can only mean either.
+    either: dict[str, list[Query]] = defaultdict(list)
+    for choice in choices:
+        conditions = [Where(refused=(_holds(term),)) if term.refused else _holds(term) for term in choice]
+        if len(choice) == 1 and choice[0].refused:
+            scope = scope.without(_holds(choice[0]))
+        elif len(choice) == 1 and choice[0].kind in ("site", "lang", "filetype"):
+            either[choice[0].kind] += conditions
+        elif any(term.required for term in choice):
+            scope = scope.also(AnyOf(tuple(conditions)))
+    scope = scope.also(*(AnyOf(tuple(conditions)) for conditions in either.values()))
+    typed = any(term.kind == "filetype" and not term.refused for choice in choices for term in choice)
+    return scope if media or request.filetype or typed else scope.without(EMBEDDED)
+
+
+def _holds(term: Term) -> Query:
+    match term.kind:
+        case "site":
+            name = term.text.lower()
+            return Is("places", (name, unquote(re.sub(r"^https?://|^\*?\.", "", name)).rstrip("/")))
+        case "lang":
+            return _language(term.text)
+        case "filetype":
+            return _filetype(term.text)
+        case "before":
+            return Between("date", high=query_parser.day(term.text))
+        case "after":
+            return Between("date", low=query_parser.day(term.text))
+        case _:
+            return phrase(term.text, ("title",) if term.kind == "intitle" else TEXT_FIELDS)
+
+
+def phrase(text: str, fields: tuple[str, ...] = TEXT_FIELDS) -> Query:
+    # Loose tokens have the positions, and only exact ones tell C++ from C.
+    return AnyOf(
+        tuple(
+            Where((Match(field, "phrase", text), *(Match(field, "exact", token) for token in marked(text))))
+            for field in fields
+        )
+    )
+
+
+def _language(tag: str) -> Is:
+    tag = tag.lower().replace("_", "-")
+    tag = _CHINESE.get(tag, tag)
+    return Is("languages", (tag if tag.startswith("zh-han") else tag.partition("-")[0],))
+
+
+def _filetype(name: str) -> Query:
+    name = name.lower().lstrip(".")
+    return AnyOf((Is("filetype", (name, _FILETYPES.get(name, name))), Is("kind", (name,))))
+
+
+def _boosts(request: SearchRequest, profile: Profile, pins: tuple[Pin, ...]) -> dict[str, tuple[tuple[Is, float], ...]]:
+    boosts = {}
+    if by_page := {url_id(pin.url): pin.boost for pin in pins if pin.boost}:
+        boosts["boost"] = tuple((Is("url_id", (page,)), factor) for page, factor in by_page.items())
+    if request.favoured_sites:
+        boosts["favoured_site"] = ((Is("site", request.favoured_sites), profile.favoured_site),)
+    if request.favoured_language:
+        boosts["favoured_language"] = ((_language(request.favoured_language), profile.favoured_language),)
+    return boosts

@@ -1,0 +1,1 @@
+"""What ranks a page whatever the query, with one folder or module for each signal."""

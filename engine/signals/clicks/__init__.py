@@ -1,0 +1,1 @@
+"""Searchers' clicks as votes for a page."""

@@ -1,0 +1,1 @@
+"""Near-duplicate pages, and which of them is the original."""

@@ -1,0 +1,1 @@
+"""Signals from links: anchor text, authority and link farms."""

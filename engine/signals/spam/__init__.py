@@ -1,0 +1,1 @@
+"""Keyword stuffing and hidden keywords."""

@@ -1,0 +1,1 @@
+"""SQL for sites, pages, links, snapshots and the frontier."""

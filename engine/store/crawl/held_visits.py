@@ -1,0 +1,132 @@
+"""Visits that wait for the guard. Each is kept whole, and applied later just as it would have been at once."""
+
+import base64
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from sqlalchemy import func, select
+
+from engine.crawl.identity import links_by_identity
+from engine.document import Link, Resource
+from engine.model import Excluded, Failed, Fetched, Outcome, Page, Reason, Redirected, Role, Visit
+from engine.options import DAY
+from engine.store.crawl import pages
+from engine.store.crawl.snapshots import document_fields, document_from, pack, unpack
+from engine.store.database import Connection, chunks
+from engine.store.tables import crawl as tables
+from engine.store.tables.crawl import holds
+
+
+@dataclass(frozen=True, slots=True)
+class Hold:
+    page_id: int
+    url: str
+    reason: Reason  # the page's reason once the visit is applied
+    sameness: int | None
+    at: float
+    days: int
+    blocked: bool
+    counts: bool  # the page is in ordinary results
+
+
+def put(db: Connection, waiting: Sequence[tuple[Visit, Reason, int | None]]) -> None:
+    """Hold visits, each with the reason and the sameness that it leads to. One that agrees with the last adds a day."""
+    ids = [visit.page.id for visit, _, _ in waiting]
+    earlier = {hold.page_id: hold for chunk in chunks(ids) for hold in _where(db, holds.c.page_id.in_(chunk))}
+    drop(db, earlier)
+    rows = []
+    for visit, reason, sameness in waiting:
+        row: dict[str, Any] = {
+            "page_id": visit.page.id,
+            "site_id": visit.page.site_id,
+            "reason": reason.value,
+            "sameness": sameness,
+        }
+        row |= {"at": visit.at, "days": 1, "blocked": False, "visit": pack(_encode(visit))}
+        if (last := earlier.get(visit.page.id)) and (last.reason, last.sameness) == (reason, sameness):
+            row |= {"days": last.days + (visit.at // DAY > last.at // DAY), "blocked": last.blocked}
+        rows.append(row)
+    if rows:
+        db.execute(holds.insert(), rows)
+
+
+def drop(db: Connection, page_ids: Iterable[int], *, sparing: Sequence[Reason] = ()) -> None:
+    for chunk in chunks(page_ids):
+        db.execute(holds.delete().where(holds.c.page_id.in_(chunk), holds.c.reason.not_in(sparing)))
+
+
+def block(db: Connection, page_ids: Iterable[int]) -> None:
+    for chunk in chunks(page_ids):
+        db.execute(holds.update().where(holds.c.page_id.in_(chunk)).values(blocked=True))
+
+
+def of_site(db: Connection, site_id: int) -> list[Hold]:
+    return _where(db, holds.c.site_id == site_id)
+
+
+def of_page(db: Connection, page_id: int) -> Hold | None:
+    return next(iter(_where(db, holds.c.page_id == page_id)), None)
+
+
+def blocked(db: Connection, site_id: int) -> list[Hold]:
+    """The changes that wait for the operator's word."""
+    return [hold for hold in of_site(db, site_id) if hold.blocked]
+
+
+def count_blocked(db: Connection) -> dict[int, int]:
+    """By site id."""
+    rows = db.execute(select(holds.c.site_id, func.count()).where(holds.c.blocked).group_by(holds.c.site_id))
+    return {site_id: count for site_id, count in rows}  # noqa: C416
+
+
+def visits(db: Connection, page_ids: Sequence[int]) -> list[Visit]:
+    held = pages.by_ids(db, page_ids)
+    rows = db.execute(select(holds.c.page_id, holds.c.visit).where(holds.c.page_id.in_(page_ids)))
+    return [_decode(held[page_id], unpack(packed)) for page_id, packed in rows]
+
+
+def _where(db: Connection, condition: Any) -> list[Hold]:
+    page = tables.pages.c
+    facts = (holds.c.sameness, holds.c.at, holds.c.days, holds.c.blocked, page.searchable & (page.role == Role.PAGE))
+    statement = select(holds.c.page_id, page.url, holds.c.reason, *facts).join_from(holds, tables.pages)
+    rows = db.execute(statement.where(condition).order_by(holds.c.page_id))
+    return [Hold(page_id, url, Reason(reason), *rest) for page_id, url, reason, *rest in rows]
+
+
+def _encode(visit: Visit) -> dict[str, Any]:
+    outcome = visit.outcome
+    if isinstance(outcome, Fetched):
+        resource, document = outcome.resource, outcome.document
+        fields = {
+            "resource": {"url": resource.url, "headers": resource.headers, "size": resource.size},
+            "body": base64.b64encode(resource.body).decode(),
+            "document": document_fields(document),
+            "thumbnail": base64.b64encode(document.thumbnail or b"").decode(),
+            "links": document.links,
+            "marks": [outcome.body_hash, outcome.text_hash, outcome.caveat],
+        }
+    else:
+        fields = asdict(outcome)
+    return {"type": type(outcome).__name__, "outcome": fields, "at": visit.at, "status": visit.status, "url": visit.url}
+
+
+def _decode(page: Page, stored: dict[str, Any]) -> Visit:
+    fields = stored["outcome"]
+    outcome: Outcome
+    if stored["type"] == "Fetched":
+        resource = Resource(body=base64.b64decode(fields["body"]), **fields["resource"])
+        document = replace(
+            document_from(fields["document"]),
+            thumbnail=base64.b64decode(fields["thumbnail"]) or None,
+            links=[Link(*link) for link in fields["links"]],
+        )
+        body_hash, text_hash, caveat = fields["marks"]
+        outcome = Fetched(resource, document, body_hash, text_hash, caveat and Reason(caveat))
+    elif stored["type"] == "Redirected":
+        outcome = Redirected(**fields)
+    else:
+        outcome = (Excluded if stored["type"] == "Excluded" else Failed)(Reason(fields["reason"]), fields["detail"])
+    visit = Visit(page, outcome, stored["at"], stored["status"], url=stored["url"])
+    visit.links = links_by_identity(visit)
+    return visit

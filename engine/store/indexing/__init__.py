@@ -1,0 +1,1 @@
+"""SQL for keeping the index up with the store."""

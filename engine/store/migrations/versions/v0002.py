@@ -1,0 +1,5 @@
+"""The second format."""
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,1 @@
+"""SQL that only reads, for reports, metrics and exports."""

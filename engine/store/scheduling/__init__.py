@@ -1,0 +1,1 @@
+"""SQL for crawl jobs and for the scheduler."""

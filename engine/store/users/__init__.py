@@ -1,0 +1,1 @@
+"""SQL for accounts, searches, clicks and pins."""

@@ -1,0 +1,82 @@
+"""What a server does between requests: save feedback, forget what is too old, and let clicks reach the ranking."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from functools import partial
+
+from engine.errors import OrbweaveError
+from engine.options import DAY, HOUR
+from engine.store import facts
+from engine.store.database import Store
+from engine.store.users import accounts, feedback
+from engine.web.client_ids import current_key
+from engine.web.credentials import THROTTLE_SECONDS
+from engine.web.feedback_queue import Journal
+
+logger = logging.getLogger(__name__)
+
+FLUSH_SECONDS = 1
+RERANK_SECONDS = 300
+LAST_FLUSH_SECONDS = 5
+
+
+def forget_old(store: Store, now: float) -> None:
+    with store.write() as db:
+        feedback.forget(db, now - store.settings.feedback_days * DAY)
+        accounts.expire(db, now, attempts_before=now - THROTTLE_SECONDS)
+        current_key(db, now)
+
+
+def rerank(store: Store) -> None:
+    """Bring the index up to date, if the clicks have changed since any server last did."""
+    with store.read() as db:
+        tally = feedback.click_tally(db)
+        if tally == (facts.get(db, "ranked_clicks") or [0] * len(tally)):
+            return
+    from engine.index.sync import Sync
+
+    with closing(Sync(store)) as sync:
+        sync.catch_up()
+    with store.write() as db:
+        facts.put(db, "ranked_clicks", tally)
+
+
+@contextmanager
+def running(store: Store, journal: Journal) -> Iterator[None]:
+    stop = threading.Event()
+
+    def start(target: Callable[[], None]) -> threading.Thread:
+        # A daemon, since a chore may wait long for a lock, and the store loses nothing when one is cut short.
+        thread = threading.Thread(target=target, daemon=True)
+        thread.start()
+        return thread
+
+    def repeat(chore: Callable[[], None], seconds: float) -> None:
+        _attempt(chore)
+        while not stop.wait(seconds):
+            _attempt(chore)
+
+    def save() -> None:
+        repeat(journal.flush, FLUSH_SECONDS)
+        _attempt(journal.flush)
+
+    saving = start(save)
+    start(partial(repeat, lambda: forget_old(store, time.time()), HOUR))
+    start(partial(repeat, partial(rerank, store), RERANK_SECONDS))
+    try:
+        yield
+    finally:
+        stop.set()
+        saving.join(LAST_FLUSH_SECONDS)
+
+
+def _attempt(chore: Callable[[], None]) -> None:
+    try:
+        chore()
+    except OrbweaveError as error:
+        logger.warning("%s Trying again later.", error)
+    except Exception:
+        logger.exception("A background task failed. Trying again later.")

@@ -1,0 +1,48 @@
+"""Feedback on its way to the store. Requests only queue it, so no search waits for a crawl's write lock."""
+
+import time
+from collections import deque
+
+from engine.errors import Unavailable
+from engine.store.database import Store
+from engine.store.users import feedback
+from engine.store.users.feedback import Click, Event, Return, Search
+from engine.web.client_ids import current_key, pseudonym
+
+BACKLOG = 50_000  # while the store is down, older events give way
+
+
+class Journal:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._events: deque[Event] = deque(maxlen=BACKLOG if store.settings.feedback_days else 0)
+
+    def searched(self, query: str, total: int) -> None:
+        if query := _plain(query):
+            self._events.append(Search(query, total, time.time()))
+
+    def clicked(self, page_id: int, query: str, position: int, client: str) -> None:
+        self._events.append(Click(page_id, _plain(query), position, client, time.time()))
+
+    def returned(self, page_id: int, client: str) -> None:
+        self._events.append(Return(page_id, client, time.time()))
+
+    def flush(self) -> None:
+        events = [self._events.popleft() for _ in range(len(self._events))]
+        if not events:
+            return
+        try:
+            with self._store.write() as db:
+                key = current_key(db, time.time())
+                feedback.record(db, [_anonymous(event, key) for event in events])
+        except Unavailable:
+            self._events.extendleft(reversed(events))
+            raise
+
+
+def _plain(query: str) -> str:
+    return " ".join(query.replace("\0", " ").lower().split())
+
+
+def _anonymous(event: Event, key: bytes) -> Event:
+    return event if isinstance(event, Search) else event._replace(client=pseudonym(key, event.client))

@@ -1,0 +1,63 @@
+"""From a request's parameters to results, for the page and the API alike."""
+
+import time
+from typing import Annotated, Any
+
+from fastapi import Query, Request
+from pydantic import BaseModel, Field
+
+from engine.errors import BadInput
+from engine.operate import metrics
+from engine.search.results import Results, SearchRequest, Sort
+from engine.search.searcher import MAX_DEPTH, MAX_QUERY_LENGTH
+from engine.web.page_access import MAX_ID
+from engine.web.personalization import taste
+from engine.web.services import services
+from engine.web.viewer import visitor
+
+MAX_LABEL = 200
+
+Typed = Annotated[str, Query(max_length=MAX_QUERY_LENGTH, description="What the searcher has typed.")]
+
+
+class SearchParameters(BaseModel):
+    q: str = Field("", max_length=MAX_QUERY_LENGTH, description="The query. An empty one lists every page.")
+    site: str = Field("", max_length=MAX_LABEL, description="Only pages of the site with this name.")
+    category: str = Field("", max_length=MAX_LABEL, description="Only sites of this category.")
+    language: str = Field("", max_length=MAX_LABEL, description="Only pages in this language, like en or zh-Hans.")
+    filetype: str = Field("", max_length=MAX_LABEL, description="Only this format or kind, like pdf or image.")
+    similar: int | None = Field(None, ge=1, le=MAX_ID, description="The id of a hit: list it and its copies.")
+    sort: Sort = Field("relevance", description="The order of the hits.")
+    page: int = Field(1, ge=1, le=MAX_DEPTH, description="Which page of hits.")
+    autocorrect: bool = Field(True, description="Search for the suggestion when nothing matches.")
+
+
+def search(request: Request, asked: SearchParameters, *, record: bool = True, **more: Any) -> Results:
+    favoured = taste(request)
+    wanted = SearchRequest(
+        asked.q,
+        groups=visitor(request).groups,
+        site=asked.site or None,
+        category=asked.category or None,
+        language=asked.language or None,
+        filetype=asked.filetype or None,
+        similar_to=asked.similar,
+        sort=asked.sort,
+        page=asked.page,
+        autocorrect=asked.autocorrect,
+        favoured_sites=favoured.sites,
+        favoured_language=favoured.language,
+        **more,
+    )
+    started, outcome = time.perf_counter(), "error"
+    try:
+        results = services(request).searcher.search(wanted)
+        outcome = "hits" if results.total else "none"
+    except BadInput:
+        outcome = "refused"
+        raise
+    finally:
+        metrics.observe_search(time.perf_counter() - started, outcome)
+    if record and asked.page == 1 and asked.similar is None:
+        services(request).journal.searched(asked.q, results.total)
+    return results

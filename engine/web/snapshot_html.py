@@ -1,0 +1,99 @@
+"""A stored page as inert, readable HTML, with the query's words marked."""
+
+import re
+from bisect import bisect_right
+from html import unescape
+from itertools import accumulate
+from urllib.parse import quote
+
+import nh3
+from markupsafe import Markup, escape
+from selectolax.lexbor import LexborHTMLParser
+
+from engine.document import Resource
+from engine.extract.strings import decode
+from engine.search.results import Span
+from engine.search.snippets import highlights
+from engine.store.crawl.snapshots import Snapshot
+from engine.urls import resolve
+from engine.web.template_filters import marked
+
+# Past either, a page is shown as its text. Parsing takes time with the square of the nesting.
+MAX_MARKUP_BYTES = 3 * 2**20
+MAX_UNCLOSED_TAGS = 10_000
+ID_PREFIX = "page-"  # keeps the page's ids apart from ours
+
+_TAGS = nh3.ALLOWED_TAGS - {"nav", "img", "map", "area", "mark", "center"} | {"section", "tfoot"}
+_ATTRIBUTES = {
+    "*": {"id", "lang", "dir"},
+    "a": {"href"},
+    "ol": {"start"},
+    "td": {"colspan", "rowspan"},
+    "th": {"colspan", "rowspan", "scope"},
+}
+_NOT_CONTENT = {"script", "style", "title", "template", "svg", "iframe", "select", "button", "textarea", "nav"}
+_PERMALINK_SIGNS = ("¶", "#", "§")
+# The cleaner writes every attribute in double quotes, and escapes each < of the text.
+_TAG = re.compile(r'(<[^">]*(?:"[^"]*"[^">]*)*>)')
+
+
+def readable_copy(snapshot: Snapshot, url: str, query: str) -> Markup:
+    document = snapshot.document
+    if document.filetype == "html" and not document.problem and _is_modest(snapshot.body):
+        html = _cleaned(decode(Resource(url, snapshot.body, snapshot.headers))[1], url)
+    else:
+        headings = set(document.headings)
+        blocks = (("h2" if line in headings else "p", escape(line)) for line in document.text.splitlines())
+        html = "".join(f"<{tag}>{line}</{tag}>" for tag, line in blocks)
+    return Markup(_with_marks(html, query))
+
+
+def _is_modest(body: bytes) -> bool:
+    return len(body) <= MAX_MARKUP_BYTES and body.count(b"<") - 2 * body.count(b"</") <= MAX_UNCLOSED_TAGS
+
+
+def _cleaned(html: str, url: str) -> str:
+    tree = LexborHTMLParser(html)
+    base = tree.css_first("base[href]")
+    base_url = (base and resolve(url, base.attrs["href"] or "")) or url
+    for image in tree.css("img[alt]"):
+        if alt := (image.attrs["alt"] or "").strip():
+            image.insert_before(f"[{alt}]")
+    for menu in reversed(tree.css("body [role=navigation], body [role=search]")):
+        menu.decompose()
+    for link in reversed(tree.css('a[href^="#"]')):
+        if link.text(strip=True) in _PERMALINK_SIGNS:
+            link.decompose()
+    # The cleaner would show what these hold as source code.
+    for fallback in reversed(tree.css("noscript")):
+        fallback.unwrap(delete_empty=True)
+    tree.strip_tags(["noframes", "noembed"])
+
+    def destination(href: str) -> str | None:
+        address, mark, fragment = href.partition("#")
+        if not address:
+            return f"#{ID_PREFIX}{fragment}"
+        return (target := resolve(base_url, address)) and target + mark + quote(fragment, safe="/!%:=~")
+
+    return nh3.clean(
+        tree.html or "",
+        tags=_TAGS,
+        clean_content_tags=_NOT_CONTENT,
+        attributes=_ATTRIBUTES,
+        url_schemes={"http", "https", "mailto"},
+        url_relative=destination,
+        id_prefix=ID_PREFIX,
+    )
+
+
+def _with_marks(html: str, query: str) -> str:
+    parts = _TAG.split(html)
+    texts = [unescape(text) for text in parts[::2]]
+    starts = [0, *accumulate(len(text) + 1 for text in texts)]
+    spans: dict[int, list[Span]] = {}
+    for start, end in highlights("\n".join(texts), query):
+        index = bisect_right(starts, start) - 1
+        spans.setdefault(index, []).append((start - starts[index], end - starts[index]))
+    for index, found in spans.items():
+        parts[2 * index] = str(marked(texts[index], found))
+    return "".join(parts).replace("<mark>", '<mark id="match">', 1)

@@ -1,0 +1,86 @@
+"""Templates, and what every page knows."""
+
+from functools import cache, partial
+from importlib.resources import files
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from fastapi import Request
+from fastapi.responses import HTMLResponse, RedirectResponse
+from jinja2 import Environment, FunctionLoader, StrictUndefined, pass_context
+from jinja2.runtime import Context
+from markupsafe import Markup, escape
+
+from engine.operate.reason_texts import WORDS
+from engine.search.searcher import MAX_QUERY_LENGTH
+from engine.web import csrf, language
+from engine.web.assets import asset_url
+from engine.web.template_filters import FILTERS
+from engine.web.viewer import ANONYMOUS, set_cookie
+
+THEME_COOKIE = "orbweave_theme"
+THEMES = ("light", "dark")
+
+
+@pass_context
+def _translated(context: Context, text: str, /, **values: Any) -> Markup:
+    translation = escape(language.translate(context["hl"], text))
+    return translation.format(**values) if values else translation
+
+
+def link(path: str, **parameters: Any) -> str:
+    query = urlencode({name: value for name, value in parameters.items() if value not in (None, "")})
+    return f"{path}?{query}" if query else path
+
+
+def here(request: Request, **changes: Any) -> str:
+    """The page's own address with some parameters changed. None takes one out."""
+    query = urlencode({name: value for name, value in {**request.query_params, **changes}.items() if value is not None})
+    return "/" + quote(request.scope["path"].lstrip("/")) + (f"?{query}" if query else "")
+
+
+def origin(request: Request) -> str:
+    return str(request.base_url).rstrip("/")
+
+
+@cache
+def templates() -> Environment:
+    folder = files("engine.web") / "templates"
+    environment = Environment(
+        loader=FunctionLoader(lambda name: folder.joinpath(*name.split("/")).read_text("utf-8")),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(FILTERS)
+    environment.globals.update(_=_translated, asset=asset_url, link=link, languages=language.LANGUAGES)
+    environment.globals.update(max_query_length=MAX_QUERY_LENGTH, reasons=WORDS)
+    return environment
+
+
+def render(request: Request, template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
+    code, theme = language.language(request), request.cookies.get(THEME_COOKIE)
+    # An error page must not need the store, so it shows the visitor only if they were already looked up.
+    visitor = getattr(request.state, "visitor", ANONYMOUS)
+    page = templates().get_template(template)
+    html = page.render(
+        request=request,
+        hl=code,
+        language_tag=language.TAGS[code],
+        theme=theme if theme in THEMES else "",
+        visitor=visitor,
+        form_token=partial(csrf.form_token, request),
+        here=partial(here, request),
+        **values,
+    )
+    # After signing out, the back button must not show the next person what this one could see.
+    response = HTMLResponse(html, status, {"cache-control": "no-store"} if visitor.name else None)
+    csrf.remember(request, response)
+    if request.query_params.get("hl") == code:
+        set_cookie(request, response, language.COOKIE, code)
+    return response
+
+
+def see_other(path: str, **parameters: Any) -> RedirectResponse:
+    return RedirectResponse(link(path, **parameters), 303)

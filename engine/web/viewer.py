@@ -1,0 +1,90 @@
+"""Who is asking, and which pages they may see."""
+
+import time
+from dataclasses import dataclass
+from ipaddress import ip_network
+
+from fastapi import HTTPException, Request, Response
+
+from engine.model import Site
+from engine.options import PUBLIC
+from engine.store.users import accounts
+from engine.web.credentials import digest
+from engine.web.request_guard import entries, from_elsewhere
+from engine.web.services import services
+
+SESSION_COOKIE = "orbweave_session"
+YEAR = 365 * 86400
+
+
+@dataclass(frozen=True, slots=True)
+class Visitor:
+    name: str | None = None
+    groups: tuple[str, ...] = (PUBLIC,)
+    admin: bool = False
+    proxied: bool = False  # named by a proxy, so there is no session to end
+
+    def may_see(self, site: Site) -> bool:
+        return not set(self.groups).isdisjoint(site.groups)
+
+
+ANONYMOUS = Visitor()
+
+
+def visitor(request: Request) -> Visitor:
+    """Reads the store, unless the request has no credentials."""
+    if not hasattr(request.state, "visitor"):
+        request.state.visitor = _identify(request)
+    return request.state.visitor
+
+
+def _identify(request: Request) -> Visitor:
+    if from_elsewhere(request.headers):
+        # Another site's script may be allowed to read this answer, so it gets none of the user's rights.
+        return ANONYMOUS
+    if named := _named_by_proxy(request):
+        return named
+    store = services(request).store
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    user = None
+    if scheme.lower() == "bearer":
+        with store.read() as db:
+            user = accounts.token_user(db, digest(token.strip()))
+        if user is None:
+            raise HTTPException(401, "The API token is unknown or revoked.", {"WWW-Authenticate": "Bearer"})
+    elif session := request.cookies.get(SESSION_COOKIE):
+        with store.read() as db:
+            user = accounts.session_user(db, digest(session), time.time())
+    return Visitor(user.name, (PUBLIC, *user.groups), user.admin) if user else ANONYMOUS
+
+
+def _named_by_proxy(request: Request) -> Visitor | None:
+    store = services(request).store
+    if not request.state.through_proxy or not (name := _proxy_header(request, store.settings.proxy_user_header)):
+        return None
+    with store.read() as db:
+        user = accounts.find(db, name)
+    groups = (*(user.groups if user else ()), *entries(_proxy_header(request, store.settings.proxy_groups_header)))
+    return Visitor(name, (PUBLIC, *groups), bool(user and user.admin), proxied=True)
+
+
+def _proxy_header(request: Request, name: str | None) -> str:
+    values = request.headers.getlist(name) if name else []
+    # Of two such headers, one is the client's own.
+    return values[0].encode("latin-1").decode("utf-8", "replace").strip() if len(values) == 1 else ""
+
+
+def address(request: Request) -> str:
+    """Where a request comes from. An IPv6 client has a whole /64 to choose from."""
+    host = request.client.host if request.client else ""
+    try:
+        return str(ip_network(f"{host}/64", strict=False)) if ":" in host and "." not in host else host
+    except ValueError:
+        return host
+
+
+def set_cookie(request: Request, response: Response, name: str, value: str | None, seconds: float = YEAR) -> None:
+    """Set a cookie that no script can read. None deletes it."""
+    secure = request.scope["scheme"] == "https"
+    max_age = 0 if value is None else int(seconds)
+    response.set_cookie(name, value or "", max_age, secure=secure, httponly=True, samesite="lax")
