@@ -64,7 +64,11 @@ class Document:
     headings: list[str] = field(default_factory=list)
     emphasis: list[str] = field(default_factory=list)
     sections: list[tuple[int, str]] = field(default_factory=list)  # a line number of `text`, and its URL fragment
-    hidden_text: str = ""  # what no reader can see or unfold; not part of `text`
+    outline: list[tuple[int, int, str]] = field(default_factory=list)  # each heading's line number, level and text
+    # The next three hold the rest of the page, one block a line. They are searched at a low weight.
+    side_text: str = ""  # menus, headers, footers, asides and whatever else stands around the main text
+    hidden_text: str = ""  # what the page's markup or style hides
+    nosnippet_text: str = ""  # what the page marks with data-nosnippet, so that no snippet may show it
     description: str = ""
     keywords: str = ""
     language: str | None = None  # en, ja, zh-Hans, zh-Hant, ...
@@ -72,6 +76,7 @@ class Document:
     canonical: str | None = None
     refresh: str | None = None  # where a meta refresh sends the reader in place of this page
     noindex: bool = False
+    unavailable_after: float | None = None  # from this time on, the page asks to be treated as noindex
     noarchive: bool = False
     nosnippet: bool = False
     not_found: bool = False  # says that the page is missing, whatever its status

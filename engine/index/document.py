@@ -17,6 +17,9 @@ class IndexDocument:
     headings: list[str] = field(default_factory=list)
     emphasis: list[str] = field(default_factory=list)
     sections: list[tuple[int, str]] = field(default_factory=list)  # an offset in `body`, and its URL fragment
+    outline: list[tuple[int, int, str]] = field(default_factory=list)  # each heading's offset in `body`, level, text
+    side_text: str = ""  # menus, asides, hidden text and repeated lines; a snippet shows it only if it holds the match
+    nosnippet_text: str = ""  # searched together with `side_text`, and never shown
     anchors: list[str] = field(default_factory=list)  # texts of incoming links, repeated as often as they count
     description: str = ""
     keywords: str = ""

@@ -41,6 +41,7 @@ def document_from(stored: dict[str, Any]) -> Document:
     document = Document(**stored)
     document.kind = Kind(document.kind)
     document.sections = [(line, fragment) for line, fragment in document.sections]
+    document.outline = [(line, level, heading) for line, level, heading in document.outline]
     return document
 
 
