@@ -6,6 +6,7 @@ from contextlib import suppress
 from crawler.job import Job
 from engine.errors import Unavailable
 from engine.model import Reason
+from engine.operate.follow_up.registry import describe_backlogs
 from engine.operate.status import advice, counted, describe_reasons, describe_run
 from engine.store.crawl import held_visits, pages, runs, sites
 
@@ -32,6 +33,7 @@ def summarise(job: Job) -> list[str]:
             visited, total = sum(run.visited for run in done), sum(run.pages or 0 for run in done)
             lines.append(f"{len(done):,} sites: {counted(total, 'page')} in the results, {visited:,} visited")
             lines += filter(None, [describe_reasons(all_reasons)])
+        lines += describe_backlogs(job.store)
         if job.ending not in (None, "failed"):
             lines.append("The crawl is unfinished. The same command goes on from here.")
         elif set(all_reasons) - {Reason.INDEXED}:

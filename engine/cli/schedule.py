@@ -1,4 +1,4 @@
-"""orbweave schedule"""
+"""`orbweave schedule`."""
 
 import signal
 import threading
@@ -14,6 +14,7 @@ def command(
 ) -> None:
     """Keep crawling the sites that are due: here, or on the scrapyd nodes in ORBWEAVE_SCRAPYD_URL."""
     from engine.operate import logs
+    from engine.operate.follow_up.background import work_off_all, working_in_background
     from engine.operate.scheduler import Scheduler
     from engine.store.database import Store
 
@@ -26,5 +27,7 @@ def command(
         scheduler = Scheduler(store)
         if once:
             scheduler.run_once(stop)
+            work_off_all(store, stop)
         else:
-            scheduler.run(stop)
+            with working_in_background(store):
+                scheduler.run(stop)

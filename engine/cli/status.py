@@ -11,6 +11,7 @@ import typer
 from engine.config import load_settings
 from engine.errors import OrbweaveError, printable
 from engine.index.backend import open_backend
+from engine.operate.follow_up.registry import backlogs, describe_backlogs
 from engine.operate.status import SiteStatus, advice, counted, describe_reasons, describe_run, overview
 from engine.store.database import Store
 
@@ -27,6 +28,7 @@ def command(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")]
         if as_json:
             index = {"location": backend.describe(), "documents": documents, "behind": whole.behind}
             report = {"store": store.location, "index": index | {"rejected": whole.rejected}, "pages": whole.pages}
+            report["waiting"] = {command: backlog.count for command, backlog in backlogs(store).items()}
             print(json.dumps(report | {"sites": [_fields(status) for status in whole.sites]}, indent=2))
         else:
             holding = "not available" if documents is None else counted(documents, "document")
@@ -36,6 +38,7 @@ def command(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")]
                     f"The index is behind by {counted(whole.behind, 'change')}. A crawl or reindex catches up."
                 )
             lines += [f"The index rejected {url}: {cause}" for url, cause in list(whole.rejected.items())[:10]]
+            lines += describe_backlogs(store)
             for status in whole.sites:
                 lines += ["", *_lines(store, status)]
             if not whole.sites:

@@ -12,6 +12,7 @@ import uvicorn
 from engine.config import Settings
 from engine.errors import BadInput, Unavailable
 from engine.operate import logs
+from engine.operate.follow_up.background import working_in_background
 from engine.search.searcher import Searcher
 from engine.store.database import Store
 from engine.web import background_tasks
@@ -46,7 +47,7 @@ def serve(settings: Settings, host: str, port: int, *, log_requests: bool = Fals
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, server.handle_exit)
         _announce(store, address, port)
-        with background_tasks.running(store, services.journal):
+        with background_tasks.running(store, services.journal), working_in_background(store):
             server.run([listener])
 
 

@@ -1,0 +1,92 @@
+"""Works off the follow-up queues for `serve` and `schedule`.
+
+Each queue's command runs as a process of its own, at the lowest CPU priority, and only while work waits. So it never
+competes with requests for the GIL, and its memory is given back when it is done.
+"""
+
+import logging
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from engine.errors import OrbweaveError, Unavailable
+from engine.operate.follow_up import registry
+from engine.store.database import Store
+
+RETRY_SECONDS = 300
+STOP_SECONDS = 5
+_LOWEST_PRIORITY = 19
+
+logger = logging.getLogger(__name__)
+
+
+@contextmanager
+def working_in_background(store: Store) -> Iterator[None]:
+    """Keep every queue worked off until the block ends."""
+    stop = threading.Event()
+    threads = [threading.Thread(target=_watch, args=(store, command, stop), daemon=True) for command in registry.QUEUES]
+    for thread in threads:
+        thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        for thread in threads:
+            thread.join(STOP_SECONDS)
+
+
+def work_off_all(store: Store, stop: threading.Event) -> None:
+    """Work off each queue once, and wait for that. Raises Unavailable if a command fails."""
+    for command in registry.QUEUES:
+        _work_off(store, command, stop)
+
+
+def _watch(store: Store, command: str, stop: threading.Event) -> None:
+    pause = store.settings.schedule_seconds
+    while not stop.wait(pause):
+        try:
+            _work_off(store, command, stop)
+            pause = store.settings.schedule_seconds
+        except (OrbweaveError, OSError) as error:
+            logger.warning("%s Trying again in %d minutes.", error, RETRY_SECONDS // 60)
+            pause = RETRY_SECONDS
+
+
+def _work_off(store: Store, command: str, stop: threading.Event) -> None:
+    backlog = registry.backlog_of(store, command)
+    if not backlog.count or backlog.obstacle or stop.is_set():
+        return
+    with _start(store, command) as process:
+        output = _output(process, stop)
+    if output is None:
+        return
+    last_line = output.strip().rpartition("\n")[2].removeprefix("orbweave: ")
+    if process.returncode:
+        raise Unavailable(f"`orbweave {command}` ended with status {process.returncode}. {last_line}".strip())
+    logger.info("%s", last_line)
+
+
+def _start(store: Store, command: str) -> "subprocess.Popen[str]":
+    process = subprocess.Popen(
+        [sys.executable, "-P", "-m", "engine", command],
+        env={**os.environ, **store.settings.as_variables()},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        errors="replace",
+        start_new_session=True,  # Ctrl-C is for the parent, which then ends this process
+    )
+    os.setpriority(os.PRIO_PROCESS, process.pid, _LOWEST_PRIORITY)
+    return process
+
+
+def _output(process: "subprocess.Popen[str]", stop: threading.Event) -> str | None:
+    """Wait for all that the process prints. If `stop` is set first, end the process and give None."""
+    while not stop.is_set():
+        with suppress(subprocess.TimeoutExpired):
+            return process.communicate(timeout=0.5)[0]
+    process.terminate()
+    return None
