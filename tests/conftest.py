@@ -1,5 +1,6 @@
 import os
 import signal
+import sys
 
 import pytest
 from hypothesis import settings
@@ -14,6 +15,10 @@ settings.load_profile("seeded")
 # Tests must never reach the developer's own installation or proxy.
 for name in [name for name in os.environ if name.startswith("ORBWEAVE_") or name.lower().endswith("_proxy")]:
     del os.environ[name]
+
+# Without cached byte code, each of the hundreds of processes that tests start would compile the project again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 
 # A shell's background jobs ignore SIGINT, and would pass that on to the programs that tests press Ctrl-C on.
 if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:

@@ -9,10 +9,13 @@ from pathlib import Path
 
 from engine.config import load_settings
 from engine.store.database import Store
+from tests.support import fork_server
 
 PROJECT = Path(__file__).parents[2]
 STUBS = Path(__file__).parent / "stubs"
 BIN = Path(sys.executable).parent
+# Python and its libraries read the variables that begin like these as they start, which is too early for a fork.
+_READ_AT_START = ("PYTHON", "LANG", "LC_", "TZ", "SSL_")
 
 
 class Installation:
@@ -40,7 +43,7 @@ class Installation:
         return Store(self.settings)
 
     def start(self, program, *arguments, **options):
-        """Start `scrapy` or `orbweave`, and return the process."""
+        """Start `scrapy` or `orbweave` as a new process, and return it. Use this to test signals and start-up."""
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "cwd": PROJECT, **options}
         command = [BIN / program, *map(str, arguments)]
         return subprocess.Popen(command, env=self.environment, text=True, **options)
@@ -48,28 +51,32 @@ class Installation:
     def finish(self, process, ok=True, stdin=None):
         """Wait for a process. `ok` says whether it should succeed; None takes either."""
         try:
-            stdout, stderr = process.communicate(stdin, timeout=240)
+            stdout, stderr = process.communicate(stdin, timeout=fork_server.TIMEOUT_SECONDS)
         finally:
             process.kill()
-        assert "Traceback" not in (stderr or ""), stderr
-        assert ok is None or (process.returncode == 0) == ok, f"exit {process.returncode}\n{stdout}\n{stderr}"
-        return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
+        return _checked(subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr), ok)
+
+    def execute(self, program, *arguments, ok=True, stdin=""):
+        """Run `scrapy` or `orbweave` to its end, in a fork that saves the time of its imports."""
+        stubbed = self.variables.get("PYTHONPATH") == str(STUBS)
+        startup_script = STUBS / "sitecustomize.py" if stubbed else None
+        if any(name.startswith(_READ_AT_START) for name in self.variables if name != "PYTHONPATH" or not stubbed):
+            return self.finish(self.start(program, *arguments, stdin=subprocess.PIPE), ok, stdin)
+        command = [BIN / program, *map(str, arguments)]
+        return _checked(fork_server.run(command, self.environment, PROJECT, stdin, startup_script), ok)
 
     def run(self, *arguments, ok=True, stdin=""):
-        return self.finish(self.start("orbweave", *arguments, stdin=subprocess.PIPE), ok, stdin)
+        return self.execute("orbweave", *arguments, ok=ok, stdin=stdin)
 
     def json(self, *arguments):
         return json.loads(self.run(*arguments, "--json").stdout)
 
     def start_crawl(self, site=None, *arguments, **options):
-        if site is not None:
-            options["url"] = getattr(site, "url", site)
-        pairs = [part for name, value in options.items() for part in ("-a", f"{name}={value}")]
-        return self.start("scrapy", "crawl", "site", *pairs, *arguments)
+        return self.start("scrapy", "crawl", "site", *_spider_arguments(site, options), *arguments)
 
     def crawl(self, site=None, *arguments, ok=True, **options):
         """`scrapy crawl site` on a Website or a URL. Keywords are spider options, and `arguments` go to Scrapy."""
-        return self.finish(self.start_crawl(site, *arguments, **options), ok)
+        return self.execute("scrapy", "crawl", "site", *_spider_arguments(site, options), *arguments, ok=ok)
 
     def search(self, query="", **request):
         from engine.search.results import SearchRequest
@@ -91,3 +98,16 @@ class Installation:
 
         with self.store() as store:
             return explain(store, url)
+
+
+def _spider_arguments(site, options):
+    if site is not None:
+        options = {**options, "url": getattr(site, "url", site)}
+    return [part for name, value in options.items() for part in ("-a", f"{name}={value}")]
+
+
+def _checked(result, ok):
+    assert "Traceback" not in (result.stderr or ""), result.stderr
+    succeeded = result.returncode == 0
+    assert ok is None or succeeded == ok, f"exit {result.returncode}\n{result.stdout}\n{result.stderr}"
+    return result
