@@ -1,6 +1,7 @@
 """A page as an index holds it."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 
 @dataclass(slots=True)
@@ -23,6 +24,7 @@ class IndexDocument:
     anchors: list[str] = field(default_factory=list)  # texts of incoming links, repeated as often as they count
     description: str = ""
     keywords: str = ""
+    fields: dict[str, Any] = field(default_factory=dict)  # what a hit has in `fields`
     language: str | None = None
     kind: str = "page"  # engine.document.Kind
     filetype: str = "html"

@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
 from engine.config import Settings
 from engine.errors import BadInput, invalid
+from engine.index.fields.kinds import TextField
+from engine.index.fields.registry import NAME_FIELDS, TEXT_FIELDS
 from engine.signals.prior import PriorWeights
 
 Weight = Annotated[float, Field(ge=0, le=1000)]
@@ -30,17 +32,19 @@ class NamedFieldWeights(FieldWeights):
     name: Weight = 0  # they are a whole title, heading, defined term or link text
 
 
-class Profile(_Table):
-    """The table [ranking] of orbweave.toml."""
+def _default_weights(field: TextField) -> Any:
+    kind = NamedFieldWeights if field.name in NAME_FIELDS else FieldWeights
+    return kind, kind(**field.weights)
 
-    body: FieldWeights = FieldWeights(loose=1, exact=1, together=0.4, near=0.5, phrase=0.3)
-    title: NamedFieldWeights = NamedFieldWeights(loose=0.15, exact=0.35, together=0.3, phrase=1, name=4)
-    headings: NamedFieldWeights = NamedFieldWeights(loose=0.05, exact=0.2)
-    emphasis: NamedFieldWeights = NamedFieldWeights(loose=0.35, exact=0.35, together=0.1, near=0.3)
-    anchor_text: NamedFieldWeights = NamedFieldWeights(loose=0.2, exact=0.3, together=0.6, phrase=0.5, name=2.5)
-    url_words: FieldWeights = FieldWeights(loose=0.05, exact=0.2, together=0.3)
-    meta_description: FieldWeights = FieldWeights(loose=0.1)
-    meta_keywords: FieldWeights = FieldWeights(loose=0.1)
+
+_TextWeights: Any = create_model(
+    "_TextWeights", __base__=_Table, **{name: _default_weights(field) for name, field in TEXT_FIELDS.items()}
+)
+
+
+class Profile(_TextWeights):
+    """The table [ranking] of orbweave.toml. It has these weights, and the FieldWeights of each text field."""
+
     near_words: int = Field(default=8, ge=1, le=50)
     synonym: float = Field(default=0.7, ge=0, le=1)
     without_symbol: float = Field(default=0.1, gt=0, le=1)

@@ -1,34 +1,30 @@
 """The first pages of recent searches."""
 
 import threading
-from collections import OrderedDict
 from collections.abc import Hashable
 from dataclasses import replace
+
+from cachetools import LRUCache
 
 from engine.search.results import Results
 
 
 class ResultCache:
-    """Keeps those that were used last. A key must hold everything that its results depend on."""
+    """Keeps the results that were used last. A key must hold everything that its results depend on."""
 
     def __init__(self, size: int) -> None:
-        self._size = size
-        self._entries: OrderedDict[Hashable, Results] = OrderedDict()
+        self._entries: LRUCache[Hashable, Results] = LRUCache(size)
         self._lock = threading.Lock()
 
     def get(self, key: Hashable) -> Results | None:
         with self._lock:
-            if key not in self._entries:
-                return None
-            self._entries.move_to_end(key)
-            return _copy(self._entries[key])
+            results = self._entries.get(key)
+        return results and _copy(results)
 
     def put(self, key: Hashable, results: Results) -> None:
-        if self._size:
+        if self._entries.maxsize:
             with self._lock:
                 self._entries[key] = _copy(results)
-                if len(self._entries) > self._size:
-                    self._entries.popitem(last=False)
 
 
 def _copy(results: Results) -> Results:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import accumulate, compress, islice
 
 from engine.index.backend import Reader, Scored
-from engine.index.fields import title_names
+from engine.index.fields.text import title_names
 from engine.index.query import EMBEDDED, AnyWord, Match, Prefix, Where
 from engine.search import query_parser
 from engine.search.query_plan import Plan, phrase

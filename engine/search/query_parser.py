@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import pairwise
 
+from engine.index.fields.registry import PUBLIC_FIELDS
 from engine.text.tokens import tokens
 
 WORD, PHRASE = "word", "phrase"
-OPERATORS = ("site", "lang", "filetype", "intitle", "before", "after")
+OPERATORS = ("site", "lang", "filetype", "intitle", "before", "after", *PUBLIC_FIELDS)
 
 _TERM = re.compile(
     rf"""(?P<sign>(?<!\S)[-+](?=[\w"“「.]))?

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from itertools import islice, product
 from urllib.parse import unquote
 
-from engine.index.fields import PAGE_EXTENSION, TEXT_FIELDS, url_id
+from engine.index.fields.filters import url_id
+from engine.index.fields.registry import PUBLIC_FIELDS, TEXT_FIELDS
+from engine.index.fields.text import PAGE_EXTENSION
 from engine.index.query import EMBEDDED, AnyOf, AnyWord, BestOf, Between, Boosted, Is, Match, Query, Where
 from engine.index.ranking_profile import Profile
 from engine.index.scoring import text_match
@@ -133,11 +135,13 @@ def _holds(term: Term) -> Query:
             return Between("date", high=query_parser.day(term.text))
         case "after":
             return Between("date", low=query_parser.day(term.text))
+        case name if name in PUBLIC_FIELDS:
+            return Is(name, (term.text,))
         case _:
             return phrase(term.text, ("title",) if term.kind == "intitle" else TEXT_FIELDS)
 
 
-def phrase(text: str, fields: tuple[str, ...] = TEXT_FIELDS) -> Query:
+def phrase(text: str, fields: Iterable[str] = TEXT_FIELDS) -> Query:
     # Loose tokens have the positions, and only exact ones tell C++ from C.
     return AnyOf(
         tuple(

@@ -46,6 +46,7 @@ class Hit:
     encoding: str | None
     size: int | None
     modified: str | None  # ISO 8601, UTC
+    fields: dict[str, Any] = field(default_factory=dict)
     archived: bool = True  # its snapshot may be shown
     similar: int = 0  # copies folded under it
     pinned: bool = False

@@ -7,6 +7,7 @@ from typing import get_args
 
 from engine.errors import BadInput, unknown
 from engine.index.backend import Backend, Reader, Scored, open_backend
+from engine.index.fields.registry import FACETS
 from engine.index.ranking_profile import Profile, load_profile
 from engine.search import completion
 from engine.search.cache import ResultCache
@@ -29,7 +30,6 @@ MAX_QUERY_LENGTH = 500
 MAX_LIMIT = 1000
 MAX_DEPTH = 10_000  # a cluster gives no more
 CACHED_LIMIT = 50
-FACETS = ("site", "category", "language", "filetype")
 WORDS_FILE = "words.txt"
 
 
@@ -166,6 +166,7 @@ def _hit(scored: Scored, words: Marker, best: float) -> Hit:
         encoding=page.encoding,
         size=page.size,
         modified=iso(page.modified),
+        fields=page.fields,
         archived=not page.noarchive,
     )
 

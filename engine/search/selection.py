@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
 from engine.index.backend import Reader, Scored
-from engine.index.fields import url_id
+from engine.index.fields.filters import url_id
 from engine.index.query import AnyOf, Is, Query, Where
 from engine.search.query_plan import Plan, every_word
 from engine.search.results import SearchRequest

@@ -3,7 +3,7 @@
 from functools import cache
 from typing import Any
 
-from engine.index.fields import FILLER
+from engine.index.fields.registry import FILLER
 from engine.text.folding import folding_table
 from engine.text.tokens import LONGEST_TOKEN, MOST_TOKENS, STOP_WORDS, UNSPACED
 

@@ -15,7 +15,7 @@ from engine.index.cluster.connection import Connection, Refused
 from engine.index.cluster.mapping import definition
 from engine.index.cluster.reader import ClusterReader
 from engine.index.cluster.writer import ClusterWriter
-from engine.index.fields import LAYOUT
+from engine.index.fields.registry import LAYOUT
 from engine.index.ranking_profile import load_profile
 
 TRUST_SECONDS = 5  # for this long, searches don't ask again whether the index is there

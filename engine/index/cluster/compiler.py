@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from engine.index.fields import NAME_FIELDS, TEXT_FIELDS
+from engine.index.fields.registry import NAME_FIELDS, TEXT_FIELDS
 from engine.index.query import (
     EMBEDDED,
     AnyMarked,

@@ -5,25 +5,26 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from engine.config import Settings
-from engine.index import fields
 from engine.index.backend import Scored
 from engine.index.cluster.analysis import analysis
 from engine.index.document import IndexDocument
+from engine.index.fields import registry
+from engine.index.fields.text import title_names
 from engine.index.text_chunks import Stretch, cut
 from engine.timestamps import iso
 
 SUMMARY_LENGTH = 240
 STORED = ["shown", "body"]
 
-_KEYWORDS = ("url", "url_host", "url_path", "content_type", *fields.LABEL_FIELDS, *fields.FILTER_FIELDS)
-_LONGS = ("content_length", "date", *fields.ID_FIELDS, *fields.ORDER_FIELDS.values())
+_KEYWORDS = ("url", "url_host", "url_path", "content_type", *registry.KEYWORD_FIELDS)
+_LONGS = ("content_length", *registry.NUMBER_FIELDS)
 
 
 def definition(settings: Settings) -> dict[str, Any]:
     spare = {"auto_expand_replicas": "0-1"} if settings.replicas is None else {"number_of_replicas": settings.replicas}
     properties: dict[str, Any] = {
-        **{name: _text(name) for name in fields.TEXT_FIELDS},
-        fields.NAME_FIELDS["title"]: _unordered("name"),
+        **{name: _text(name) for name in registry.TEXT_FIELDS},
+        registry.NAME_FIELDS["title"]: _unordered("name"),
         **{name: {"type": "keyword", "ignore_above": 8000} for name in _KEYWORDS},
         **{name: {"type": "long"} for name in _LONGS},
         **{name: {"type": "float"} for name in ("boost", "site_weight")},
@@ -32,7 +33,7 @@ def definition(settings: Settings) -> dict[str, Any]:
     return {
         "settings": {"number_of_shards": settings.shards, **spare, "analysis": analysis()},
         "mappings": {
-            "_meta": {"orbweave": {"alias": settings.index, "layout": fields.LAYOUT}},
+            "_meta": {"orbweave": {"alias": settings.index, "layout": registry.LAYOUT}},
             "dynamic": False,
             "properties": properties,
         },
@@ -41,7 +42,7 @@ def definition(settings: Settings) -> dict[str, Any]:
 
 def _text(name: str) -> dict[str, Any]:
     subfields = {"exact": _unordered("exact")}
-    if fields.NAME_FIELDS.get(name) == f"{name}.name":
+    if registry.TEXT_FIELDS[name].many:
         subfields["name"] = _unordered("name")
     # tantivy leaves the same gap between the values of a field.
     return {
@@ -59,11 +60,11 @@ def _unordered(analyzer: str) -> dict[str, Any]:
 
 def encode(document: IndexDocument) -> dict[str, Any]:
     url = urlsplit(document.url)
-    texts = fields.texts(document)
+    texts = {field: field.read(document) for field in registry.TEXT_FIELDS.values()}
     return {
-        **{name: (values or [""]) if name in fields.LIST_FIELDS else values[0] for name, values in texts.items()},
-        fields.NAME_FIELDS["title"]: fields.title_names(document.title),
-        **fields.values(document),
+        **{field.name: (values or [""]) if field.many else values[0] for field, values in texts.items()},
+        registry.NAME_FIELDS["title"]: title_names(document.title),
+        **registry.values(document),
         "url": document.url,
         "url_host": url.hostname,
         "url_path": url.path,
@@ -73,7 +74,7 @@ def encode(document: IndexDocument) -> dict[str, Any]:
         "modified": iso(document.modified),
         "site_weight": document.site_weight,
         "summary": "" if document.nosnippet else (document.description or document.body)[:SUMMARY_LENGTH],
-        "shown": fields.shown(document),
+        "shown": registry.shown(document),
     }
 
 

@@ -8,7 +8,7 @@ from engine.index.backend import FACET_VALUES, Found, Scored
 from engine.index.cluster.compiler import Json, native, ranked
 from engine.index.cluster.connection import Connection, Refused
 from engine.index.cluster.mapping import STORED, decode
-from engine.index.fields import ORDER_FIELDS
+from engine.index.fields.registry import ORDER_FIELDS
 from engine.index.query import COPY, Is, Query, Where
 
 # Term statistics are gathered from all shards first, so that the ranking doesn't depend on their number.

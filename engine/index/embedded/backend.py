@@ -14,7 +14,7 @@ from engine.index.backend import OUTDATED
 from engine.index.embedded.reader import EmbeddedReader, damaged
 from engine.index.embedded.schema import open_index
 from engine.index.embedded.writer import EmbeddedWriter, explained
-from engine.index.fields import LAYOUT
+from engine.index.fields.registry import LAYOUT
 
 _PREFIX = f"layout{LAYOUT}-"
 

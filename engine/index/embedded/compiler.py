@@ -9,7 +9,7 @@ from tantivy import FieldType, Occur
 from tantivy import Query as Native
 
 from engine.index.embedded.schema import SCHEMA
-from engine.index.fields import NAME_FIELDS, TEXT_FIELDS
+from engine.index.fields.registry import NAME_FIELDS, TEXT_FIELDS
 from engine.index.query import AnyMarked, AnyOf, AnyWord, BestOf, Between, Boosted, Is, Match, Prefix, Query, Where
 from engine.text.tokens import MOST_TOKENS, STOP_WORDS, UNSPACED_RUN, marked, tokens, words
 

@@ -16,7 +16,7 @@ from engine.index.backend import FACET_VALUES, Found, Scored
 from engine.index.document import IndexDocument
 from engine.index.embedded.compiler import narrowed, native, scaled
 from engine.index.embedded.schema import SCHEMA, band_scale, decode
-from engine.index.fields import ORDER_FIELDS
+from engine.index.fields.registry import ORDER_FIELDS
 from engine.index.query import COPY, Is, Query
 from engine.index.text_chunks import Stretch
 

@@ -9,8 +9,10 @@ from pydantic_core import from_json
 from tantivy import Document, Index, Schema, SchemaBuilder
 
 from engine.compression import compress, decompress
-from engine.index import fields
 from engine.index.document import IndexDocument
+from engine.index.fields import registry
+from engine.index.fields.kinds import TextField
+from engine.index.fields.text import title_names
 from engine.index.text_chunks import Stretch, cut
 from engine.text.tokens import analyzer, spaced
 
@@ -22,15 +24,15 @@ _BAND_START = 0.06
 
 def _build() -> Schema:
     builder = SchemaBuilder()
-    for name in fields.TEXT_FIELDS:
+    for name in registry.TEXT_FIELDS:
         builder.add_text_field(name, tokenizer_name="loose")
         builder.add_text_field(f"{name}.exact", tokenizer_name="exact", index_option="freq")
-    for name in fields.NAME_FIELDS.values():
+    for name in registry.NAME_FIELDS.values():
         builder.add_text_field(name, tokenizer_name="exact", index_option="freq")
-    for name in (*fields.LABEL_FIELDS, *fields.FILTER_FIELDS, "band"):
-        builder.add_text_field(name, fast=name in fields.LABEL_FIELDS, tokenizer_name="raw", index_option="basic")
-    for name in (*fields.ID_FIELDS, *fields.ORDER_FIELDS.values(), "date"):
-        builder.add_integer_field(name, indexed=name in fields.ID_FIELDS, fast=True)
+    for name in (*registry.KEYWORD_FIELDS, "band"):
+        builder.add_text_field(name, fast=name in registry.FACETS, tokenizer_name="raw", index_option="basic")
+    for name, field in registry.NUMBER_FIELDS.items():
+        builder.add_integer_field(name, indexed=field.identifier, fast=True)
     builder.add_float_field("boost", fast=True)
     builder.add_bytes_field("shown", stored=True)
     builder.add_bytes_field("text", stored=True)
@@ -53,27 +55,28 @@ def band_scale(band: str) -> float:
 
 
 def encode(document: IndexDocument) -> Document:
-    values = fields.values(document)
+    values = registry.values(document)
     boost = values["boost"]
     values["band"] = str(math.floor(math.log(boost / _BAND_START, _BAND_WIDTH)))
     values["boost"] = 2.0 ** (boost / band_scale(values["band"])) - 2
-    for name, texts in fields.texts(document).items():
-        values |= _tokens(name, texts)
-    names = "\n".join(fields.title_names(document.title))
-    values[fields.NAME_FIELDS["title"]] = spaced(names).loose.replace(" ", "") or fields.FILLER
+    for field in registry.TEXT_FIELDS.values():
+        values |= _tokens(field, document)
+    names = "\n".join(title_names(document.title))
+    values[registry.NAME_FIELDS["title"]] = spaced(names).loose.replace(" ", "") or registry.FILLER
     values["text"], stretches = _stored_text(document.body)
-    values["shown"] = json.dumps([fields.shown(document), stretches], ensure_ascii=False).encode(errors="replace")
+    values["shown"] = json.dumps([registry.shown(document), stretches], ensure_ascii=False).encode(errors="replace")
     return Document.from_dict(values, SCHEMA)
 
 
-def _tokens(name: str, texts: list[str]) -> dict[str, Any]:
-    loose, exact = spaced("\n".join(texts))
+def _tokens(field: TextField, document: IndexDocument) -> dict[str, Any]:
+    name = field.name
+    loose, exact = spaced("\n".join(field.read(document)))
     if not loose.strip():
-        loose = exact = fields.FILLER
+        loose = exact = registry.FILLER
     # A phrase doesn't run on from one value of a field to the next.
-    tokens = {name: loose.split("\n") if name in fields.LIST_FIELDS else loose, f"{name}.exact": exact}
-    if name in fields.LIST_FIELDS:
-        tokens[fields.NAME_FIELDS[name]] = loose.replace(" ", "")
+    tokens = {name: loose.split("\n") if field.many else loose, f"{name}.exact": exact}
+    if field.many:
+        tokens[registry.NAME_FIELDS[name]] = loose.replace(" ", "")
     return tokens
 
 

@@ -1,0 +1,1 @@
+"""The fields of the index, the same on both backends."""

@@ -1,0 +1,57 @@
+"""The fields that pages are filtered and counted by."""
+
+import re
+from urllib.parse import unquote
+
+from engine.index.document import IndexDocument
+from engine.index.fields.kinds import KeywordField, NumberField
+from engine.urls import url_key, without_scheme
+
+_FOLDERS = 6
+
+
+def url_id(url: str) -> str:
+    """What pins know a page by: it outlasts the page's id, and is the same for http and https."""
+    return str(url_key(url))
+
+
+def _places(page: IndexDocument) -> list[str]:
+    """What `site:` may say to mean this page: its site's name, its host, the domains above that, and its folders."""
+    host, _, path = without_scheme(page.url).partition("/")
+    labels = re.sub(r":\d+$", "", host).split(".")
+    folders = unquote(path.partition("?")[0]).lower().split("/")[:_FOLDERS]
+    return [
+        page.site.lower(),
+        *(".".join(labels[start:]) for start in range(len(labels))),
+        *("/".join([host, *folders[:end]])[:500] for end in range(len(folders) + 1)),
+    ]
+
+
+def _languages(page: IndexDocument) -> list[str]:
+    """The page's language tag with and without its script, as in zh-hans and zh."""
+    language = (page.language or "").lower()
+    return sorted({language, language.partition("-")[0]} - {""})
+
+
+def _flags(page: IndexDocument) -> list[str]:
+    flags = {"embedded": page.embedded, "copy": page.original_id is not None}
+    return [flag for flag, holds in flags.items() if holds]
+
+
+FIELDS = (
+    NumberField("id", lambda page: page.id, identifier=True),
+    NumberField("site_id", lambda page: page.site_id, identifier=True),
+    # A page and its copies have the same value, and show as one result.
+    NumberField("result", lambda page: page.original_id or page.id, identifier=True),
+    NumberField("date", lambda page: None if page.modified is None else int(page.modified)),
+    KeywordField("site", lambda page: page.site, facet=True),
+    KeywordField("category", lambda page: page.category, facet=True),
+    KeywordField("language", lambda page: page.language, facet=True),
+    KeywordField("filetype", lambda page: page.filetype, facet=True),
+    KeywordField("kind", lambda page: page.kind),
+    KeywordField("groups", lambda page: list(page.groups)),
+    KeywordField("url_id", lambda page: url_id(page.url)),
+    KeywordField("places", _places),
+    KeywordField("languages", _languages),
+    KeywordField("flags", _flags),
+)

@@ -1,0 +1,40 @@
+"""What hits are ordered by. Ties are broken by URL, so that the order doesn't depend on the order of indexing."""
+
+import struct
+from math import prod
+
+from xxhash import xxh32_intdigest
+
+from engine.index.document import IndexDocument
+from engine.index.fields.kinds import NumberField
+from engine.urls import without_scheme
+
+TIE_BREAK = 1e-4  # the most that it adds to a score, as a share
+
+_SMALLEST_BOOST = 1e-9  # the pages of a site that weighs 0 come last, and still in order
+
+
+def boost(page: IndexDocument) -> float:
+    """What multiplies the page's text match: site weight × page prior."""
+    weight = max(page.site_weight * prod(page.factors.values()), _SMALLEST_BOOST)
+    return weight * (1 + TIE_BREAK * _tie_break(page) / 2**24)
+
+
+def _tie_break(page: IndexDocument) -> int:
+    """24 bits. The path decides before the host, so that a site ranks the same on any host and port."""
+    host, _, path = without_scheme(page.url).partition("/")
+    return xxh32_intdigest(path.encode()) >> 16 << 8 | xxh32_intdigest(host.encode()) >> 24
+
+
+def _by_date(page: IndexDocument) -> int:
+    return min(max(int(page.modified or 0), 0), 2**36) << 24 | _tie_break(page)
+
+
+def _by_popularity(page: IndexDocument) -> int:
+    return int.from_bytes(struct.pack(">f", max(page.popularity, 0.0))) << 24 | _tie_break(page)
+
+
+FIELDS = (
+    NumberField("date_order", _by_date, sort="date"),
+    NumberField("popularity_order", _by_popularity, sort="popular"),
+)

@@ -1,0 +1,51 @@
+"""Every field of the index. Both schemas, the ranking profile, filters, facets and hits follow from this list."""
+
+from typing import Any
+
+from xxhash import xxh32_intdigest
+
+from engine.index.document import IndexDocument
+from engine.index.fields import filters, order, text
+from engine.index.fields.kinds import Field, KeywordField, NumberField, TextField
+
+FIELDS: tuple[Field, ...] = (
+    *text.FIELDS,
+    *filters.FIELDS,
+    *order.FIELDS,
+)
+
+TEXT_FIELDS = {field.name: field for field in FIELDS if isinstance(field, TextField)}
+KEYWORD_FIELDS = {field.name: field for field in FIELDS if isinstance(field, KeywordField)}
+NUMBER_FIELDS = {field.name: field for field in FIELDS if isinstance(field, NumberField)}
+
+FACETS = tuple(name for name, field in KEYWORD_FIELDS.items() if field.facet)
+PUBLIC_FIELDS = tuple(name for name, field in KEYWORD_FIELDS.items() if field.public)
+ORDER_FIELDS = {field.sort: name for name, field in NUMBER_FIELDS.items() if field.sort}
+# The text fields whose whole values a query can equal, and where the index holds those values.
+NAME_FIELDS = {"title": "title_names"} | {name: f"{name}.name" for name, field in TEXT_FIELDS.items() if field.many}
+
+# Raise this with any change to how a field is read, or to how text becomes tokens.
+_VERSION = 6
+# The next sync builds a new index if the live one has another layout.
+LAYOUT = _VERSION << 32 | xxh32_intdigest(" ".join(field.name for field in FIELDS).encode())
+
+# Stands in an empty field. The two engines count empty fields differently in BM25, so none is left empty.
+FILLER = "\ua66e"
+
+# What a hit is shown with, besides its body.
+_SHOWN = (
+    *("id", "url", "site_id", "site", "site_weight", "category", "title", "description", "sections", "outline"),
+    *("language", "kind", "filetype", "content_type", "encoding", "size", "modified", "nosnippet", "noarchive"),
+    *("original_id", "factors", "notes", "side_text"),
+)
+
+
+def values(page: IndexDocument) -> dict[str, Any]:
+    """What is filtered, counted and sorted by. Fields that have no value are left out."""
+    read = ((field.name, field.read(page)) for field in FIELDS if not isinstance(field, TextField))
+    return {name: value for name, value in read if value is not None} | {"boost": order.boost(page)}
+
+
+def shown(page: IndexDocument) -> dict[str, Any]:
+    public = {name: value for name in PUBLIC_FIELDS if (value := KEYWORD_FIELDS[name].read(page))}
+    return {name: getattr(page, name) for name in _SHOWN} | {"fields": page.fields | public}
