@@ -70,7 +70,10 @@ class Site:
     @property
     def groups(self) -> tuple[str, ...]:
         """Who may find its pages."""
-        return self.options.groups or ((self.name,) if self.options.auth else (PUBLIC,))
+        if self.options.groups or not self.options.auth:
+            return self.options.groups or (PUBLIC,)
+        # A site with a login has a group of its own name, and the name `public` must not open it to everyone.
+        return (f"{PUBLIC}-site" if self.name == PUBLIC else self.name,)
 
     @property
     def public(self) -> bool:

@@ -7,6 +7,7 @@ from sqlalchemy.exc import IntegrityError
 from engine.errors import Unavailable
 from engine.options import SiteOptions
 from engine.store.database import Connection
+from engine.store.indexing import site_access
 from engine.store.tables.crawl import sites
 
 
@@ -19,3 +20,4 @@ def add(db: Connection, by_name: Mapping[str, SiteOptions]) -> None:
         raise Unavailable(
             "Another command has just added one of these sites. Nothing was imported; try again."
         ) from None
+    site_access.note_new_sites(db)

@@ -3,14 +3,15 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from sqlalchemy import Row, bindparam, select
+from sqlalchemy import Row, bindparam, exists, select
 
 from engine.errors import BadInput, unknown
 from engine.model import Site
-from engine.options import SiteOptions
+from engine.options import PUBLIC, SiteOptions
 from engine.store.crawl import robots_rules
 from engine.store.database import Connection, upsert
-from engine.store.indexing import index_queue
+from engine.store.indexing import index_queue, site_access, withheld_pages
+from engine.store.signals import link_graph
 from engine.store.tables.crawl import links, pages, sites
 from engine.urls import without_scheme
 
@@ -49,21 +50,27 @@ def starting_at(db: Connection, url: str) -> Site | None:
     return _site(row) if row else None
 
 
-def register(db: Connection, values: Mapping[str, Any]) -> Site:
-    """Change the site that `name` or `url` stands for, or add it. Options that are left out stay as they were."""
+def identify(db: Connection, values: Mapping[str, Any]) -> Site | None:
+    """The site that the options `name` or `url` stand for. None if they describe a new one."""
     name, typed_url = values.get("name"), values.get("url")
     if name and (site := find(db, str(name).strip())):
-        return change(db, site, values)
+        return site
     if not typed_url:
         if name:
             named(db, name)
         SiteOptions.parse({**values, "url": "example.org"})  # a misspelt `url` is the likelier mistake
         raise BadInput("Say which site these options are for, with url or name.")
-    if site := starting_at(db, SiteOptions.parse({"url": typed_url}).url):
+    return starting_at(db, SiteOptions.parse({"url": typed_url}).url)
+
+
+def register(db: Connection, values: Mapping[str, Any]) -> Site:
+    """Change the site that `name` or `url` stands for, or add it. Options that are left out stay as they were."""
+    if site := identify(db, values):
         return change(db, site, values)
     options = SiteOptions.parse(values)
     name = options.name or _free_name(db, options.default_name())
     db.execute(upsert(db, sites).values(name=name, options=options.given()).on_conflict_do_nothing())
+    site_access.note_new_sites(db)
     return named(db, name)
 
 
@@ -75,8 +82,17 @@ def _free_name(db: Connection, wanted: str) -> str:
     return name
 
 
+def locked(db: Connection, site: Site) -> Site:
+    """The site as it is now. Nobody else can change it until this transaction ends."""
+    # `key_share` lets a crawl go on adding pages to it.
+    if row := db.execute(select(sites).where(sites.c.id == site.id).with_for_update(key_share=True)).first():
+        return _site(row)
+    raise BadInput(f"The site {site.name!r} has just been removed.")
+
+
 def change(db: Connection, site: Site, values: Mapping[str, Any]) -> Site:
     """Set some options; an empty value restores the default. Marks the site's pages where the index holds it."""
+    site = locked(db, site)
     options = site.options.changed(values)
     if options.given() == site.options.given():
         return site
@@ -86,6 +102,9 @@ def change(db: Connection, site: Site, values: Mapping[str, Any]) -> Site:
     if site.options.auth and not options.auth and not options.groups:
         # Its stored pages were fetched with credentials, so only `groups=public` may publish them.
         options = options.changed({"groups": site.groups})
+    if options.auth and not site.options.auth and PUBLIC in options.groups and "groups" not in values:
+        # `groups=public` was said of the pages that anyone could fetch, and not of those behind the login.
+        options = options.changed({"groups": [group for group in options.groups if group != PUBLIC] or None})
     update(db, site.id, name=name, options=options.given())
     if options.url != site.options.url:
         # Its pages follow only once the new start page has answered, so a mistyped URL loses nothing.
@@ -94,7 +113,7 @@ def change(db: Connection, site: Site, values: Mapping[str, Any]) -> Site:
     if _indexed(changed) != _indexed(site):
         index_queue.mark_site(db, site.id)
     if changed.groups != site.groups:
-        _mark_linked_elsewhere(db, site.id)
+        _note_new_audience(db, site.id, public=changed.public)
     return changed
 
 
@@ -119,12 +138,29 @@ def erase(db: Connection, site_id: int) -> None:
     """Delete all that the store holds of a site. The next sync takes its pages out of the index."""
     own = select(pages.c.id).where(pages.c.site_id == site_id)
     index_queue.mark_site(db, site_id)
-    _mark_linked_elsewhere(db, site_id)
+    _note_new_audience(db, site_id, public=False)
     if db.dialect.name == "sqlite":
         db.exec_driver_sql("PRAGMA secure_delete=ON")
     robots_rules.erase(db, site_id)
     db.execute(links.delete().where(links.c.source_id.in_(own)))
     db.execute(sites.delete().where(sites.c.id == site_id))
+
+
+def _note_new_audience(db: Connection, site_id: int, *, public: bool) -> None:
+    """Record that other people may now see a site, so that searches don't wait for the index to learn it."""
+    has_pages = db.scalar(select(exists().where(pages.c.site_id == site_id, pages.c.searchable)))
+    site_access.note_regrouped(db, site_id, has_pages=bool(has_pages))
+    if not (shared := link_graph.shared_urls(db, site_id)):
+        return
+    _mark_linked_elsewhere(db, site_id)
+    # Anchor text passes between sites: from this one to others, and from protected sites to this one.
+    lent = link_graph.credited_with(db, {own.id for own, _ in shared if not own.searchable and not public})
+    others = (get(db, other_id) for other_id in {row.site_id for _, row in shared})
+    protected = {other.id for other in others if other and not other.public}
+    lending = {row.id for _, row in shared if row.site_id in protected and not row.searchable}
+    borrowed = link_graph.credited_with(db, lending)
+    withheld_pages.withhold_anchor_text(db, [page_id for page_id, owner in lent.items() if owner != site_id])
+    withheld_pages.withhold_anchor_text(db, [page_id for page_id, owner in borrowed.items() if owner == site_id])
 
 
 def _mark_linked_elsewhere(db: Connection, site_id: int) -> None:

@@ -56,7 +56,7 @@ def add(db: Connection, page_ids: Iterable[int]) -> None:
 def clear(db: Connection, versions: Mapping[int, int]) -> None:
     """Clear the marks that nobody has made again since they were read.
 
-    Only the holder of the turn clears marks, so a version never starts again behind its back.
+    Only the holder of the sync lock clears marks, so a version that it has read can't restart from 1.
     """
     for chunk in chunks(versions):
         # A crawl that has locked a mark is making it again, and to wait for it would risk a deadlock.

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import ColumnElement, exists, func, select
 
 from engine.document import LinkFlag
 from engine.model import Reason
@@ -48,6 +48,45 @@ def ends(db: Connection, page_ids: Iterable[int]) -> set[int]:
         found.update(node.id for node in same_url if node.searchable)
         reached = _nodes(db, pages.c.id, {node.target_id for node in same_url if node.target_id is not None})
     return found
+
+
+def credited_with(db: Connection, page_ids: Iterable[int]) -> dict[int, int]:
+    """The searchable pages that get the anchor text of links to these rows, with their sites. `aliases` reversed."""
+    found: dict[int, int] = {}
+    seen: set[int] = set()
+    reached = _nodes(db, pages.c.id, page_ids)
+    while reached := [node for node in reached if node.id not in seen]:
+        seen.update(node.id for node in reached)
+        found |= {node.id: node.site_id for node in reached if node.searchable}
+        passing_on = [node for node in reached if not node.searchable]
+        reached = _nodes(db, pages.c.id, {node.target_id for node in passing_on if node.target_id is not None})
+        reached += _nodes(db, pages.c.key, {node.key for node in passing_on if node.target_id is None})
+    return found
+
+
+def pages_whose_links_count(db: Connection, page_ids: Iterable[int]) -> dict[int, bool]:
+    """Those of these pages that give anchor text to others, and whether each is searchable itself."""
+    statement = select(pages.c.id, pages.c.searchable).where(_speaks)
+    rows = (db.execute(statement.where(pages.c.id.in_(chunk))) for chunk in chunks(page_ids))
+    return {page_id: searchable for chunk in rows for page_id, searchable in chunk}
+
+
+def targets_of_lost_texts(db: Connection, source_ids: Iterable[int]) -> set[int]:
+    """The rows that these pages link to with a text that no page whose links still count uses for them."""
+    lost = links.alias()
+    same_link = (links.c.target_id == lost.c.target_id, links.c.text == lost.c.text, pages.c.id == links.c.source_id)
+    statement = select(lost.c.target_id).where(lost.c.text != "", ~exists().where(*same_link, _passes, _speaks))
+    rows = (db.scalars(statement.where(lost.c.source_id.in_(chunk))) for chunk in chunks(source_ids))
+    return {target_id for chunk in rows for target_id in chunk}
+
+
+def shared_urls(db: Connection, site_id: int) -> list[tuple[Node, Node]]:
+    """The URLs that this site and another have both met, each as this site's row and the other's."""
+    other = pages.alias()
+    statement = _NODE.add_columns(*(other.c[name] for name in Node._fields))
+    rows = db.execute(statement.where(pages.c.site_id == site_id, other.c.key == pages.c.key, other.c.id != pages.c.id))
+    width = len(Node._fields)
+    return [(Node(*row[:width]), Node(*row[width:])) for row in rows]
 
 
 def aliases(db: Connection, targets: dict[int, int]) -> dict[int, set[int]]:
