@@ -83,6 +83,8 @@ class Document:
     needs_browser: bool = False  # an empty shell that scripts fill
     sign_in_form: bool = False  # holds a form that asks for an existing password
     problem: str | None = None  # why it could not be read, and what to do about it
+    omissions: list[str] = field(default_factory=list)  # sentences that say which parts were not read, for `why`
+    scanned_pages: list[int] = field(default_factory=list)  # the numbers of a PDF's pages that still wait for OCR
     html_problems: list[str] = field(default_factory=list)  # faults of markup, for the site's report
     thumbnail: bytes | None = None  # a small WebP of an image
     links: list[Link] = field(default_factory=list)
