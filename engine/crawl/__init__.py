@@ -1,1 +1,1 @@
-"""Pure decisions of a crawl: scope, robots rules, traps, a page's life cycle and its next visit."""
+"""The decisions of a crawl: scope, traps, a page's life cycle, recording a visit, and the removal guard."""

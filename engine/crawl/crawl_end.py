@@ -2,21 +2,17 @@
 
 from collections import defaultdict
 
-from sqlalchemy import func, select
-
-from engine.crawl import reachability, removal_guard, trap_review
-from engine.crawl.held_redirects import Moves
+from engine.crawl import lifecycle, reachability, removal_guard, trap_review
+from engine.crawl.held_redirects import HeldRedirects
 from engine.crawl.lifecycle import has_content
 from engine.crawl.recording import UNROUTED, Recording, SiteRun
 from engine.document import Document
 from engine.model import Excluded, Fetched, Reason, Role, Visit
-from engine.store.crawl import frontier, held_visits, links, pages, sites, snapshots
+from engine.store.crawl import frontier, held_visits, links, pages, routes, sites, snapshots, visits as past_visits
 from engine.store.crawl.held_visits import Hold
 from engine.store.database import Connection
 from engine.store.indexing import index_queue
-from engine.store.tables import crawl as tables
 
-_column = tables.pages.c
 _GONE = (Reason.NOT_FOUND, Reason.SOFT_404)
 
 
@@ -25,9 +21,8 @@ class Settlement:
 
     def __init__(self, db: Connection, run: SiteRun) -> None:
         self._run = run
-        gone = (_column.removed_at >= run.since, _column.reason.in_(_GONE), _column.role == Role.PAGE)
         # What this crawl has let go already, also in the runs that it resumes.
-        self._lost = db.scalar(select(func.count()).where(_column.site_id == run.site.id, *gone)) or 0
+        self._lost = pages.count_removed_since(db, run.site.id, run.since, _GONE)
         self._pages = pages.count_searchable(db, run.site.id) + self._lost
         self._widened = run.deep
 
@@ -86,7 +81,7 @@ class Settlement:
             for hold in held
             if hold.reason is Reason.REDIRECTED and hold.counts and hold.page_id not in losses
         ]
-        moves = Moves(db, self._run, moving, held)
+        moves = HeldRedirects(db, self._run, moving, held)
         # A move that was blocked needs no confirming once its new URL works.
         losses = losses.union(moving, (hold.page_id for hold in held if hold.blocked)) - moves.arrived
         return [hold for hold in held if hold.page_id not in moves.under_way], losses
@@ -96,14 +91,14 @@ class Settlement:
         site_id = self._run.site.id
         held = held_visits.of_site(db, site_id)
         unrouted = {hold.page_id for hold in held if hold.reason in UNROUTED}
-        links_lost = db.scalar(select(tables.sites.c.links_lost).where(tables.sites.c.id == site_id))
+        links_lost = routes.need_measuring(db, site_id)
         # The stored links are the site's own word only where the guard doubts nothing, and nothing has failed.
         if not (links_lost or unrouted) or len(unrouted) < len(held):
             return
-        routes = reachability.routes(db, site_id)
-        if not routes.keys().isdisjoint(reachability.failing(db, site_id)):
+        found = reachability.measure(db, site_id)
+        if reachability.may_be_incomplete(db, site_id, found):
             return
-        cut_off, texts = reachability.follow(db, self._run.rules, routes)
+        cut_off, texts = reachability.save_depths(db, self._run.rules, found)
         linked = links.keys_linked_from_other_sites(db, site_id, [page.key for page, _ in cut_off])
         visits = [
             Visit(page, verdict, now, page.status)
@@ -121,24 +116,15 @@ class Settlement:
 
     def _retire(self, db: Connection, visits: list[Visit]) -> None:
         """Stop visiting URLs that are out of the results anyway. One that is gone or has moved still says so."""
-        known = (Reason.NOT_FOUND, Reason.REDIRECTED)
         for visit in visits:
-            visit.page.next_visit = None
-        pages.save(db, [visit.page for visit in visits if visit.page.reason in known])
-        blocked = [visit for visit in visits if visit.page.reason not in known]
+            lifecycle.stop_visiting(visit.page, _reason(visit))
+        pages.save(db, [visit.page for visit in visits])
         # Their links stay: where the guard holds the pages behind them, nothing may be lost.
-        for visit in blocked:
-            visit.page.reason, visit.page.detail = _reason(visit), None
-            visit.page.etag = visit.page.last_modified = visit.page.body_hash = None
-        pages.save(db, [visit.page for visit in blocked])
-        index_queue.mark_targets(db, [visit.page.id for visit in blocked])
+        index_queue.mark_targets(db, [visit.page.id for visit in visits if visit.page.reason is _reason(visit)])
 
     def _seen(self, db: Connection) -> int:
         """The pages in the results that this crawl has looked at."""
-        visited = select(tables.visits.c.page_id).where(tables.visits.c.page_id == _column.id)
-        recently = visited.where(tables.visits.c.at >= self._run.since).exists()
-        own = (_column.site_id == self._run.site.id, _column.searchable, _column.role == Role.PAGE)
-        return self._lost + (db.scalar(select(func.count()).where(*own, recently)) or 0)
+        return self._lost + past_visits.count_pages_visited(db, self._run.site.id, self._run.since)
 
     def _release(self, db: Connection, held: list[Hold]) -> None:
         Recording(db, {self._run.site.id: self._run}).release([hold.page_id for hold in held])

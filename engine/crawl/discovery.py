@@ -4,8 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import select
-
+from engine.crawl import lifecycle
 from engine.crawl.admission import REDIRECT, UNFOLLOWED, Admission, names_a_listing, role_of, step
 from engine.crawl.other_sites import Neighbours
 from engine.crawl.traps import Parent
@@ -15,7 +14,6 @@ from engine.options import DAY
 from engine.store.crawl import frontier, links, pages
 from engine.store.database import Connection, chunks
 from engine.store.indexing import index_queue
-from engine.store.tables import crawl as tables
 from engine.urls import host_of
 
 # No further link can change these verdicts, unless it is a shorter route or announces another role.
@@ -23,24 +21,17 @@ _FINAL = (Reason.OUT_OF_SCOPE, Reason.TOO_DEEP, Reason.HOST_BUDGET, Reason.URL_T
 _UNREACHED = (Reason.NOFOLLOW, Reason.ORPHANED)
 _CLOCK_SLACK = DAY  # a sitemap's date may be in any time zone
 
-_column = tables.pages.c
-_TARGET = select(
-    _column.site_id,
-    _column.key,
-    _column.id,
-    _column.depth,
-    (_column.role != Role.PAGE) | (_column.next_visit.is_(None) & _column.reason.not_in(_FINAL)),
-)
-
 
 class Source(NamedTuple):
+    """A visited page, with its links by URL key."""
+
     page: Page
     document: Document | None
     links: Mapping[int, Link]
 
 
 class Discovery:
-    """One transaction's worth. Most links lead to a page that is known already, and cost one look-up."""
+    """Follows the links of one batch of visits. Most lead to a page that is known already, and cost one look-up."""
 
     def __init__(self, db: Connection, rules: Mapping[int, Admission], neighbours: Neighbours, now: float) -> None:
         self._db, self._rules, self._neighbours, self._now = db, rules, neighbours, now
@@ -88,9 +79,9 @@ class Discovery:
     def _known(self, sources: Iterable[Source]) -> dict[int, dict[int, tuple[int, int, bool]]]:
         """By site and key: a page's id, its depth, and whether any link may change it."""
         known: dict[int, dict[int, tuple[int, int, bool]]] = defaultdict(dict)
-        for chunk in chunks(set().union(*(source.links for source in sources))):
-            for site_id, key, page_id, depth, is_open in self._db.execute(_TARGET.where(_column.key.in_(chunk))):
-                known[site_id][key] = (page_id, depth, is_open)
+        keys = set[int]().union(*(source.links for source in sources))
+        for site_id, key, page_id, depth, is_open in pages.link_targets(self._db, keys, _FINAL):
+            known[site_id][key] = (page_id, depth, is_open)
         return known
 
     def _offer(self, source: Page, parent: Parent | None, key: int, link: Link) -> None:
@@ -117,23 +108,19 @@ class Discovery:
 
     def _promote(self, page: Page) -> None:
         """A plain link makes an ordinary page of what was only embedded, or taken for a sitemap."""
-        if page.role is Role.SITEMAP:
-            page.etag = page.last_modified = page.body_hash = page.next_visit = None
-            page.root = False
-        elif page.searchable:
+        if page.role is not Role.SITEMAP and page.searchable:
             index_queue.mark(self._db, [page.id])
-        page.role = Role.PAGE
+        lifecycle.promote(page)
         if page.next_visit is not None:
             self._queued.append(page)
 
     def _decide(self, page: Page, refusal: Excluded | None) -> None:
-        if refusal:
-            page.reason, page.detail = refusal.reason, refusal.detail
-        else:
-            page.reason, page.detail, page.next_visit = Reason.QUEUED, None, self._now
+        lifecycle.queue_or_refuse(page, refusal, self._now)
+        if not refusal:
             self._queued.append(page)
 
     def _pass_on(self, closer: Mapping[int, Page]) -> dict[int, Page]:
+        """Lower the depth of what these pages link to, and return the pages whose depth has fallen."""
         outgoing = links.followed_from(self._db, closer)
         targets = pages.by_ids(self._db, {target for _, target, _ in outgoing})
         improved: dict[int, Page] = {}
@@ -158,9 +145,8 @@ class Discovery:
             for site in self._neighbours.taking(page, self._rules[page.site_id].site)
         ]
         unknown = {(page.site_id, page.key): page for page in handed if (page.site_id, page.key) not in self._pages}
-        for chunk in chunks({page.key for page in handed}):
-            for site_id, key in self._db.execute(select(_column.site_id, _column.key).where(_column.key.in_(chunk))):
-                unknown.pop((site_id, key), None)
+        for site_id, key, *_ in pages.link_targets(self._db, {page.key for page in handed}, _FINAL):
+            unknown.pop((site_id, key), None)
         for page in unknown.values():
             page.first_seen = self._now
             self._decide(page, None)
@@ -168,6 +154,7 @@ class Discovery:
 
 
 def _matters(source: Page, link: Link, known: tuple[int, int, bool] | None) -> bool:
+    """Whether a link could change its target: by being the first to it, a shorter route, or news of an edit."""
     if known is None:
         return True
     _, depth, is_open = known
@@ -179,9 +166,10 @@ def _matters(source: Page, link: Link, known: tuple[int, int, bool] | None) -> b
 
 
 def _unreached(source: Page, key: int, url: str, role: Role, hops: int, now: float) -> Page:
+    """The row of a new URL. Its reason is `nofollow` until a link that may be followed is offered for it."""
     host = host_of(url)
     if host == source.host and not hops and source.role is not Role.SITEMAP:
-        # The scheme that has just answered is the surer one. A redirect can still change it.
+        # Use the scheme that has just worked on this host. A redirect can still change it.
         url = f"{source.url.partition(':')[0]}:{url.partition(':')[2]}"
     page = Page(0, source.site_id, key, url, host, role, Reason.NOFOLLOW, first_seen=now)
     page.depth, page.hops, page.found_on = source.depth + 1, hops, source.id

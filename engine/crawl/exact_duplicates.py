@@ -1,20 +1,15 @@
-"""Pages of one site with exactly the same text. One is in the results, and the others wait to stand in for it."""
+"""Pages of one site with exactly the same text. One is in the results, and another takes its place if it goes."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 
-from sqlalchemy import func, select
-
-from engine.crawl.lifecycle import stamp
+from engine.crawl import lifecycle
 from engine.model import Page, Reason, Role
 from engine.store.crawl import pages
 from engine.store.database import Connection, chunks
-from engine.store.tables import crawl as tables
-
-_column = tables.pages.c
 
 
-def settle(
+def choose_originals(
     db: Connection, groups: Collection[tuple[int, int]], since: Mapping[int, float], now: float
 ) -> tuple[dict[int, Page], set[int]]:
     """Choose the original in each group of site and text hash.
@@ -23,16 +18,9 @@ def settle(
     `since` is when each site's crawl began. Among the pages that one crawl adds, their order must not matter.
     """
     members: dict[tuple[int, int | None], list[Page]] = defaultdict(list)
-    for chunk in chunks({text_hash for _, text_hash in groups}):
-        unsettled = (
-            select(_column.text_hash)
-            .where(_column.text_hash.in_(chunk))
-            .group_by(_column.text_hash)
-            .having((func.count() > 1) | (func.count(_column.target_id) > 0))
-        )
-        for page in pages.where(db, _column.text_hash.in_(unsettled)):
-            if (page.site_id, page.text_hash) in groups:
-                members[page.site_id, page.text_hash].append(page)
+    for page in pages.sharing_text(db, {text_hash for _, text_hash in groups}):
+        if (page.site_id, page.text_hash) in groups:
+            members[page.site_id, page.text_hash].append(page)
     changed, turned = {}, set()
     for (site_id, _), group in members.items():
         original = _original(group, since[site_id])
@@ -40,11 +28,7 @@ def settle(
             target_id = None if page is original else original.id
             if page.target_id != target_id:
                 was_searchable = page.searchable
-                page.target_id, page.searchable = target_id, page is original
-                page.reason = Reason.INDEXED if page is original else Reason.DUPLICATE
-                stamp(was_searchable, page, now)
-                if page.added_at is not None and page.added_at >= since[site_id] and not page.searchable:
-                    page.added_at = page.removed_at = None
+                lifecycle.set_original(page, original, since[site_id], now)
                 changed[page.id] = page
                 if page.searchable != was_searchable:
                     turned.add(page.id)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from engine.crawl import removal_guard
 from engine.crawl.admission import MAX_REDIRECTS, REDIRECT
 from engine.crawl.discovery import Discovery, Source
+from engine.crawl.identity import links_by_identity
 from engine.crawl.lifecycle import has_content
 from engine.crawl.other_sites import Neighbours
 from engine.crawl.recording import SiteRun
@@ -16,7 +17,7 @@ from engine.store.crawl.held_visits import Hold
 from engine.store.database import Connection, chunks
 
 
-class Moves:
+class HeldRedirects:
     """Queues the new URLs of the pages that are `moving`, and sorts those pages by what has come of that so far."""
 
     def __init__(self, db: Connection, run: SiteRun, moving: Sequence[int], held: Sequence[Hold]) -> None:
@@ -35,7 +36,7 @@ class Moves:
 
     def _queue_targets(self, page_ids: Sequence[int]) -> None:
         sources = [
-            Source(visit.page, None, {key: link for key, link in visit.links.items() if link.flags & REDIRECT})
+            Source(visit.page, None, {key: link for key, link in links_by_identity(visit).items() if link.flags & REDIRECT})
             for visit in held_visits.visits(self._db, page_ids)
         ]
         discovery = Discovery(self._db, {self._run.site.id: self._run.rules}, Neighbours(), time.time())

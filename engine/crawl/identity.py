@@ -1,17 +1,17 @@
-"""When two links lead to one page, and when two pages say the same."""
+"""Fingerprints that tell when two links lead to one page, and when two pages have the same content."""
 
 from engine.crawl.admission import EMBED, REDIRECT, UNFOLLOWED
 from engine.document import Document, Kind, Link, LinkFlag, Resource
 from engine.model import Fetched, Redirected, Visit
 from engine.urls import fingerprint, url_key
 
-# These hold of a merged link only where they hold of each part.
+# When a page's links to one URL are merged, the result has these flags only if every link has them.
 _RESTRICTIONS = EMBED | UNFOLLOWED | int(LinkFlag.NOFOLLOW)
 _SHOWN = EMBED | int(LinkFlag.MAIN)
 
 
 def text_fingerprint(document: Document, resource: Resource) -> int | None:
-    """None where there is no text, as in a frameset.
+    """A hash that is equal for exact duplicates. It is None if there is no text, as in a frameset.
 
     A page's pictures count, since they may be all that it has. A file is the same only byte for byte: two photos may
     have the same tags, and two scans the same stamp.

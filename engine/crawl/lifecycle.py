@@ -1,4 +1,7 @@
-"""A page's next state, from its state and what a visit brought. Nothing else changes a visited page."""
+"""The life cycle of a page. This is the only module that sets a page's reason, its visibility and its next visit.
+
+`next_state` returns what a visit makes of a page. The other functions change a page in place, without a visit.
+"""
 
 from copy import copy
 
@@ -12,7 +15,7 @@ from engine.urls import url_key
 FAILURES_TO_LEAVE = 3
 FAILING_SPAN_TO_LEAVE = 20 * DAY
 
-# Pages with these reasons are in the results, all but the first by their name and anchor text at least.
+# Pages with these reasons are in the results. One whose text can't be read is found by its name and anchor text.
 SEARCHABLE = frozenset(
     {
         Reason.INDEXED,
@@ -23,7 +26,7 @@ SEARCHABLE = frozenset(
         Reason.RENDER_FAILED,
     }
 )
-# The verdicts of the site's rules and links. Such a URL is not visited until they change.
+# URLs with these reasons are not visited until the site's options or links change.
 UNFETCHED = frozenset(
     {
         Reason.OUT_OF_SCOPE,
@@ -67,13 +70,73 @@ def next_state(page: Page, visit: Visit, options: SiteOptions, authority: float 
     if not isinstance(visit.outcome, Failed | Postponed):
         after.failures, after.failing_since = 0, None
         _observe(page, after, now)
-    stamp(page.searchable, after, now)
+    _note_entry_or_exit(page.searchable, after, now)
     after.next_visit = None if after.reason in UNFETCHED else next_visit(after, options, now, authority)
     return after
 
 
-def stamp(was_searchable: bool, page: Page, now: float) -> None:
-    """Note when a page enters or leaves the results."""
+def queue(page: Page, now: float) -> None:
+    """Make a URL that was not being fetched due at once."""
+    page.reason, page.detail, page.next_visit = Reason.QUEUED, None, now
+
+
+def queue_or_refuse(page: Page, refusal: Excluded | None, now: float) -> None:
+    """Apply the verdict of the site's rules to a URL that was not being fetched."""
+    if refusal:
+        page.reason, page.detail, page.next_visit = refusal.reason, refusal.detail, None
+    else:
+        queue(page, now)
+
+
+def read_again(page: Page, now: float) -> None:
+    """Have a page fetched and extracted at once, even if its bytes are the same as last time."""
+    _forget_validators(page)
+    page.next_visit = now
+
+
+def visit_by(page: Page, deadline: float) -> None:
+    """Set the next visit of a page whose last visit is held by the removal guard."""
+    page.next_visit = deadline
+
+
+def stop_visiting(page: Page, reason: Reason) -> None:
+    """Stop fetching a URL that is already out of the results. One that is gone or has moved keeps that reason."""
+    page.next_visit = None
+    if page.reason not in (Reason.NOT_FOUND, Reason.REDIRECTED):
+        page.reason, page.detail = reason, None
+        _forget_validators(page)
+
+
+def promote(page: Page) -> None:
+    """Make an ordinary page of a URL that was only embedded in pages, or was taken for a sitemap."""
+    if page.role is Role.SITEMAP:
+        _forget_validators(page)
+        page.next_visit, page.root = None, False
+    page.role = Role.PAGE
+
+
+def set_original(page: Page, original: Page, crawl_began: float, now: float) -> None:
+    """Of the pages with one text, put `original` in the results, and make any other page its duplicate."""
+    was_searchable, page.searchable = page.searchable, page is original
+    page.reason, page.target_id = (Reason.INDEXED, None) if page is original else (Reason.DUPLICATE, original.id)
+    _note_entry_or_exit(was_searchable, page, now)
+    # A duplicate that only stood in for a moment of this crawl was neither added nor removed.
+    if not page.searchable and page.added_at is not None and page.added_at >= crawl_began:
+        page.added_at = page.removed_at = None
+
+
+def keep_history(page: Page, before: Page) -> None:
+    """Give a page that was extracted again from its snapshot the schedule and history that it had before."""
+    page.next_visit, page.changed_at, page.size = before.next_visit, before.changed_at, before.size
+    page.checks, page.changes, page.watched = before.checks, before.changes, before.watched
+    page.failures, page.failing_since = before.failures, before.failing_since
+
+
+def _forget_validators(page: Page) -> None:
+    page.etag = page.last_modified = page.body_hash = None
+
+
+def _note_entry_or_exit(was_searchable: bool, page: Page, now: float) -> None:
     if page.searchable and not was_searchable:
         page.added_at, page.changed_at, page.removed_at = now, None, None
     elif was_searchable and not page.searchable:
@@ -129,7 +192,8 @@ def _in_language(document: Document, wanted: tuple[str, ...]) -> bool:
 
 def _empty(page: Page, reason: Reason, detail: str | None) -> None:
     page.reason, page.detail, page.searchable = reason, detail, False
-    page.etag = page.last_modified = page.body_hash = page.text_hash = page.canonical_key = page.target_id = None
+    page.text_hash = page.canonical_key = page.target_id = None
+    _forget_validators(page)
 
 
 def _fail(page: Page, failure: Failed, now: float) -> None:
@@ -151,7 +215,7 @@ def _postpone(page: Page, postponement: Postponed, now: float) -> None:
 
 
 def _note_trouble(page: Page, trouble: Failed | Postponed) -> None:
-    """Trouble is a page's reason only where nothing better is known of it."""
+    """Record a failure. It becomes the page's reason only if no earlier visit has given the page one."""
     if page.reason is Reason.INDEXED:
         page.detail = trouble.detail
     elif not has_content(page) and page.body_hash is None and page.reason is not Reason.REDIRECTED:

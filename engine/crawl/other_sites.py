@@ -1,4 +1,4 @@
-"""The other sites of an installation, to which links that leave one site are handed over."""
+"""A link that leaves one site joins the frontier of any other site whose scope covers it."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -9,6 +9,8 @@ from engine.urls import host_of
 
 
 class Neighbours:
+    """Finds the other sites that want a URL which is out of one site's scope."""
+
     def __init__(self, sites: Iterable[Site] = ()) -> None:
         self._by_host: dict[str, list[Site]] = defaultdict(list)
         self._rules: dict[int, Admission] = {}

@@ -1,55 +1,45 @@
-"""A site's routes, measured afresh from its stored links."""
+"""Finds which pages a site's stored links still reach from its start page and sitemaps, and at what depth."""
 
 from collections.abc import Iterator, Mapping
 
-from sqlalchemy import Boolean, exists, func, select
-
-from engine.crawl.admission import UNFOLLOWED, Admission, step
+from engine.crawl.admission import Admission, step
 from engine.crawl.link_depth import Route, shortest_routes
 from engine.extract.listing import CUT_OFF
-from engine.model import Excluded, Page, Reason, Role
-from engine.store.crawl import links, pages
+from engine.model import Excluded, Page, Reason
+from engine.store.crawl import links, pages, routes
 from engine.store.database import Connection
-from engine.store.tables import crawl as tables
 
-_column = tables.pages.c
+# A URL that fails in one of these ways will not open later and show links that we have missed.
+_FINAL_REASONS = (Reason.DEAD_NAME, Reason.PRIVATE_ADDRESS)
+_FINAL_STATUSES = (400, 401, 403, 405, 451)
 
 
-def routes(db: Connection, site_id: int) -> dict[int, Route]:
-    rows = db.execute(select(_column.id, _column.role, _column.root).where(_column.site_id == site_id)).all()
-    roles = {page_id: Role(role) for page_id, role, _ in rows}
+def measure(db: Connection, site_id: int) -> dict[int, Route]:
+    """The shortest route to each page that can be reached, by page id."""
+    roles, roots = routes.roles_and_roots(db, site_id)
     graph = links.graph(db, roles)
 
     def links_of(source: int) -> Iterator[tuple[int, int]]:
         ends = iter(graph.get(source, ()))
         return ((target, step(flags, roles[source], roles[target])) for target, flags in zip(ends, ends, strict=True))
 
-    return shortest_routes([page_id for page_id, _, root in rows if root], links_of)
+    return shortest_routes(roots, links_of)
 
 
-def failing(db: Connection, site_id: int) -> list[int]:
-    """The failing URLs that may be the way to others: those with links, unread pages, and half sitemaps."""
-    nowhere = _column.reason.in_((Reason.DEAD_NAME, Reason.PRIVATE_ADDRESS))
-    refused = func.coalesce(_column.status.in_((400, 401, 403, 405, 451)) | nowhere, False, type_=Boolean)
-    leads_on = exists().where(tables.links.c.source_id == _column.id) | ((_column.role == Role.PAGE) & ~refused)
-    troubled = (_column.failing_since.is_not(None) & leads_on) | (_column.detail == CUT_OFF)
-    visited = (_column.site_id == site_id, _column.next_visit.is_not(None))
-    return list(db.scalars(select(_column.id).where(*visited, troubled)))
+def may_be_incomplete(db: Connection, site_id: int, found: Mapping[int, Route]) -> bool:
+    """Whether the routes pass a failing page or a truncated sitemap, which may link to pages that seem unreachable."""
+    failing = routes.failing_pages(
+        db, site_id, final_reasons=_FINAL_REASONS, final_statuses=_FINAL_STATUSES, detail=CUT_OFF
+    )
+    return not found.keys().isdisjoint(failing)
 
 
-def is_linked_with_nofollow(db: Connection, page: Page) -> bool:
-    """Whether a page that its site still visits has a link to it that may not be followed."""
-    link = tables.links.c
-    sources = select(link.source_id).where(link.target_id == page.id, link.flags.bitwise_and(UNFOLLOWED) != 0)
-    return db.scalar(select(_column.id).where(_column.id.in_(sources), _column.next_visit.is_not(None))) is not None
-
-
-def follow(
+def save_depths(
     db: Connection, rules: Admission, found: Mapping[int, Route]
 ) -> tuple[list[tuple[Page, Excluded]], set[int]]:
-    """Store the routes. Returns the pages that they or the rules leave out, and the text hashes of the others."""
+    """Store each page's route. Returns the pages with no route that the rules allow, and the others' text hashes."""
     cut_off, texts = [], set()
-    for batch in pages.batches(db, _column.site_id == rules.site.id):
+    for batch in pages.of_site(db, rules.site.id):
         moved = [page for page in batch if page.id in found and found[page.id] != (page.depth, page.found_on)]
         for page in moved:
             page.depth, page.found_on = found[page.id]

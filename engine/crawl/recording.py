@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from engine.crawl import exact_duplicates, removal_guard
+from engine.crawl import exact_duplicates, lifecycle, removal_guard
 from engine.crawl.admission import REDIRECT, Admission
 from engine.crawl.discovery import Discovery, Source
 from engine.crawl.identity import links_by_identity, text_fingerprint
@@ -70,7 +70,8 @@ class Recording:
 
     def release(self, page_ids: Sequence[int]) -> None:
         for chunk in chunks(page_ids, 200):
-            self.apply(held_visits.visits(self._db, chunk))
+            held = held_visits.visits(self._db, chunk)
+            self.apply([replace(visit, links=links_by_identity(visit)) for visit in held])
 
     def _steps(self, batch: Sequence[Visit]) -> list[tuple[Page, Page, Visit]]:
         """Each visit with its page as it is stored now, and as the visit leaves it."""
@@ -96,10 +97,9 @@ class Recording:
             ],
         )
         # A held page is looked at daily, so that runs on different days can agree.
-        soon = (
-            replace(page, next_visit=min(after.next_visit or visit.at, visit.at + DAY)) for page, after, visit in steps
-        )
-        pages.save(self._db, soon)
+        for page, after, visit in steps:
+            lifecycle.visit_by(page, min(after.next_visit or visit.at, visit.at + DAY))
+        pages.save(self._db, [page for page, _, _ in steps])
 
     def _apply(self, steps: Sequence[tuple[Page, Page, Visit]]) -> None:
         db, now = self._db, time.time()
@@ -119,7 +119,7 @@ class Recording:
             if text_hash is not None
         }
         since = {site_id: run.since for site_id, run in self._runs.items()}
-        regrouped, turned = exact_duplicates.settle(db, groups, since, now)
+        regrouped, turned = exact_duplicates.choose_originals(db, groups, since, now)
         self.states |= {page_id: page for page_id, page in regrouped.items() if page_id in self.states}
         steps = [(page, regrouped.get(page.id, after), visit) for page, after, visit in steps]
         behind = self._link(steps, now) | regrouped.keys() | content.keys()
@@ -202,8 +202,7 @@ def rewrite(db: Connection, site: Site, extracted: Sequence[tuple[Page, Resource
         batch.append(Visit(page, fetched, page.visited_at or page.first_seen, page.status))
         batch[-1].links = links_by_identity(batch[-1])
     Recording(db, {site.id: SiteRun(Admission(site), time.time())}).apply(batch)
-    kept = ("next_visit", "checks", "changes", "watched", "changed_at", "failures", "failing_since", "size")
     stored = pages.by_ids(db, [page.id for page, _, _ in extracted])
-    pages.save(
-        db, [replace(stored[page.id], **{name: getattr(page, name) for name in kept}) for page, _, _ in extracted]
-    )
+    for page, _, _ in extracted:
+        lifecycle.keep_history(stored[page.id], page)
+    pages.save(db, stored.values())

@@ -1,25 +1,18 @@
-"""A second look at what was cut as a trap, once the pages that its budget let in have been read."""
-
-from sqlalchemy import select
+"""Requeues URLs that were cut as a crawler trap, if a sample of their family had real content."""
 
 from engine.crawl import crawl_start
 from engine.crawl.admission import Admission
 from engine.crawl.traps import SAMPLE, bears_fruit
 from engine.model import Reason
-from engine.store.crawl import pages, snapshots
+from engine.store.crawl import snapshots, trap_families
 from engine.store.database import Connection
-from engine.store.tables import crawl as tables
-
-_column = tables.pages.c
 
 
 def reopen_fruitful_families(db: Connection, rules: Admission, now: float) -> None:
     """Queue the cut URLs of each family whose latest pages have turned out to say something."""
-    own = _column.site_id == rules.site.id
-    cut = own & (_column.reason == Reason.TRAP)
-    for family in db.scalars(select(_column.family).where(cut, _column.family.is_not(None)).distinct()).all():
-        let_in = select(_column.id).where(own, _column.family == family, _column.next_visit.is_not(None))
-        latest = pages.by_ids(db, db.scalars(let_in.order_by(_column.id.desc()).limit(SAMPLE)).all())
+    site_id = rules.site.id
+    for family in trap_families.with_cut_urls(db, site_id):
+        latest = trap_families.latest_let_in(db, site_id, family, SAMPLE)
         read = snapshots.documents(db, [page.id for page in latest.values() if page.reason is Reason.INDEXED])
         if bears_fruit((latest[page_id].url, document) for page_id, document in sorted(read.items())):
-            crawl_start.reconsider(db, rules, now, cut, _column.family == family)
+            crawl_start.reconsider(db, rules, trap_families.cut_urls(db, site_id, family), now)

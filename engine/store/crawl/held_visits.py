@@ -7,7 +7,6 @@ from typing import Any
 
 from sqlalchemy import func, select
 
-from engine.crawl.identity import links_by_identity
 from engine.document import Link, Resource
 from engine.model import Excluded, Failed, Fetched, Outcome, Page, Reason, Redirected, Role, Visit
 from engine.options import DAY
@@ -81,6 +80,7 @@ def count_blocked(db: Connection) -> dict[int, int]:
 
 
 def visits(db: Connection, page_ids: Sequence[int]) -> list[Visit]:
+    """The held visits of these pages. Their `links` are left empty, since they follow from the outcome."""
     held = pages.by_ids(db, page_ids)
     rows = db.execute(select(holds.c.page_id, holds.c.visit).where(holds.c.page_id.in_(page_ids)))
     return [_decode(held[page_id], unpack(packed)) for page_id, packed in rows]
@@ -127,6 +127,4 @@ def _decode(page: Page, stored: dict[str, Any]) -> Visit:
         outcome = Redirected(**fields)
     else:
         outcome = (Excluded if stored["type"] == "Excluded" else Failed)(Reason(fields["reason"]), fields["detail"])
-    visit = Visit(page, outcome, stored["at"], stored["status"], url=stored["url"])
-    visit.links = links_by_identity(visit)
-    return visit
+    return Visit(page, outcome, stored["at"], stored["status"], url=stored["url"])

@@ -5,13 +5,12 @@ from collections.abc import Collection, Iterable, Mapping
 
 from sqlalchemy import bindparam, select
 
-from engine.crawl.admission import UNFOLLOWED
-from engine.document import Link
+from engine.document import Link, LinkFlag
 from engine.store.database import Connection, chunks, insert_rows
 from engine.store.tables.crawl import links, pages
 
 _ONE_LINK = links.delete().where(links.c.source_id == bindparam("source"), links.c.target_id == bindparam("target"))
-_FOLLOWED = links.c.flags.bitwise_and(UNFOLLOWED) == 0
+_FOLLOWED = links.c.flags.bitwise_and(int(LinkFlag.UNFOLLOWED)) == 0
 
 
 class Difference:

@@ -1,11 +1,11 @@
 """Reading and writing rows of `pages`."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
 from operator import attrgetter
 from typing import Any
 
-from sqlalchemy import ColumnElement, bindparam, func, select
+from sqlalchemy import ColumnElement, Text, bindparam, func, select
 
 from engine.model import Page, Reason, Role
 from engine.store.database import Connection, chunks, placeholder
@@ -58,6 +58,42 @@ def batches(db: Connection, *conditions: ColumnElement[bool], size: int = 2000) 
         yield where(db, pages.c.id.in_(chunk))
 
 
+def of_site(db: Connection, site_id: int) -> Iterator[list[Page]]:
+    return batches(db, pages.c.site_id == site_id)
+
+
+def scheduled(db: Connection, site_id: int) -> Iterator[list[Page]]:
+    """A site's pages that have a next visit, a batch at a time."""
+    return batches(db, pages.c.site_id == site_id, pages.c.next_visit.is_not(None))
+
+
+def with_reasons(db: Connection, site_id: int, reasons: Collection[Reason]) -> Iterator[list[Page]]:
+    return batches(db, pages.c.site_id == site_id, pages.c.reason.in_(reasons))
+
+
+def sharing_text(db: Connection, text_hashes: Iterable[int]) -> Iterator[Page]:
+    """The pages with these texts, leaving out a page that is alone with its text and is not marked as a duplicate."""
+    for chunk in chunks(text_hashes):
+        shared = (
+            select(pages.c.text_hash)
+            .where(pages.c.text_hash.in_(chunk))
+            .group_by(pages.c.text_hash)
+            .having((func.count() > 1) | (func.count(pages.c.target_id) > 0))
+        )
+        yield from where(db, pages.c.text_hash.in_(shared))
+
+
+def link_targets(db: Connection, keys: Iterable[int], final: Collection[Reason]) -> Iterator[Sequence[Any]]:
+    """For each row with one of these URL keys: its site id, key, id and depth, and whether a link may change it.
+
+    A link may change a row that is no ordinary page, or that is unfetched for a reason that is not `final`.
+    """
+    is_open = (pages.c.role != Role.PAGE) | (pages.c.next_visit.is_(None) & pages.c.reason.not_in(final))
+    statement = select(pages.c.site_id, pages.c.key, pages.c.id, pages.c.depth, is_open)
+    for chunk in chunks(keys):
+        yield from db.execute(statement.where(pages.c.key.in_(chunk)))
+
+
 def add(db: Connection, new: Sequence[Page]) -> None:
     """Insert pages, and give each its id. A page that another job has just added keeps that id.
 
@@ -85,6 +121,24 @@ def save(db: Connection, changed: Iterable[Page]) -> None:
     if rows := list(map(attrgetter(*_MUTABLE, "id"), changed)):
         assignments = ", ".join(f"{name} = {placeholder(db)}" for name in _MUTABLE)
         db.exec_driver_sql(f"UPDATE pages SET {assignments} WHERE id = {placeholder(db)}", rows)
+
+
+def replace_url_prefix(db: Connection, site_id: int, old: str, new: str) -> list[int]:
+    """Respell a site's URLs in a way that keeps their keys. Returns the ids of those that are in the results."""
+    matching = (pages.c.site_id == site_id, pages.c.url.startswith(old, autoescape=True))
+    searchable = list(db.scalars(select(pages.c.id).where(*matching, pages.c.searchable)))
+    db.execute(pages.update().where(*matching).values(url=new + func.substr(pages.c.url, len(old) + 1, type_=Text)))
+    return searchable
+
+
+def count_scheduled_by_host(db: Connection, site_id: int) -> dict[str, int]:
+    counts = select(pages.c.host, func.count()).where(pages.c.site_id == site_id, pages.c.next_visit.is_not(None))
+    return dict(db.execute(counts.group_by(pages.c.host)).all())
+
+
+def count_removed_since(db: Connection, site_id: int, since: float, reasons: Collection[Reason]) -> int:
+    removed = (pages.c.removed_at >= since, pages.c.reason.in_(reasons), pages.c.role == Role.PAGE)
+    return db.scalar(select(func.count()).where(pages.c.site_id == site_id, *removed)) or 0
 
 
 def count_searchable(db: Connection, site_id: int | None = None) -> int:

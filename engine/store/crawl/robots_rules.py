@@ -1,25 +1,22 @@
 """The robots.txt rules that a site's hosts last served, so that `why` can judge a URL that no crawl has met."""
 
 from collections.abc import Mapping
+from typing import Any
 
-from engine.crawl.robots import Robots, Rule
-from engine.errors import printable
 from engine.store import facts
 from engine.store.database import Connection
 
+StoredRule = list[Any]  # whether it allows, its pattern, and its line in robots.txt
 
-def save(db: Connection, site_id: int, by_origin: Mapping[str, Robots]) -> None:
+
+def save(db: Connection, site_id: int, by_origin: Mapping[str, list[StoredRule]]) -> None:
     stored = facts.get(db, _name(site_id)) or {}
-    read = {
-        origin: [[rule.allows, rule.pattern, printable(rule.line)] for rule in robots.rules]
-        for origin, robots in by_origin.items()
-    }
-    if stored | read != stored:
-        facts.put(db, _name(site_id), stored | read)
+    if (merged := {**stored, **by_origin}) != stored:
+        facts.put(db, _name(site_id), merged)
 
 
-def of(db: Connection, site_id: int, origin: str) -> Robots:
-    return Robots([Rule(*rule) for rule in (facts.get(db, _name(site_id)) or {}).get(origin, ())])
+def of(db: Connection, site_id: int, origin: str) -> list[StoredRule]:
+    return list((facts.get(db, _name(site_id)) or {}).get(origin, ()))
 
 
 def erase(db: Connection, site_id: int) -> None:

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
+from engine.model import Role
 from engine.store.database import Connection, chunks, insert_rows
-from engine.store.tables.crawl import visits
+from engine.store.tables.crawl import pages, visits
 
 KEPT = 10
 
@@ -35,3 +36,10 @@ def of_page(db: Connection, page_id: int) -> list[PastVisit]:
     """Newest first."""
     rows = db.execute(select(visits).where(visits.c.page_id == page_id).order_by(visits.c.at.desc()))
     return [PastVisit(*row[1:]) for row in rows]
+
+
+def count_pages_visited(db: Connection, site_id: int, since: float) -> int:
+    """How many of a site's pages in the results have been visited since then."""
+    recently = select(visits.c.page_id).where(visits.c.page_id == pages.c.id, visits.c.at >= since).exists()
+    own = (pages.c.site_id == site_id, pages.c.searchable, pages.c.role == Role.PAGE)
+    return db.scalar(select(func.count()).where(*own, recently)) or 0
