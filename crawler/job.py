@@ -21,7 +21,7 @@ from crawler.rendering.renderer import Renderer
 from crawler.run_limits import Limits
 from crawler.site_crawl import SiteCrawl
 from engine.config import load_settings
-from engine.crawl.other_sites import Neighbours
+from engine.crawl.other_sites import OtherSites
 from engine.crawl.recording import Recording
 from engine.errors import OrbweaveError, Unavailable
 from engine.extract.pool import ExtractionPool
@@ -54,7 +54,7 @@ class Job:
         self.renderer = Renderer(self)
         self.turnstiles = Turnstiles(polite_loopback=self.settings.polite_loopback)
         with self.store.read() as db:
-            self._neighbours = Neighbours(sites.every(db))
+            self._other_sites = OtherSites(sites.every(db))
         self.crawls: dict[int, SiteCrawl] = {}  # those under way, by site id
         self.fetching = 0  # visits that have no outcome yet
         self.ending: str | None = None  # why it stopped before its work was done
@@ -115,7 +115,7 @@ class Job:
         """Store visits, wake the hosts that they give work to, and return their pages."""
 
         def work(db: Connection) -> Recording:
-            recording = Recording(db, {site_id: crawl.run for site_id, crawl in self.crawls.items()}, self._neighbours)
+            recording = Recording(db, {site_id: crawl.run for site_id, crawl in self.crawls.items()}, self._other_sites)
             recording.record([visit for visit in visits if visit.page.site_id in self.crawls])
             return recording
 

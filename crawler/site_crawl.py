@@ -16,12 +16,12 @@ from crawler.middlewares.politeness import LONGEST_RETRY_AFTER
 from crawler.page_visit import Visitor
 from crawler.request_errors import HostClosed, Refused
 from crawler.start_redirects import land, working_fallback
-from engine.crawl import crawl_start
-from engine.crawl.crawl_end import Settlement
+from engine.crawl import crawl_start, saved_robots
+from engine.crawl.crawl_end import CrawlEnd
 from engine.crawl.recording import SiteRun
 from engine.crawl.revisit import LONGEST_BACKOFF
 from engine.model import Page, Postponed, Role, Site, Visit
-from engine.store.crawl import frontier, robots_rules, runs, sites
+from engine.store.crawl import frontier, runs, sites
 from engine.store.database import Connection
 from engine.urls import host_of, origin_of, resolve, url_key
 
@@ -34,8 +34,8 @@ EDITS_WAIT = 30.0  # for other pages to turn into the same text
 
 
 class SiteCrawl:
-    def __init__(self, job: Job, run: SiteRun, settlement: Settlement) -> None:
-        self.job, self.run, self._settlement = job, run, settlement
+    def __init__(self, job: Job, run: SiteRun, crawl_end: CrawlEnd) -> None:
+        self.job, self.run, self._crawl_end = job, run, crawl_end
         self.fetcher = Fetcher(job, run.rules)
         self.visitor = Visitor(self.fetcher)
         self.closed: dict[str, Postponed] = {}  # the hosts that it has given up
@@ -57,7 +57,7 @@ class SiteCrawl:
             run = crawl_start.begin(
                 db, current, job.leases.job_id, time.time(), deep=plan.named, limit=plan.depth_limit
             )
-            return cls(job, run, Settlement(db, run))
+            return cls(job, run, CrawlEnd(db, run))
 
         try:
             async with job.leases.holding(host_of(site.options.url), math.inf if job.plan.named else 0):
@@ -87,8 +87,8 @@ class SiteCrawl:
         def work(db: Connection) -> None:
             site, now = self.run.site, time.time()
             if ending not in ("finished", "failed", "disk_full"):
-                self._settlement.judge(db, finished=False)
-            robots_rules.save(db, site.id, self.fetcher.robots.of_named_hosts())
+                self._crawl_end.judge(db, finished=False)
+            saved_robots.save(db, site.id, self.fetcher.robots.of_named_hosts())
             for host in self._visited:
                 if (pause := self.fetcher.turnstile(host).paused_for) > LONGEST_RETRY_AFTER:
                     frontier.put_off(db, host, now + min(pause, LONGEST_BACKOFF))
@@ -113,7 +113,7 @@ class SiteCrawl:
         return await self.end("failed" if self._problem else "finished", self._problem)
 
     def _next_hosts(self, db: Connection) -> list[str]:
-        return self._settlement.conclude(db, time.time(), start_answered=not self._problem)
+        return self._crawl_end.conclude(db, time.time(), start_answered=not self._problem)
 
     async def _crawl_hosts(self) -> None:
         released = time.monotonic()
@@ -127,9 +127,7 @@ class SiteCrawl:
                     tasks.create_task(self._crawl_host(host))
                 if time.monotonic() - released > EDITS_WAIT:
                     released = time.monotonic()
-                    await self.job.leases.write(
-                        partial(self._settlement.release_edits, before=time.time() - EDITS_WAIT)
-                    )
+                    await self.job.leases.write(partial(self._crawl_end.release_edits, before=time.time() - EDITS_WAIT))
                 timer = asyncio.get_running_loop().call_later(EDITS_WAIT, self._stirred.set)
                 await self._stirred.wait()
                 timer.cancel()
@@ -162,7 +160,9 @@ class SiteCrawl:
         named = (resolve(f"{origin}/", sitemap) for sitemap in [*listed[:MOST_SITEMAPS], "/sitemap.xml"])
         urls = self._sitemaps[origin] = list(filter(None, named))
         only = not site.options.hosts
-        await self.job.leases.write(lambda db: crawl_start.plant(db, site, Role.SITEMAP, urls, time.time(), only=only))
+        await self.job.leases.write(
+            lambda db: crawl_start.set_roots(db, site, Role.SITEMAP, urls, time.time(), only=only)
+        )
         for host in set(map(host_of, urls)):
             self.wake(host)
 
@@ -173,14 +173,14 @@ class SiteCrawl:
         if url := landing.url:
             await self._move(url if landing.moved else None)
             if self.run.site.crawled_at is None:
-                await self.job.leases.write(lambda db: crawl_start.prove_start(db, self.run, url, time.time()))
+                await self.job.leases.write(lambda db: crawl_start.confirm_start(db, self.run, url, time.time()))
         return landing.visit
 
     async def _move(self, landing_url: str | None) -> None:
         if landing_url == self.run.site.landing_url:
             return
         self.run.rules.adopt(replace(self.run.site, landing_url=landing_url))
-        await self.job.leases.write(lambda db: crawl_start.land(db, self.run.rules, time.time()))
+        await self.job.leases.write(lambda db: crawl_start.move_scope(db, self.run.rules, time.time()))
         if landing_url:
             await self._find_sitemaps(landing_url)
             self.wake(host_of(landing_url))

@@ -7,8 +7,9 @@ from engine.crawl.held_redirects import HeldRedirects
 from engine.crawl.lifecycle import has_content
 from engine.crawl.recording import UNROUTED, Recording, SiteRun
 from engine.document import Document
-from engine.model import Excluded, Fetched, Reason, Role, Visit
-from engine.store.crawl import frontier, held_visits, links, pages, routes, sites, snapshots, visits as past_visits
+from engine.model import Excluded, Fetched, Reason, Visit
+from engine.store.crawl import frontier, held_visits, links, pages, routes, sites, snapshots
+from engine.store.crawl import visits as past_visits
 from engine.store.crawl.held_visits import Hold
 from engine.store.database import Connection
 from engine.store.indexing import index_queue
@@ -16,7 +17,7 @@ from engine.store.indexing import index_queue
 _GONE = (Reason.NOT_FOUND, Reason.SOFT_404)
 
 
-class Settlement:
+class CrawlEnd:
     """One run's dealings with the guard."""
 
     def __init__(self, db: Connection, run: SiteRun) -> None:
@@ -38,7 +39,7 @@ class Settlement:
         if (hosts := frontier.hosts(db, site_id)) or not self._run.deep:
             return hosts
         if start_answered:
-            self._survey(db, now)
+            self._remove_unreachable(db, now)
             sites.update(db, site_id, crawled_at=now)
         sites.update(db, site_id, pass_started=None)
         return []
@@ -86,7 +87,7 @@ class Settlement:
         losses = losses.union(moving, (hold.page_id for hold in held if hold.blocked)) - moves.arrived
         return [hold for hold in held if hold.page_id not in moves.under_way], losses
 
-    def _survey(self, db: Connection, now: float) -> None:
+    def _remove_unreachable(self, db: Connection, now: float) -> None:
         """Measure every route again, and hold the removal of the pages that have none within the site's rules."""
         site_id = self._run.site.id
         held = held_visits.of_site(db, site_id)

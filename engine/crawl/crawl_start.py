@@ -41,7 +41,7 @@ def begin(db: Connection, site: Site, job_id: str, now: float, *, deep: bool, li
     return run
 
 
-def prove_start(db: Connection, run: SiteRun, url: str, now: float) -> None:
+def confirm_start(db: Connection, run: SiteRun, url: str, now: float) -> None:
     """Call this when a new start URL first answers, at `url`.
 
     Pages that only the earlier start URL covered are removed, and the others take the new scheme.
@@ -52,7 +52,7 @@ def prove_start(db: Connection, run: SiteRun, url: str, now: float) -> None:
     index_queue.mark(db, pages.replace_url_prefix(db, run.site.id, old, f"{scheme}://{host}/"))
 
 
-def plant(db: Connection, site: Site, role: Role, urls: Iterable[str], now: float, *, only: bool = True) -> None:
+def set_roots(db: Connection, site: Site, role: Role, urls: Iterable[str], now: float, *, only: bool = True) -> None:
     """Make these URLs roots, which are crawled though nothing links to them.
 
     With `only`, they replace the site's other roots of that role.
@@ -85,7 +85,7 @@ def restart_at(db: Connection, run: SiteRun, url: str) -> None:
     sites.update(db, run.site.id, pass_started=run.since, judged_by=run.rules.signature)
 
 
-def land(db: Connection, rules: Admission, now: float) -> None:
+def move_scope(db: Connection, rules: Admission, now: float) -> None:
     """Call this when the start page redirects somewhere new. It queues the URLs that are now in scope.
 
     It removes nothing. Pages at the old address leave later as orphans, if the removal guard agrees.
@@ -105,7 +105,7 @@ def reconsider(db: Connection, rules: Admission, refused: Iterable[list[Page]], 
 
 
 def _set_start_page(db: Connection, site: Site, now: float) -> None:
-    plant(db, site, Role.PAGE, filter(None, [site.landing_url, site.options.url]), now)
+    set_roots(db, site, Role.PAGE, filter(None, [site.landing_url, site.options.url]), now)
 
 
 def _readmit(db: Connection, rules: Admission, now: float) -> None:

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from engine.crawl import lifecycle
 from engine.crawl.admission import REDIRECT, UNFOLLOWED, Admission, names_a_listing, role_of, step
-from engine.crawl.other_sites import Neighbours
+from engine.crawl.other_sites import OtherSites
 from engine.crawl.traps import Parent
 from engine.document import Document, Link
 from engine.model import Excluded, Page, Reason, Role
 from engine.options import DAY
 from engine.store.crawl import frontier, links, pages
-from engine.store.database import Connection, chunks
+from engine.store.database import Connection
 from engine.store.indexing import index_queue
 from engine.urls import host_of
 
@@ -33,8 +33,8 @@ class Source(NamedTuple):
 class Discovery:
     """Follows the links of one batch of visits. Most lead to a page that is known already, and cost one look-up."""
 
-    def __init__(self, db: Connection, rules: Mapping[int, Admission], neighbours: Neighbours, now: float) -> None:
-        self._db, self._rules, self._neighbours, self._now = db, rules, neighbours, now
+    def __init__(self, db: Connection, rules: Mapping[int, Admission], other_sites: OtherSites, now: float) -> None:
+        self._db, self._rules, self._other_sites, self._now = db, rules, other_sites, now
         self._pages: dict[tuple[int, int], Page] = {}
         self._queued: list[Page] = []
         self._closer: dict[int, Page] = {}
@@ -142,7 +142,7 @@ class Discovery:
             Page(0, site.id, page.key, page.url, page.host, depth=site.options.depth, found_on=page.found_on)
             for page in new
             if page.reason is Reason.OUT_OF_SCOPE and page.role is Role.PAGE
-            for site in self._neighbours.taking(page, self._rules[page.site_id].site)
+            for site in self._other_sites.taking(page, self._rules[page.site_id].site)
         ]
         unknown = {(page.site_id, page.key): page for page in handed if (page.site_id, page.key) not in self._pages}
         for site_id, key, *_ in pages.link_targets(self._db, {page.key for page in handed}, _FINAL):

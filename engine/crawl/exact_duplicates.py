@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 
 from engine.crawl import lifecycle
-from engine.model import Page, Reason, Role
+from engine.model import Page, Role
 from engine.store.crawl import pages
-from engine.store.database import Connection, chunks
+from engine.store.database import Connection
 
 
 def choose_originals(

@@ -9,7 +9,7 @@ from engine.crawl.admission import MAX_REDIRECTS, REDIRECT
 from engine.crawl.discovery import Discovery, Source
 from engine.crawl.identity import links_by_identity
 from engine.crawl.lifecycle import has_content
-from engine.crawl.other_sites import Neighbours
+from engine.crawl.other_sites import OtherSites
 from engine.crawl.recording import SiteRun
 from engine.model import Page, Reason, Role
 from engine.store.crawl import frontier, held_visits, pages
@@ -36,10 +36,12 @@ class HeldRedirects:
 
     def _queue_targets(self, page_ids: Sequence[int]) -> None:
         sources = [
-            Source(visit.page, None, {key: link for key, link in links_by_identity(visit).items() if link.flags & REDIRECT})
+            Source(
+                visit.page, None, {key: link for key, link in links_by_identity(visit).items() if link.flags & REDIRECT}
+            )
             for visit in held_visits.visits(self._db, page_ids)
         ]
-        discovery = Discovery(self._db, {self._run.site.id: self._run.rules}, Neighbours(), time.time())
+        discovery = Discovery(self._db, {self._run.site.id: self._run.rules}, OtherSites(), time.time())
         outgoing = discovery.follow(sources)
         discovery.finish()
         self._targets |= {page_id: target_id for page_id, links in outgoing.items() for target_id in links}

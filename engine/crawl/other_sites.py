@@ -8,7 +8,7 @@ from engine.model import Page, Site
 from engine.urls import host_of
 
 
-class Neighbours:
+class OtherSites:
     """Finds the other sites that want a URL which is out of one site's scope."""
 
     def __init__(self, sites: Iterable[Site] = ()) -> None:

@@ -10,7 +10,7 @@ from engine.crawl.admission import REDIRECT, Admission
 from engine.crawl.discovery import Discovery, Source
 from engine.crawl.identity import links_by_identity, text_fingerprint
 from engine.crawl.lifecycle import has_content, next_state
-from engine.crawl.other_sites import Neighbours
+from engine.crawl.other_sites import OtherSites
 from engine.document import Document, Resource
 from engine.model import Excluded, Failed, Fetched, Page, Postponed, Reason, Role, Site, Unchanged, Visit
 from engine.options import DAY
@@ -38,8 +38,8 @@ class SiteRun:
 
 
 class Recording:
-    def __init__(self, db: Connection, site_runs: Mapping[int, SiteRun], neighbours: Neighbours | None = None) -> None:
-        self._db, self._runs, self._neighbours = db, site_runs, neighbours or Neighbours()
+    def __init__(self, db: Connection, site_runs: Mapping[int, SiteRun], other_sites: OtherSites | None = None) -> None:
+        self._db, self._runs, self._other_sites = db, site_runs, other_sites or OtherSites()
         self._tallies: dict[int, Counter[str]] = defaultdict(Counter)
         self.states: dict[int, Page] = {}  # what each visit makes of its page, held or not
         self.hosts: set[tuple[int, str]] = set()  # site and host of all that was queued
@@ -146,7 +146,7 @@ class Recording:
         ]
         if not sources:
             return set()
-        discovery = Discovery(self._db, {key: run.rules for key, run in self._runs.items()}, self._neighbours, now)
+        discovery = Discovery(self._db, {key: run.rules for key, run in self._runs.items()}, self._other_sites, now)
         outgoing = discovery.follow(sources)
         difference = links.replace(self._db, outgoing, now)
         discovery.finish()

@@ -3,11 +3,11 @@
 import shlex
 from dataclasses import dataclass, field
 
-from engine.crawl import reachability
+from engine.crawl import saved_robots
 from engine.crawl.admission import Admission
 from engine.model import Page, Reason, Role, Site
 from engine.operate.reason_texts import WORDS
-from engine.store.crawl import held_visits, pages, robots_rules, sites, visits
+from engine.store.crawl import held_visits, pages, routes, sites, visits
 from engine.store.database import Connection, Store
 from engine.store.indexing import index_queue
 from engine.store.signals import page_signals
@@ -74,7 +74,7 @@ def _unknown(db: Connection, site: Site, url: str) -> Answer:
         return worded(url, site, Reason.QUEUED, "the site has not been crawled")
     if start.reason in _HOST_TROUBLE or (start.reason is Reason.ROBOTS and site.crawled_at is None):
         return worded(url, site, start.reason, start.detail)
-    if line := robots_rules.of(db, site.id, origin_of(url)).blocking_line(url):
+    if line := saved_robots.load(db, site.id, origin_of(url)).blocking_line(url):
         return worded(url, site, Reason.ROBOTS, f"{origin_of(url)}/robots.txt, {line}")
     answer = worded(url, site, Reason.NEVER_LINKED, None)
     counts = pages.count_by_reason(db, site.id)
@@ -106,7 +106,7 @@ def _known(db: Connection, site: Site, page: Page) -> Answer:
 
 def _cause(db: Connection, page: Page, reason: Reason) -> Reason:
     """A page is also left without a route where the links to it are still there, and have turned nofollow."""
-    return Reason.NOFOLLOW if reason is Reason.ORPHANED and reachability.is_linked_with_nofollow(db, page) else reason
+    return Reason.NOFOLLOW if reason is Reason.ORPHANED and routes.is_linked_with_nofollow(db, page.id) else reason
 
 
 def _add_standing(db: Connection, site: Site, page: Page, answer: Answer) -> None:

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from dataclasses import asdict
 
 from engine.crawl import crawl_start
-from engine.crawl.crawl_end import Settlement
+from engine.crawl.crawl_end import CrawlEnd
 from engine.crawl.identity import links_by_identity, text_fingerprint
 from engine.crawl.recording import Recording
 from engine.document import Resource
@@ -94,13 +94,13 @@ class Library:
         with self.store.write() as db:
             site = sites.register(db, {"url": f"http://{host}/", "name": host, **options})
             run = crawl_start.begin(db, site, "job", time.time(), deep=True, limit=None)
-            settlement = Settlement(db, run)
+            crawl_end = CrawlEnd(db, run)
         while True:
             with self.store.write() as db:
                 if waiting := frontier.take(db, site.id, host, 500):
                     batch = order.sample(waiting, order.randint(1, len(waiting))) if order else waiting
                     Recording(db, {site.id: run}).record([_visit(one, web) for one in batch])
-                elif not settlement.conclude(db, time.time(), start_answered=True):
+                elif not crawl_end.conclude(db, time.time(), start_answered=True):
                     return runs.end(db, run.id, site.id, time.time(), "finished", None)
             between()
 

@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 import pytest
 
 from engine.crawl import crawl_start
-from engine.crawl.crawl_end import Settlement
+from engine.crawl.crawl_end import CrawlEnd
 from engine.crawl.identity import links_by_identity, text_fingerprint
 from engine.crawl.recording import Recording
 from engine.document import Document, Link, Resource
@@ -56,16 +56,16 @@ def crawl(store, sync, web, chance):
 
     def begin(db):
         run = crawl_start.begin(db, sites.register(db, {"url": HOME}), "job", time.time(), deep=True, limit=None)
-        return run, Settlement(db, run)
+        return run, CrawlEnd(db, run)
 
     def step(db):
         if waiting := frontier.take(db, run.site.id, "a.test", 100):
             batch = chance.sample(waiting, chance.randint(1, len(waiting)))
             Recording(db, {run.site.id: run}).record([visit(page, web) for page in batch])
             return True
-        return settlement.conclude(db, time.time(), start_answered=True)
+        return crawl_end.conclude(db, time.time(), start_answered=True)
 
-    run, settlement = transact(begin)
+    run, crawl_end = transact(begin)
     while transact(step):
         if chance.random() < 0.2:
             sync.step(0.01)

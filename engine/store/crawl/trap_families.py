@@ -28,7 +28,9 @@ def with_cut_urls(db: Connection, site_id: int) -> list[int]:
 def latest_let_in(db: Connection, site_id: int, family: int, count: int) -> dict[int, Page]:
     """By id, the last pages of a family that were let in before its budget ran out."""
     let_in = (_column.site_id == site_id, _column.family == family, _column.next_visit.is_not(None))
-    return pages.by_ids(db, db.scalars(select(_column.id).where(*let_in).order_by(_column.id.desc()).limit(count)).all())
+    return pages.by_ids(
+        db, db.scalars(select(_column.id).where(*let_in).order_by(_column.id.desc()).limit(count)).all()
+    )
 
 
 def cut_urls(db: Connection, site_id: int, family: int) -> Iterator[list[Page]]:
