@@ -25,6 +25,18 @@ class Unavailable(OrbweaveError):
     """The store or the index can't be reached or written just now."""
 
 
+class DamagedBlob(OrbweaveError):
+    """A stored document, body, held visit or MinHash is not what was written."""
+
+
+class DamagedStore(Unavailable):
+    """The store's file is corrupt or gone. Only a backup can bring it back."""
+
+
+class BrokenIndex(Unavailable):
+    """The index is missing, damaged or outdated. It can be rebuilt from the store."""
+
+
 def printable(text: str) -> str:
     """Replace the characters with which crawled or typed text could drive a terminal."""
     return _CONTROLS.sub("\ufffd", text)

@@ -1,20 +1,23 @@
 """The latest content of each page: its bytes, and the document that was extracted from them."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from typing import Any
 
-from pydantic_core import from_json
-from sqlalchemy import select
+from sqlalchemy import Text, cast, select
 
-from engine.compression import compress, decompress
 from engine.document import Document, Kind, Resource
+from engine.errors import DamagedBlob
+from engine.store import blobs
 from engine.store.database import Connection, chunks
 from engine.store.tables.crawl import snapshots
 
 _STORED_FIELDS = [field.name for field in fields(Document) if field.name not in ("links", "thumbnail")]
 _MEDIA = (Kind.IMAGE, Kind.AUDIO, Kind.VIDEO, Kind.OTHER)
+# The headers are read as text, so that damaged JSON fails one row and not the whole query.
+_CHECKED = (cast(snapshots.c.headers, Text).label("headers"), snapshots.c.document, snapshots.c.body)
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,12 +28,7 @@ class Snapshot:
     document: Document
 
 
-def pack(value: Any) -> bytes:
-    return compress(json.dumps(value, ensure_ascii=False).encode("utf-8", "replace"))
-
-
-def unpack(packed: bytes) -> Any:
-    return from_json(decompress(packed), cache_strings="keys")
+pack, unpack = blobs.pack_json, blobs.unpack_json
 
 
 def document_fields(document: Document) -> dict[str, Any]:
@@ -38,7 +36,8 @@ def document_fields(document: Document) -> dict[str, Any]:
 
 
 def document_from(stored: dict[str, Any]) -> Document:
-    document = Document(**stored)
+    """A field that was stored before it existed gets its default, and one that no longer exists is left out."""
+    document = Document(**{name: stored[name] for name in _STORED_FIELDS if name in stored})
     document.kind = Kind(document.kind)
     document.sections = [(line, fragment) for line, fragment in document.sections]
     document.outline = [(line, level, heading) for line, level, heading in document.outline]
@@ -54,9 +53,9 @@ def save(db: Connection, content: Mapping[int, tuple[float, Resource, Document]]
             "page_id": page_id,
             "taken_at": taken_at,
             "headers": resource.headers,
-            "document": pack(document_fields(document)),
+            "document": blobs.pack_json(document_fields(document)),
             "thumbnail": document.thumbnail,
-            "body": compress(b"" if document.kind in _MEDIA else resource.body),
+            "body": blobs.pack(b"" if document.kind in _MEDIA else resource.body),
         }
         for page_id, (taken_at, resource, document) in content.items()
     ]
@@ -69,20 +68,54 @@ def erase(db: Connection, page_ids: Iterable[int]) -> None:
 
 
 def get(db: Connection, page_id: int) -> Snapshot | None:
-    row = db.execute(select(snapshots).where(snapshots.c.page_id == page_id)).first()
-    if row is None:
+    """None if the page has no snapshot, or a damaged one."""
+    statement = select(*_CHECKED, snapshots.c.taken_at, snapshots.c.thumbnail).where(snapshots.c.page_id == page_id)
+    if (row := db.execute(statement).first()) is None:
         return None
-    document = document_from(unpack(row.document))
-    document.thumbnail = row.thumbnail
-    return Snapshot(row.taken_at, row.headers, decompress(row.body), document)
+    try:
+        snapshot = Snapshot(row.taken_at, _headers(row.headers), blobs.unpack(row.body), _document(row.document))
+    except DamagedBlob:
+        return None
+    snapshot.document.thumbnail = row.thumbnail
+    return snapshot
 
 
 def documents(db: Connection, page_ids: Iterable[int]) -> dict[int, Document]:
-    """The documents of those pages that have one, without links or thumbnails."""
-    return {
-        page_id: document_from(unpack(packed))
-        for chunk in chunks(page_ids)
-        for page_id, packed in db.execute(
-            select(snapshots.c.page_id, snapshots.c.document).where(snapshots.c.page_id.in_(chunk))
-        )
-    }
+    """The documents of those pages that have an undamaged one, without links or thumbnails."""
+    found = {}
+    for chunk in chunks(page_ids):
+        statement = select(snapshots.c.page_id, snapshots.c.document).where(snapshots.c.page_id.in_(chunk))
+        for page_id, blob in db.execute(statement):
+            with suppress(DamagedBlob):
+                found[page_id] = _document(blob)
+    return found
+
+
+def find_damaged(db: Connection, page_ids: Sequence[int]) -> list[int]:
+    """Those of the pages whose snapshot can't be read."""
+    rows = db.execute(select(snapshots.c.page_id, *_CHECKED).where(snapshots.c.page_id.in_(page_ids)))
+    return [page_id for page_id, *stored in rows if not _is_intact(*stored)]
+
+
+def _is_intact(headers: str, document: bytes, body: bytes) -> bool:
+    try:
+        _headers(headers)
+        if not blobs.version_of(document):
+            _document(document)  # with no checksum, reading it is the best check
+    except DamagedBlob:
+        return False
+    return blobs.is_intact(document) and blobs.is_intact(body)
+
+
+def _document(blob: bytes) -> Document:
+    try:
+        return document_from(blobs.unpack_json(blob))
+    except (TypeError, ValueError) as error:
+        raise DamagedBlob(str(error)) from None
+
+
+def _headers(stored: str) -> dict[str, str]:
+    try:
+        return json.loads(stored)
+    except ValueError as error:
+        raise DamagedBlob(str(error)) from None

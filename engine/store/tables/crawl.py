@@ -1,6 +1,6 @@
 """Sites, pages, links and the work of crawling them."""
 
-from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, Table, Text
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, ForeignKey, Index, Integer, LargeBinary, Table, Text
 
 from engine.store.tables.columns import Id, metadata, owner
 
@@ -82,6 +82,13 @@ snapshots = Table(
     Column("document", LargeBinary, nullable=False),
     Column("thumbnail", LargeBinary),
     Column("body", LargeBinary, nullable=False),
+)
+
+# Snapshots that were found damaged. A row goes with its snapshot, when the page has been fetched again.
+damaged_snapshots = Table(
+    "damaged_snapshots",
+    metadata,
+    Column("page_id", Id, ForeignKey("snapshots.page_id", ondelete="CASCADE"), primary_key=True, autoincrement=False),
 )
 
 # Both ends are rows of one site. Foreign keys would slow the largest table, so sites.erase clears it.

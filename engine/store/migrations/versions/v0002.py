@@ -7,6 +7,8 @@ Id = sa.BigInteger().with_variant(sa.Integer, "sqlite")
 
 
 def upgrade() -> None:
+    _add_damaged_snapshots()
+    _discard_minhashes()
     _add_access_tables()
 
 
@@ -24,3 +26,15 @@ def _add_access_tables() -> None:
         ),
         sa.Column("whole", sa.Boolean, nullable=False),
     )
+
+
+def _add_damaged_snapshots() -> None:
+    snapshot = sa.ForeignKey("snapshots.page_id", ondelete="CASCADE")
+    op.create_table("damaged_snapshots", sa.Column("page_id", Id, snapshot, primary_key=True, autoincrement=False))
+
+
+def _discard_minhashes() -> None:
+    """They had no version or checksum. The next sync computes them again, for every page at stage 0."""
+    op.execute("DELETE FROM likenesses")
+    op.execute("DELETE FROM bands")
+    op.execute("UPDATE signals SET stage = 0")
