@@ -13,14 +13,24 @@ _CLOCK_SKEW = 2 * 24 * 3600
 
 def parse_date(written: str | None) -> float | None:
     """Seconds since the epoch, or None for what is no date, a placeholder, or in the future."""
-    for parse in (datetime.fromisoformat, _loose, parsedate_to_datetime):
+    seconds = parse_time(written)
+    return seconds if seconds and _EARLIEST < seconds < time.time() + _CLOCK_SKEW else None
+
+
+def parse_time(written: str | None) -> float | None:
+    """Seconds since the epoch of any date, past or future, or None for what is no date."""
+    for parse in (datetime.fromisoformat, _loose, parsedate_to_datetime, _day_first):
         try:
             moment = parse((written or "").strip())
-            seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+            return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
         except (ValueError, OverflowError):
             continue
-        return seconds if _EARLIEST < seconds < time.time() + _CLOCK_SKEW else None
     return None
+
+
+def _day_first(written: str) -> datetime:
+    """A date without a time, such as "25 Jun 2030" or "25-Jun-2030"."""
+    return parsedate_to_datetime(f"{written} 00:00:00 GMT")
 
 
 def _loose(written: str) -> datetime:

@@ -1,9 +1,11 @@
 """What a page or its headers ask of a search engine: robots directives and the canonical URL."""
 
 import re
+import time
 from collections.abc import Iterable, Iterator
 
 from engine.document import Document, Kind, Link, LinkFlag, Resource
+from engine.extract.dates import parse_time
 from engine.extract.links import UNFOLLOWED
 from engine.urls import resolve
 
@@ -12,6 +14,7 @@ AGENT = "orbweave"
 _TAKE_A_VALUE = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
 _AGENT_PREFIX = re.compile(r"\s*([a-z*][\w.-]*)\s*:(.*)")
 _NO_SNIPPET_LENGTH = re.compile(r"max-snippet\s*:\s*0\b")
+_UNAVAILABLE_AFTER = re.compile(r"unavailable_after\s*:\s*((?:[a-z]+,)?[^,;]+)")
 _HEADER_LINK = re.compile(r"<([^<>]*)>([^<]*)")
 _REL_CANONICAL = re.compile(r""";\s*rel\s*=\s*(["'][^"']*)?\bcanonical\b""", re.IGNORECASE)
 
@@ -22,6 +25,10 @@ def obey(document: Document, directives: Iterable[str]) -> None:
     # Values go, because "max-image-preview: none" is not "none".
     words = set(re.split(r"[\s,;]+", re.sub(r":\s*[\w-]+", "", written)))
     document.noindex |= not words.isdisjoint(("noindex", "none"))
+    deadlines = [parse_time(date.upper()) for date in _UNAVAILABLE_AFTER.findall(written)]
+    if deadline := min(filter(None, [document.unavailable_after, *deadlines]), default=None):
+        document.unavailable_after = deadline
+        document.noindex |= deadline <= time.time()
     document.noarchive |= not words.isdisjoint(("noarchive", "nocache"))
     document.nosnippet |= "nosnippet" in words
     # Servers put one header on everything they send, and a sitemap exists only to be followed.

@@ -1,4 +1,4 @@
-"""What is cut from a page's text, and above all what is not."""
+"""How a page's text is divided into main text and text of low weight."""
 
 import pytest
 
@@ -21,8 +21,9 @@ MENU = '<a href="/a">Home</a> <a href="/b">About</a>'
         '<div class="ad">Buy ladders</div>',
     ],
 )
-def test_the_frame_of_a_page_is_cut(read, frame):
-    assert read(f"{frame}<div>{STORY}</div>").text == STORY
+def test_what_stands_around_the_main_text_is_side_text(read, frame):
+    page = read(f"{frame}<div>{STORY}</div>")
+    assert (page.text, page.side_text) == (STORY, read(frame).text)
 
 
 @pytest.mark.parametrize(
@@ -30,19 +31,15 @@ def test_the_frame_of_a_page_is_cut(read, frame):
     [
         f"<article><header>{STORY}</header>More</article>",
         f"<main>More<aside>{STORY}</aside></main>",
-        f'More<aside role="doc-footnote">{STORY}</aside>',
         f"<header><h1>Fruit</h1>{STORY}</header>More",
         f'More<div class="menu">{STORY} <a href="/order">Order</a></div>',
         f'More<div class="sidebar">{STORY}</div>',
         f'More<section id="cookies">{STORY}</section>',
-        f'More<section id="footer"><h2>Footer</h2>{STORY}</section>',
         f"<p>More<nav>{MENU}<main>{STORY}</main>",
         f"<p>More<footer>{STORY * 50}",
         f'<nav><a href="/q">{STORY}</a></nav>',
         f"<main>Welcome</main><div>{STORY * 3}</div>",
         f"<h1>{STORY}</h1><main>{'More words. ' * 9}</main>",
-        f"<header><h2>Fruit</h2>{STORY}</header>More",
-        f"<main>{'More words. ' * 30}</main><section><h2>Care</h2>{STORY * 6}</section>",
         f'<body class="footer">More<form>{STORY}</form>',
     ],
 )
@@ -50,8 +47,22 @@ def test_content_stays_where_markup_is_odd(read, markup):
     assert STORY in read(markup).text
 
 
-def test_main_leaves_out_what_stands_beside_it(read):
-    assert read(f"Sale!<div><div>Follow us</div><main>{STORY}</main></div>").text == STORY
+def test_what_stands_beside_main_is_side_text(read):
+    page = read(f"Sale!<div><div>Follow us</div><main>{STORY}</main><!-- note --><p>A <b>re</b>ply</div>")
+    assert (page.text, page.side_text) == (STORY, "Sale!\nFollow us\nA reply")
+
+
+def test_text_marked_nosnippet_is_set_apart_unless_it_is_the_page(read):
+    page = read(f"<p>{STORY} <span data-nosnippet>Spoiler</span><footer>Us <i data-nosnippet>Phone</i></footer>")
+    assert (page.text, page.side_text, page.nosnippet_text, page.nosnippet) == (STORY, "Us", "Spoiler\nPhone", False)
+    page = read(f"<h1>Fruit</h1><div data-nosnippet>{STORY * 50}</div>")
+    assert (page.text, page.nosnippet) == (f"Fruit\n{STORY * 50}", True)
+
+
+def test_drop_and_keep_leave_text_out_of_every_field(read):
+    page = f"<nav>Menu</nav><main>{STORY}</main><p hidden>Draft</p><p data-nosnippet>Spoiler"
+    for selected in (read(page, keep="main"), read(page, drop="nav, p")):
+        assert (selected.text, selected.side_text, selected.hidden_text, selected.nosnippet_text) == (STORY, "", "", "")
 
 
 def test_the_sites_own_selectors_win(read):
@@ -88,29 +99,22 @@ def test_text_that_nobody_can_see_is_set_apart(read, markup):
     "markup",
     [
         "<details><summary>More</summary>{}</details>",
-        '<script src="/a.js"></script><div hidden>{}</div>',
         '<div hidden="until-found">{}</div>',
-        '<button>More</button><div style="display:none">{}</div>',
-        "<h3><button>More</button></h3><div hidden>{}</div>",
-        '<script src="/a.js"></script><div class="bg-black"><p style="color:white">{}</p></div>',
-        '<meta name="color-scheme" content="dark"><p style="color:white">{}</p>',
-        '<style>:root {{color-scheme: dark}}</style><p style="color:white">{}</p>',
-        '<link rel="stylesheet" href="/grid.css"><ul style="font-size:0"> <li>{}</ul>',
         '<div role="tabpanel" style="display:none">{}</div>',
-        '<div class="accordion-body" style="display:none">{}</div>',
-        '<button aria-controls="a">More</button><div id="a" style="display:none">{}</div>',
-        '<script src="/a.js"></script><div id="a" style="display:none">{}</div>',
-        '<h3 onclick="open(this)">Why?</h3><div style="display:none">{}</div>',
-        '<script src="/a.js"></script><div style="opacity:0">{}</div>',
         '<style>.a {{display:none}} .a.on {{display:block}}</style><p class="a">{}</p>',
         '<style>@media print {{ .b {{color:red}} .a {{display:none}} }}</style><p class="a">{}</p>',
         '<div style="background:navy"><p style="color:white">{}</p></div>',
         '<link rel="stylesheet" href="/dark.css"><p style="color:white">{}</p>',
         '<ul style="font-size:0"><li class="column">{}</ul>',
+        '<div style="display:none"><h1>Fruit</h1>{}</div>',
         '<body style="display:none">{}',
     ],
 )
-def test_text_that_a_reader_can_unfold_is_ordinary(read, markup):
-    page = read(markup.format(STORY))
+def test_text_that_is_likely_to_be_shown_is_main_text(read, markup):
+    page = read(markup.format(STORY) + "<p>More")
     assert STORY in page.text
     assert not page.hidden_text
+
+
+def test_a_page_that_hides_all_its_text_until_it_has_loaded_keeps_it(read):
+    assert read(f'<div id="app" hidden>{STORY}</div>').text == STORY

@@ -12,6 +12,11 @@ from engine.document import Resource
 from engine.extract.extraction import MAX_META_LENGTH
 from engine.extract.html.markup_problems import parse_errors
 
+KATEX = (
+    '<span class="katex"><span class="katex-mathml"><math><semantics><mfrac><mtext>distance</mtext><mtext>time</mtext>'
+    "</mfrac><annotation>\\frac{distance}{time}</annotation></semantics></math></span>"
+    '<span class="katex-html" aria-hidden="true"><span>time</span><span>distance</span></span></span>'
+)
 CHINESE = "我们的图书馆每天上午九点开门，读者可以在这里借阅中文书籍和期刊。"
 
 
@@ -51,6 +56,17 @@ def test_legacy_encodings_are_read_as_a_browser_reads_them(read, text, codec, la
         ("<ruby>漢<rt>kan</rt></ruby>字", "漢字"),
         ("a<script>b</script><style>c{}</style><!-- d --><template>e</template>", "a"),
         ("<p>be\0fore<p>\0after", "before\nafter"),
+        ("Hargreave<sup>12</sup>and <sup>3</sup>Leeds", "Hargreave 12 and 3 Leeds"),
+        ('Ann<sup><a href="#n">a</a></sup> has 10<sup>3</sup>', "Ann a has 10 3"),
+        ("21<sup>st</sup> floor, 9 m<sup>2</sup> of H<sub>2</sub>O", "21st floor, 9 m2 of H2O"),
+        ('<pre><span class="linenos">1</span>limit = <span>2</span><span>e</span></pre>', "1 limit = 2e"),
+        ("<span>Vegan</span><span>Quick</span>", "Vegan Quick"),
+        (f"<p>So {KATEX} holds", "So distance time holds"),
+        ('npm i <a class="__cf_email__" data-cfemail="107c797250243e223e20">[email protected]</a>', "npm i lib@4.2.0"),
+        ('<x-a><template shadowrootmode="open"><p>in<x-b><template shadowrootmode="closed"><p>deep', "in\ndeep"),
+        ("<x-a><template shadowrootmode=open><style>p{}</style><p>shade</p></template>light</x-a>", "shade\nlight"),
+        ("<html><head><title/></head><body><p>kept", "kept"),
+        ('<?xml version="1.0"?><html><script src="/a/b.js"/><body><textarea/>one<br/>two', "one\ntwo"),
         ("<p>before </ x> after", "before after"),
         ("<body><noscript>Enable JavaScript.</noscript><noscript><p>The thread</noscript>", "The thread"),
     ],
@@ -83,6 +99,52 @@ def test_headings_emphasis_and_sections(read):
     assert {lines[at]: name for at, name in page.sections} == {"Set-up": "set%20up", "Use": "use", "os.sep": "os.sep"}
 
 
+def test_the_outline_has_each_heading_in_order_with_its_line_and_level(read):
+    page = read("<h1>Guide</h1><p>Intro<h3>Fine<br>print</h3><h2></h2><nav><h2>Menu</h2></nav><h2>Use</h2>")
+    assert page.outline == [(0, 1, "Guide"), (2, 3, "Fine print"), (4, 2, "Use")]
+
+
+def test_words_that_only_a_style_sheet_may_separate_are_indexed_both_ways(read):
+    page = read("<p><span>vegan</span><span>quick meal</span> by Li<sup>2</sup>")
+    assert (page.text, page.side_text) == ("veganquick meal by Li2", "vegan quick Li")
+
+
+def test_streamed_content_takes_the_place_of_its_fallback(read):
+    page = read(
+        '<main><h1>Shop</h1><!--$?--><template id="B:0"></template><p>Loading</p><!--/$--><p>End</p></main>'
+        '<div hidden id="S:0"><p>Kettles</p><table><tbody><template id="P:1"></template></tbody></table></div>'
+        '<table hidden><tbody id="S:1"><tr><td>Copper</td></tr></tbody></table><script>$RC("B:0","S:0")</script>'
+    )
+    assert (page.text, page.side_text, page.hidden_text) == ("Shop\nKettles\nCopper\nEnd", "", "")
+
+
+@pytest.mark.parametrize(
+    ("markup", "followed"),
+    [
+        ("""<div onclick="location.href='/p'">Pears</div>""", True),
+        ("""<table><tr onclick='window.location = "/p"; return false'><td>Pears</table>""", True),
+        ("""<input type="button" value="Pears" onclick="window.open('/p', '_blank')">""", True),
+        ("""<a href="javascript:location.assign('/p')">Pears</a>""", True),
+        ("""<li data-href="/p">Pears""", True),
+        ("""<button onclick="location.href='/p' + id">Pears</button>""", False),
+        ("""<button onclick="if (confirm('Delete?')) location.href='/p'">Pears</button>""", False),
+    ],
+)
+def test_links_that_a_click_handler_opens(read, markup, followed):
+    assert [(link.url, link.text) for link in read(markup).links] == [("http://site.test/p", "Pears")] * followed
+
+
+@pytest.mark.parametrize(
+    "date", ["{}-06-25", "{}-06-25T15:00:00Z", "25 Jun {} 15:00:00 PST", "Friday, 25-Jun-{} 15:00:00 GMT", "25 Jun {}"]
+)
+def test_unavailable_after_is_noindex_once_its_date_has_passed(read, date):
+    for year, passed in ((2010, True), (2999, False)):
+        rule = f"unavailable_after: {date.format(year)}, noarchive"
+        for page in (read(f'<meta name="robots" content="{rule}">'), read("<p>A", headers={"x-robots-tag": rule})):
+            assert (page.noindex, page.noarchive) == (passed, True)
+            assert datetime.fromtimestamp(page.unavailable_after, UTC).year == year
+
+
 @pytest.mark.parametrize(
     ("markup", "title"),
     [
@@ -105,6 +167,7 @@ def test_dates_and_descriptions_come_from_the_content(read):
     assert (page.description, page.modified) == ("The story", day)
     assert read('<meta property="article:published_time" content="2021-02-03T08:00:00+08:00">').modified == day
     assert read('<meta name="PubDate" content="2021年2月3日"><script type="application/ld+json">{').modified == day
+    assert read('<meta name="citation_publication_date" content="2021/02/03">').modified == day
     assert read('<meta name="date" content="2999-01-01">').modified is None
     assert read("<p>Text", headers={"last-modified": "Wed, 03 Feb 2021 00:00:00 GMT"}).modified is None
 

@@ -12,6 +12,9 @@ from engine.extract.html.tree import Tree, ancestors, attribute
 from engine.extract.links import MAIN, NOFOLLOW, UNFOLLOWED, Links, without_fragment
 
 _FEED_TYPE = re.compile(r"(rss|atom|rdf)\+xml", re.IGNORECASE)
+_SCRIPT_LINK = re.compile(
+    r"""(?:\blocation(?:\.href)?\s*=|\b(?:location\.(?:assign|replace)|window\.open)\()\s*(["'])([^"']+)\1(?!\s*\+)"""
+)
 _EMBED = LinkFlag.EMBED.value
 _SMALLEST_PICTURE = 48
 _MAX_FIGURE_PARTS = 50
@@ -19,8 +22,9 @@ _LONGEST_RAW_TEXT = 3000  # white space and all
 
 
 def gather_links(tree: Tree, links: Links) -> None:
-    """Call it once the page is cut to its main text, which tells the links in that text from the others."""
+    """Add the page's links. Call this after cutting the tree, so that links in the main text get the MAIN flag."""
     _anchors(tree, links)
+    _scripted_links(tree, links)
     _relations(tree, links)
     for node in tree.every("frame", "iframe"):
         source = attribute(node, "src") or attribute(node, "data-src")
@@ -32,13 +36,15 @@ def gather_links(tree: Tree, links: Links) -> None:
 
 def _anchors(tree: Tree, links: Links) -> None:
     cut_ids = tree.cut_ids
-    # A reference page repeats a few targets thousands of times, so repeats go before any other work.
+    # A reference page repeats a few targets thousands of times, so repeats are dropped before any other work.
     distinct: dict[tuple[str, str, int], None] = {}
     for node in tree.every("a", "area"):
         attributes = node.attributes
         href = attributes.get("href")
         if not href or ("#" in href and not (href := without_fragment(href))):
             continue
+        if href.startswith("javascript:"):
+            href = _script_target(href)
         flags = 0 if node.mem_id in cut_ids else MAIN
         if rel := attributes.get("rel"):
             flags |= _rel_flags(rel)
@@ -46,6 +52,21 @@ def _anchors(tree: Tree, links: Links) -> None:
         distinct[href, text if text.strip("\0 \t\r\n") else _label(node), flags] = None
     for href, text, flags in distinct:
         links.add(href, text, flags)
+
+
+def _scripted_links(tree: Tree, links: Links) -> None:
+    """Buttons, cards and table rows that a script turns into links."""
+    targets = [(node, _script_target(attribute(node, "onclick"))) for node in tree.having("onclick")]
+    for node, href in targets + [(node, attribute(node, "data-href")) for node in tree.having("data-href")]:
+        if href:
+            text = node.text()[:_LONGEST_RAW_TEXT] or attribute(node, "value")
+            links.add(href, text, _place(tree, node) | _rel_flags(attribute(node, "rel")))
+
+
+def _script_target(code: str) -> str:
+    """The URL that a click opens, or "". Code that asks for confirmation first does something, such as deleting."""
+    match = _SCRIPT_LINK.search(code)
+    return match[2] if match and "confirm" not in code.lower() else ""
 
 
 def _rel_flags(rel: str) -> int:
@@ -56,7 +77,7 @@ def _rel_flags(rel: str) -> int:
 
 
 def _label(node: Node) -> str:
-    """What stands for the text of a link that has none."""
+    """The anchor text of a link without text: the alt text of its images, or its label."""
     pictures = " ".join(attribute(picture, "alt") for picture in node.css("img, area")).strip()
     return pictures or attribute(node, "aria-label") or attribute(node, "title")
 

@@ -1,4 +1,7 @@
-"""Cuts navigation, advertising, cookie notices and footers from a page. When in doubt, text stays."""
+"""Tells a page's main text from the menus, headers, footers, asides and notices around it.
+
+This is a guess, and what it cuts is still searched, at a low weight.
+"""
 
 import re
 from collections.abc import Iterator
@@ -8,75 +11,64 @@ from selectolax.lexbor import LexborNode as Node
 
 from engine.extract.html.tree import Tree, ancestors, attribute, size
 
-_LANDMARK_TAGS = {"nav": "navigation", "header": "banner", "footer": "contentinfo", "aside": "complementary"}
-_FRAME_ROLES = frozenset((*_LANDMARK_TAGS.values(), "search", "menubar"))
-_MAIN = "main, [role=main]"
+_LANDMARK_ROLES = {"nav": "navigation", "header": "banner", "footer": "contentinfo", "aside": "complementary"}
+_SIDE_ROLES = frozenset((*_LANDMARK_ROLES.values(), "search", "menubar"))
 
 # Whole class names and ids. A restaurant's "menu" and a book's "sidebar" are content, so those must also be links.
 _NAMES = re.compile(
-    r"""(?P<frame>
+    r"""(?P<notice>
         (site|page|global|main|print)?[-_]?footer | nav[-_]?(bar|header|footer) | breadcrumbs? | skip[-_]?(links?|nav)
         | ads? | adsbygoogle | advert(s|isement|ising)? | ad[-_](banner|box|container|slot|unit|wrapper) | banner[-_]ad
         | ([\w-]*[-_])?(cookies?|consent|gdpr)[-_]?(banner|bar|consent|dialog|modal|notice|popup|warning)[\w-]*
         | onetrust-consent-sdk | cybotcookiebotdialog | cc-window
-    ) | (?P<links>
+    ) | (?P<menu>
         (site|main|top|side|left|right|global|primary)?[-_]?(nav|navigation|menu|sidebar) | pagination | pager
     )""",
     re.VERBOSE | re.IGNORECASE,
 )
-_LONGEST_NOTICE = 1000
-_SHORTEST_SECTION = 150
-_LEAST_MAIN_SHARE = 0.25
+_LONGEST_NOTICE = 1000  # characters
+_LEAST_MAIN_SHARE = 0.25  # some templates put only a banner in <main>
 _MAX_CANDIDATES = 300
 
 
-def cut_to_main_text(tree: Tree) -> bool:
-    """Leave the main text. A page that is all navigation stays whole, and the answer is False."""
+def cut_side_text(tree: Tree) -> list[Node] | None:
+    """Cut what is not main text, and return it. A page that has nothing else stays whole, and gives None."""
     with_roles = tree.still_kept(tree.having("role"))
     mains = tree.kept("main") + [node for node in with_roles if _role(node) == "main"]
     total = size(tree.body)
-    frame: list[Node] = []
-    in_frame: set[int] = set()
+    side: list[Node] = []
+    in_side: set[int] = set()
     for node in _candidates(tree, with_roles):
-        if node.mem_id not in in_frame and not _holds_content(node, total, bool(mains)):
-            frame.append(node)
-            in_frame.update([inner.mem_id for inner in node.traverse()])
-    outermost = [node for node in frame if node.parent and node.parent.mem_id not in in_frame]
+        if node.mem_id not in in_side and not _holds_content(node, total, bool(mains)):
+            side.append(node)
+            in_side.update([inner.mem_id for inner in node.traverse()])
+    outermost = [node for node in side if node.parent and node.parent.mem_id not in in_side]
     remaining = total - sum(map(size, outermost))
     if total and remaining <= 0:
-        return False
-    tree.cut(outermost)
-    # Some templates put only a banner in <main>.
+        return None
+    cut = tree.cut(outermost)
     mains = list({node.mem_id: node for node in mains[:_MAX_CANDIDATES]}.values())
     if mains and sum(map(size, mains)) >= remaining * _LEAST_MAIN_SHARE:
-        tree.cut_around(mains + tree.kept("h1", "article") + _sections_beside_main(tree))
-    return True
-
-
-def _sections_beside_main(tree: Tree) -> list[Node]:
-    beside = (node for node in tree.kept("section")[:_MAX_CANDIDATES] if not _in_content(node))
-    return [node for node in beside if size(node) >= _SHORTEST_SECTION and not _is_links(node)]
+        cut += tree.cut_around(mains + tree.kept("h1", "article"))
+    return cut
 
 
 def _candidates(tree: Tree, with_roles: list[Node]) -> Iterator[Node]:
-    for node in tree.kept(*_LANDMARK_TAGS)[:_MAX_CANDIDATES]:
-        if node.tag == "header" and not tree.every("h1") and node.css_matches("h2"):
-            continue  # it holds the page's top heading
-        # Within an article these are its byline, its notes and its tips.
-        if node.tag == "nav" or not (_in_content(node) or _role(node).startswith(("doc-", "note"))):
-            yield node
-    for node in [node for node in with_roles if _role(node) in _FRAME_ROLES][:_MAX_CANDIDATES]:
-        if _role(node) == "navigation" or not _in_content(node):
+    by_role = [node for node in with_roles if _role(node) in _SIDE_ROLES]
+    for node in tree.kept(*_LANDMARK_ROLES)[:_MAX_CANDIDATES] + by_role[:_MAX_CANDIDATES]:
+        # Within an article, a header, footer or aside is its byline, its notes or a tip.
+        if node.tag == "nav" or _role(node) == "navigation" or not _in_content(node):
             yield node
     for node, meaning in _named(tree)[:_MAX_CANDIDATES]:
-        if _is_links(node) if meaning == "links" else size(node) < _LONGEST_NOTICE and not _is_section(node):
+        if _is_mostly_links(node) if meaning == "menu" else size(node) < _LONGEST_NOTICE:
             yield node
 
 
 def _named(tree: Tree) -> list[tuple[Node, str]]:
+    """The blocks whose class or id says "notice" or "menu", each with that meaning."""
     return [
         (node, meaning)
-        for node in tree.every("div", "ul", "ol", "table", "section", "aside", "ins", "dialog")
+        for node in tree.kept("div", "ul", "ol", "table", "section", "aside", "ins", "dialog")
         if (names := node.attributes)
         and (meaning := _meaning(names.get("class")) or ("id" in names and _meaning(names["id"])))
     ]
@@ -98,21 +90,14 @@ def _in_content(node: Node) -> bool:
     )
 
 
-def _is_links(node: Node) -> bool:
+def _is_mostly_links(node: Node) -> bool:
     return sum(map(size, node.css("a[href]"))) > size(node) * 0.6
 
 
-def _is_section(node: Node) -> bool:
-    """Generators name a section after its heading, so one about footers has the id "footer"."""
-    heading = node.css_first("h1, h2, h3, h4")
-    name = re.sub(r"[\W_]", "", node.id or "").lower()
-    return heading is not None and bool(name) and re.sub(r"[\W\d_]", "", heading.text()).lower() == name
-
-
 def _holds_content(node: Node, total: int, page_has_main: bool) -> bool:
-    """An unclosed or misused landmark may wrap the page's title, or all of its text."""
-    if node.css_matches(_MAIN):
+    """An unclosed or misused landmark may wrap the page's top heading, or most of its text."""
+    if node.css_matches("main, [role=main]"):
         return True
-    if node.css_matches("h1") and (node.tag == "header" or _role(node) == "banner" or not _is_links(node)):
+    if node.css_matches("h1") and (node.tag == "header" or _role(node) == "banner" or not _is_mostly_links(node)):
         return True
-    return not page_has_main and size(node) > max(total / 2, _LONGEST_NOTICE) and not _is_links(node)
+    return not page_has_main and size(node) > max(total / 2, _LONGEST_NOTICE) and not _is_mostly_links(node)

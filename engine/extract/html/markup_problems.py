@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from engine.document import Resource
+from engine.extract.html.parsing import VOID_TAGS
 from engine.extract.html.tree import Tree
 from engine.extract.strings import decode, squeeze, word_set
 
@@ -18,12 +19,11 @@ _TOKEN = re.compile(
     re.VERBOSE | re.IGNORECASE | re.DOTALL,
 )
 _CLOSES_ITSELF = re.compile(r"""(?<![^\s"'])/$""")  # a slash that ends an unquoted value is part of it
-_VOID = word_set("area base basefont br col embed frame hr img input link meta param source track wbr")
 _END_OPTIONAL = word_set("body caption colgroup dd dt head html li optgroup option p rp rt tbody td tfoot th thead tr")
 
 
 def tree_problems(tree: Tree) -> list[str]:
-    """Those that cost next to nothing once the page is parsed."""
+    """The faults that are cheap to find in a parsed page: a missing title, and ids that are used twice."""
     uses = Counter([node.id for node in tree.having("id")])
     repeated = [name for name, count in uses.items() if name and count > 1][:_MAX_PER_KIND]
     missing = [] if tree.title else ["missing title"]
@@ -46,7 +46,7 @@ def _unbalanced(markup: str) -> Iterator[tuple[int, str]]:
                 yield token.start(), "</ starts no end tag"
             elif token["endless"] is not None:
                 yield token.start(), f"<{token['raw'].lower()}> is never closed"
-        elif tag in _VOID:
+        elif tag in VOID_TAGS:
             continue
         elif not token["end"]:
             if not _CLOSES_ITSELF.search(token["rest"]):

@@ -16,13 +16,16 @@ from engine.extract.links import Links
 _LONGEST_REDIRECT_DELAY = 5
 _REFRESH = re.compile(r"\s*(\d{0,9})[\d.]*(?:[\s;,]+|(?=url))(?:url\s*=\s*)?(.+)", re.IGNORECASE | re.DOTALL)
 _MODIFIED = ("article:modified_time", "og:updated_time", "datemodified", "dcterms.modified", "dc.date.modified")
-_PUBLISHED = ("article:published_time", "datepublished", "dcterms.date", "dc.date", "date", "pubdate")
+_PUBLISHED = (
+    *("article:published_time", "datepublished", "citation_publication_date", "citation_date", "citation_online_date"),
+    *("dcterms.issued", "dc.date.issued", "dcterms.date", "dc.date", "prism.publicationdate", "date", "pubdate"),
+)
 # These describe the publisher, and are the same on every page.
 _NOT_THE_PAGE = re.compile("Organization|WebSite|BreadcrumbList|ImageObject|Person")
 
 
 class Metadata:
-    """Read it before the page is cut."""
+    """The meta tags and JSON-LD of one page. Create it before anything is cut from the tree."""
 
     def __init__(self, tree: Tree, refresh_header: str | None) -> None:
         self._tree = tree
@@ -46,20 +49,20 @@ class Metadata:
 
     @property
     def other_title(self) -> str:
-        return self._first("og:title") or self._stated("headline")
+        return self._first("og:title") or self._from_json_ld("headline")
 
     def describe(self, document: Document) -> None:
         document.title = self._tree.title
         document.description = (
-            self._first("description") or self._stated("description") or self._first("og:description")
+            self._first("description") or self._from_json_ld("description") or self._first("og:description")
         )
         document.keywords = self._first("keywords")
         root = self._tree.root
         document.language = attribute(root, "lang") or attribute(root, "xml:lang") or self._first("content-language")
         document.modified = next(filter(None, map(parse_date, filter(None, self._dates()))), None)
 
-    def point(self, document: Document, links: Links, url: str) -> None:
-        """Set where the page says that its content really is."""
+    def read_pointers(self, document: Document, links: Links, url: str) -> None:
+        """Set the document's canonical URL and meta refresh, and add both to its links."""
         named = [node for node in self._tree.every("link") if "canonical" in attribute(node, "rel").lower().split()]
         canonicals = set(filter(None, (links.resolve(attribute(node, "href")) for node in named)))
         if len(canonicals) == 1:
@@ -74,9 +77,9 @@ class Metadata:
             links.add(target, flags=LinkFlag.REDIRECT.value if target == document.refresh else 0)
 
     def _dates(self) -> Iterator[str]:
-        yield self._stated("dateModified")
+        yield self._from_json_ld("dateModified")
         yield from map(self._first, (*_MODIFIED, "last-modified"))
-        yield self._stated("datePublished")
+        yield self._from_json_ld("datePublished")
         yield from map(self._first, _PUBLISHED)
         for wanted in ("dateModified", "datePublished"):
             for node in self._tree.every("time"):
@@ -86,7 +89,7 @@ class Metadata:
     def _first(self, name: str) -> str:
         return next(filter(None, self._meta.get(name, ())), "")
 
-    def _stated(self, key: str) -> str:
+    def _from_json_ld(self, key: str) -> str:
         return next((unescape(thing[key]) for thing in self._things if isinstance(thing.get(key), str)), "")
 
     def _linked_data(self) -> Iterator[dict[str, Any]]:

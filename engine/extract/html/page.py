@@ -5,30 +5,32 @@ from engine.extract.directives import obey
 from engine.extract.html.anchors import gather_links
 from engine.extract.html.app_shell import cut_script_notices, has_sign_in_form, is_empty_shell, script_redirect
 from engine.extract.html.hidden import cut_hidden_text
-from engine.extract.html.landmarks import cut_to_main_text
+from engine.extract.html.landmarks import cut_side_text
 from engine.extract.html.markup_problems import tree_problems
 from engine.extract.html.metadata import Metadata
 from engine.extract.html.soft_404 import says_not_found
-from engine.extract.html.text import read_text
-from engine.extract.html.tree import Tree
+from engine.extract.html.text import read_text, text_of
+from engine.extract.html.tree import Tree, size
+from engine.extract.html.word_breaks import separate_words
 from engine.extract.links import Links
 from engine.extract.strings import decode, squeeze
+
+_LONGEST_NOSNIPPET_PART = 1000  # characters
 
 
 def read(resource: Resource) -> Document:
     encoding, markup = decode(resource)
-    tree = Tree(markup)
+    tree = Tree(markup, resource.headers.get("content-type", ""))
     document = Document(encoding=encoding, html_problems=tree_problems(tree), sign_in_form=has_sign_in_form(tree))
     metadata = Metadata(tree, resource.headers.get("refresh"))
     metadata.describe(document)
 
     cut_script_notices(tree)
-    has_content = _cut(tree, resource)
-    document.hidden_text = cut_hidden_text(tree)
+    has_content = _divide_text(tree, resource, document)
 
     links = Links(resource.url, metadata.base, encoding)
     gather_links(tree, links)
-    metadata.point(document, links, resource.url)
+    metadata.read_pointers(document, links, resource.url)
     read_text(tree, document)
     document.title = squeeze(document.title) or next(iter(document.headings), "") or metadata.other_title
 
@@ -43,16 +45,36 @@ def read(resource: Resource) -> Document:
 
 
 def read_markup(url: str, markup: str) -> Document:
-    """For formats that hold HTML or turn into it. What only a web page can be, such as a shell, is left out."""
+    """Read the text and links of HTML from another format, such as EPUB or Markdown."""
     page = read(Resource(url, markup.encode(), {"content-type": "text/html; charset=utf-8"}))
-    return Document(title=page.title, text=page.text, headings=page.headings, emphasis=page.emphasis, links=page.links)
+    texts = ("title", "text", "side_text", "hidden_text", "nosnippet_text", "headings", "outline", "emphasis")
+    return Document(links=page.links, **{name: getattr(page, name) for name in texts})
 
 
-def _cut(tree: Tree, resource: Resource) -> bool:
-    """Leave the main text, and say whether the page has more than navigation. The site's own selectors win."""
+def _divide_text(tree: Tree, resource: Resource, document: Document) -> bool:
+    """Leave only the main text in the tree, and put the rest into the document's fields of low weight.
+
+    What the site's `drop` and `keep` options leave out goes nowhere. Returns False for a page that is all navigation.
+    """
     if resource.drop:
         tree.cut(tree.body.css(resource.drop))
-    if resource.keep and (wanted := tree.body.css(resource.keep)):
-        tree.cut_around(wanted)
-        return True
-    return cut_to_main_text(tree)
+    if kept := resource.keep and tree.body.css(resource.keep):
+        tree.cut_around(kept)
+    _cut_nosnippet_text(tree, document)
+    word_pieces = separate_words(tree)
+    ruby_readings = tree.cut(tree.kept("rt"))
+    side = [] if kept else cut_side_text(tree)
+    side_lines = [text_of([*(side or ()), *ruby_readings]), squeeze(" ".join(word_pieces))]
+    document.side_text = "\n".join(filter(None, side_lines))
+    document.hidden_text = text_of(cut_hidden_text(tree))
+    return side is not None
+
+
+def _cut_nosnippet_text(tree: Tree, document: Document) -> None:
+    """Where data-nosnippet covers most of the page, that text stays main text, and the page gets no snippet at all."""
+    if marked := tree.still_kept(tree.having("data-nosnippet")):
+        total, longest = size(tree.body), max(map(size, marked))
+        if longest == total or longest > max(total / 2, _LONGEST_NOSNIPPET_PART):
+            document.nosnippet = True
+        else:
+            document.nosnippet_text = text_of(tree.cut(marked))

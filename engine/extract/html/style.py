@@ -20,7 +20,7 @@ def declarations(written: str) -> Style:
 
 
 def simple_rules(sheet: str) -> Iterator[tuple[str, Style]]:
-    """Rules like `.name {...}`. Those within @media and the like hold only sometimes, and are left out."""
+    """Rules like `.name {...}`. Those within @media and the like apply only sometimes, and are left out."""
     depth = 0
     for piece in _COMMENT.sub("", sheet).split("}"):
         *selectors, body = piece.split("{")
@@ -37,7 +37,7 @@ def pixels(length: str) -> float | None:
 
 
 def colour(written: str) -> tuple[int, ...] | None:
-    """Red, green and blue."""
+    """The red, green and blue of a CSS colour, or None if it is written in a way that is not read here."""
     written = _NAMED_COLOURS.get(written, written)
     if match := re.fullmatch(r"#?([0-9a-f]{6})|#([0-9a-f]{3})", written):
         return tuple(bytes.fromhex(match[1] or "".join(digit * 2 for digit in match[2])))
@@ -46,7 +46,7 @@ def colour(written: str) -> tuple[int, ...] | None:
 
 
 def stands_out(style: Style) -> bool:
-    """Bold or large type."""
+    """Whether the style gives bold or large type."""
     height = style.get("font-size", "")
     bold = style.get("font-weight") in ("bold", "bolder", "600", "700", "800", "900")
     return bold or height.endswith(("large", "larger")) or (pixels(height) or 0) >= 19

@@ -1,7 +1,7 @@
-"""Reads what is left of a page: its lines, headings, emphasis and the places that a link can point to."""
+"""Reads text from a parsed page: its lines, headings, emphasis and the places that a link can point to."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from urllib.parse import quote
 
 from selectolax.lexbor import LexborNode as Node
@@ -12,8 +12,8 @@ from engine.extract.html.tree import BREAK, HEADINGS, Tree, attribute
 from engine.extract.interface import LONGEST_PHRASE
 from engine.extract.strings import squeeze
 
-# A noncharacter, which starts a line that holds a section's id while the text is being read.
-_SECTION = "\ufdd0"
+# A Unicode noncharacter. While the text is read, it starts a marker line in front of each heading.
+_MARKER = "\ufdd0"
 _EMPHASIS = ("dt", "b", "strong", "dfn", "em", "th", "big", "mark", "caption", "summary")
 _PERMALINK_SIGNS = frozenset(("¶", "#", "§", "🔗", "⚓", "\uf0c1"))
 _EDIT_LINK = re.compile(r"\W*((edit( source)?|[编編][辑輯](源代码|原始碼)?)\W*)+", re.IGNORECASE)
@@ -22,28 +22,44 @@ _READING_BUDGET = 20_000_000
 
 
 def read_text(tree: Tree, document: Document) -> None:
+    """Fill in the document's main text and its structure, from what has not been cut."""
     tree.cut([node for node in tree.body.css('a[href^="#"]') if node.text().strip() in _PERMALINK_SIGNS])
     headings = tree.kept(*HEADINGS)
     tree.cut(filter(None, map(_edit_link, headings)))
-    document.headings = list(_phrases(headings))
-    document.emphasis = list(_phrases(_emphasised(tree)))
-    for node in (*headings, *tree.kept("dt")):
-        if name := _name_of(node):
-            node.insert_before(f"{_SECTION}{name}{BREAK}")
-    blocks = filter(None, map(str.strip, tree.body.text().split(BREAK)))
+    heading_texts = {node.mem_id: phrase for node, phrase in _phrases(headings)}
+    document.headings = list(heading_texts.values())
+    document.emphasis = [phrase for _, phrase in _phrases(_emphasised(tree))]
+    markers = {}
+    for node, fragment in [(node, _fragment(node)) for node in (*headings, *tree.kept("dt"))]:
+        if fragment or node.mem_id in heading_texts:
+            markers[marker := f"{_MARKER}{node.mem_id}"] = node, fragment
+            node.insert_before(marker + BREAK)
     lines: list[str] = []
     sections: dict[int, str] = {}
-    for line in filter(None, map(squeeze, blocks)):
-        if line[0] == _SECTION:
-            sections.setdefault(len(lines), line[1:])
-        else:
+    for line in _lines(tree.body.text()):
+        if line not in markers:
             lines.append(line)
+            continue
+        node, fragment = markers[line]
+        if fragment:
+            sections.setdefault(len(lines), quote(squeeze(fragment), "!$&'()*+,/:;=?@"))
+        if heading := heading_texts.get(node.mem_id):
+            document.outline.append((len(lines), HEADINGS.index(node.tag) + 1, heading))
     document.text = "\n".join(lines)
-    document.sections = [(line, quote(name, "!$&'()*+,/:;=?@")) for line, name in sections.items() if line < len(lines)]
+    document.sections = [(line, fragment) for line, fragment in sections.items() if line < len(lines)]
+
+
+def text_of(nodes: Iterable[Node]) -> str:
+    """The text of nodes that were cut from the page, one block a line."""
+    return "\n".join(_lines(BREAK.join(node.text() for node in nodes if not node.is_comment_node)))
+
+
+def _lines(text: str) -> Iterator[str]:
+    return filter(None, map(squeeze, filter(None, map(str.strip, text.split(BREAK)))))
 
 
 def _edit_link(heading: Node) -> Node | None:
-    """A wiki ends each heading with one. A heading that is itself about editing has nothing before the word."""
+    """The "[edit]" link that a wiki puts after the words of each heading."""
     last = heading.last_child
     if not last or last.tag != "span" or not last.prev or "edit" not in attribute(last, "class"):
         return None
@@ -58,19 +74,19 @@ def _emphasised(tree: Tree) -> list[Node]:
     return tree.kept(*_EMPHASIS) + styled + large
 
 
-def _phrases(nodes: list[Node]) -> Iterator[str]:
-    """The beginning of each. The budget stops thousands of nested tags from each reading the whole page."""
+def _phrases(nodes: list[Node]) -> Iterator[tuple[Node, str]]:
+    """Each node with the start of its text. The budget keeps deeply nested tags from taking quadratic time."""
     budget = _READING_BUDGET
     for node in nodes:
         text = node.text()
         if (budget := budget - len(text)) < 0:
             return
         if phrase := squeeze(text)[:LONGEST_PHRASE].rstrip():
-            yield phrase
+            yield node, phrase
 
 
-def _name_of(heading: Node) -> str | None:
-    """Its id, or that of an anchor at its start or just before it, or of the section that it opens."""
+def _fragment(heading: Node) -> str | None:
+    """The id that links to a heading: its own, that of an anchor in or just before it, or that of its section."""
     if heading.id:
         return heading.id
     inner = next(heading.iter(), None)

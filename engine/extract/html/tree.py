@@ -4,11 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import Literal
+from typing import Literal, get_args
 
-from selectolax.lexbor import LexborHTMLParser
 from selectolax.lexbor import LexborNode as Node
 
+from engine.extract.html.parsing import parse
 from engine.extract.strings import word_set
 
 # Stands between blocks in the text of any node. The HTML parser lets no NUL through, so no page can write it.
@@ -22,16 +22,18 @@ _BLOCKS = word_set(
     "summary table td text textarea th ul xmp",
 )
 _EMPTY_BLOCKS = ("br", "hr")
-_WORD_BREAKS = ("img", "input", "label", "svg")
-_NEVER_SHOWN = ("script", "style", "title", "iframe", "noembed", "datalist", "rt", "rp", "annotation")
+_NEVER_SHOWN = ("script", "style", "title", "iframe", "noembed", "datalist", "rp", "annotation", "annotation-xml")
 _PROGRAM_TYPE = re.compile("^$|script|module|babel", re.IGNORECASE)
-_SPACED = re.compile(r"[^\W\u2e80-\u9fff]{2}")  # letters of scripts that put spaces between words
 _MAX_ANCESTORS = 64
 
 
+Attribute = Literal["id", "role", "style", "hidden", "onclick", "data-href", "data-nosnippet"]
+_WITH_ATTRIBUTES = f":is({', '.join(f'[{name}]' for name in get_args(Attribute))})"
+
+
 class Tree:
-    def __init__(self, markup: str) -> None:
-        self.parser = LexborHTMLParser(markup)
+    def __init__(self, markup: str, content_type: str = "") -> None:
+        self.parser = parse(markup, content_type)
         assert self.parser.root is not None
         self.root: Node = self.parser.root
         self.body: Node = self.parser.body or self.root
@@ -41,72 +43,68 @@ class Tree:
         for node in self.root.traverse():
             self._by_tag[node.tag].append(node)
         self._by_attribute: dict[str, list[Node]] = defaultdict(list)
-        for node in self.root.css(":is([id], [role], [style], [hidden])"):
+        for node in self.root.css(_WITH_ATTRIBUTES):
             for name in node.attributes:
                 self._by_attribute[name].append(node)
         self.title = next((node.text() for node in self.every("title") if not inside(node, "svg")), "").strip()
-        self._separate_words()
+        self._mark_blocks()
         self.cut(self.every(*_NEVER_SHOWN))
 
     @property
     def programs(self) -> list[Node]:
-        """The scripts that run, as against those that hold data."""
+        """The <script> elements that hold code, and not data such as JSON-LD."""
         return [node for node in self.every("script") if _PROGRAM_TYPE.search(attribute(node, "type"))]
 
     def every(self, *tags: str) -> list[Node]:
-        """The elements of these tags, tag by tag, cut or not."""
+        """All elements with these tags, grouped by tag, including those that have been cut."""
         return list(chain.from_iterable(filter(None, map(self._by_tag.get, tags))))
 
-    def having(self, name: Literal["id", "role", "style", "hidden"]) -> list[Node]:
-        """The elements with this attribute, cut or not."""
+    def having(self, name: Attribute) -> list[Node]:
+        """All elements with this attribute, including those that have been cut."""
         return self._by_attribute[name]
 
     def kept(self, *tags: str) -> list[Node]:
+        """The elements with these tags that have not been cut."""
         return self.still_kept(self.every(*tags))
 
     def still_kept(self, nodes: Iterable[Node]) -> list[Node]:
         return [node for node in nodes if node.mem_id not in self.cut_ids]
 
-    def cut(self, nodes: Iterable[Node]) -> None:
-        """Take nodes out of the page's text. They stay readable, for their links."""
+    def cut(self, nodes: Iterable[Node]) -> list[Node]:
+        """Detach nodes from the page, and return those that were still in it. Their text and links stay readable."""
+        detached = []
         for node in nodes:
             if node.mem_id not in self.cut_ids and node.tag not in ("html", "body"):
                 self.cut_ids.update([inner.mem_id for inner in node.traverse()])
                 node.decompose(recursive=False)
+                detached.append(node)
+        return detached
 
-    def cut_around(self, nodes: list[Node]) -> None:
-        """Keep only these nodes."""
+    def cut_around(self, nodes: list[Node]) -> list[Node]:
+        """Cut everything but these nodes and their ancestors. Returns what was cut, in the page's order."""
         wanted = {node.mem_id for node in nodes}
-        path: dict[int, Node] = {}
+        path: set[int] = set()
         for node in nodes:
             while (parent := node.parent) and parent.mem_id not in path:
-                path[parent.mem_id] = node = parent
-        holders = [self.body]
-        while holders:
-            if (holder := holders.pop()).mem_id in wanted:
-                continue
-            for child in list(holder.iter(include_text=True)):
-                if child.mem_id in path or child.mem_id in wanted:
-                    child.insert_before(BREAK)
-                    holders.append(child)
-                else:
-                    self.cut([child])
+                path.add((node := parent).mem_id)
+        others, waiting = [], [self.body]
+        while waiting:
+            node = waiting.pop()
+            if node.mem_id in wanted:
+                node.insert_before(BREAK)
+            elif node.mem_id in path or node is self.body:
+                waiting += reversed(list(node.iter(include_text=True)))
+            else:
+                others.append(node)
+        return self.cut(others)
 
-    def _separate_words(self) -> None:
+    def _mark_blocks(self) -> None:
         mark = BREAK.encode()
         for node in self.every(*_BLOCKS):
             node.insert_before(mark)
             node.insert_after(mark)
         for node in self.every(*_EMPTY_BLOCKS):
             node.insert_before(mark)
-        # Hidden siblings are alternatives, of which a script shows one.
-        for node in self.every(*_WORD_BREAKS) + [node for node in self.having("hidden") if node.tag == "span"]:
-            node.insert_before(b" ")
-            node.insert_after(b" ")
-        # Minified tabs and lists of tags have only a margin between their links.
-        for node in self.root.css("a[href] + a[href]"):
-            if (before := node.prev) and before.tag == "a" and _SPACED.fullmatch(before.text()[-1:] + node.text()[:1]):
-                node.insert_before(b" ")
 
 
 def attribute(node: Node, name: str) -> str:
@@ -114,7 +112,7 @@ def attribute(node: Node, name: str) -> str:
 
 
 def ancestors(node: Node) -> Iterator[Node]:
-    """The nearest ones only, so that absurd nesting can't make a pass quadratic."""
+    """The node's nearest ancestors. Their number is limited, so that absurd nesting can't make a pass quadratic."""
     for _ in range(_MAX_ANCESTORS):
         if (parent := node.parent) is None or not parent.is_element_node:
             return
@@ -126,5 +124,5 @@ def inside(node: Node, *tags: str) -> bool:
 
 
 def size(node: Node) -> int:
-    """How many characters of text it holds, apart from white space."""
+    """How many characters of text the node holds, apart from white space."""
     return len(node.text().encode("latin-1", "replace").translate(None, b"\0 \t\r\n\xa0"))

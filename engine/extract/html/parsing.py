@@ -1,0 +1,89 @@
+"""Parses markup into the tree that a browser ends up showing, without running the page's scripts."""
+
+import re
+
+from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborNode as Node
+
+from engine.extract.strings import word_set
+
+VOID_TAGS = word_set("area base basefont br col embed frame hr img input link meta param source track wbr")
+
+_SELF_CLOSED = re.compile(r"""<([a-z][\w:-]*+)(?:"[^"<]*+"|'[^'<]*+'|/(?!>)|[^<>"'/])*+/>""", re.IGNORECASE)
+_SELF_CLOSED_TITLE = re.compile(r"<(title)\s*/>")
+_SHADOW_ROOTS = "template[shadowrootmode], template[shadowroot]"
+_STREAMED_ID = re.compile(r"(.*)S:([0-9a-f]+)")
+_MAX_SHADOW_DEPTH = 20
+_MAX_STREAMED_PARTS = 300
+
+
+def parse(markup: str, content_type: str = "") -> LexborHTMLParser:
+    # An HTML parser takes <title/> or <script/> for a start tag, and the rest of the page for its content.
+    is_xhtml = "xml" in content_type or markup.startswith("<?xml")
+    parser = LexborHTMLParser((_SELF_CLOSED if is_xhtml else _SELF_CLOSED_TITLE).sub(_with_end_tag, markup))
+    # Searching the markup for a word costs far less than a CSS query, and few pages need any of these steps.
+    if "shadowroot" in markup:
+        _open_shadow_roots(parser)
+    if 'S:0"' in markup or "$RC" in markup:
+        _place_streamed_content(parser)
+    if "data-cfemail" in markup:
+        _decode_cloudflare_emails(parser)
+    if "katex-mathml" in markup:
+        # KaTeX writes each formula twice: as MathML, and as positioned glyphs that are not in reading order.
+        for glyphs in parser.css(".katex-mathml + .katex-html"):
+            glyphs.decompose(recursive=False)
+    return parser
+
+
+def _with_end_tag(tag: re.Match[str]) -> str:
+    return tag[0] if tag[1].lower() in VOID_TAGS else f"{tag[0][:-2]}></{tag[1]}>"
+
+
+def _open_shadow_roots(parser: LexborHTMLParser, depth: int = 0) -> None:
+    """Replace each declarative shadow root with its content, which the parser keeps out of the tree."""
+    for template in parser.css(_SHADOW_ROOTS) if depth < _MAX_SHADOW_DEPTH else ():
+        markup = (template.html or "").removeprefix("<template").removesuffix("</template>")
+        content = LexborHTMLParser(f"<body><shadow-root{markup}")
+        _open_shadow_roots(content, depth + 1)
+        if shadow_root := content.css_first("shadow-root"):
+            template.insert_before(shadow_root)
+        template.decompose(recursive=False)
+
+
+def _place_streamed_content(parser: LexborHTMLParser) -> None:
+    """React streams slow content last, as <div hidden id="S:0">, and a script moves it to <template id="B:0">."""
+    for part in parser.css('[hidden][id*="S:"], [hidden] [id*="S:"]')[:_MAX_STREAMED_PARTS]:
+        if not (name := _STREAMED_ID.fullmatch(part.id or "")):
+            continue
+        slots = {slot.id: slot for slot in parser.css("template[id]")}
+        if slot := slots.get(f"{name[1]}B:{name[2]}"):
+            _remove_fallback(slot)
+        if slot := slot or slots.get(f"{name[1]}P:{name[2]}"):
+            for child in part.iter(include_text=True):
+                slot.insert_before(child)
+            part.decompose(recursive=False)
+        elif "hidden" in part.attrs:
+            del part.attrs["hidden"]
+
+
+def _remove_fallback(slot: Node) -> None:
+    """Remove what React shows while it waits, such as "Loading…". It runs from the slot to the comment <!--/$-->."""
+    fallback, depth, node = [], 1, slot.next
+    while node and depth:
+        if node.is_comment_node:
+            comment = node.comment_content or ""
+            depth += comment.startswith("$") - (comment == "/$")
+        fallback.append(node)
+        node = node.next
+    if not depth:
+        for node in fallback[:-1]:
+            node.decompose(recursive=False)
+
+
+def _decode_cloudflare_emails(parser: LexborHTMLParser) -> None:
+    """Cloudflare replaces whatever looks like an email address with hex digits: a key, then the XORed bytes."""
+    for node in parser.css("[data-cfemail]"):
+        if re.fullmatch(r"([0-9a-fA-F]{2}){2,}", digits := node.attrs.sget("data-cfemail")):
+            key, *encoded = bytes.fromhex(digits)
+            node.insert_before(bytes(byte ^ key for byte in encoded).decode(errors="replace"))
+            node.decompose(recursive=False)
