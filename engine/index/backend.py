@@ -1,6 +1,6 @@
 """What the rest of Orbweave asks of an index. An outage raises `engine.errors.Unavailable`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -69,6 +69,12 @@ class Backend(Protocol):
 
     def rebuild(self, pages: int = 0) -> AbstractContextManager[Writer]:
         """Write to a new index beside the live one. A clean exit commits it and swaps it in."""
+
+    def restrict(self, page_ids: Sequence[int], groups: Mapping[int, Sequence[str]]) -> None:
+        """Hide pages from programs that read the index directly, and tell them the groups of sites, given by id.
+
+        This covers the live index and one that is being built. A site with no groups is hidden from everyone.
+        """
 
     def reader(self) -> Reader | None:
         """None while there is no index."""

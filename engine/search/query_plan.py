@@ -16,6 +16,7 @@ from engine.index.scoring import text_match
 from engine.search import query_parser
 from engine.search.query_parser import Choice, Term
 from engine.search.results import SearchRequest
+from engine.search.visibility import Visibility
 from engine.store.users.pins import Pin
 from engine.text.dictionary import Dictionary
 from engine.text.tokens import MOST_TOKENS, marked, tokens, words
@@ -42,16 +43,17 @@ class Plan:
     address: str | None  # the query, if it is a URL
 
 
-def visible_to(groups: tuple[str, ...] | None) -> Where:
-    return Where() if groups is None else Where((Is("groups", groups),))
-
-
 def plan(
-    request: SearchRequest, profile: Profile, dictionary: Dictionary, pins: tuple[Pin, ...] = (), media: bool = False
+    request: SearchRequest,
+    visibility: Visibility,
+    profile: Profile,
+    dictionary: Dictionary,
+    pins: tuple[Pin, ...] = (),
+    media: bool = False,
 ) -> Plan:
     """`media` lets in the images and other files that only stand inside pages."""
     choices = query_parser.parse(request.query)
-    visible = visible_to(request.groups)
+    visible = visibility.where(request.query)
     scope = _scope(request, choices, visible, media)
     readings = _readings(choices, dictionary, profile)
     matches = [text_match(text, profile, factor) for text, factor in readings.items()]

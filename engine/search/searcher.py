@@ -13,11 +13,12 @@ from engine.search import completion
 from engine.search.cache import ResultCache
 from engine.search.explanation import explain
 from engine.search.highlighting import Marker, marker
-from engine.search.query_plan import Plan, plan, visible_to
+from engine.search.query_plan import Plan, plan
 from engine.search.results import FacetValue, Hit, Results, SearchRequest, Sort
 from engine.search.selection import Selection, result_of, select
 from engine.search.snippets import in_reading_order, snippet
 from engine.search.spelling import Suggestion, suggest
+from engine.search.visibility import Visibility, VisibilityCheck
 from engine.store import facts
 from engine.store.database import Store
 from engine.store.users import pins
@@ -41,6 +42,7 @@ class Searcher:
         self._profile = profile or load_profile(store.settings)
         self._backend = backend or open_backend(store.settings)
         self._cache = ResultCache(store.settings.cache_size)
+        self._visibility = VisibilityCheck(store)
         self._words: tuple[object, Dictionary] = (None, Dictionary())
 
     def search(self, request: SearchRequest) -> Results:
@@ -50,10 +52,11 @@ class Searcher:
         with self._store.read() as db:
             generation = str(facts.get(db, "index_generation"))
             pinned = pins.active(db, request.query, time.time())
+            visibility = self._visibility.for_groups(db, request.groups)
         dictionary = self._dictionary()
-        key = request, generation, pinned, dictionary
+        key = request, generation, visibility, pinned, dictionary
         if not (results := self._cache.get(key)):
-            results = self._answer(request, dictionary, pinned)
+            results = self._answer(request, visibility, dictionary, pinned)
             if request.page == 1 and request.limit <= CACHED_LIMIT and not results.corrected:
                 self._cache.put(key, results)
         results.took_ms = round((time.perf_counter() - started) * 1000, 2)
@@ -61,8 +64,10 @@ class Searcher:
 
     def complete(self, prefix: str, groups: tuple[str, ...] | None, limit: int = 8) -> list[str]:
         typed = _checked(SearchRequest(prefix, limit=limit)).query
+        with self._store.read() as db:
+            visible = self._visibility.for_groups(db, groups).where()
         reader = self._backend.reader()
-        return completion.complete(reader, self._dictionary(), typed, visible_to(groups), limit) if reader else []
+        return completion.complete(reader, self._dictionary(), typed, visible, limit) if reader else []
 
     def close(self) -> None:
         self._backend.close()
@@ -79,11 +84,13 @@ class Searcher:
                 self._words = version, Dictionary()
         return self._words[1]
 
-    def _answer(self, request: SearchRequest, dictionary: Dictionary, pinned: tuple[Pin, ...]) -> Results:
+    def _answer(
+        self, request: SearchRequest, visibility: Visibility, dictionary: Dictionary, pinned: tuple[Pin, ...]
+    ) -> Results:
         results = Results(request.query, 0, 0.0, page=request.page, limit=request.limit)
         if not (reader := self._backend.reader()):
             return results
-        planned = plan(request, self._profile, dictionary, pinned)
+        planned = plan(request, visibility, self._profile, dictionary, pinned)
         as_typed = request.similar_to is not None or planned.address
         if not as_typed and (suggestion := suggest(reader, dictionary, request.query, planned)):
             results.suggestion = suggestion.query
@@ -91,10 +98,10 @@ class Searcher:
                 request, results.corrected = replace(request, query=suggestion.query), True
                 with self._store.read() as db:
                     pinned = pins.active(db, request.query, time.time())
-                planned = plan(request, self._profile, dictionary, pinned)
+                planned = plan(request, visibility, self._profile, dictionary, pinned)
         selection = select(reader, request, planned, pinned)
         if not selection.total and planned.readings:
-            planned = plan(request, self._profile, dictionary, pinned, media=True)
+            planned = plan(request, visibility, self._profile, dictionary, pinned, media=True)
             selection = select(reader, request, planned, pinned)
         results.total = selection.total
         results.hits = self._hits(reader, request, planned, selection) if selection.hits else []

@@ -5,6 +5,7 @@ pages that have just been hidden, the store decides. A search therefore carries 
 sites there are and however long the index's queue is.
 """
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -59,9 +60,7 @@ class VisibilityCheck:
         if state != (version, withheld) or len(known) > _AUDIENCES_KEPT:
             self._known = (version, withheld), (known := {})
         if groups not in known:
-            whole, with_hidden_anchors = (
-                _is_among("id", list(map(int, filter(None, ids.split(","))))) for ids in withheld
-            )
+            whole, with_hidden_anchors = (_is_among("id", json.loads(f"[{ids}]")) for ids in withheld)
             allowed = _allowed_sites(self._regrouped_sites(db, version), groups).without(*whole)
             known[groups] = Visibility(allowed, with_hidden_anchors, lambda: self._site_ids(version, groups))
         return known[groups]

@@ -3,7 +3,7 @@
 import re
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -14,6 +14,7 @@ from engine.index.cluster.compiler import template
 from engine.index.cluster.connection import Connection, Refused
 from engine.index.cluster.mapping import definition
 from engine.index.cluster.reader import ClusterReader
+from engine.index.cluster.restriction import restrict
 from engine.index.cluster.writer import ClusterWriter
 from engine.index.fields.registry import LAYOUT
 from engine.index.ranking_profile import load_profile
@@ -60,6 +61,10 @@ class ClusterBackend:
         finally:
             with suppress(Unavailable):  # the next rebuild tries again
                 self._sweep()
+
+    def restrict(self, page_ids: Sequence[int], groups: Mapping[int, Sequence[str]]) -> None:
+        if names := self._own_indexes():
+            restrict(self._connection, ",".join(names), page_ids, groups)
 
     def reader(self) -> ClusterReader | None:
         if time.monotonic() > self._trusted_until:
@@ -118,11 +123,15 @@ class ClusterBackend:
     def _sweep(self) -> None:
         """Delete the indexes that were replaced, or whose rebuild was cut short."""
         # Listed before the alias is read, so that an index that is swapped in meanwhile is kept.
-        indexes, live = self._indexes(f"{self._alias}-*"), self._live()
-        for name, layout in indexes.items():
-            # A user's clone or restored copy has our mark, and another name.
-            if layout and name not in live and re.fullmatch("[0-9a-f]{16}", name.removeprefix(f"{self._alias}-")):
+        own, live = self._own_indexes(), self._live()
+        for name in own:
+            if name not in live:
                 self._connection.write("DELETE", f"/{name}?ignore_unavailable=true")
+
+    def _own_indexes(self) -> list[str]:
+        """Those that a rebuild created. A user's clone or restored copy has the same `_meta`, but another name."""
+        indexes, own_name = self._indexes(f"{self._alias}-*"), re.compile(re.escape(self._alias) + "-[0-9a-f]{16}")
+        return [name for name, layout in indexes.items() if layout and own_name.fullmatch(name)]
 
     def _store_template(self) -> None:
         script = {"lang": "mustache", "source": template(load_profile(self._settings))}

@@ -5,7 +5,7 @@ import os
 import shutil
 import threading
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -48,6 +48,9 @@ class EmbeddedBackend:
                 self._swap(name)
             finally:
                 self._sweep()
+
+    def restrict(self, page_ids: Sequence[int], groups: Mapping[int, Sequence[str]]) -> None:
+        """Nothing to do: only Orbweave reads this index, and each of its searches asks the store."""
 
     def reader(self) -> EmbeddedReader | None:
         with self._lock:

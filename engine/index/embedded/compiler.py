@@ -13,6 +13,8 @@ from engine.index.fields.registry import NAME_FIELDS, TEXT_FIELDS
 from engine.index.query import AnyMarked, AnyOf, AnyWord, BestOf, Between, Boosted, Is, Match, Prefix, Query, Where
 from engine.text.tokens import MOST_TOKENS, STOP_WORDS, UNSPACED_RUN, marked, tokens, words
 
+_FEW_VALUES = 16  # more are looked up faster as one set than as a query each
+
 
 def native(query: Query) -> Native:
     match query:
@@ -29,6 +31,8 @@ def native(query: Query) -> Native:
             return _any(terms) if terms else Native.all_query()
         case Prefix(field, prefix):
             return Native.regex_query(SCHEMA, f"{field}.exact", re.sub(r"([.+])", r"\\\1", prefix) + ".*")
+        case Is(field, values) if len(values) > _FEW_VALUES:
+            return _term_set(field, values)
         case Is(field, values):
             return _any(Native.term_query(SCHEMA, field, value, "basic") for value in values)
         case Between(field, low, high):
@@ -57,6 +61,11 @@ def scaled(query: Native, factors: list[tuple[Native, float]], otherwise: float 
 def _any(queries: Iterable[Native]) -> Native:
     parts = list(queries)
     return parts[0] if len(parts) == 1 else Native.boolean_query([(Occur.Should, part) for part in parts])
+
+
+@lru_cache(maxsize=16)
+def _term_set(field: str, values: tuple[str | int, ...]) -> Native:
+    return Native.term_set_query(SCHEMA, field, values)
 
 
 def _all(field: str, terms: Iterable[str]) -> Native:

@@ -22,11 +22,16 @@ class Ownership:
         with self._store.read() as db:
             return facts.get(db, FACT) or {}
 
+    def is_live(self) -> bool:
+        """Whether the live index is the one that the marks refer to."""
+        identity = self._backend.identity()
+        return identity is not None and identity == self.remembered().get("identity")
+
     def is_current(self) -> bool:
-        """Whether the live index is the one that the marks refer to. Refuses an index that is not ours to replace."""
-        identity, known = self._backend.identity(), self.remembered()
-        if identity is not None and identity == known.get("identity"):
+        """Like `is_live`, but raises BadInput for an index that is not this store's to replace."""
+        if self.is_live():
             return True
+        identity, known = self._backend.identity(), self.remembered()
         if not self._embedded:
             self._refuse_foreign(identity, known)
         elif self._store.shared and known.get("place", self._place) != self._place:

@@ -9,6 +9,7 @@ from engine.config import read_toml
 from engine.errors import Unavailable
 from engine.index.backend import open_backend
 from engine.index.ranking_profile import load_profile
+from engine.index.sync.access import AccessWriter, protect_sites
 from engine.index.sync.compose import Composer
 from engine.index.sync.ownership import Ownership
 from engine.index.sync.writing import TURN_LOST, Delivery, SyncReport
@@ -20,7 +21,7 @@ from engine.signals.prior import PriorWeights
 from engine.signals.templates import template_update
 from engine.store import facts
 from engine.store.database import Store, chunks
-from engine.store.indexing import index_queue
+from engine.store.indexing import index_queue, withheld_pages
 from engine.store.indexing.sync_lock import turn
 from engine.store.signals import page_signals
 from engine.store.signals.page_signals import Stage
@@ -43,6 +44,16 @@ class Sync:
         self._weights()
         self._ownership.is_current()
 
+    def write_access(self) -> None:
+        """Bring the index up to date on who may see what, and on nothing else. Never waits for another sync."""
+        with turn(self._store, wait=False) as held:
+            if not self._ownership.is_current():
+                return  # it needs rebuilding, which is for `catch_up`
+            if held:
+                self._send_withheld(held, SyncReport())
+            else:
+                protect_sites(self._store, self._backend)
+
     def step(self, seconds: float) -> SyncReport:
         """Index marked pages for about that long, with the signals as they stand."""
         report, deadline = SyncReport(), time.monotonic() + seconds
@@ -53,6 +64,7 @@ class Sync:
                 if self._ownership.remembered():
                     return report  # it needs rebuilding, which is for `catch_up`
                 self._build(held, report, {})
+            self._send_withheld(held, report)
             with self._delivery(held, report) as delivery:
                 for marks in self._next_marks(deadline):
                     delivery.postpone(take_in(self._store, marks))
@@ -74,7 +86,10 @@ class Sync:
         report = SyncReport()
         with turn(self._store, wait=True) as held:
             assert held is not None
-            rebuild = rebuild or not self._ownership.is_current()
+            current = self._ownership.is_live() if rebuild else self._ownership.is_current()
+            if current:
+                self._send_withheld(held, report)
+            rebuild = rebuild or not current
             marks = self._settle(everything=rebuild)
             if rebuild or (marks and self._mostly_drafts()):
                 with self._store.read() as db:
@@ -89,6 +104,14 @@ class Sync:
                 with self._delivery(held, report, len(chunk)) as delivery:
                     delivery.send(dict(chunk))
         return report
+
+    def _send_withheld(self, held: Callable[[], bool], report: SyncReport) -> None:
+        """Changes of access go first, however long the rest of the queue is."""
+        with self._store.read() as db:
+            marks = withheld_pages.read_marks(db)
+        take_in(self._store, marks)
+        with self._delivery(held, report, len(marks)) as delivery:
+            delivery.send(marks)
 
     def _mostly_drafts(self) -> bool:
         """Replaced documents linger in BM25's statistics, so scores would depend on how many steps a crawl took."""
@@ -159,16 +182,18 @@ class Sync:
     def _delivery(self, held: Callable[[], bool], report: SyncReport, pages: int = 0) -> Iterator[Delivery]:
         with ExitStack() as stack:
             writer = cache(lambda: stack.enter_context(self._backend.writer(pages)))  # only if something differs
-            delivery = Delivery(self._store, Composer(self._weights(), self._clock()), writer, report)
+            composer, access = Composer(self._weights(), self._clock()), AccessWriter(self._store, self._backend)
+            delivery = Delivery(self._store, composer, access, writer, report)
             yield delivery
         delivery.record(held)
 
     def _build(self, held: Callable[[], bool], report: SyncReport, marks: Mapping[int, int]) -> None:
-        composer = Composer(self._weights(), self._clock())
+        composer, access = Composer(self._weights(), self._clock()), AccessWriter(self._store, self._backend)
         with self._backend.rebuild(len(marks)) as writer:
-            delivery = Delivery(self._store, composer, lambda: writer, report, fresh=True)
+            delivery = Delivery(self._store, composer, access, lambda: writer, report, fresh=True)
             delivery.send(marks)
             writer.commit()
+            access.write()
             if not held():
                 raise Unavailable(TURN_LOST)
             self._ownership.announce_swap()

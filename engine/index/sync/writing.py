@@ -8,6 +8,7 @@ from typing import NamedTuple
 from engine.errors import Unavailable
 from engine.index.backend import Writer
 from engine.index.document import IndexDocument
+from engine.index.sync.access import AccessWriter
 from engine.index.sync.compose import Composed, Composer
 from engine.signals.changed_pages import GONE
 from engine.store import facts
@@ -43,10 +44,18 @@ class Delivery:
     """The changes of one commit to the index."""
 
     def __init__(
-        self, store: Store, composer: Composer, writer: Callable[[], Writer], report: SyncReport, *, fresh: bool = False
+        self,
+        store: Store,
+        composer: Composer,
+        access: AccessWriter,
+        writer: Callable[[], Writer],
+        report: SyncReport,
+        *,
+        fresh: bool = False,
     ) -> None:
         """`fresh` says that the writer is on a new index, which holds nothing whatever the digests say."""
         self._store, self._composer, self._writer, self._report, self._fresh = store, composer, writer, report, fresh
+        self._access = access
         self._marks: dict[int, int] = {}
         self._outcomes: dict[int, Outcome] = {}
         self._finished: list[int] = []  # gone from the index, and from their groups of copies
@@ -56,11 +65,13 @@ class Delivery:
         """Write those of the marked pages that differ from what the index holds."""
         self._marks |= marks
         for chunk in chunks(marks, _BATCH):
+            self._access.write()
             with self._store.read() as db:
                 rows = page_signals.by_ids(db, chunk)
                 composed = {one.document.id: one for one in self._composer.compose(db, rows)}
             self._write([(one, rows[page_id]) for page_id, one in composed.items()])
             self._delete([row for page_id, row in rows.items() if page_id not in composed])
+        self._access.write()  # access may have changed while the last batch was being composed
 
     def postpone(self, page_ids: Iterable[int]) -> None:
         """Leave these pages marked, if they have been sent: something has changed them since."""
@@ -68,7 +79,8 @@ class Delivery:
             self._marks.pop(page_id, None)
 
     def _write(self, pages: list[tuple[Composed, Signals]]) -> None:
-        changed = [(one, row) for one, row in pages if self._fresh or one.digest != row.digest]
+        absent = self._access.taken_out
+        changed = [(one, row) for one, row in pages if self._fresh or row.page_id in absent or one.digest != row.digest]
         causes = self._hand_over([row for _, row in changed], [one.document for one, _ in changed], [])
         if causes and not self._fresh:
             # What the index still holds of a refused page may be text that has since been withdrawn or protected.

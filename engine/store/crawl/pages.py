@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Text, bindparam, func, select
 
 from engine.model import Page, Reason, Role
 from engine.store.database import Connection, chunks, placeholder
+from engine.store.indexing import withheld_pages
 from engine.store.tables.crawl import pages
 from engine.store.tables.signals import signals
 from engine.urls import url_key
@@ -118,9 +119,12 @@ def add(db: Connection, new: Sequence[Page]) -> None:
 
 
 def save(db: Connection, changed: Iterable[Page]) -> None:
-    if rows := list(map(attrgetter(*_MUTABLE, "id"), changed)):
+    """Searches stop showing a page that is no longer searchable as soon as this commits."""
+    if saved := list(changed):
         assignments = ", ".join(f"{name} = {placeholder(db)}" for name in _MUTABLE)
-        db.exec_driver_sql(f"UPDATE pages SET {assignments} WHERE id = {placeholder(db)}", rows)
+        statement = f"UPDATE pages SET {assignments} WHERE id = {placeholder(db)}"
+        with withheld_pages.noting_removals(db, saved):
+            db.exec_driver_sql(statement, list(map(attrgetter(*_MUTABLE, "id"), saved)))
 
 
 def replace_url_prefix(db: Connection, site_id: int, old: str, new: str) -> list[int]:

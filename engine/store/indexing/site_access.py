@@ -65,6 +65,6 @@ def _changes(db: Connection, *conditions: ColumnElement[bool]) -> dict[int, Grou
     return {row.id: GroupChange(row.version, _groups(row) if row.name else ()) for row in rows}
 
 
-def _groups(row: Row[Any]) -> tuple[str, ...]:
+def _groups(row: Row[*tuple[Any, ...]]) -> tuple[str, ...]:
     # The options were checked when they were stored. Checking those of thousands of sites again takes a second.
     return tuple(Site(row.id, row.name, SiteOptions.model_construct(**row.options)).groups)

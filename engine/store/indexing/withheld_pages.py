@@ -63,9 +63,5 @@ def read_marks(db: Connection) -> dict[int, int]:
     return dict(db.execute(select(marks).where(marks.c.page_id.in_(select(withheld_pages.c.page_id)))).all())
 
 
-def among(db: Connection, page_ids: Sequence[int]) -> set[int]:
-    return set(db.scalars(select(withheld_pages.c.page_id).where(withheld_pages.c.page_id.in_(page_ids))))
-
-
 def count(db: Connection) -> int:
     return db.scalar(select(func.count()).select_from(withheld_pages)) or 0
