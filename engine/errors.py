@@ -5,7 +5,7 @@ from __future__ import annotations
 import difflib
 import re
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
     from pydantic import ValidationError
@@ -34,7 +34,11 @@ class DamagedStore(Unavailable):
 
 
 class BrokenIndex(Unavailable):
-    """The index is missing, damaged or outdated. It can be rebuilt from the store."""
+    """The index can't be used as it is. It can be rebuilt from the store."""
+
+    def __init__(self, condition: Literal["missing", "damaged", "outdated", "foreign"], cause: str = "") -> None:
+        super().__init__(f"The index is {condition}: {cause}." if cause else f"The index is {condition}.")
+        self.condition = condition
 
 
 def printable(text: str) -> str:

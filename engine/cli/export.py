@@ -11,6 +11,7 @@ from engine.errors import BadInput, printable
 from engine.operate.export.lines import write_lines
 from engine.operate.export.selection import Selection
 from engine.operate.output_files import STANDARD_STREAM, new_file, new_folder
+from engine.operate.status import describe_damage
 from engine.store.backup.sqlite_copy import at_one_moment
 from engine.store.database import Store
 
@@ -40,6 +41,8 @@ def command(
         count = _write(selection, chosen, target, force)
     lines = [f"Pages exported: {count:,}."]
     lines += [f"Left out: {number:,} {why}." for why, number in selection.left_out.items()]
+    if damaged := describe_damage(selection.damaged_urls):
+        lines += [f"Left out: {damaged[0]}", *damaged[1:]]
     if selection.withheld:
         lines.append(f"Protected sites left out: {selection.withheld:,}. Name one with --site, or add --protected.")
     if chosen == "mirror":

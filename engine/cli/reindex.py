@@ -9,7 +9,8 @@ import typer
 from engine.config import load_settings
 from engine.errors import printable
 from engine.index.sync import Sync
-from engine.operate.status import counted
+from engine.operate.status import counted, describe_damage
+from engine.store import damage
 from engine.store.database import Store
 
 _SHOWN = 10
@@ -29,8 +30,12 @@ def command(
             print(f"Extracted {counted(result.pages, 'page')} again.")
             _warn("Kept the old text of", result.kept)
         report = sync.rebuild()
+        with store.read() as db:
+            damaged = damage.recorded_urls(db)
     print(f"Indexed {counted(report.written, 'document')}.")
     _warn("The index rejected", report.rejected)
+    for line in describe_damage(damaged):
+        print(printable(line), file=sys.stderr)
 
 
 def _warn(what: str, causes: dict[str, str]) -> None:

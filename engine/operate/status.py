@@ -2,11 +2,12 @@
 
 import shlex
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from engine.model import Reason, Site
 from engine.operate.reason_texts import WORDS
+from engine.store import damage
 from engine.store.crawl import frontier, held_visits, pages, runs, sites
 from engine.store.crawl.runs import Run
 from engine.store.database import Connection, Store
@@ -84,6 +85,15 @@ def describe_reasons(reasons: Mapping[Reason, int]) -> str:
     return f"Other URLs: {', '.join(counts)}" if counts else ""
 
 
+def describe_damage(urls: Sequence[str]) -> list[str]:
+    """Name the pages whose snapshots are damaged."""
+    if not urls:
+        return []
+    heading = f"{counted(len(urls), 'page')} with a damaged stored copy, which the next visit replaces:"
+    more = [f"  and {len(urls) - _EXAMPLES:,} more"] if len(urls) > _EXAMPLES else []
+    return [heading, *(f"  {url[:200]}" for url in urls[:_EXAMPLES]), *more]
+
+
 def advice(db: Connection, site: Site, reasons: Mapping[Reason, int], held: int) -> list[str]:
     """What the operator should know of a site, or do about it."""
     lines = []
@@ -92,6 +102,8 @@ def advice(db: Connection, site: Site, reasons: Mapping[Reason, int], held: int)
             f"{site.name}: {counted(held, 'change')} held, since too many pages would be lost at once. They apply "
             f"when three runs on different days agree, or by: orbweave site confirm {shlex.quote(site.name)}"
         )
+    if damaged := describe_damage(damage.recorded_urls(db, site.id)):
+        lines += [f"{site.name}: {damaged[0]}", *damaged[1:]]
     for reason in (Reason.TRAP, Reason.NEEDS_BROWSER):
         if reasons.get(reason):
             examples = pages.examples(db, site.id, reason, _EXAMPLES)

@@ -7,20 +7,18 @@ from functools import partial
 from itertools import islice
 from typing import Any, Self, TypeVar
 
-from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, make_url
+from sqlalchemy import URL, Connection, Engine, NullPool, Table, create_engine, make_url
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import ArgumentError, DatabaseError, DBAPIError, InterfaceError, OperationalError
 
 from engine.config import Settings
 from engine.errors import BadInput, Unavailable
-from engine.store import schema
+from engine.store import schema, sqlite_file
+from engine.store.sqlite_file import STORE_FILE
 
-__all__ = ["Connection", "Store", "chunks", "insert_rows", "placeholder", "upsert"]
+__all__ = ["STORE_FILE", "Connection", "Store", "chunks", "insert_rows", "placeholder", "upsert"]
 
 T = TypeVar("T")
-
-STORE_FILE = "store.sqlite"
-LOCK_WAIT_SECONDS = 120
 
 
 class Store:
@@ -28,13 +26,17 @@ class Store:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        self.shared = settings.database_url is not None
+        self._file = settings.home / STORE_FILE
         try:
             # Snapshots of protected sites live here.
             settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if not self.shared:
+                sqlite_file.ensure_exists(self._file)
         except OSError as error:
             raise Unavailable(f"Can't use {settings.home} as ORBWEAVE_HOME: {error.strerror}.") from None
-        self.shared = settings.database_url is not None
-        self.engine = _connect(settings)
+        self.read_only = not self.shared and sqlite_file.is_read_only(self._file)
+        self.engine = _connect(settings, read_only=self.read_only)
         self.location = self.engine.url.set(query={}).render_as_string() if self.shared else self.engine.url.database
         with self.read() as db:
             current = schema.is_current(db)
@@ -49,6 +51,8 @@ class Store:
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """One transaction. Keep it short: on SQLite, every other writer waits for it."""
+        if self.read_only:
+            raise Unavailable(f"Can't write to the store at {self.location}: the file or its folder is read-only.")
         with self._explained(), self.engine.begin() as db:
             if not self.shared:
                 # Taking the lock first makes writers queue. Taking it late makes them fail.
@@ -71,36 +75,39 @@ class Store:
         self.close()
 
     def _upgrade(self) -> None:
-        from filelock import FileLock
-
-        # SQLite doesn't queue a change of journal mode, so two first runs would collide without the file lock.
-        with FileLock(self.settings.home / "upgrade.lock"):
-            if not self.shared:
-                with self.read() as db:
-                    db.exec_driver_sql("PRAGMA journal_mode=WAL")
-            with self.write() as db:
-                schema.upgrade(db)
+        if self.read_only:
+            raise Unavailable(
+                f"The store at {self.location} has an older format, and is read-only, so it can't be upgraded. "
+                "Copy the home folder to a writable place, and set ORBWEAVE_HOME to that."
+            )
+        if not self.shared:
+            # Backups are not in this mode, and one may have been copied into place by hand.
+            with self.read() as db:
+                db.exec_driver_sql("PRAGMA journal_mode=WAL")
+        with self.write() as db:
+            schema.upgrade(db)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
             yield
         except DBAPIError as error:
+            if sqlite_file.is_corruption(error.orig):
+                raise sqlite_file.damaged(self._file, str(error.orig)) from error
             if not isinstance(error, OperationalError | InterfaceError) and type(error) is not DatabaseError:
                 raise
             cause = str(error.orig).partition("\n")[0]
             raise Unavailable(f"Can't use the store at {self.location}: {cause}.") from error
 
 
-def _connect(settings: Settings) -> Engine:
-    create = partial(
-        create_engine, hide_parameters=True, json_serializer=partial(json.dumps, ensure_ascii=False), max_overflow=40
-    )
+def _connect(settings: Settings, *, read_only: bool) -> Engine:
+    create = partial(create_engine, hide_parameters=True, json_serializer=partial(json.dumps, ensure_ascii=False))
+    # A read-only connection may not see later changes to the file, so it is never reused.
+    create = partial(create, poolclass=NullPool) if read_only else partial(create, max_overflow=40)
     if settings.database_url is None:
-        url = URL.create("sqlite", database=str(settings.home / STORE_FILE))
-        engine = create(url, connect_args={"timeout": LOCK_WAIT_SECONDS, "isolation_level": None})
-        event.listen(engine, "connect", _tune_sqlite)
-        return engine
+        file = settings.home / STORE_FILE
+        url = URL.create("sqlite", database=str(file))
+        return create(url, creator=partial(sqlite_file.connect, file, read_only=read_only))
     try:
         url = make_url(settings.database_url.get_secret_value())
     except (ArgumentError, ValueError):
@@ -108,11 +115,6 @@ def _connect(settings: Settings) -> Engine:
     if url.get_backend_name() not in ("postgresql", "postgres"):
         raise BadInput("ORBWEAVE_DATABASE_URL should look like postgresql://user:password@host/database.")
     return create(url.set(drivername="postgresql+psycopg"), pool_pre_ping=True, connect_args={"connect_timeout": 10})
-
-
-def _tune_sqlite(connection: Any, _record: object) -> None:
-    for pragma in ("synchronous=NORMAL", "foreign_keys=ON", "cache_size=-48000", "wal_autocheckpoint=10000"):
-        connection.execute(f"PRAGMA {pragma}")
 
 
 def upsert(db: Connection, table: Table) -> sqlite.Insert:

@@ -18,12 +18,16 @@ def write_lines(selection: Selection, output: BinaryIO) -> int:
     count = 0
     for batch in chunks(selection.pages(), 50):
         documents = snapshots.documents(selection.db, [page.id for _, page in batch])
-        for site, page in batch:
+        unread = [page.id for _, page in batch if page.id not in documents]
+        damaged = snapshots.find_damaged(selection.db, unread)
+        selection.damaged_urls += [page.url for _, page in batch if page.id in damaged]
+        whole = [(site, page) for site, page in batch if page.id not in damaged]
+        for site, page in whole:
             line = json.dumps(_record(site, page, documents.get(page.id, Document())), ensure_ascii=False)
             for character, escaped in _LINE_BREAKS.items():
                 line = line.replace(character, escaped)
             output.write(f"{line}\n".encode("utf-8", "replace"))
-        count += len(batch)
+        count += len(whole)
     return count
 
 

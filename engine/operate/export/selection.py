@@ -23,6 +23,7 @@ class Selection:
         self.sites = [site for site in candidates if site.public or names or protected]
         self.withheld = len(candidates) - len(self.sites)
         self.left_out: Counter[str] = Counter()  # pages, by why
+        self.damaged_urls: list[str] = []  # also left out
         if not any(True for _ in self.pages()):
             advice = "Protected sites need --site or --protected." if self.withheld else "Run: orbweave crawl URL"
             raise BadInput(f"There is no page to export. {advice}")
@@ -42,6 +43,9 @@ class Selection:
     def copy_of(self, page: Page) -> Snapshot | None:
         """The page's snapshot, if there is a whole one that may be shown."""
         snapshot = snapshots.get(self.db, page.id)
+        if snapshot is None and snapshots.find_damaged(self.db, [page.id]):
+            self.damaged_urls.append(page.url)
+            return None
         if snapshot is None or not snapshot.body or len(snapshot.body) < (page.size or 0):
             why = NO_BODY
         elif snapshot.document.noarchive:

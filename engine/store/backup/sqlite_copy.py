@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from sqlalchemy import Table, create_engine, func, literal, select, text
+from sqlalchemy import NullPool, Table, create_engine, func, literal, select, text
 from sqlalchemy.engine import URL
 
-from engine.errors import BadInput, Unavailable
-from engine.store import schema
+from engine.errors import Unavailable
+from engine.store import damage, schema
 from engine.store.backup import postgres_transfer
-from engine.store.database import Connection, Store
+from engine.store.crawl import pages, snapshots
+from engine.store.database import Connection, Store, chunks
 from engine.store.tables import metadata
 from engine.store.tables.crawl import facts, jobs, leases
 
@@ -42,7 +43,7 @@ def _copy_table(old: Connection, new: Connection, table: Table) -> None:
     for rows in old.execute(select(table), execution_options={"yield_per": 200}).mappings().partitions():
         new.execute(table.insert(), [dict(row) for row in rows])
     if (column := table.autoincrement_column) is not None:
-        # Ids of erased rows stay used up: a mark or a click may still name one.
+        # New rows must not take the id of an erased one, which the index queue or a click may still name.
         last = old.scalar(
             select(func.pg_sequence_last_value(text("CAST(pg_get_serial_sequence(:t, :c) AS regclass)"))),
             {"t": table.name, "c": column.name},
@@ -51,15 +52,22 @@ def _copy_table(old: Connection, new: Connection, table: Table) -> None:
         new.exec_driver_sql("INSERT INTO sqlite_sequence VALUES (?, ?)", (table.name, last or 0))
 
 
-def check_copy(path: Path) -> None:
+def first_fault(path: Path) -> str | None:
+    """What is wrong with the tables or indexes in a store's file, if anything."""
     try:
-        with closing(sqlite3.connect(path)) as copy:
-            verdict = copy.execute("PRAGMA quick_check(1)").fetchone()[0]
-            copy.execute("SELECT version_num FROM alembic_version")
+        with closing(sqlite3.connect(path)) as connection:
+            [verdict] = connection.execute("PRAGMA integrity_check(1)").fetchone()
+            connection.execute("SELECT version_num FROM alembic_version")
     except sqlite3.DatabaseError as error:
-        verdict = str(error)
-    if verdict != "ok":
-        raise BadInput(f"The backup's store is damaged: {verdict}. Nothing was restored.")
+        return str(error)
+    return None if verdict == "ok" else " ".join(verdict.split())
+
+
+def damaged_urls(path: Path) -> list[str]:
+    """The pages of a copy whose snapshots can't be read."""
+    with create_engine(URL.create("sqlite", database=str(path)), poolclass=NullPool).connect() as db:
+        found = [one for chunk in chunks(damage.snapshot_ids(db), 200) for one in snapshots.find_damaged(db, chunk)]
+        return sorted(page.url for page in pages.by_ids(db, found).values())
 
 
 def is_unused(db: Connection) -> bool:

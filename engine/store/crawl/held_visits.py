@@ -2,16 +2,19 @@
 
 import base64
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from sqlalchemy import func, select
 
 from engine.document import Link, Resource
+from engine.errors import DamagedBlob
 from engine.model import Excluded, Failed, Fetched, Outcome, Page, Reason, Redirected, Role, Visit
 from engine.options import DAY
+from engine.store import blobs
 from engine.store.crawl import pages
-from engine.store.crawl.snapshots import document_fields, document_from, pack, unpack
+from engine.store.crawl.snapshots import document_fields, document_from
 from engine.store.database import Connection, chunks
 from engine.store.tables import crawl as tables
 from engine.store.tables.crawl import holds
@@ -42,7 +45,7 @@ def put(db: Connection, waiting: Sequence[tuple[Visit, Reason, int | None]]) -> 
             "reason": reason.value,
             "sameness": sameness,
         }
-        row |= {"at": visit.at, "days": 1, "blocked": False, "visit": pack(_encode(visit))}
+        row |= {"at": visit.at, "days": 1, "blocked": False, "visit": blobs.pack_json(_encode(visit))}
         if (last := earlier.get(visit.page.id)) and (last.reason, last.sameness) == (reason, sameness):
             row |= {"days": last.days + (visit.at // DAY > last.at // DAY), "blocked": last.blocked}
         rows.append(row)
@@ -80,10 +83,14 @@ def count_blocked(db: Connection) -> dict[int, int]:
 
 
 def visits(db: Connection, page_ids: Sequence[int]) -> list[Visit]:
-    """The held visits of these pages. Their `links` are left empty, since they follow from the outcome."""
+    """These pages' undamaged held visits. Their `links` are left empty, since they follow from the outcome."""
     held = pages.by_ids(db, page_ids)
     rows = db.execute(select(holds.c.page_id, holds.c.visit).where(holds.c.page_id.in_(page_ids)))
-    return [_decode(held[page_id], unpack(packed)) for page_id, packed in rows]
+    found = []
+    for page_id, blob in rows:
+        with suppress(DamagedBlob):
+            found.append(_decode(held[page_id], blobs.unpack_json(blob)))
+    return found
 
 
 def _where(db: Connection, condition: Any) -> list[Hold]:

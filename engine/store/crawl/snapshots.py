@@ -28,9 +28,6 @@ class Snapshot:
     document: Document
 
 
-pack, unpack = blobs.pack_json, blobs.unpack_json
-
-
 def document_fields(document: Document) -> dict[str, Any]:
     return {name: getattr(document, name) for name in _STORED_FIELDS}
 

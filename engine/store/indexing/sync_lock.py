@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from sqlalchemy import func, select
 from sqlalchemy.exc import DBAPIError
 
+from engine.errors import Unavailable
 from engine.store.database import Store
 
 _ADVISORY_LOCK = 0x6F7273
@@ -26,8 +27,11 @@ def _file_lock(store: Store, wait: bool) -> Iterator[Callable[[], bool] | None]:
     from filelock import FileLock, Timeout
 
     lock = FileLock(store.settings.home / "sync.lock")
-    with suppress(Timeout):
-        lock.acquire(blocking=wait)
+    try:
+        with suppress(Timeout):
+            lock.acquire(blocking=wait)
+    except OSError as error:
+        raise Unavailable(f"Can't write in {store.settings.home}: {error.strerror}.") from None
     try:
         yield (lambda: True) if lock.is_locked else None
     finally:

@@ -1,0 +1,88 @@
+"""The SQLite store as a file: creating it, telling a lost one from a new one, and connecting to it."""
+
+import os
+import sqlite3
+import time
+from contextlib import closing
+from pathlib import Path
+
+from engine.errors import DamagedStore
+
+STORE_FILE = "store.sqlite"
+LOCK_WAIT_SECONDS = 120
+
+_PRAGMAS = ("synchronous=NORMAL", "foreign_keys=ON", "cache_size=-48000", "wal_autocheckpoint=10000")
+_CORRUPTION = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+def ensure_exists(path: Path) -> None:
+    """Create the file in a new home. Refuse one that has been emptied, or deleted from beside its index."""
+    # The index is looked for first. A first crawl may create both meanwhile, and it starts with the store.
+    has_index = any(path.parent.glob("index/*/meta.json"))
+    if not path.exists():
+        if has_index:
+            raise damaged(path, "the file is missing, though its index is still there")
+        create(path)
+    elif path.stat().st_size == 0:
+        raise damaged(path, "the file is empty")
+
+
+def create(path: Path) -> None:
+    """The file appears with its header written, so an empty file always means damage."""
+    from filelock import FileLock
+
+    with FileLock(path.with_name("upgrade.lock")):
+        if not path.exists():
+            draft = path.with_name(f"{path.name}.new")
+            draft.touch(0o600)
+            with closing(sqlite3.connect(draft)) as connection:
+                connection.execute("PRAGMA journal_mode=WAL")
+            draft.rename(path)
+
+
+def is_damaged(path: Path) -> bool:
+    """Reads the whole file. One that is only locked or out of reach doesn't count as damaged."""
+    if path.stat().st_size == 0:
+        return True
+    try:
+        with closing(connect(path, read_only=True)) as connection:
+            return connection.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",)
+    except sqlite3.DatabaseError as error:
+        return is_corruption(error)
+
+
+def set_aside(path: Path) -> Path:
+    """Rename a damaged store with its log, and return the new name."""
+    aside = path.with_name(f"damaged-{time.strftime('%Y%m%d-%H%M%S')}-{path.name}")
+    for suffix in ("-shm", "-wal", ""):
+        if (file := Path(f"{path}{suffix}")).exists():
+            file.rename(f"{aside}{suffix}")
+    return aside
+
+
+def is_read_only(path: Path) -> bool:
+    return not (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK))
+
+
+def connect(path: Path, *, read_only: bool) -> sqlite3.Connection:
+    mode = "mode=rw"
+    if read_only:
+        # SQLite creates a log even to read. Where there is none, nobody is writing and the file holds everything.
+        mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
+    connection = sqlite3.connect(
+        f"{path.as_uri()}?{mode}", uri=True, timeout=LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False
+    )
+    for pragma in _PRAGMAS:
+        connection.execute(f"PRAGMA {pragma}")
+    return connection
+
+
+def is_corruption(error: BaseException | None) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in _CORRUPTION  # the low byte is the primary result code
+
+
+def damaged(path: Path, cause: str) -> DamagedStore:
+    return DamagedStore(
+        f"The store at {path} is damaged: {cause}. It was left as it is. Restore a backup with "
+        "`orbweave backup --restore FOLDER`, or set ORBWEAVE_HOME to a new folder and crawl again."
+    )
