@@ -1,30 +1,24 @@
 """One site's requests: their retries, and the watch for a host that has died."""
 
-from __future__ import annotations
-
 import asyncio
 import time
 from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from scrapy import Request
+from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 from scrapy.http.cookies import CookieJar
 
 from crawler.download_handler import too_large
-from crawler.login.session import Session
-from crawler.middlewares.politeness import LONGEST_RETRY_AFTER, Turnstile
-from crawler.middlewares.robotstxt import RobotsFiles
+from crawler.middlewares.politeness import LONGEST_RETRY_AFTER, HostThrottle, HostThrottles
 from crawler.request_errors import HostClosed, Refused
 from engine.crawl.admission import Admission
 from engine.crawl.scope import same_server
 from engine.model import Failed, Postponed, Reason, Site
 from engine.urls import host_of, origin_of
-
-if TYPE_CHECKING:
-    from crawler.job import Job
 
 TRIES = {Reason.TIMEOUT: 2, Reason.UNREACHABLE: 3, Reason.HTTP_ERROR: 3}
 TRIES_WHEN_ASKED_TO_WAIT = 8
@@ -48,11 +42,10 @@ class _Health:
 class Fetcher:
     """Middlewares find it in a request's meta, and keep the site's state on it."""
 
-    def __init__(self, job: Job, rules: Admission) -> None:
-        self.job, self.rules = job, rules
-        self.robots = RobotsFiles(self)
+    def __init__(self, crawler: Crawler, rules: Admission, throttles: HostThrottles) -> None:
+        self.crawler, self.rules, self._throttles = crawler, rules, throttles
+        self.site_meta: dict[str, Any] = {"fetcher": self}  # what the meta of each request begins with
         self.cookies: dict[str, CookieJar] = {}
-        self.session = Session(self) if rules.site.options.auth else None
         self._aliases: set[str] = set()  # the start page's host under the other names that it redirects to
         self._health: dict[str, _Health] = defaultdict(_Health)
 
@@ -60,8 +53,8 @@ class Fetcher:
     def site(self) -> Site:
         return self.rules.site
 
-    def turnstile(self, host: str) -> Turnstile:
-        return self.job.turnstiles.of(host, self.site.options)
+    def throttle(self, host: str) -> HostThrottle:
+        return self._throttles.of(host, self.site.options)
 
     def note_redirect(self, target: str) -> None:
         """In naming the start page's host, the operator also named its `www.` and its https port."""
@@ -74,16 +67,17 @@ class Fetcher:
         """One request, through the downloader middlewares. Raises Refused or HostClosed."""
         host = host_of(url)
         named = host in self._aliases or self.rules.scope.names(host)
-        meta = {"fetcher": self, "named_host": named, "download_slot": host, **meta}
+        meta = {**self.site_meta, "named_host": named, "download_slot": host, **meta}
         request = Request(url, method=method, headers=headers, body=body, meta=meta | {"verbatim_url": True})
+        assert self.crawler.engine is not None
         try:
-            return await self.job.download(request)
+            return await self.crawler.engine.download_async(request)
         except (Refused, HostClosed):
             raise
         except IgnoreRequest as error:
             # Scrapy's compression middleware has no other way to report a bomb.
             if "DOWNLOAD_MAXSIZE" in str(error):
-                raise Refused(too_large(self.job.crawler.settings.getint("DOWNLOAD_MAXSIZE"))) from None
+                raise Refused(too_large(self.crawler.settings.getint("DOWNLOAD_MAXSIZE"))) from None
             raise Refused(Failed(Reason.UNREACHABLE, "a downloader middleware ignored it")) from None
         except Exception as error:
             raise Refused(Failed(Reason.UNREACHABLE, f"its response is damaged ({type(error).__name__})")) from None
@@ -121,7 +115,7 @@ class Fetcher:
                 spent = tries >= TRIES_WHEN_ASKED_TO_WAIT or tries * (asked or 0) > LONGEST_RETRY_AFTER
                 if tries >= TRIES[Reason.HTTP_ERROR] if asked is None else spent and health.answered_at > began:
                     return response
-            self.job.crawler.stats.inc_value("retry/count")
+            self.crawler.stats.inc_value("retry/count")
             await asyncio.sleep(min(0.1 * tries, 1))
 
     async def _suspect(self, url: str, health: _Health, failure: Failed, patience: float = 0.0) -> None:

@@ -1,145 +1,158 @@
-"""The pages of one site on one host: from the frontier, through a visit, to the pipelines."""
-
-from __future__ import annotations
+"""The pages of one site on one host: takes them from the frontier, visits them, and hands the visits on."""
 
 import asyncio
 import logging
 import time
-from typing import TYPE_CHECKING
+from collections.abc import Awaitable, Callable
 
-from crawler.host_leases import HostTaken
-from crawler.item_delivery import deliver
+from scrapy.statscollectors import StatsCollector
+
+from crawler.host_leases import HostLeases, HostTaken
+from crawler.job_store import JobStore
 from crawler.request_errors import HostClosed
-from engine.errors import OrbweaveError
+from crawler.run_limits import RunLimits
+from crawler.site_roots import SiteRoots
+from crawler.visit_recorder import VisitRecorder
 from engine.model import Page, Postponed, Reason, Role, Visit
 from engine.store.crawl import frontier
-
-if TYPE_CHECKING:
-    from crawler.site_crawl import SiteCrawl
 
 logger = logging.getLogger(__name__)
 
 TAKEN_AT_ONCE = 256
-LEASE_PATIENCE = 30.0  # for a host other than the site's own: two jobs may each be waiting for the other's
+LEASE_TIMEOUT = 30.0  # for a host other than the site's own: two jobs may each be waiting for the other's
 # In a deep crawl, embedded media get this share of the time. The rest are left to later refreshes.
 MEDIA_SHARE = 0.1
 LEAST_MEDIA_SECONDS = 3.0
-_GRACE = 0.5  # when a host is given up, for the visits that have their answer already
+_GRACE_SECONDS = 0.5  # when a host is given up, for the visits that have their answer already
 
 
 class HostCrawl:
-    def __init__(self, crawl: SiteCrawl, host: str) -> None:
-        self._crawl, self._job, self._host = crawl, crawl.job, host
-        self._site_id = crawl.run.site.id
-        self._deepest = self._job.plan.options.order == "depth"
-        self.stirred = asyncio.Event()
-        self._unstored: dict[int, Role] = {}  # taken from the frontier, where they still stand
+    def __init__(
+        self,
+        host: str,
+        *,
+        roots: SiteRoots,
+        deliver: Callable[[Visit], Awaitable[None]],
+        store: JobStore,
+        leases: HostLeases,
+        recorder: VisitRecorder,
+        limits: RunLimits,
+        stats: StatsCollector,
+        depth_first: bool,
+    ) -> None:
+        """`deliver` returns once a visit has been through the pipelines, and is stored."""
+        self._host, self._site_id, self._roots, self._deliver = host, roots.run.site.id, roots, deliver
+        self._store, self._leases, self._recorder = store, leases, recorder
+        self._limits, self._stats, self._depth_first = limits, stats, depth_first
+        self._unstored: dict[int, Role] = {}  # pages under way, by id: they stay in the frontier until they are stored
         self._fetching: set[asyncio.Task[None]] = set()
-        self._room = asyncio.Event()
+        self._frontier_changed = asyncio.Event()
+        self._fetch_ended = asyncio.Event()
+        self._given_up: Postponed | None = None
+        self._site_started = 0.0
         self._media_deadline: float | None = None
 
-    async def crawl(self) -> None:
-        closed = self._crawl.closed
-        if self._host not in closed:
-            try:
-                async with self._job.leases.holding(self._host, LEASE_PATIENCE), asyncio.TaskGroup() as visits:
-                    await self._drain(visits)
-            except HostTaken as taken:
-                closed[self._host] = Postponed(Reason.UNREACHABLE, str(taken))
-        if self._host in closed:
-            await self._postpone(closed[self._host])
+    def wake(self) -> None:
+        """The frontier has new pages for this host."""
+        self._frontier_changed.set()
 
-    async def _drain(self, visits: asyncio.TaskGroup) -> None:
-        limits = self._job.limits
-        while self._is_open():
-            self.stirred.clear()
+    async def crawl(self, *, site_started: float) -> Postponed | None:
+        """Visit the host's pages until none is left or a limit is reached. Returns why, if the host was given up."""
+        self._site_started = site_started
+        try:
+            async with self._leases.holding(self._host, LEASE_TIMEOUT), asyncio.TaskGroup() as visits:
+                await self._start_visits(visits)
+        except HostTaken as taken:
+            return Postponed(Reason.UNREACHABLE, str(taken))
+        return self._given_up
+
+    async def postpone_rest(self, postponement: Postponed) -> None:
+        """Leave the host's pages that are still in the frontier to a later run."""
+        while waiting := await self._store.read(lambda db: frontier.take(db, self._site_id, self._host, 1000)):
+            now = time.time()
+            await self._recorder.record_now([Visit(page, postponement, now) for page in waiting])
+
+    async def _start_visits(self, visits: asyncio.TaskGroup) -> None:
+        while self._may_go_on():
+            self._frontier_changed.clear()
             batch = await self._take()
             if batch:
-                await self._crawl.announce(batch[0])
+                await self._roots.add_sitemaps_of_further_host(batch[0])
             for page in batch:
-                while len(self._fetching) >= self._window():
-                    self._room.clear()
-                    await self._room.wait()
-                await self._job.leases.confirm()
-                if not self._is_open():
+                while len(self._fetching) >= self._most_fetching():
+                    self._fetch_ended.clear()
+                    await self._fetch_ended.wait()
+                await self._store.confirm_leases()
+                if not self._may_go_on():
                     return
-                limits.pages += page.role is Role.PAGE
+                self._limits.pages += page.role is Role.PAGE
                 self._unstored[page.id] = page.role
                 self._fetching.add(task := visits.create_task(self._visit(page)))
-                self._job.fetching += 1
-                task.add_done_callback(self._fetched)
-            if not batch and not self._unstored:
+                self._recorder.fetching += 1
+                task.add_done_callback(self._end_fetch)
+            if not batch and not self._unstored and not self._frontier_changed.is_set():
                 return
             if not batch:
-                await self.stirred.wait()
+                await self._frontier_changed.wait()
 
-    def _is_open(self) -> bool:
-        return self._host not in self._crawl.closed and not self._job.limits.spent()
+    def _may_go_on(self) -> bool:
+        return not self._given_up and not self._limits.soft_limit_reached()
 
-    def _window(self) -> int:
-        """Visits under way: enough to keep the host's turns and the extraction workers busy."""
-        pace = self._crawl.fetcher.turnstile(self._host).pace
-        return pace.slots if pace.gap or pace.slots == 1 or self._job.plan.options.max_bytes else 4 * pace.slots
+    def _most_fetching(self) -> int:
+        """Enough visits at once to keep the host's request slots and the extraction workers busy."""
+        pace = self._roots.client.fetcher.throttle(self._host).pace
+        return pace.slots if pace.gap or pace.slots == 1 or self._limits.counts_bytes else 4 * pace.slots
 
     async def _take(self) -> list[Page]:
-        # Depth first, the next page is among the links of the last, so those must be stored before it is chosen.
-        count = (
-            self._crawl.fetcher.turnstile(self._host).pace.slots - len(self._unstored)
-            if self._deepest
-            else TAKEN_AT_ONCE
-        )
+        count, under_way = TAKEN_AT_ONCE, dict(self._unstored)
+        if self._depth_first:
+            # The next page is among the links of the last, so those must be stored before it is chosen.
+            count = self._roots.client.fetcher.throttle(self._host).pace.slots - len(under_way)
         if count <= 0:
             return []
-        batch = await self._job.leases.read(
-            lambda db: frontier.take(db, self._site_id, self._host, count, self._unstored, deepest=self._deepest)
+        batch = await self._store.read(
+            lambda db: frontier.take(db, self._site_id, self._host, count, under_way, deepest=self._depth_first)
         )
         if pages := [page for page in batch if page.role is not Role.EMBED]:
             return pages
-        return batch if all(role is Role.EMBED for role in self._unstored.values()) else []
+        # Embedded media come last, when no page under way can lead to further pages.
+        return batch if all(role is Role.EMBED for role in under_way.values()) else []
 
     async def _visit(self, page: Page) -> None:
         task = asyncio.current_task()
         assert task is not None
         try:
-            visit = await self._crawl.visit(page, self._deadline() if page.role is Role.EMBED else None)
+            visit = await self._roots.visit(page, self._deadline_for_media() if page.role is Role.EMBED else None)
         except HostClosed as closed:
             self._give_up(closed.postponement, task)
             return
-        self._fetched(task)
-        self._job.limits.bytes += visit.downloaded
-        item = await deliver(self._job.crawler, self._crawl.run.site, visit)
-        if not item.recorded and not self._job.ending:
-            raise OrbweaveError(f"A pipeline lost {page.url} before it was stored. Put your own after Orbweave's.")
+        self._end_fetch(task)
+        self._limits.bytes += visit.downloaded
+        await self._deliver(visit)
         del self._unstored[page.id]
-        self.stirred.set()
+        self._frontier_changed.set()
 
-    def _fetched(self, task: asyncio.Task[None]) -> None:
+    def _end_fetch(self, task: asyncio.Task[None]) -> None:
         if task in self._fetching:
             self._fetching.remove(task)
-            self._job.fetching -= 1
-            self._room.set()
+            self._recorder.fetching -= 1
+            self._fetch_ended.set()
 
-    def _deadline(self) -> float | None:
-        if self._crawl.run.deep and self._media_deadline is None:
+    def _deadline_for_media(self) -> float | None:
+        if self._roots.run.deep and self._media_deadline is None:
             now = time.monotonic()
-            self._media_deadline = now + max(LEAST_MEDIA_SECONDS, MEDIA_SHARE * (now - self._crawl.started))
+            self._media_deadline = now + max(LEAST_MEDIA_SECONDS, MEDIA_SHARE * (now - self._site_started))
         return self._media_deadline
 
     def _give_up(self, postponement: Postponed, own: asyncio.Task[None]) -> None:
-        if self._host not in self._crawl.closed:
+        if not self._given_up:
             logger.info("Giving up %s for this run: %s.", self._host, postponement.detail)
-            self._job.crawler.stats.inc_value(f"orbweave/hosts_given_up/{postponement.reason.value}")
-            self._crawl.closed[self._host] = postponement
+            self._stats.inc_value(f"orbweave/hosts_given_up/{postponement.reason.value}")
+            self._given_up = postponement
         for task in self._fetching - {own}:
-            asyncio.get_running_loop().call_later(_GRACE, self._abandon, task)
-        self.stirred.set()
+            asyncio.get_running_loop().call_later(_GRACE_SECONDS, self._cancel_if_fetching, task)
+        self._frontier_changed.set()
 
-    def _abandon(self, task: asyncio.Task[None]) -> None:
+    def _cancel_if_fetching(self, task: asyncio.Task[None]) -> None:
         if task in self._fetching:
             task.cancel()
-
-    async def _postpone(self, postponement: Postponed) -> None:
-        while waiting := await self._job.leases.read(lambda db: frontier.take(db, self._site_id, self._host, 1000)):
-            now = time.time()
-            await self._job.record([Visit(page, postponement, now) for page in waiting])
-            await asyncio.sleep(0)

@@ -6,13 +6,14 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
 
+from crawler.items import PageItem
+from engine.errors import OrbweaveError
 from engine.model import Fetched, Site, Visit
-from pipelines.items import PageItem
 
 logger = logging.getLogger(__name__)
 
 
-async def deliver(crawler: Crawler, site: Site, visit: Visit) -> PageItem:
+async def deliver(crawler: Crawler, site: Site, visit: Visit) -> None:
     """Returns once the pipelines are done with the item, which yielding it from the spider would not tell."""
     page = visit.page
     item = PageItem(visit.url or page.url, site.name, page.depth, visit.status, visit)
@@ -34,4 +35,5 @@ async def deliver(crawler: Crawler, site: Site, visit: Visit) -> PageItem:
         await send(signals.item_scraped, item=output, **about)
     if item.stored:
         crawler.stats.inc_value(f"orbweave/{item.stored.reason.value}")
-    return item
+    if not item.recorded:
+        raise OrbweaveError(f"A pipeline lost {page.url} before it was stored. Put your own after Orbweave's.")

@@ -18,14 +18,14 @@ _FROM_SCRAPYD = ("_job", "_version")
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class JobPlan:
     sites: list[Site]
     named: bool  # a deep crawl of one site, and not a refresh
     options: RunOptions
     depth_limit: int | None  # Scrapy's DEPTH_LIMIT, which stands in for the site's depth during this run
 
 
-def make_plan(store: Store, arguments: Mapping[str, Any], scrapy_settings: BaseSettings) -> Plan:
+def make_plan(store: Store, arguments: Mapping[str, Any], scrapy_settings: BaseSettings) -> JobPlan:
     """Check the arguments, and remember those that describe a site."""
     given = {key: value for key, value in arguments.items() if key not in _FROM_SCRAPYD}
     options = RunOptions.parse({key: given.pop(key) for key in RunOptions.model_fields if key in given})
@@ -38,13 +38,13 @@ def make_plan(store: Store, arguments: Mapping[str, Any], scrapy_settings: BaseS
             site = sites.register(db, _name_or_url(db, given))
         if depth_limit and "depth" in site.options.model_fields_set:
             depth_limit = min(depth_limit, site.options.depth)
-        return Plan([site], True, options, depth_limit)
+        return JobPlan([site], True, options, depth_limit)
     with store.read() as db:
         if options.recheck:
-            return Plan(list(filter(None, [sites.get(db, options.recheck)])), True, options, depth_limit)
+            return JobPlan(list(filter(None, [sites.get(db, options.recheck)])), True, options, depth_limit)
         due = set(frontier.due_sites(db, time.time()))
         chosen = [site for site in sites.every(db) if site.id in options.due or (site.id in due and not options.due)]
-    return Plan(chosen, False, options, depth_limit)
+    return JobPlan(chosen, False, options, depth_limit)
 
 
 def _name_or_url(db: Connection, given: dict[str, Any]) -> dict[str, Any]:

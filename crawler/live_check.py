@@ -5,15 +5,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 
-from crawler.fetcher import Fetcher
 from crawler.job import Job
-from crawler.job_arguments import Plan
-from crawler.page_visit import Visitor
+from crawler.job_arguments import JobPlan
 from crawler.request_errors import HostClosed
-from crawler.run_limits import Limits
 from engine.crawl.admission import Admission
 from engine.crawl.lifecycle import next_state
 from engine.model import Fetched, Page, Site, Visit
@@ -27,25 +23,24 @@ EXCERPT_LENGTH = 600
 class LiveJob(Job):
     findings: dict[str, Any] = {}
 
-    def make_plan(self, arguments: Mapping[str, Any], scrapy_settings: BaseSettings) -> Plan:
+    def _make_plan(self, arguments: Mapping[str, Any], scrapy_settings: BaseSettings) -> JobPlan:
         self._url = parse_url(arguments["url"])
         with self.store.read() as db:
             site, _ = owner(db, self._url)
         if site is None or Admission(site).scope.is_open_web(host_of(self._url)):
             # By typing the URL, the operator names its host.
             site = Site(0, "", SiteOptions(url=self._url))
-        return Plan([site], True, RunOptions(), None)
+        return JobPlan([site], True, RunOptions(), None)
 
-    async def run(self, crawler: Crawler) -> None:
-        self.crawler, site = crawler, self.plan.sites[0]
-        self.limits = Limits(self.plan.options, self.settings)  # a rendered page's requests are counted there
+    async def run(self) -> None:
+        site = self.plan.sites[0]
         page = Page(0, site.id, url_key(self._url), self._url, host_of(self._url))
         try:
-            visit = await Visitor(Fetcher(self, Admission(site))).visit(page)
+            visit = await self._visitor(Admission(site)).visit(page)
         except HostClosed as closed:
             visit = Visit(page, closed.postponement, time.time())
         finally:
-            await self.end_runs()
+            await self.close()
         after = next_state(replace(page), visit, site.options)
         answer = worded(self._url, site, after.reason, after.detail)
         message = answer.message.replace("It is in the results", "It can be indexed")

@@ -10,12 +10,13 @@ from urllib.parse import urlsplit
 from scrapy.http import Response
 
 from crawler.download_handler import too_large
-from crawler.fetcher import Fetcher
-from crawler.rendering.renderer import wants_browser
+from crawler.rendering.renderer import Renderer, wants_browser
 from crawler.request_errors import Refused
 from crawler.response_headers import REDIRECTS, full_size, kept_headers, location
+from crawler.site_client import SiteClient
 from engine.document import Kind, Resource
 from engine.extract.extraction import guess, unread
+from engine.extract.pool import ExtractionPool
 from engine.model import Excluded, Failed, Fetched, Outcome, Page, Postponed, Reason, Redirected, Role, Unchanged, Visit
 from engine.urls import fingerprint, host_of, resolve, url_key
 
@@ -25,13 +26,13 @@ _GONE = (404, 410)
 _LISTING = re.compile(rb"<(\w+:)?(urlset|sitemapindex|rss|feed)\b|^\x1f\x8b")  # one that is merely empty
 
 
-class Visitor:
-    def __init__(self, fetcher: Fetcher) -> None:
-        self._fetcher = fetcher
+class PageVisitor:
+    def __init__(self, client: SiteClient, pool: ExtractionPool, renderer: Renderer) -> None:
+        self.client, self._fetcher, self._pool, self._renderer = client, client.fetcher, pool, renderer
 
     async def visit(self, page: Page, deadline: float | None = None) -> Visit:
         """Raises HostClosed where the trouble is not this page's. Past `deadline`, the page is left for later."""
-        if session := self._fetcher.session:
+        if session := self.client.session:
             return await session.attend(page, lambda: self._visit(page, deadline))
         return await self._visit(page, deadline)
 
@@ -51,7 +52,7 @@ class Visitor:
         return visit
 
     async def _fetch_before(self, page: Page, deadline: float) -> Response | None:
-        await self._fetcher.robots.check(page.url)
+        await self.client.robots.check(page.url)
         if deadline > time.monotonic():
             with suppress(TimeoutError):
                 async with asyncio.timeout(deadline - time.monotonic()):
@@ -89,7 +90,7 @@ class Visitor:
             return target
         if host_of(target) != page.host or self._fetcher.rules.scope.refusal(target, Role.EMBED):
             return None
-        if self._fetcher.session and self._fetcher.session.leads_to_sign_in(target):
+        if self.client.session and self.client.session.leads_to_sign_in(target):
             return None
         # A query may carry the way back, in any encoding.
         may_return = detoured or urlsplit(target).query or b"Set-Cookie" in response.headers
@@ -118,7 +119,7 @@ class Visitor:
         if "partial" in response.flags:
             kind, _ = guess(response.url, headers.get("content-type"))
             if kind is Kind.DOCUMENT:
-                limit = too_large(self._fetcher.job.crawler.settings.getint("DOWNLOAD_MAXSIZE"))
+                limit = too_large(self._fetcher.crawler.settings.getint("DOWNLOAD_MAXSIZE"))
                 return Fetched(resource, unread(resource, limit.detail or ""), caveat=Reason.TOO_LARGE)
             if kind in (Kind.AUDIO, Kind.VIDEO) and response.headers.get("Accept-Ranges") == b"bytes":
                 resource.tail = await self._tail(response.url)
@@ -127,7 +128,7 @@ class Visitor:
         if body_hash == page.body_hash:
             validated = "x-robots-tag" not in headers
             return Unchanged(headers.get("etag"), headers.get("last-modified")) if validated else Unchanged()
-        fetched = Fetched(resource, await self._fetcher.job.pool.extract(resource), body_hash)
+        fetched = Fetched(resource, await self._pool.extract(resource), body_hash)
         if (
             resource.sitemap
             and page.body_hash
@@ -136,7 +137,7 @@ class Visitor:
         ):
             return Failed(Reason.HTTP_ERROR, "it answers 200, but with no sitemap or feed")
         if wants_browser(page, fetched, options):
-            return await self._fetcher.job.renderer.render(self._fetcher, page, response, fetched)
+            return await self._renderer.render(self.client, page, response, fetched)
         return fetched
 
     async def _tail(self, url: str) -> bytes:

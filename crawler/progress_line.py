@@ -64,8 +64,8 @@ class Progress:
     def _line(self) -> str:
         job, seconds = self._job, time.monotonic() - self._started
         with job.store.read() as db:
-            done = runs.of_job(db, job.leases.job_id)
-            waiting = sum(frontier.size(db, site_id) for site_id in list(job.crawls))
+            done = runs.of_job(db, job.id)
+            waiting = sum(frontier.size(db, site_id) for site_id in job.recorder.site_ids)
         visited, errors = sum(run.visited for run in done), sum(run.errors for run in done)
-        doing = "indexing" if job.indexing else f"{waiting:,} waiting, {visited / max(seconds, 1):,.0f} a second"
+        doing = "indexing" if job.index.finishing else f"{waiting:,} waiting, {visited / max(seconds, 1):,.0f} a second"
         return f"{visited:,} visited, {errors:,} failed, {doing} ({seconds:,.0f} s)"

@@ -1,10 +1,12 @@
 """Where a site's start URL really leads. The site's scope follows it there."""
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from crawler.fetcher import Fetcher
-from crawler.page_visit import Visitor
+from crawler.job_store import JobStore
+from crawler.page_visit import PageVisitor
 from crawler.request_errors import HostClosed, Refused
 from engine.crawl.admission import MAX_REDIRECTS
 from engine.crawl.scope import Scope, same_server
@@ -21,11 +23,11 @@ class Landing(NamedTuple):
     problem: str | None = None
 
 
-async def land(fetcher: Fetcher, first: Visit) -> Landing:
-    """The verdict on a visit to the start page."""
-    start = fetcher.site.options.url
+async def find_landing(visitor: PageVisitor, store: JobStore, first: Visit) -> Landing:
+    """Follow the redirects from a visit to the start page, and say where they end or why they fail."""
+    start = visitor.client.fetcher.site.options.url
     try:
-        last = await _follow(fetcher, first)
+        last = await _follow(visitor, store, first)
     except HostClosed as closed:
         last = replace(first, outcome=closed.postponement)
     match last.outcome:
@@ -60,18 +62,19 @@ async def _answers(fetcher: Fetcher, url: str) -> bool:
     return True
 
 
-async def _follow(fetcher: Fetcher, first: Visit) -> Visit:
+async def _follow(visitor: PageVisitor, store: JobStore, first: Visit) -> Visit:
     """The visit that ends the chain of redirects from the start page's, or the last that may be followed."""
+    fetcher = visitor.client.fetcher
     visit, site = first, fetcher.site
     for _ in range(MAX_REDIRECTS):
         target = _onward(visit)
         if target is None or not _may_follow(site, visit, target):
             break
         key = url_key(target)
-        with fetcher.job.store.read() as db:
-            page = pages.by_keys(db, site.id, [key]).get(key) or Page(0, site.id, key, target, host_of(target))
+        known = await store.read(partial(pages.by_keys, site_id=site.id, keys=[key]))
+        page = known.get(key) or Page(0, site.id, key, target, host_of(target))
         fetcher.note_redirect(target)
-        visit = await Visitor(fetcher).visit(replace(page, url=target))
+        visit = await visitor.visit(replace(page, url=target))
     return visit
 
 

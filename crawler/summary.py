@@ -14,10 +14,10 @@ SITES_IN_FULL = 10
 
 
 def summarise(job: Job) -> list[str]:
-    lines = list(job.notes)
+    lines = list(job.status.notes)
     with suppress(Unavailable), job.store.read() as db:
         known = {site.id: site for site in sites.every(db)}
-        done = [run for run in runs.of_job(db, job.leases.job_id) if run.site_id in known]
+        done = [run for run in runs.of_job(db, job.id) if run.site_id in known]
         if not job.plan.sites:
             return ["Nothing is due." if known else "There are no sites yet. Crawl one with: orbweave crawl URL"]
         held = held_visits.count_blocked(db)
@@ -34,7 +34,7 @@ def summarise(job: Job) -> list[str]:
             lines.append(f"{len(done):,} sites: {counted(total, 'page')} in the results, {visited:,} visited")
             lines += filter(None, [describe_reasons(all_reasons)])
         lines += describe_backlogs(job.store)
-        if job.ending not in (None, "failed"):
+        if job.status.ending not in (None, "failed"):
             lines.append("The crawl is unfinished. The same command goes on from here.")
         elif set(all_reasons) - {Reason.INDEXED}:
             lines.append("For any one URL: orbweave why URL")

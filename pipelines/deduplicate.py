@@ -2,9 +2,9 @@
 
 from itemadapter import ItemAdapter
 
+from crawler.items import PageItem
 from engine.crawl.identity import links_by_identity, text_fingerprint
 from engine.model import Fetched, Visit
-from pipelines.items import PageItem
 
 
 class DeduplicatePipeline:

@@ -6,9 +6,9 @@ from itemadapter import ItemAdapter
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem, NotConfigured
 
+from crawler.items import PageItem
 from engine.store.crawl import snapshots
 from engine.store.database import Store
-from pipelines.items import PageItem
 
 
 class ExportPipeline:

@@ -1,9 +1,9 @@
 """Scrapy settings. Orbweave's own, named ORBWEAVE_*, are described in docs/options.md."""
 
-from pipelines.items import EXPORTED_FIELDS
+from crawler.items import EXPORTED_FIELDS
 
 BOT_NAME = "orbweave"
-SPIDER_MODULES = ["spiders.site"]
+SPIDER_MODULES = ["spiders"]
 COMMANDS_MODULE = "crawler.commands"
 ADDONS = {"crawler.json_logs.JsonLogs": 0}
 

@@ -32,11 +32,12 @@ class SiteSpider(Spider):
         contact = f" (+{job.settings.contact})" if job.settings.contact else ""
         crawler.settings.set("USER_AGENT", f"Orbweave/{__version__}{contact}", "spider")
         crawler.settings.set("DOWNLOAD_MAXSIZE", job.settings.max_response_bytes, "spider")
+        job.attach(crawler)
         return super().from_crawler(crawler, job)
 
     async def start(self) -> AsyncIterator[Any]:
-        await self.job.run(self.crawler)
-        if self.job.ending:
-            raise CloseSpider(self.job.ending)
+        await self.job.run()
+        if self.job.status.ending:
+            raise CloseSpider(self.job.status.ending)
         return
         yield

@@ -10,7 +10,6 @@ from crawler.job import Job
 from crawler.process_tuning import prepare_process
 from crawler.summary import summarise
 from engine.errors import BadInput, OrbweaveError, printable
-from spiders.site import SiteSpider
 
 logger = logging.getLogger("orbweave")
 
@@ -19,7 +18,7 @@ _COMPONENT_LISTS = ("scrapy.addons", "scrapy.crawler", "scrapy.middleware")  # f
 
 class Command(crawl.Command):
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        if args != [SiteSpider.name]:
+        if args != ["site"]:
             return super().run(args, opts)
         assert self.settings is not None
         prepare_process()
@@ -35,8 +34,8 @@ class Command(crawl.Command):
             for name in _COMPONENT_LISTS:
                 logging.getLogger(name).setLevel(logging.WARNING)
         super().run(args, opts)
-        self.exitcode = self.exitcode or int(bool(job.problems))
-        return self._tell(summarise(job), job.problems)
+        self.exitcode = self.exitcode or int(bool(job.status.problems))
+        return self._tell(summarise(job), job.status.problems)
 
     def _tell(self, summary: list[str], problems: list[str]) -> None:
         """`orbweave crawl` prints what `scrapy crawl` logs. A failure reaches the terminal even with the log off."""

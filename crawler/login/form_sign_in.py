@@ -1,26 +1,23 @@
 """One sign-in through a form. The password is sent once, and to one origin."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import unquote
 
 from scrapy.http import Response
 from scrapy.http.cookies import CookieJar
 
+from crawler.fetcher import Fetcher
 from crawler.login.form import Form, asks_for_code, asks_for_new_password, find_form
 from crawler.login.signed_out import SignInPage, is_sign_in_page, is_titled_sign_in, leads_to_sign_in
 from crawler.request_errors import Refused
 from crawler.response_headers import REDIRECTS, kept_headers, location
 from engine.crawl.credentials import may_share_credentials
 from engine.document import Document, Resource
+from engine.extract.pool import ExtractionPool
 from engine.model import Reason
 from engine.urls import host_of, origin_of
-
-if TYPE_CHECKING:
-    from crawler.fetcher import Fetcher
 
 MAX_REDIRECTS = 10
 _REFUSAL = re.compile(r"wrong|invalid|incorrect|failed|denied|bad |错误|失败|錯誤|失敗", re.IGNORECASE)
@@ -33,9 +30,9 @@ class SignInFailed(Exception):
     """Says why, as the end of a sentence, and holds no secret."""
 
 
-class SigningIn:
-    def __init__(self, fetcher: Fetcher) -> None:
-        self._fetcher, self._options = fetcher, fetcher.site.options
+class FormSignIn:
+    def __init__(self, fetcher: Fetcher, pool: ExtractionPool) -> None:
+        self._fetcher, self._options, self._pool = fetcher, fetcher.site.options, pool
         self._entrance = self._options.login_url or self._options.url
         # Its own, so that a late answer to the old session can't replace the cookie that the CSRF token goes with.
         self.jars: dict[str, CookieJar] = {}
@@ -139,7 +136,7 @@ class SigningIn:
 
     async def _read(self, response: Response) -> tuple[Resource, Document]:
         resource = Resource(response.url, response.body, kept_headers(response))
-        return resource, await self._fetcher.job.pool.extract(resource)
+        return resource, await self._pool.extract(resource)
 
     def _meta(self, url: str) -> dict[str, Any]:
         """robots.txt often keeps crawlers off the sign-in page, but the operator has sent this one there."""

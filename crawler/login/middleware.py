@@ -23,19 +23,19 @@ class LoginMiddleware:
     """
 
     async def process_request(self, request: Request) -> None:
-        fetcher, url = request.meta["fetcher"], request.url
-        if not fetcher.session or request.meta.get("signing_in"):
+        fetcher, session, url = request.meta["fetcher"], request.meta["session"], request.url
+        if not session or request.meta.get("signing_in"):
             return
         start = fetcher.site.options.url
         # Redirects and scripts ask for URLs that were never links. An app's own code may be named logout.js.
         if signs_out(url) and not urlsplit(url).path.endswith((".js", ".css")) and url_key(url) != url_key(start):
             raise Refused(Excluded(Reason.SIGN_OUT))
-        await fetcher.session.ready()
-        if fetcher.session.authorization and may_share_credentials(start, url) and not request.meta.get("anonymous"):
-            request.headers.setdefault("Authorization", fetcher.session.authorization)
+        await session.ready()
+        if session.authorization and may_share_credentials(start, url) and not request.meta.get("anonymous"):
+            request.headers.setdefault("Authorization", session.authorization)
 
     def process_response(self, request: Request, response: Response) -> Response:
-        session = request.meta["fetcher"].session
+        session = request.meta["session"]
         if not session or request.meta.get("signing_in"):
             return response
         if request.meta.get("dont_obey_robotstxt") and response.status in (302, 303, 307):

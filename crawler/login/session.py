@@ -1,19 +1,19 @@
 """One site's standing with its server: signed in at its first request, and again when the session lapses."""
 
-from __future__ import annotations
-
 import asyncio
 import shlex
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any
 
 from scrapy.http.cookies import CookieJar
 
-from crawler.login.form_sign_in import SignInFailed, SigningIn
+from crawler.fetcher import Fetcher
+from crawler.login.form_sign_in import FormSignIn, SignInFailed
 from crawler.login.secret import authorization_of, secret_of
-from crawler.login.session_probe import Witnesses
+from crawler.login.session_probe import SessionProbe
 from crawler.login.signed_out import (
     Sign,
     SignInPage,
@@ -26,20 +26,18 @@ from crawler.login.signed_out import (
 from crawler.middlewares.cookies import from_browser
 from crawler.request_errors import HostClosed
 from engine.crawl.lifecycle import has_content
+from engine.extract.pool import ExtractionPool
 from engine.model import Excluded, Failed, Fetched, Page, Postponed, Reason, Role, Unchanged, Visit
 from engine.operate import saved_sessions
 from engine.urls import host_of
 
-if TYPE_CHECKING:
-    from crawler.fetcher import Fetcher
-
 Attempt = Callable[[], Awaitable[Visit]]
 
 
-class Session:
-    def __init__(self, fetcher: Fetcher) -> None:
-        self._fetcher, self._options = fetcher, fetcher.site.options
-        self.witnesses = Witnesses(fetcher)
+class LoginSession:
+    def __init__(self, fetcher: Fetcher, pool: ExtractionPool, home: Path) -> None:
+        self._fetcher, self._options, self._pool, self._home = fetcher, fetcher.site.options, pool, home
+        self.probe = SessionProbe(fetcher, pool)
         self.authorization: str | None = None
         self.storage: list[Any] = []  # what the site's scripts had stored in the browser of `orbweave login`
         self.script_signs: dict[int, Sign] = {}  # what the scripts of a page have just met, by its key
@@ -92,7 +90,7 @@ class Session:
         async with self._reading:
             if self._read_number != self._number:
                 self._read_number = self._number
-                await self.witnesses.read_start(self._form)
+                await self.probe.read_start(self._form)
 
     async def _try(self, attempt: Attempt) -> tuple[Visit, Sign]:
         visit = await attempt()
@@ -101,12 +99,12 @@ class Session:
             sign = Sign.POSSIBLE  # a form is not how such a site asks for its credentials
         sign = max(sign, self.script_signs.pop(page.key, Sign.NONE))
         document = visit.outcome.document if isinstance(visit.outcome, Fetched) else None
-        if document and self.witnesses.offers_tell and offers_sign_in(document, self._form):
+        if document and self.probe.offers_tell and offers_sign_in(document, self._form):
             sign = max(sign, Sign.POSSIBLE)  # it may be what strangers are shown of the page
         if not sign and isinstance(visit.outcome, Fetched | Unchanged):
             self._used = True
             if page.role is Role.PAGE:
-                self.witnesses.add_page(visit.url or page.url, document, self._form)
+                self.probe.add_page(visit.url or page.url, document, self._form)
         return visit, sign
 
     async def _inquire(self, visit: Visit, sign: Sign, attempt: Attempt) -> Visit:
@@ -115,7 +113,7 @@ class Session:
         is_entrance = not page.root and not page.searchable and self.leads_to_sign_in(page.url)
         while sign:
             telling = sign > Sign.POSSIBLE and not is_entrance
-            good = await self.witnesses.signed_in(visit.at, self._form, thorough=telling)
+            good = await self.probe.signed_in(visit.at, self._form, thorough=telling)
             just_signed_in = by_form and (renewed or not self._used or self._renewed_in_vain)
             if good or (good is None and (just_signed_in or not telling)):
                 self._renewed_in_vain |= renewed
@@ -143,7 +141,7 @@ class Session:
     async def _sign_in(self) -> None:
         fetcher, options = self._fetcher, self._options
         if options.auth == "browser":
-            state = saved_sessions.load(fetcher.job.settings.home, fetcher.site)
+            state = saved_sessions.load(self._home, fetcher.site)
             if state is None:
                 raise SignInFailed(f"no session is saved for it. {self._login_advice}")
             jar = fetcher.cookies[host_of(options.url)] = CookieJar()
@@ -151,10 +149,10 @@ class Session:
                 jar.set_cookie(from_browser(cookie))
             self.storage = state["origins"]
         elif options.auth == "form":
-            signing_in = SigningIn(fetcher)
+            signing_in = FormSignIn(fetcher, self._pool)
             self._form = await signing_in.carry_out(secret_of(options))
             fetcher.cookies = signing_in.jars
-            fetcher.job.crawler.stats.inc_value("login/sign_ins")
+            fetcher.crawler.stats.inc_value("login/sign_ins")
         else:
             self.authorization = authorization_of(options)
 

@@ -1,14 +1,13 @@
 """Tells a lapsed session from a page that is closed to this user, by asking again for pages that have opened."""
 
-from __future__ import annotations
-
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from scrapy.http import Response
 
+from crawler.fetcher import Fetcher
 from crawler.login.signed_out import (
     SignInPage,
     demands_sign_in,
@@ -20,10 +19,8 @@ from crawler.login.signed_out import (
 from crawler.request_errors import Refused
 from crawler.response_headers import REDIRECTS, kept_headers, location
 from engine.document import Document, Resource
+from engine.extract.pool import ExtractionPool
 from engine.urls import host_of, url_key
-
-if TYPE_CHECKING:
-    from crawler.fetcher import Fetcher
 
 REMEMBERED = 5
 MOST_IDLE_TRIALS = 10  # of pages that turn out to be public; after that, only a telling sign is worth more
@@ -39,11 +36,11 @@ class _Witness:
     for_members: bool = False  # it was a web page that offered no sign-in
 
 
-class Witnesses:
+class SessionProbe:
     """A page is a witness once it has opened with the session and stayed shut without it."""
 
-    def __init__(self, fetcher: Fetcher) -> None:
-        self._fetcher = fetcher
+    def __init__(self, fetcher: Fetcher, pool: ExtractionPool) -> None:
+        self._fetcher, self._pool = fetcher, pool
         self._opened: dict[str, _Witness] = {}  # the latest
         self._public: set[str] = set()
         self._proven: _Witness | None = None
@@ -147,4 +144,4 @@ class Witnesses:
         return True
 
     async def _read(self, response: Response) -> Document:
-        return await self._fetcher.job.pool.extract(Resource(response.url, response.body, kept_headers(response)))
+        return await self._pool.extract(Resource(response.url, response.body, kept_headers(response)))

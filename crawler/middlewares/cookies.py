@@ -24,7 +24,9 @@ class CookiesMiddleware:
         # Kept with the request, so that a late answer to an old session can't reach the jars of a new one.
         jar = request.meta.setdefault("jars", fetcher.cookies).get(host)
         start = fetcher.site.options.url
-        downgraded = fetcher.session and host == host_of(start) and not may_share_credentials(start, request.url)
+        downgraded = (
+            request.meta["session"] and host == host_of(start) and not may_share_credentials(start, request.url)
+        )
         if jar and not downgraded:
             jar.add_cookie_header(request)
 

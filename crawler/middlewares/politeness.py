@@ -19,7 +19,7 @@ LONGEST_RETRY_AFTER = 120.0  # a host that asks for more is left until a later r
 OVERLOADED = (429, 503)
 
 
-class Turnstile:
+class HostThrottle:
     """One host's turns, shared by all the sites of a job."""
 
     def __init__(self, pace: Pace) -> None:
@@ -66,14 +66,14 @@ class Turnstile:
         self._entered = now
 
 
-class Turnstiles(dict[str, Turnstile]):
+class HostThrottles(dict[str, HostThrottle]):
     def __init__(self, *, polite_loopback: bool) -> None:
         self._polite_loopback = polite_loopback
 
-    def of(self, host: str, options: SiteOptions) -> Turnstile:
+    def of(self, host: str, options: SiteOptions) -> HostThrottle:
         """Where sites share a host, the most careful of their options hold."""
         if host not in self:
-            self[host] = Turnstile(Pace(gentle=self._polite_loopback or not is_loopback(host)))
+            self[host] = HostThrottle(Pace(gentle=self._polite_loopback or not is_loopback(host)))
         pace = self[host].pace
         if options.delay is not None:
             pace.delay = max(pace.delay or 0, options.delay)
@@ -91,30 +91,30 @@ class PacingMiddleware:
         return cls(crawler)
 
     async def process_request(self, request: Request) -> None:
-        turnstile: Turnstile = request.meta["fetcher"].turnstile(host_of(request.url))
-        await turnstile.enter(urgent=request.meta.get("urgent", False))
-        request.meta["turnstile"] = turnstile
+        throttle: HostThrottle = request.meta["fetcher"].throttle(host_of(request.url))
+        await throttle.enter(urgent=request.meta.get("urgent", False))
+        request.meta["throttle"] = throttle
         # The middlewares of one request run in one task, which ends however the request does.
         task = asyncio.current_task()
         assert task is not None
-        task.add_done_callback(turnstile.leave)
+        task.add_done_callback(throttle.leave)
 
     def process_response(self, request: Request, response: Response) -> Response:
-        if not (turnstile := request.meta.get("turnstile")):
+        if not (throttle := request.meta.get("throttle")):
             return response
         if response.status < 500 and response.status not in OVERLOADED:
-            turnstile.pace.answered(request.meta.get("download_latency", 0.0))
+            throttle.pace.answered(request.meta.get("download_latency", 0.0))
             return response
         header = (response.headers.get("Retry-After") or b"").decode("latin-1")
         asked = retry_after(header, time.time()) if response.status in OVERLOADED else None
         if asked is not None or response.status == 429:
             request.meta["retry_after"] = 1.0 if asked is None else asked
-            turnstile.pause(request.meta["retry_after"])
+            throttle.pause(request.meta["retry_after"])
             self._stats.inc_value("pacing/retry_after")
-        turnstile.pace.failed(overloaded="retry_after" in request.meta)
+        throttle.pace.failed(overloaded="retry_after" in request.meta)
         return response
 
     def process_exception(self, request: Request, exception: Exception) -> None:
         failed = isinstance(exception, Refused) and isinstance(exception.outcome, Failed)
-        if failed and (turnstile := request.meta.get("turnstile")):
-            turnstile.pace.failed(overloaded=False)
+        if failed and (throttle := request.meta.get("throttle")):
+            throttle.pace.failed(overloaded=False)

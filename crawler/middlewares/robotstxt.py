@@ -1,14 +1,12 @@
 """Fetches each origin's robots.txt once, and refuses the requests that it forbids."""
 
-from __future__ import annotations
-
 import asyncio
 import logging
 import time
-from typing import TYPE_CHECKING
 
 from scrapy import Request
 
+from crawler.fetcher import Fetcher
 from crawler.request_errors import HostClosed, Refused
 from crawler.response_headers import location
 from engine.crawl.robots import MAX_BYTES, Robots, parse_robots
@@ -16,9 +14,6 @@ from engine.errors import printable
 from engine.model import Excluded, Postponed, Reason
 from engine.options import DAY
 from engine.urls import host_of, origin_of
-
-if TYPE_CHECKING:
-    from crawler.fetcher import Fetcher
 
 logger = logging.getLogger(__name__)
 
@@ -31,7 +26,7 @@ _ABOUT_THE_HOST = (Reason.DEAD_NAME, Reason.CERTIFICATE, Reason.PRIVATE_ADDRESS,
 class RobotsMiddleware:
     async def process_request(self, request: Request) -> None:
         if not request.meta.get("dont_obey_robotstxt"):
-            await request.meta["fetcher"].robots.check(request.url)
+            await request.meta["robots"].check(request.url)
 
 
 class RobotsFiles:
@@ -99,7 +94,7 @@ class RobotsFiles:
             await asyncio.sleep(0.2 * tries)
 
     def _adopt(self, origin: str, robots: Robots) -> Robots:
-        pace = self._fetcher.turnstile(host_of(origin)).pace
+        pace = self._fetcher.throttle(host_of(origin)).pace
         if robots.delay >= _NOTABLE_DELAY:
             logger.warning("%s/robots.txt asks for %g seconds between requests, so this is slow.", origin, robots.delay)
         pace.crawl_delay = max(pace.crawl_delay, robots.delay)

@@ -6,13 +6,20 @@ import asyncio
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from scrapy.crawler import Crawler
 from scrapy.http import Response
 
+from crawler.job_status import JobStatus
+from crawler.job_store import JobStore
 from crawler.rendering.asset_cache import Assets
 from crawler.rendering.request_routing import Relay
 from crawler.rendering.tab import RenderFailed, Tab
+from crawler.run_limits import RunLimits
+from crawler.site_client import SiteClient
+from engine.config import Settings
 from engine.document import Document, Kind
 from engine.errors import Unavailable, printable
+from engine.extract.pool import ExtractionPool
 from engine.model import Excluded, Failed, Fetched, Outcome, Page, Postponed, Reason, Redirected, Role, Unchanged
 from engine.operate.reason_texts import WORDS
 from engine.options import SiteOptions
@@ -20,8 +27,6 @@ from engine.store.crawl import snapshots
 from engine.urls import fingerprint, host_of, resolve, url_key
 
 if TYPE_CHECKING:
-    from crawler.fetcher import Fetcher
-    from crawler.job import Job
     from crawler.rendering.browser import Browser
 
 PAGES_AT_ONCE = 4
@@ -42,25 +47,34 @@ def wants_browser(page: Page, shell: Fetched, options: SiteOptions) -> bool:
 class Renderer:
     """Shared by a job's sites."""
 
-    def __init__(self, job: Job) -> None:
-        self._job = job
+    def __init__(
+        self,
+        crawler: Crawler,
+        settings: Settings,
+        pool: ExtractionPool,
+        store: JobStore,
+        limits: RunLimits,
+        status: JobStatus,
+    ) -> None:
+        self._crawler, self._settings, self._pool = crawler, settings, pool
+        self._store, self._limits, self._status = store, limits, status
         self._assets = Assets()
         self._browser: Browser | None = None
         self._missing: str | None = None  # why no browser starts
         self._room = asyncio.Semaphore(PAGES_AT_ONCE)
         self._starting, self._retrying = asyncio.Lock(), asyncio.Lock()
 
-    async def render(self, fetcher: Fetcher, page: Page, response: Response, shell: Fetched) -> Outcome:
+    async def render(self, client: SiteClient, page: Page, response: Response, shell: Fetched) -> Outcome:
         try:
             async with self._room:
-                tab = await self._show(fetcher, response)
-            return await self._outcome(fetcher, page, shell, tab)
+                tab = await self._show(client, response)
+            return await self._outcome(client, page, shell, tab)
         except Unavailable:
             if not self._missing:
                 raise
             return await self._do_without(page, shell, Reason.NEEDS_BROWSER, self._missing)
         except RenderFailed as failure:
-            self._job.crawler.stats.inc_value("rendering/failed")
+            self._crawler.stats.inc_value("rendering/failed")
             return await self._do_without(page, shell, Reason.RENDER_FAILED, printable(str(failure)))
 
     async def close(self) -> None:
@@ -68,19 +82,19 @@ class Renderer:
             await self._browser.quit()
             self._browser = None
 
-    async def _show(self, fetcher: Fetcher, response: Response) -> Tab:
+    async def _show(self, client: SiteClient, response: Response) -> Tab:
         """A crash takes every open page with it. Each gets one more try, apart from the others that it took."""
         from crawler.rendering.browser import Crashed
 
         try:
-            return await self._show_once(fetcher, response)
+            return await self._show_once(client, response)
         except Crashed:
             async with self._retrying:
-                return await self._show_once(fetcher, response)
+                return await self._show_once(client, response)
 
-    async def _show_once(self, fetcher: Fetcher, response: Response) -> Tab:
+    async def _show_once(self, client: SiteClient, response: Response) -> Tab:
         browser = await self._running()
-        tab = Tab(Relay(fetcher, self._assets, response), self._job.settings.max_response_bytes)
+        tab = Tab(Relay(client, self._assets, response, self._limits), self._settings.max_response_bytes)
         try:
             await browser.show(tab)
         except RenderFailed:
@@ -88,7 +102,7 @@ class Renderer:
                 raise
         if tab.relay.courier.closed:
             raise tab.relay.courier.closed
-        self._job.crawler.stats.inc_value("rendering/pages")
+        self._crawler.stats.inc_value("rendering/pages")
         return tab
 
     async def _running(self) -> Browser:
@@ -100,17 +114,17 @@ class Renderer:
             if self._browser and not self._browser.broken:
                 return self._browser
             await self.close()
-            self._browser = Browser(self._job.crawler)
+            self._browser = Browser(self._crawler)
             try:
-                await self._browser.open(self._job.settings)
+                await self._browser.open(self._settings)
             except Unavailable as error:
                 self._missing = str(error)
                 await self.close()
                 raise
             return self._browser
 
-    async def _outcome(self, fetcher: Fetcher, page: Page, shell: Fetched, tab: Tab) -> Outcome:
-        relay, session = tab.relay, fetcher.session
+    async def _outcome(self, client: SiteClient, page: Page, shell: Fetched, tab: Tab) -> Outcome:
+        relay, session = tab.relay, client.session
         if session and relay.courier.sign:
             session.script_signs[page.key] = relay.courier.sign
         onward, routed = relay.left_for, resolve("", tab.url)
@@ -126,7 +140,7 @@ class Renderer:
         body_hash = fingerprint(resource.body) ^ fingerprint(repr(("rendered", sorted(headers.items()))))
         if body_hash == page.body_hash:
             return Unchanged()
-        document = await self._job.pool.extract(resource)
+        document = await self._pool.extract(resource)
         await self._check_whole(page, document, relay)
         return Fetched(resource, replace(document, needs_browser=False), body_hash)
 
@@ -146,13 +160,13 @@ class Renderer:
         if await self._stored_text(page) in ("", shell.document.text):
             return Fetched(shell.resource, replace(shell.document, problem=cause), caveat=reason)
         note = f"Rendered pages keep their last text, since {cause}. {WORDS[reason].advice}"
-        if reason is Reason.NEEDS_BROWSER and note not in self._job.notes:
-            self._job.notes.append(note)
+        if reason is Reason.NEEDS_BROWSER:
+            self._status.add_note(note)
         # That we have no browser says nothing against the page.
         return Postponed(reason, cause) if reason is Reason.NEEDS_BROWSER else Failed(reason, cause)
 
     async def _stored_text(self, page: Page) -> str:
         if page.text_hash is None:
             return ""
-        stored = await self._job.leases.read(lambda db: snapshots.documents(db, [page.id]))
+        stored = await self._store.read(lambda db: snapshots.documents(db, [page.id]))
         return stored[page.id].text if stored else ""

@@ -13,13 +13,13 @@ from scrapy.http import Response
 from crawler.rendering.asset_cache import Assets
 from crawler.rendering.subrequests import DATA, Courier
 from crawler.request_errors import Refused
+from crawler.run_limits import RunLimits
+from crawler.site_client import SiteClient
 from engine.model import Excluded, Failed, Postponed, Reason
 from engine.urls import host_of, origin_of, resolve
 
 if TYPE_CHECKING:
     from playwright.async_api import Request, Route
-
-    from crawler.fetcher import Fetcher
 
 MOST_REQUESTS = 500
 MOST_REPEATS = 50  # of one path: more is polling
@@ -33,11 +33,11 @@ _NOT_RETURNED = ("content-length", "content-encoding", "transfer-encoding", "ref
 
 
 class Relay:
-    def __init__(self, fetcher: Fetcher, assets: Assets, shell: Response) -> None:
-        self._fetcher, self._assets, self._shell = fetcher, assets, shell
+    def __init__(self, client: SiteClient, assets: Assets, shell: Response, limits: RunLimits) -> None:
+        self._fetcher, self._session, self._assets, self._shell = client.fetcher, client.session, assets, shell
         self.url, self._host = shell.url, host_of(shell.url)
         self.left_for: str | None = None  # where a script navigates to
-        self.courier = Courier(fetcher, shell.url)
+        self.courier = Courier(client, shell.url, limits)
         self.troubles: dict[str, Excluded | Failed | Postponed] = {}  # by URL, without its query
         self.pending: dict[asyncio.Task[Any], str] = {}
         self.answered = 0
@@ -53,8 +53,8 @@ class Relay:
     @property
     def patience(self) -> float:
         hosts = {self._host, *map(host_of, self.pending.values())}
-        gap = max(self._fetcher.turnstile(host).pace.gap for host in hosts)
-        return self._fetcher.job.crawler.settings.getfloat("DOWNLOAD_TIMEOUT") + TURNS_TO_WAIT * gap
+        gap = max(self._fetcher.throttle(host).pace.gap for host in hosts)
+        return self._fetcher.crawler.settings.getfloat("DOWNLOAD_TIMEOUT") + TURNS_TO_WAIT * gap
 
     async def answer(self, route: Route, request: Request) -> None:
         from playwright.async_api import Error  # raised once the page has closed, or no longer wants its answer
@@ -128,7 +128,7 @@ class Relay:
             self.troubles[_path(url)] = refusal.outcome
             return None
         if response.status >= 400:
-            shut = self._fetcher.session and response.status in (401, 403)
+            shut = self._session and response.status in (401, 403)
             kind = Failed if shut or response.status >= 500 or response.status in (408, 429) else Excluded
             self.troubles[_path(url)] = kind(Reason.HTTP_ERROR, f"HTTP {response.status}")
         return response

@@ -11,14 +11,14 @@ from crawler.login.signed_out import Sign
 from crawler.middlewares.cookies import for_browser, from_header
 from crawler.request_errors import HostClosed, Refused
 from crawler.response_headers import REDIRECTS, location
+from crawler.run_limits import RunLimits
+from crawler.site_client import SiteClient
 from engine.crawl.credentials import may_share_credentials
 from engine.model import Excluded, Failed, Reason
 from engine.urls import host_of, origin_of
 
 if TYPE_CHECKING:
     from playwright.async_api import Request
-
-    from crawler.fetcher import Fetcher
 
 MAX_REDIRECTS = 10
 DATA = ("xhr", "fetch")  # Playwright's resource types
@@ -27,15 +27,16 @@ _NOT_SENT = ("host", "cookie", "user-agent", "accept-encoding", "content-length"
 
 
 class Courier:
-    def __init__(self, fetcher: Fetcher, url: str) -> None:
-        self._fetcher, self._url, self._host = fetcher, url, host_of(url)
+    def __init__(self, client: SiteClient, url: str, limits: RunLimits) -> None:
+        self._fetcher, self._session, self._limits = client.fetcher, client.session, limits
+        self._url, self._host = url, host_of(url)
         self.closed: HostClosed | None = None
         self.sign = Sign.NONE  # of a lapsed session, in what the page's own host answered a script
         self._strangers_jars: dict[str, CookieJar] = {}
 
     def storage_state(self) -> dict[str, Any]:
         """What scripts may read of the session. The cookies that requests carry are the crawler's."""
-        session, jar = self._fetcher.session, self._fetcher.cookies.get(self._host, ())
+        session, jar = self._session, self._fetcher.cookies.get(self._host, ())
         origins = session.storage if session else []
         return {
             "cookies": list(filter(None, (for_browser(cookie, self._url) for cookie in jar))),
@@ -72,7 +73,7 @@ class Courier:
             if host_of(url) == self._host:
                 self.closed = closed
             raise Refused(closed.postponement) from None
-        self._fetcher.job.limits.bytes += len(response.body)
+        self._limits.bytes += len(response.body)
         return response
 
     def _meta(self, url: str) -> dict[str, Any]:
@@ -84,7 +85,7 @@ class Courier:
         return {"scripted": True, "anonymous": True, "jars": self._strangers_jars, "named_host": named}
 
     def _tell_session(self, request: Request, response: Response, target: str | None, headers: dict[str, str]) -> None:
-        session = self._fetcher.session
+        session = self._session
         if not session or request.resource_type not in DATA or host_of(response.url) != self._host:
             return
         if response.status == 401 or (target and session.leads_to_sign_in(target)):
@@ -94,7 +95,7 @@ class Courier:
         elif response.status == 403:
             self.sign = max(self.sign, Sign.POSSIBLE)
         elif response.status == 200 and request.method == "GET":
-            session.witnesses.add_data(response.url, headers)
+            session.probe.add_data(response.url, headers)
 
     def _adopt_cookies(self, url: str, header: str) -> None:
         """Cookies that scripts have set join those that the server has."""
