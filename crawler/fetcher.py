@@ -13,7 +13,7 @@ from scrapy.http import Response
 from scrapy.http.cookies import CookieJar
 
 from crawler.download_handler import too_large
-from crawler.middlewares.politeness import LONGEST_RETRY_AFTER, HostThrottle, HostThrottles
+from crawler.host_throttles import LONGEST_RETRY_AFTER, HostThrottle, HostThrottles
 from crawler.request_errors import HostClosed, Refused
 from engine.crawl.admission import Admission
 from engine.crawl.scope import same_server

@@ -13,13 +13,13 @@ from scrapy.settings import BaseSettings
 from crawler.fetcher import Fetcher
 from crawler.host_crawl import HostCrawl
 from crawler.host_leases import HostLeases, HostTaken
+from crawler.host_throttles import HostThrottles
 from crawler.index_updater import IndexUpdater
 from crawler.item_delivery import deliver
 from crawler.job_arguments import JobPlan, make_plan
 from crawler.job_status import JobStatus
 from crawler.job_store import JobStore
 from crawler.login.session import LoginSession
-from crawler.middlewares.politeness import HostThrottles
 from crawler.middlewares.robotstxt import RobotsFiles
 from crawler.page_visit import PageVisitor
 from crawler.rendering.renderer import Renderer

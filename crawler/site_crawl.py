@@ -6,9 +6,9 @@ from collections.abc import Callable
 from functools import partial
 
 from crawler.host_crawl import HostCrawl
+from crawler.host_throttles import LONGEST_RETRY_AFTER
 from crawler.job_status import JobStatus
 from crawler.job_store import JobStore
-from crawler.middlewares.politeness import LONGEST_RETRY_AFTER
 from crawler.run_limits import RunLimits
 from crawler.site_roots import SiteRoots
 from crawler.visit_recorder import VisitRecorder
