@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from platformdirs import user_data_path
-from pydantic import BaseModel, ConfigDict, Field, FilePath, SecretStr, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, FilePath, HttpUrl, Secret, SecretStr, ValidationError
 
 from engine.errors import BadInput, invalid
 
@@ -58,6 +58,12 @@ class Settings(BaseModel):
 
     # Searching. How many first pages of results a process keeps; 0 keeps none.
     cache_size: int = Field(1000, ge=0)
+
+    # Search by meaning. The model is a name on the Hugging Face hub, a folder, a name that the server knows, or "off".
+    embedding_model: str = Field("ibm-granite/granite-embedding-107m-multilingual", min_length=1)
+    embedding_url: Secret[HttpUrl] | None = None
+    embedding_key: SecretStr | None = None
+    embedding_private: bool = False
 
     # The [ranking] table of orbweave.toml, which engine.index.ranking_profile checks.
     ranking: dict[str, Any] = {}

@@ -15,6 +15,8 @@ settings.load_profile("seeded")
 # Tests must never reach the developer's own installation or proxy.
 for name in [name for name in os.environ if name.startswith("ORBWEAVE_") or name.lower().endswith("_proxy")]:
     del os.environ[name]
+# Only the tests of search by meaning turn the model on.
+os.environ["ORBWEAVE_EMBEDDING_MODEL"] = "off"
 
 # Without cached byte code, each of the hundreds of processes that tests start would compile the project again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)

@@ -23,6 +23,7 @@ COMMANDS = (
     "report",
     "export",
     "reindex",
+    "embed",
     "backup",
     "schedule",
     "move",

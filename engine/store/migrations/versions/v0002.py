@@ -7,6 +7,7 @@ Id = sa.BigInteger().with_variant(sa.Integer, "sqlite")
 
 
 def upgrade() -> None:
+    _add_vectors()
     _add_damaged_snapshots()
     _discard_minhashes()
     _add_access_tables()
@@ -38,3 +39,29 @@ def _discard_minhashes() -> None:
     op.execute("DELETE FROM likenesses")
     op.execute("DELETE FROM bands")
     op.execute("UPDATE signals SET stage = 0")
+
+
+def _add_vectors() -> None:
+    op.create_table(
+        "cut_pages",
+        sa.Column(
+            "page_id", Id, sa.ForeignKey("signals.page_id", ondelete="CASCADE"), primary_key=True, autoincrement=False
+        ),
+        sa.Column("model", sa.BigInteger, nullable=False),
+        sa.Column("stamp", sa.BigInteger, nullable=False),
+        sa.Column("digest", sa.BigInteger, nullable=False),
+        sa.Column("version", sa.BigInteger, nullable=False, index=True),
+    )
+    op.create_table(
+        "passages",
+        sa.Column(
+            "page_id", Id, sa.ForeignKey("cut_pages.page_id", ondelete="CASCADE"), primary_key=True, autoincrement=False
+        ),
+        sa.Column("position", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("start", sa.Integer, nullable=False),
+        sa.Column("stop", sa.Integer, nullable=False),
+        sa.Column("text_hash", sa.BigInteger, nullable=False, index=True),
+        sa.Column("priority", sa.Integer),
+        sa.Column("vector", sa.LargeBinary),
+        sa.Index(None, "priority", "page_id", "position"),
+    )

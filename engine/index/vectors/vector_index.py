@@ -1,0 +1,140 @@
+"""The store's vectors in memory, searched by Faiss.
+
+The search compares the query with every vector, a byte for each dimension. So there is nothing to train or to save,
+no filter can make it miss a page, and any number of servers can each follow the store by themselves.
+"""
+
+import threading
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import faiss
+import numpy as np
+
+from engine.index.vectors.quantization import quantize, scale
+from engine.store.database import Connection
+from engine.store.indexing import vectors
+
+SHARD_SIZE = 65_536  # vectors; a change to a page copies the shard that holds it
+
+_PASSAGE = np.dtype([("page_id", np.int64), ("site_id", np.int64), ("start", np.int32), ("stop", np.int32)])
+
+
+class Nearness(NamedTuple):
+    """The cosines between a query and one page."""
+
+    best: float  # of its nearest passage
+    first: float  # of its first passage
+    whole: float  # of the mean of its passages
+    span: tuple[int, int]  # of the nearest passage, in the page's text
+
+
+class _Shard:
+    """Never changed once it is made, so searches need no lock. A page's passages stand together, in their order."""
+
+    def __init__(self, passages: np.ndarray, codes: np.ndarray) -> None:
+        self.passages = passages
+        kind = faiss.ScalarQuantizer.QT_8bit_direct_signed
+        self.index = faiss.IndexScalarQuantizer(codes.shape[1], kind, faiss.METRIC_INNER_PRODUCT)
+        self.index.add_sa_codes(codes)
+        # A view of Faiss's own copy, where each byte is the component plus 128.
+        self.codes = faiss.rev_swig_ptr(self.index.codes.data(), codes.size).reshape(codes.shape)
+
+    def where(self, column: str, values: np.ndarray) -> np.ndarray:
+        return np.isin(self.passages[column], values)
+
+
+class VectorIndex:
+    def __init__(self, model: int, dimensions: int) -> None:
+        self._model, self.dimensions = model, dimensions
+        self._shards: list[_Shard] = []
+        self._version = 0
+        self._lock = threading.Lock()
+
+    def follow(self, db: Connection) -> None:
+        """Take in what has changed in the store."""
+        with self._lock:
+            if (version := vectors.version(db)) == self._version:
+                return
+            # A lower version means that the store was restored from a backup.
+            shards, since = (self._shards, self._version) if version > self._version else ([], 0)
+            changed = vectors.changed_pages(db, since)
+            self._shards = self._extended(_without(shards, changed), vectors.read_vectors(db, self._model, changed))
+            self._version = version
+
+    def forget(self, page_ids: Collection[int], db: Connection) -> None:
+        """Drop those of these pages that the store no longer has passages of."""
+        with self._lock:
+            self._shards = _without(self._shards, set(page_ids) - vectors.current_pages(db, page_ids).keys())
+
+    def nearest(self, query: np.ndarray, limit: int, **among: Collection[int]) -> list[tuple[int, int, float]]:
+        """The page id, start and cosine of the nearest passages. `site_id=` or `page_id=` says which may be found."""
+        asked = quantize(query).astype(np.float32)[None]
+        allowed = {column: np.fromiter(values, np.int64) for column, values in among.items()}
+        passages, products = [np.empty(0, _PASSAGE)], [np.empty(0)]
+        for shard in self._shards:
+            mask = np.ones(len(shard.passages), bool)
+            for column, values in allowed.items():
+                mask &= shard.where(column, values)
+            if count := int(mask.sum()):
+                bitmap = np.packbits(mask, bitorder="little")
+                selector = faiss.IDSelectorBitmap(len(bitmap), faiss.swig_ptr(bitmap))
+                options = faiss.SearchParameters()
+                if count < len(mask):
+                    options.sel = selector
+                [found], [rows] = shard.index.search(asked, min(limit, count), params=options)
+                passages.append(shard.passages[rows])
+                products.append(found)
+        cosines = np.concatenate(products) / scale(self.dimensions) ** 2
+        order = np.argsort(-cosines, kind="stable")[:limit]
+        best = np.concatenate(passages)[order]
+        return list(zip(best["page_id"].tolist(), best["start"].tolist(), cosines[order].tolist(), strict=True))
+
+    def compare(self, query: np.ndarray, page_ids: Collection[int]) -> dict[int, Nearness]:
+        """How near the query is to each of these pages that has vectors."""
+        asked, wanted = query / np.linalg.norm(query), np.fromiter(page_ids, np.int64)
+        nearness = {}
+        for shard in self._shards:
+            rows = np.flatnonzero(shard.where("page_id", wanted))
+            starts = np.flatnonzero(np.diff(shard.passages["page_id"][rows], prepend=-1))
+            for page_rows in np.split(rows, starts)[1:]:
+                page = slice(page_rows[0], page_rows[-1] + 1)
+                nearness[int(shard.passages[page.start]["page_id"])] = _nearness(asked, shard, page)
+        return nearness
+
+    def _extended(self, shards: list[_Shard], batches: Iterator[Sequence[Any]]) -> list[_Shard]:
+        """The shards with more pages at their end."""
+        waiting: list[tuple[np.ndarray, np.ndarray]] = []
+        shards = list(shards)
+        for batch in batches:
+            if rows := [row for row in batch if len(row[-1]) == self.dimensions]:
+                if not waiting and shards and len(shards[-1].passages) < SHARD_SIZE:
+                    last = shards.pop()
+                    waiting.append((last.passages, last.codes.copy()))
+                codes = np.frombuffer(b"".join(row[-1] for row in rows), np.uint8).reshape(len(rows), -1) ^ 128
+                waiting.append((np.array([row[:-1] for row in rows], _PASSAGE), codes))
+            if sum(len(passages) for passages, _ in waiting) >= SHARD_SIZE:
+                shards.append(_joined(waiting))
+                waiting = []
+        return [*shards, _joined(waiting)] if waiting else shards
+
+
+def _joined(parts: list[tuple[np.ndarray, np.ndarray]]) -> _Shard:
+    return _Shard(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _without(shards: list[_Shard], page_ids: Collection[int]) -> list[_Shard]:
+    unwanted = np.fromiter(page_ids, np.int64)
+    masks = ((shard, ~shard.where("page_id", unwanted)) for shard in shards)
+    return [
+        shard if kept.all() else _Shard(shard.passages[kept], shard.codes[kept]) for shard, kept in masks if kept.any()
+    ]
+
+
+def _nearness(query: np.ndarray, shard: _Shard, page: slice) -> Nearness:
+    passages = (shard.codes[page] ^ 128).view(np.int8).astype(np.float32)
+    cosines = np.einsum("ij,j->i", passages, query) / scale(len(query))
+    total, nearest = passages.sum(axis=0), int(cosines.argmax())
+    _, _, start, stop = shard.passages[page][nearest].tolist()
+    whole = float(total @ query / max(np.linalg.norm(total), 1))
+    return Nearness(float(cosines[nearest]), float(cosines[0]), whole, (start, stop))
