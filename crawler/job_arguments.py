@@ -1,5 +1,6 @@
 """What a job's arguments ask for."""
 
+import os
 import re
 import time
 from collections.abc import Mapping
@@ -10,9 +11,10 @@ from scrapy.settings import BaseSettings
 
 from engine.errors import BadInput
 from engine.model import Site
-from engine.options import RunOptions
+from engine.options import MAX_DEPTH, RunOptions
 from engine.store.crawl import frontier, sites
 from engine.store.database import Connection, Store
+from engine.urls import not_a_website
 
 _FROM_SCRAPYD = ("_job", "_version")
 
@@ -32,12 +34,12 @@ def make_plan(store: Store, arguments: Mapping[str, Any], scrapy_settings: BaseS
     limit = str(scrapy_settings.get("DEPTH_LIMIT") or 0)
     if not limit.isdecimal():
         raise BadInput(f"Bad setting DEPTH_LIMIT={limit}: it should be a whole number, or 0 for the site's own depth.")
-    depth_limit = min(int(limit), 1_000_000) or None
+    depth_limit = min(int(limit), MAX_DEPTH) or None
     if given:
         with store.write() as db:
             site = sites.register(db, _name_or_url(db, given))
-        if depth_limit and "depth" in site.options.model_fields_set:
-            depth_limit = min(depth_limit, site.options.depth)
+        if depth_limit:
+            depth_limit = min(depth_limit, site.options.depth_limit)
         return JobPlan([site], True, options, depth_limit)
     with store.read() as db:
         if options.recheck:
@@ -53,6 +55,9 @@ def _name_or_url(db: Connection, given: dict[str, Any]) -> dict[str, Any]:
         return given
     text = given.pop("site")
     is_name = "url" in given or ("name" not in given and sites.find(db, text))
+    # A folder may be named after a host, as a mirror's is. Then the host is meant.
+    if not is_name and re.match(r"(?!localhost\b)[^.:/]+(/|$)", text) and os.path.exists(text):  # noqa: PTH110
+        raise not_a_website(text)
     if not is_name and not re.search(r"[.:/]|^localhost$", text):
         sites.named(db, text)  # says which name was meant
     return given | {"name" if is_name else "url": text}

@@ -20,6 +20,7 @@ class Reason(StrEnum):
     TOO_DEEP = "too_deep"
     NOFOLLOW = "nofollow"
     TRAP = "trap"
+    PAGE_BUDGET = "page_budget"
     HOST_BUDGET = "host_budget"
     URL_TOO_LONG = "url_too_long"
     SIGN_OUT = "sign_out"

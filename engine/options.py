@@ -1,6 +1,7 @@
 """What an operator can say about a site, and about one run."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import unquote, urlsplit
@@ -22,8 +23,22 @@ from engine.urls import is_bare, parse_url, without_scheme
 PUBLIC = "public"
 HOUR = 3600.0
 DAY = 24 * HOUR
+MAX_DEPTH = 1_000_000
 
 _UNITS = {"": 1.0, "s": 1.0, "m": 60.0, "h": HOUR, "d": DAY, "w": 7 * DAY}
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+_DIRECTION_OVERRIDES = re.compile("[\u202a-\u202e\u2066-\u2069]")
+
+
+def half_width(value: Any) -> Any:
+    """Turns the full-width digits and signs of Chinese and Japanese keyboards into ASCII."""
+    return value.translate(_FULL_WIDTH) if isinstance(value, str) else value
+
+
+def is_label(text: str) -> bool:
+    """Whether text can be a name: one line with no control characters. Any space or emoji may be in it."""
+    one_line = not any(unicodedata.category(character) in ("Cc", "Cs", "Zl", "Zp") for character in text)
+    return one_line and 0 < len(text) <= 200 and not _DIRECTION_OVERRIDES.search(text)
 
 
 def _split(value: Any) -> Any:
@@ -37,7 +52,7 @@ def _lower(value: Any) -> Any:
 def _seconds(value: Any) -> Any:
     if not isinstance(value, str):
         return value
-    if not (match := re.fullmatch(r"\s*(\d+\.?\d*|\.\d+)\s*([smhdw]?)\s*", value.lower())):
+    if not (match := re.fullmatch(r"\s*(\d+\.?\d*|\.\d+)\s*([smhdw]?)\s*", half_width(value).lower())):
         raise ValueError("it should be a number of seconds, or a time like 30m, 12h or 7d")
     return float(match[1]) * _UNITS[match[2]]
 
@@ -82,7 +97,7 @@ def _pattern(value: str) -> str:
 
 
 def _label(value: str) -> str:
-    if not value.isprintable() or not 0 < len(value) <= 200:
+    if not is_label(value):
         raise ValueError("it should be 1 to 200 printable characters")
     return value
 
@@ -92,6 +107,8 @@ Label = Annotated[str, AfterValidator(_label)]
 Pattern = Annotated[Label, AfterValidator(_pattern)]
 Selector = Annotated[str, AfterValidator(_selector)]
 Seconds = Annotated[float, BeforeValidator(_seconds), Field(gt=0)]
+Integer = Annotated[int, BeforeValidator(half_width)]
+Number = Annotated[float, BeforeValidator(half_width)]
 Listed = BeforeValidator(_split)
 Lower = BeforeValidator(_lower)
 
@@ -121,17 +138,20 @@ class SiteOptions(_Options):
 
     url: Url = Field(description="the start page")
     name: Label | None = Field(None, description="the site's name (default: from its host, port and folder)")
-    depth: int = Field(20, ge=0, le=1_000_000, description="links from the start page, by the shortest route")
-    weight: float = Field(1.0, ge=0, le=1000, description="multiplies the score of the site's pages")
+    depth: Integer | None = Field(
+        None, ge=0, le=MAX_DEPTH, description="most links from the start page, by the shortest route (default: any)"
+    )
+    page_budget: Integer = Field(150_000, gt=0, description="the most pages to crawl, which ends an endless site")
+    weight: Number = Field(1.0, ge=0, le=1000, description="multiplies the score of the site's pages")
     include: Annotated[tuple[Pattern, ...], Listed] = Field((), description="crawl only URLs that match one of these")
     exclude: Annotated[tuple[Pattern, ...], Listed] = Field((), description="never crawl URLs that match one of these")
     hosts: Annotated[tuple[Annotated[str, AfterValidator(_host)], ...], Listed] = Field(
         (), description="more hosts to crawl; *.example.org for subdomains, * for the open web"
     )
-    host_pages: int = Field(1000, gt=0, description="with hosts=*, the page budget of each host that was not named")
+    host_pages: Integer = Field(1000, gt=0, description="with hosts=*, the page budget of each host that was not named")
     traps: Annotated[Literal["cut", "follow"], Lower] = Field("cut", description="cut or follow endless URL spaces")
-    delay: float | None = Field(None, ge=0, le=3600, description="least seconds between requests to a host")
-    concurrency: int | None = Field(None, gt=0, le=64, description="most requests in flight to a host")
+    delay: Number | None = Field(None, ge=0, le=3600, description="least seconds between requests to a host")
+    concurrency: Integer | None = Field(None, gt=0, le=64, description="most requests in flight to a host")
     min_interval: Seconds = Field(HOUR, description="shortest time between refreshes of a page, like 30m")
     max_interval: Seconds = Field(60 * DAY, description="longest time between refreshes of a page, like 7d")
     languages: Annotated[tuple[Annotated[str, AfterValidator(_language)], ...], Listed] = Field(
@@ -175,6 +195,10 @@ class SiteOptions(_Options):
         if self.auth in ("basic", "form") and not self.auth_user:
             raise ValueError(f"auth={self.auth} needs auth_user")
         return self
+
+    @property
+    def depth_limit(self) -> int:
+        return MAX_DEPTH if self.depth is None else self.depth
 
     @property
     def fallback_url(self) -> str | None:

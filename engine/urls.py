@@ -26,6 +26,7 @@ _PLAIN_PATH = r"(?:/[\w~-][\w.~-]*)*/?"
 _PLAIN = re.compile(
     rf"https?://(?:[a-z0-9-]{{1,63}}\.)*[a-z0-9-]{{1,63}}(?::[1-9]\d{{3,4}})?(?=/){_PLAIN_PATH}", re.ASCII
 )
+_LOCAL_PATH = re.compile(r"(\.\.?|~\w*)([/\\]|$)|/(?!/)|[A-Za-z]:(\\|/(?!/))")
 _EDGE_CONTROLS = "".join(map(chr, range(0x21)))
 
 
@@ -81,6 +82,8 @@ def _without_dot_segments(path: str) -> str:
 def parse_url(typed: str) -> str:
     """The URL that a person means. With no scheme it is https, or http for a port or an address."""
     text = typed.strip()
+    if _LOCAL_PATH.match(text):
+        raise not_a_website(typed)
     if "://" not in text:
         host = re.split(r"[/?#]", text)[0]
         local = re.fullmatch(r"localhost|[\d.]+|\[.*\]|.*:(?!443$)\d+", host)
@@ -92,6 +95,10 @@ def parse_url(typed: str) -> str:
     if not (url := resolve("", text)):
         raise BadInput(f"{typed[:200]!r} is not a valid URL. Write it like https://docs.example.org/.")
     return url
+
+
+def not_a_website(path: str) -> BadInput:
+    return BadInput(f"{path[:200]!r} is a folder or a file, and not a URL. Serve it over http, and crawl that URL.")
 
 
 def is_bare(typed: str) -> bool:

@@ -7,8 +7,8 @@ from scrapy.http import Response
 
 from crawler.request_errors import Refused
 from crawler.response_headers import location
-from engine.crawl.admission import signs_out
 from engine.crawl.credentials import may_share_credentials
+from engine.crawl.sign_out import signs_out
 from engine.model import Excluded, Reason
 from engine.urls import host_of, url_key
 

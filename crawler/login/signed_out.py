@@ -7,8 +7,8 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from rapidfuzz.fuzz import ratio
 
-from engine.crawl.admission import signs_out
 from engine.crawl.lifecycle import has_content
+from engine.crawl.sign_out import signs_out
 from engine.document import Document, Kind
 from engine.model import Fetched, Page, Redirected, Role, Visit
 from engine.urls import host_of

@@ -1,22 +1,17 @@
-"""Whether a URL that a site has met is to be fetched."""
+"""Decides whether a newly found URL is fetched: by the site's scope, its depth, and its budgets."""
 
-import re
 from collections import Counter
 
 from engine.crawl.scope import Scope
+from engine.crawl.sign_out import says_sign_out, signs_out
 from engine.crawl.traps import Budgets, Parent, endless_path
 from engine.document import LinkFlag
 from engine.model import Excluded, Page, Reason, Role, Site
+from engine.options import MAX_DEPTH
 from engine.urls import fingerprint
 
 MAX_URL_LENGTH = 8000
 MAX_REDIRECTS = 20
-
-_SIGN_OUT = re.compile(
-    r"(?<![a-z])(do|user|app)?((log|sign)[-_ ]?(out|off)|end[-_]?session)(?![a-z])|(退出|登出|注销)(登[录錄入])?", re.I
-)
-# A link's text may name the user, or begin with an icon.
-_SIGN_OUT_TEXT = re.compile(rf"\W*(安全)?(?:{_SIGN_OUT.pattern})\W*(\(.*\)|（.*）)?", re.I)
 
 # Plain ints: arithmetic on an IntFlag is too slow for code that runs once per link.
 REDIRECT, SITEMAP, FEED, EMBED, LISTED, UNFOLLOWED = map(
@@ -24,12 +19,8 @@ REDIRECT, SITEMAP, FEED, EMBED, LISTED, UNFOLLOWED = map(
 )
 
 
-def signs_out(url: str) -> bool:
-    return _SIGN_OUT.search(url.split("/", 3)[3]) is not None
-
-
 def role_of(flags: int, source: Role) -> Role:
-    """What a link announces its target as."""
+    """The role that a link gives its target: a page, embedded media, or a sitemap."""
     if flags & REDIRECT:
         return source
     if flags & (SITEMAP | FEED):
@@ -38,7 +29,7 @@ def role_of(flags: int, source: Role) -> Role:
 
 
 def names_a_listing(url: str) -> bool:
-    """Whether a URL that was announced as a sitemap or a feed is one even where a page plainly links to it."""
+    """Whether a URL has the file extension of a sitemap or a feed, so that an ordinary link doesn't make it a page."""
     return url.partition("?")[0].endswith((".xml", ".gz", ".txt", ".rss", ".atom"))
 
 
@@ -55,8 +46,9 @@ class Admission:
     """A site's rules, and what it has spent of its budgets."""
 
     def __init__(self, site: Site, depth_limit: int | None = None) -> None:
-        self.depth_limit = site.options.depth if depth_limit is None else depth_limit
+        self.depth_limit = site.options.depth_limit if depth_limit is None else depth_limit
         self.budgets = Budgets()
+        self.pages = 0  # the URLs that count against page_budget
         self.host_pages: Counter[str] = Counter()
         self.adopt(site)
 
@@ -65,13 +57,14 @@ class Admission:
 
     @property
     def signature(self) -> int:
-        """Changes whenever a URL's verdict could."""
+        """A hash of all that decides which URLs are let in. When it changes, the known URLs are judged again."""
         options = self.site.options
         rules = (options.url, options.depth, options.include, options.exclude, options.hosts, options.host_pages)
-        return fingerprint(repr((rules, options.traps, options.auth, self.site.landing_url, self.depth_limit)))
+        limits = (options.traps, options.page_budget, self.depth_limit)
+        return fingerprint(repr((rules, limits, options.auth, self.site.landing_url)))
 
     def refusal(self, page: Page) -> Excluded | None:
-        """The verdict that follows from the URL and its route alone."""
+        """Why a URL is left out whatever the budgets are, or None."""
         if page.root:
             return None
         if rule := self.scope.refusal(page.url, page.role):
@@ -85,7 +78,9 @@ class Admission:
         if self.site.options.traps == "cut" and (trap := endless_path(page.url)):
             return Excluded(Reason.TRAP, trap)
         # A run's lower limit keeps new pages out, and never removes what the site's own limit let in.
-        limit = max(self.depth_limit, self.site.options.depth) if page.next_visit is not None else self.depth_limit
+        limit = self.depth_limit if page.next_visit is None else max(self.depth_limit, self.site.options.depth_limit)
+        if page.depth > MAX_DEPTH:  # behind a page that only another site links to
+            return Excluded(Reason.TOO_DEEP, "no route leads to it from the site's own start page")
         if page.depth > limit:
             return Excluded(Reason.TOO_DEEP, f"{page.depth} links from the start page, and the limit is {limit}")
         return None
@@ -95,15 +90,19 @@ class Admission:
         if refusal := self.refusal(page):
             return refusal
         options = self.site.options
-        if options.auth and any(_SIGN_OUT_TEXT.fullmatch(line) for line in anchor_text.splitlines()):
+        if options.auth and says_sign_out(anchor_text):
             return Excluded(Reason.SIGN_OUT)
+        counts = page.role is not Role.EMBED
+        if counts and not page.root and self.pages >= options.page_budget:
+            return Excluded(Reason.PAGE_BUDGET, f"page_budget is {options.page_budget:,}")
         open_web = not page.root and self.scope.is_open_web(page.host)
         if open_web and self.host_pages[page.host] >= options.host_pages:
             return Excluded(Reason.HOST_BUDGET, f"{page.host} has used its budget of {options.host_pages:,} URLs")
         if parent and options.traps == "cut" and page.role is Role.PAGE and (family := parent.family_of(page.url)):
             if not self.budgets.charge(family, parent.page.id):
-                page.family = family.key if family.provisional else None  # which earns it a second look
+                page.family = family.key if family.provisional else None  # so that trap_review finds it
                 return Excluded(Reason.TRAP, family.description)
             page.family = family.key
+        self.pages += counts
         self.host_pages[page.host] += open_web
         return None

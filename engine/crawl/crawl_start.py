@@ -12,7 +12,7 @@ from engine.store.database import Connection
 from engine.store.indexing import index_queue
 from engine.urls import fingerprint, host_of, url_key
 
-_RULED_OUT = (Reason.OUT_OF_SCOPE, Reason.TOO_DEEP, Reason.HOST_BUDGET)
+_RULED_OUT = (Reason.OUT_OF_SCOPE, Reason.TOO_DEEP, Reason.PAGE_BUDGET, Reason.HOST_BUDGET)
 
 
 def begin(db: Connection, site: Site, job_id: str, now: float, *, deep: bool, limit: int | None) -> SiteRun:
@@ -27,6 +27,7 @@ def begin(db: Connection, site: Site, job_id: str, now: float, *, deep: bool, li
     spared: list[int] = []
     if last_options.scope != rules.signature or site.crawled_at is None:
         spared = _remove_ruled_out(db, run, now, start_has_answered=site.crawled_at is not None)
+        rules.pages = pages.count_scheduled_pages(db, site.id)
         _readmit(db, rules, now)
     extraction = fingerprint(repr((site.options.languages, site.options.keep, site.options.drop, site.options.render)))
     if last_options.extraction != extraction:
@@ -140,5 +141,6 @@ def _read_all_again(db: Connection, site_id: int, now: float) -> None:
 
 def _restore_budgets(db: Connection, rules: Admission) -> None:
     rules.budgets = Budgets(trap_families.spent_budgets(db, rules.site.id))
+    rules.pages = pages.count_scheduled_pages(db, rules.site.id)
     if "*" in rules.site.options.hosts:
         rules.host_pages.update(pages.count_scheduled_by_host(db, rules.site.id))

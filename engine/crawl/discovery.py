@@ -139,7 +139,7 @@ class Discovery:
         """Rows in other sites for the links that lead into their scope."""
         handed = [
             # At the depth limit it is fetched but leads nowhere, until the site's own links give it a route.
-            Page(0, site.id, page.key, page.url, page.host, depth=site.options.depth, found_on=page.found_on)
+            Page(0, site.id, page.key, page.url, page.host, depth=site.options.depth_limit, found_on=page.found_on)
             for page in new
             if page.reason is Reason.OUT_OF_SCOPE and page.role is Role.PAGE
             for site in self._other_sites.taking(page, self._rules[page.site_id].site)

@@ -33,6 +33,7 @@ UNFETCHED = frozenset(
         Reason.TOO_DEEP,
         Reason.NOFOLLOW,
         Reason.TRAP,
+        Reason.PAGE_BUDGET,
         Reason.HOST_BUDGET,
         Reason.URL_TOO_LONG,
         Reason.SIGN_OUT,

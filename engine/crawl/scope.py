@@ -1,4 +1,4 @@
-"""Which URLs belong to a site."""
+"""Decides which URLs belong to a site, by its start folder and its options `hosts`, `include` and `exclude`."""
 
 import re
 from urllib.parse import unquote, urlsplit
@@ -47,6 +47,7 @@ class Scope:
         return host in self._named or self._listed(host)
 
     def is_open_web(self, host: str) -> bool:
+        """Whether only `hosts=*` could let this host in."""
         return host not in self.folders and not self._listed(host)
 
     def _listed(self, host: str) -> bool:
@@ -59,7 +60,7 @@ class Scope:
 
 
 def _folders(start: str, landing: str | None) -> dict[str, list[str]]:
-    """The folders in scope on the start page's host, and on the host that it redirects to."""
+    """By host, the folders in scope: the start page's, and that of the page which it redirects to."""
     folder = unquote(start_folder(start))
     if landing is None:
         return {host_of(start): [folder]}

@@ -1,12 +1,14 @@
-"""Endless URL spaces. A link that looks like one is charged to a family, and a family has a budget.
+"""Detects crawler traps: endless URL spaces such as calendars, session ids and folders that contain themselves.
 
-Most families hold only links from pages that say nothing new, so a large real site is never cut.
+A link that looks like part of a trap is counted in a *family* of similar links, and each family has a budget of URLs.
+Most families are keyed by the words of the page that holds the link. Pages with different words therefore never
+share a budget, and a large real site is not cut.
 """
 
 import calendar
 import re
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
@@ -20,6 +22,7 @@ MOST_REPEATS = 3
 MOST_SEGMENTS = 50
 LEAST_PARENTS = 5  # one hub may link to any number of pages
 SAMPLE = 100  # how many of a family's pages tell whether it is real
+FAR_DEPTH = 20  # dated pages this far from the start are reached by paging through a calendar or an archive
 
 _ARRANGEMENT = re.compile(
     r"([^=]*[_.-])?((sort\w*|order_?by|ordering|per_?page|page_?size)[\d\[\]]*=.*|(order|dir|direction)=(a|de)sc)", re.I
@@ -34,6 +37,7 @@ _MOST_NUMBERED_FOLDERS = 4  # year, month, day and hour
 _RANDOMLY_NAMED = "pages with random names and nothing new"
 _WORD = re.compile(r"[a-z\d]+|[^\W\d_a-z]+")
 _NUMBERED = re.compile(r"[a-z]*\d[a-z\d]*", re.I)
+_REQUEST_ID = re.compile(r"\b(?=[a-f-]*\d)[a-f\d][a-f\d-]{7,}\b")
 _CALENDAR_WORDS = {
     name.lower()
     for names in (calendar.month_name, calendar.month_abbr, calendar.day_name, calendar.day_abbr)
@@ -45,10 +49,12 @@ class Family(NamedTuple):
     key: int
     budget: int
     description: str
-    provisional: bool = False  # bare lists of dates or numbers may still lead to real pages
+    provisional: bool = False  # trap_review may let its cut URLs in, since bare lists can lead to real pages
+    words: frozenset[str] = frozenset()  # of the linking page; one that is new to the family renews its budget
 
 
 def endless_path(url: str) -> str | None:
+    """Why a URL is a trap by its path alone, or None."""
     segments = _segments(url)
     if len(segments) > MOST_SEGMENTS:
         return f"its path has more than {MOST_SEGMENTS} parts"
@@ -59,7 +65,7 @@ def endless_path(url: str) -> str | None:
     return None
 
 
-def bears_fruit(sample: Iterable[tuple[str, Document]]) -> bool:
+def has_real_content(sample: Iterable[tuple[str, Document]]) -> bool:
     """Whether a third of a full sample of pages, given with their URLs, each add a word to those before it."""
     known: set[str] = set()
     novel = 0
@@ -80,13 +86,14 @@ class Parent:
         self._lists_folder = bool(_FOLDER_TITLE.match(document.title))
 
     def family_of(self, url: str) -> Family | None:
-        if self._lists_folder and self._stores(url):
+        """The family that a link counts in, or None where it doesn't look like a trap."""
+        if self._lists_folder and self._is_folder_entry(url):
             return None
         rules = (self._rearranged, self._dated, self._with_new_session, self._deeper, self._renumbered, self._renamed)
         return next(filter(None, (rule(url) for rule in rules)), None)
 
-    def _stores(self, url: str) -> bool:
-        """A server's listing has an end. Only its folders can loop, and those named by a date or a number don't."""
+    def _is_folder_entry(self, url: str) -> bool:
+        """Whether a link of a directory listing can't loop: it leads to a file, or to a folder named by a number."""
         segments = _segments(url)
         if "?" in url or segments[:-1] != self._segments or not segments:
             return False
@@ -105,29 +112,36 @@ class Parent:
             suspect = random or any(not name.isdigit() for name in changed)
         else:
             suspect = random and _NUMBERED.sub("0", url) != self._shape
-        return _family(50, "new session ids on pages with nothing new", self._skeleton) if suspect else None
+        return _family(50, "new session ids on pages with nothing new", self._words_hash) if suspect else None
 
     def _rearranged(self, url: str) -> Family | None:
+        """The link shows the page's own listing in another order, or with one more filter."""
         parts = urlsplit(url)
         if not parts.query or parts.path != self._parts.path:
             return None
         before, after = parse_qsl(self._parts.query), parse_qsl(parts.query)
-        if _arrangement(after) and _arrangement(after) != _arrangement(before):
-            return _family(100, "ways to sort one listing", parts.netloc, parts.path)
+        if _arrangement(after) not in ([], _arrangement(before)) and _selection(after) == _selection(before):
+            return _family(100, "ways to sort one listing", parts.netloc, parts.path, _selection(after))
         if len(after) > max(len(before), 3) and set(before) < set(after):
             return _family(500, "queries that keep growing", parts.netloc, parts.path)
         return None
 
     def _dated(self, url: str) -> Family | None:
+        """The link leads from one date to another."""
         if not (date := _DATE.search(url.split("/", 3)[3])) or not _DATE.search(self.page.url.split("/", 3)[3]):
             return None
         if url.startswith(self.page.url.rstrip("/") + "/") and not _segments(url)[-1].isdigit():
             return None  # an entry of that day, and not another day
+        if self.page.depth >= FAR_DEPTH and _NUMBERED.sub("0", url) == self._shape:
+            # Names of months and days, in any language, are soon all known. An event brings a new word.
+            family = _family(400, "calendar pages in a row with no new word", self._shape, provisional=True)
+            return family._replace(words=frozenset(self._words))
         future = int((date[1] or date[2] or "0")[:6]) > time.gmtime().tm_year + 5 and "=" in url
-        identity = self._parts.netloc if future else self._skeleton
+        identity = self._parts.netloc if future else self._words_hash
         return _family(300, "calendar pages with nothing new", identity, provisional=not future)
 
     def _deeper(self, url: str) -> Family | None:
+        """The link adds a folder to the page's own path."""
         segments = _segments(url)
         if len(segments) < 5 or not self._extended_by(segments):
             return None
@@ -135,22 +149,24 @@ class Parent:
             return _family(200, "folders that contain themselves", self._parts.netloc)
         if "." in segments[-1]:
             return None
-        return _family(1000, "ever deeper pages with nothing new", self._skeleton)
+        return _family(1000, "ever deeper pages with nothing new", self._words_hash)
 
     def _renumbered(self, url: str) -> Family | None:
+        """The link differs from the page's URL in a number or a code."""
         if _NUMBERED.sub("0", url) != self._shape and not self._extended_by(_segments(url)):
             return None
         changed = set(_NUMBERED.findall(url)) - set(_NUMBERED.findall(self.page.url))
         if not changed:
             return None
         if all(re.fullmatch(r"[a-zA-Z]*\d{1,6}", token) for token in changed):
-            return _family(6000, "numbered pages with nothing new", self._skeleton, provisional=True)
-        return _family(1000, _RANDOMLY_NAMED, self._skeleton)
+            return _family(6000, "numbered pages with nothing new", self._words_hash, provisional=True)
+        return _family(1000, _RANDOMLY_NAMED, self._words_hash)
 
     def _renamed(self, url: str) -> Family | None:
+        """The link leads to another name in the page's folder."""
         beside = _segments(url)[:-1] == self._segments[:-1]
         return (
-            _family(1000, _RANDOMLY_NAMED, self._skeleton)
+            _family(1000, _RANDOMLY_NAMED, self._words_hash)
             if beside and not re.search(r"\d", url.split("/", 3)[3])
             else None
         )
@@ -168,20 +184,31 @@ class Parent:
         return {segments[-1] for segments in children if self._extended_by(segments)}
 
     @cached_property
-    def _skeleton(self) -> int:
-        """The page's words, but for numbers, dates and what its URLs say. Pages that share it say nothing new."""
+    def _words(self) -> set[str]:
+        """The page's words, without numbers, dates and what its URLs say."""
         words = _own_words(self.page.url, self._document)
         words -= set(_NUMBERED.findall(" ".join(link.url for link in self._document.links[:200]).lower()))
-        return fingerprint(" ".join(sorted(word for word in words if not word.isdigit())))
+        return {word for word in words if not word.isdigit()}
+
+    @cached_property
+    def _words_hash(self) -> int:
+        """Pages that share it say "nothing new"."""
+        return fingerprint(" ".join(sorted(self._words)))
 
 
 class Budgets:
+    """What each family of one site has spent."""
+
     def __init__(self, spent: Iterable[tuple[int, int, int]] = ()) -> None:
-        """`spent` gives each family's key, its URLs so far, and the pages that led to them."""
+        """`spent` gives each family's key, its URLs so far, and the number of pages that led to them."""
         self._spent = {key: (urls, parents, 0) for key, urls, parents in spent}
+        self._words: dict[int, set[str]] = defaultdict(set)
 
     def charge(self, family: Family, parent_id: int) -> bool:
-        """Count a URL against its family, unless the budget is used up."""
+        """Count a URL against its family. Returns False where the budget is used up."""
+        if family.words and not family.words <= self._words[family.key]:
+            self._words[family.key] |= family.words
+            self._spent.pop(family.key, None)
         urls, parents, latest = self._spent.get(family.key, (0, 0, 0))
         if urls >= family.budget and parents >= LEAST_PARENTS:
             return False
@@ -195,7 +222,7 @@ def _family(budget: int, description: str, *identity: object, provisional: bool 
 
 
 def _own_words(url: str, document: Document) -> set[str]:
-    words = set(_WORD.findall(f"{document.title}\n{document.text[:20_000]}".lower()))
+    words = set(_WORD.findall(_REQUEST_ID.sub(" ", f"{document.title}\n{document.text[:20_000]}".lower())))
     return words - _CALENDAR_WORDS - set(_WORD.findall(unquote(url).lower()))
 
 
@@ -211,3 +238,9 @@ def _values(url: str) -> dict[str, str]:
 
 def _arrangement(parameters: list[tuple[str, str]]) -> list[tuple[str, str]]:
     return sorted(pair for pair in parameters if _ARRANGEMENT.fullmatch("=".join(pair)))
+
+
+def _selection(parameters: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """The parameters that choose what a listing holds, such as a category, and not its order or its page."""
+    arranging = _arrangement(parameters)
+    return sorted(pair for pair in parameters if pair not in arranging and not _PAGING.fullmatch(pair[0]))

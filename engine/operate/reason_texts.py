@@ -42,6 +42,11 @@ WORDS = {
         "It looks like part of an endless URL space",
         "If these are real pages, list them in a sitemap, or set traps=follow.",
     ),
+    Reason.PAGE_BUDGET: Words(
+        "over the site's page budget",
+        "The site's page budget is used up",
+        "If these are real pages, raise page_budget. If the site makes them without end, exclude them.",
+    ),
     Reason.HOST_BUDGET: Words(
         "over a host's budget", "Its host's budget is used up", "Raise host_pages, or name the host in hosts."
     ),
@@ -78,7 +83,7 @@ WORDS = {
     ),
     Reason.SOFT_404: Words(
         "saying 'not found'",
-        "It answers 200, but says that the page was not found",
+        "It answers 200, but with the page that the site shows for a URL that doesn't exist",
         "Restore the page, or mend the links to it.",
     ),
     Reason.HTTP_ERROR: Words("with HTTP errors", "The server answers with an error", _RETRIED),
@@ -88,7 +93,7 @@ WORDS = {
     Reason.CERTIFICATE: Words(
         "with a bad certificate",
         "Its host can't be verified",
-        "Renew the certificate, or name a private CA in ORBWEAVE_CA_FILE.",
+        "Give the server a valid certificate with its intermediates, or name a private CA in ORBWEAVE_CA_FILE.",
     ),
     Reason.LOGIN_FAILED: Words(
         "behind a failed sign-in",

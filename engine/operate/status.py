@@ -104,7 +104,7 @@ def advice(db: Connection, site: Site, reasons: Mapping[Reason, int], held: int)
         )
     if damaged := describe_damage(damage.recorded_urls(db, site.id)):
         lines += [f"{site.name}: {damaged[0]}", *damaged[1:]]
-    for reason in (Reason.TRAP, Reason.NEEDS_BROWSER):
+    for reason in (Reason.TRAP, Reason.PAGE_BUDGET, Reason.NEEDS_BROWSER):
         if reasons.get(reason):
             examples = pages.examples(db, site.id, reason, _EXAMPLES)
             lines.append(f"{site.name}: {reasons[reason]:,} {WORDS[reason].label}. {WORDS[reason].advice} For example:")

@@ -42,6 +42,25 @@ def test_rules(rules, path, allowed):
     assert (robots.blocking_line(f"http://a.test{path}") is None) == allowed
 
 
+@pytest.mark.parametrize(
+    ("robots", "path", "allowed"),
+    [
+        ("User-agent: *\nDisallow: /内部".encode("gbk"), "/%C4%DA%B2%BF/a", False),
+        ("User-agent: *\nDisallow: /privé".encode("latin-1"), "/priv%e9", False),
+        ("User-agent: *\nDisallow: /privé".encode("latin-1"), "/priv%e8", True),
+        ("\ufeffUser-agent: *\nDisallow: /à".encode(), "/%C3%A0", False),
+        (b"User agent: *\nDisallow: /a", "/a", False),
+        (b"useragent: Orbweave/1\nDissallow: /a", "/a", False),
+        (b"User-agent *\nDisallow\t/a # why", "/a", False),
+        (b"User-agent: *\nDisallow /a please", "/a", True),
+        (b"User-agent: *\nDisallow: /\nAllow: /a/index.html", "/a/", True),
+        (b"User-agent: *\nDisallow: /\nAllow: /a/index.html", "/a/b", False),
+    ],
+)
+def test_a_sloppy_file_is_read_as_google_reads_it(robots, path, allowed):
+    assert (parse_robots(robots).blocking_line(f"http://a.test{path}") is None) == allowed
+
+
 def test_pace_follows_latency_and_errors_and_never_undercuts_crawl_delay():
     pace = Pace(gentle=True)
     calm = pace.gap

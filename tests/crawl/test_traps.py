@@ -4,7 +4,11 @@ import calendar
 import itertools
 import random
 import re
+import uuid
+from datetime import date, timedelta
 from urllib.parse import parse_qs, urlsplit
+
+import pytest
 
 from engine.crawl.traps import Budgets, Parent
 from engine.document import Document, Link
@@ -38,7 +42,7 @@ def test_each_kind_of_trap_is_cut_and_the_summary_says_so(website, orbweave):
         many_pages(5) | {"*": lambda s: next((t(s) for at, t in traps.items() if s.path.startswith(at)), None)}
     )
     site.pages["/"] += links("/cal/2026/1", "/loop/", "/tree/", "/shop", "/list?all")
-    assert "cut as a trap" in orbweave.run("crawl", site.url, "--depth", "1000").stdout
+    assert "cut as a trap" in orbweave.run("crawl", site.url).stdout
     assert len(orbweave.paths("common")) == 5
     assert max(sum(path.startswith(at) for path in site.fetched()) for at in traps) < 800
     assert "repeats /loop/" in orbweave.why(site.at("/loop" * 4 + "/")).message
@@ -73,15 +77,15 @@ def test_bare_lists_of_days_are_cut_only_where_the_days_say_nothing(website, orb
 
 def admitted(children_of, text_of, start, most=20_000, title=""):
     """How many URLs the budgets let in, of a site that is given as two functions."""
-    budgets, waiting, known = Budgets(), [start], {start}
+    budgets, waiting, known = Budgets(), [start], {start: 0}
     for number, url in enumerate(waiting, 1):
         document = Document(title=title, text=text_of(url), links=[Link(child) for child in children_of(url)])
-        parent = Parent(Page(number, 1, number, url, "a.test"), document)
+        parent = Parent(Page(number, 1, number, url, "a.test", depth=known[url]), document)
         for child in children_of(url):
             if child not in known and len(known) < most:
                 family = parent.family_of(child)
                 if family is None or budgets.charge(family, number):
-                    known.add(child)
+                    known[child] = known[url] + 1
                     waiting.append(child)
     return len(known)
 
@@ -149,3 +153,39 @@ def test_a_file_browser_is_no_sorted_listing():
     assert (
         admitted(folders, lambda url: f"Notes on topic{abs(hash(url))}", "http://a.test/files?dir=") == 1 + 6 + 36 + 216
     )
+
+
+def test_400_sorted_categories_are_no_ways_to_sort_one_listing():
+    categories = [f"http://a.test/index.php?cat={n}&sort=name" for n in range(400)]
+
+    def children(url):
+        if "?" not in url:
+            return [f"{url}?group={n}" for n in range(40)]
+        return categories[int(url.partition("=")[2]) :: 40] if "group" in url else []
+
+    assert admitted(children, lambda url: "Products", "http://a.test/index.php") == 1 + 40 + 400
+
+
+def days(url):
+    day = date.fromisoformat(url[-10:])
+    return [f"http://a.test/{day + timedelta(step)}" for step in (-1, 1)]
+
+
+def german_day(url):
+    day = date.fromisoformat(url[-10:])
+    month = ["Jänner", "Februar", "März", "April", "Mai", "Juni", "Juli", "Aug", "Sept", "Okt", "Nov", "Dez"]
+    return f"{['Mo', 'Di', 'Mi', 'Do', 'Fr', 'Sa', 'So'][day.weekday()]} {month[day.month - 1]}: keine Termine"
+
+
+@pytest.mark.parametrize("text_of", [german_day, lambda url: f"No events. Id {uuid.uuid5(uuid.NAMESPACE_URL, url)}"])
+def test_an_empty_calendar_ends_in_any_language_and_whatever_ids_it_shows(text_of):
+    assert admitted(days, text_of, "http://a.test/2026-01-01") < 1000
+
+
+def test_a_calendar_of_days_is_followed_while_events_keep_coming():
+    def text_of(url):
+        return (
+            f"Concert number{url[-10:-6]}x{url[-5:-3]}" if "2015" < url[-10:] < "2026" and url.endswith("-15") else ""
+        )
+
+    assert 11 * 365 < admitted(days, text_of, "http://a.test/2026-01-01") < 2 * 11 * 365 + 1000

@@ -13,15 +13,15 @@ from typing import Any
 from engine.errors import BadInput, unknown
 from engine.operate.site_lists.listing import Entry, Listing
 from engine.operate.spreadsheet import as_typed
-from engine.options import SiteOptions
+from engine.options import SiteOptions, half_width
 
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 50  # rows
 _SYNONYMS = {"urls": "url", "start_url": "url", "website": "url", "网址": "url", "site_name": "name", "名称": "name"}
 _IGNORED = "#"
 _TITLE = "Taken as a title, and passed over."
-_NUMBERS = ("depth", "weight", "host_pages", "delay", "concurrency", "min_interval", "max_interval")
-_COUNTS = ("depth", "host_pages")
+_COUNTS = ("depth", "page_budget", "host_pages")
+_NUMBERS = (*_COUNTS, "weight", "delay", "concurrency", "min_interval", "max_interval")
 _ADDRESS = re.compile(r"\w+:/|(localhost|\[[\w:]+\]|[^\s/]+[.:][\w{][^\s/]*)(/|\s*$|\s+#|[,;\t|])")
 
 
@@ -108,6 +108,7 @@ def _values(columns: list[str], cells: list[str]) -> dict[str, Any]:
 
 def _value(column: str, cell: str) -> Any:
     if column in _NUMBERS:
+        cell = half_width(cell)
         # 1,000 and 1.000 are each a thousand in some countries, and one in others.
         if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}" if column in _COUNTS else r"[1-9]\d{0,2},\d{3}", cell):
             whole, decimal = re.sub("[.,]", "", cell), float(cell.replace(",", "."))

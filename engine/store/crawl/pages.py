@@ -135,6 +135,12 @@ def replace_url_prefix(db: Connection, site_id: int, old: str, new: str) -> list
     return searchable
 
 
+def count_scheduled_pages(db: Connection, site_id: int) -> int:
+    """The URLs that the site visits, apart from embedded media."""
+    scheduled = (pages.c.site_id == site_id, pages.c.next_visit.is_not(None), pages.c.role != Role.EMBED)
+    return db.scalar(select(func.count()).where(*scheduled)) or 0
+
+
 def count_scheduled_by_host(db: Connection, site_id: int) -> dict[str, int]:
     counts = select(pages.c.host, func.count()).where(pages.c.site_id == site_id, pages.c.next_visit.is_not(None))
     return dict(db.execute(counts.group_by(pages.c.host)).all())
