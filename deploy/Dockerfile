@@ -4,6 +4,7 @@ FROM python:3.13-slim AS build
 WORKDIR /source
 COPY requirements.txt pyproject.toml README.md LICENSE ./
 COPY engine engine
+COPY orbweave orbweave
 COPY pipelines pipelines
 COPY crawler crawler
 COPY spiders spiders

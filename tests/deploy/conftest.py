@@ -8,7 +8,7 @@ import pytest
 from tests.operate.obstacles import ledger  # noqa: F401
 from tests.support.installation import PROJECT
 
-PACKAGES = ("crawler", "engine", "pipelines", "spiders")
+PACKAGES = ("crawler", "engine", "orbweave", "pipelines", "spiders")
 
 
 @pytest.fixture(scope="module")
