@@ -30,6 +30,9 @@ class Found:
 class Reader(Protocol):
     """The index as one search sees it. A page and its copies count as one result, unless `fold` is off."""
 
+    def languages(self) -> tuple[str, ...]:
+        """Those of all pages, whoever may see them, the commonest first. Chinese is listed with each script too."""
+
     def find(self, query: Query, limit: int, offset: int = 0, sort: str = "relevance", fold: bool = True) -> Found:
         """Score = the query's own score × the page's boost. Of a result's pages, the first in order is given."""
 

@@ -15,7 +15,8 @@ from engine.search.results import Hit
 from engine.signals.prior import SPAM
 from engine.text.dictionary import Dictionary
 from engine.text.folding import Folded, fold
-from engine.text.tokens import STOP_WORDS, UNSPACED, UNSPACED_RUN, tokens, words
+from engine.text.stop_words import ENGLISH_STOP_WORDS
+from engine.text.tokens import UNSPACED, UNSPACED_RUN, tokens, words
 
 PAGES_READ = 12
 LONGEST_OFFER = 80
@@ -43,7 +44,7 @@ def complete(reader: Reader, dictionary: Dictionary, typed: str, visible: Where,
     if len(whole) < limit and (len(begun) > 1 or UNSPACED_RUN.match(begun)):
         pages += _pages(reader, scope, "body", begun)
     endings = Counter(word for hit in pages for word in _words_beginning(hit, begun, dictionary))
-    finished = [word for word, _ in endings.most_common(2 * limit) if word not in STOP_WORDS]
+    finished = [word for word, _ in endings.most_common(2 * limit) if word not in ENGLISH_STOP_WORDS]
     if context and finished:
         follows = reader.counts([Match("body", "phrase", f"{context[-1]} {word}") for word in finished], scope)
         finished = [word for _, word in sorted(zip(follows, finished, strict=True), key=lambda pair: -pair[0])]
@@ -113,5 +114,5 @@ def _words(text: str, dictionary: Dictionary) -> Iterator[str]:
     for run in UNSPACED_RUN.findall(fold(text)):
         yield from (word for word in dictionary.cut(run) if len(word) > 1)
     for word in _WORD.findall(text.lower()):
-        if len(word) > 2 and word[0].isalpha() and word not in STOP_WORDS:
+        if len(word) > 2 and word[0].isalpha() and word not in ENGLISH_STOP_WORDS:
             yield word

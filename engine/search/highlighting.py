@@ -6,7 +6,8 @@ from functools import lru_cache
 
 from engine.search.results import Span
 from engine.text.folding import Folded, fold
-from engine.text.tokens import MOST_TOKENS, STOP_WORDS, UNSPACED, UNSPACED_RUN, spaced, stems, words
+from engine.text.stop_words import ENGLISH_STOP_WORDS
+from engine.text.tokens import MOST_TOKENS, UNSPACED, UNSPACED_RUN, spaced, stems, words
 
 SHORT = 4  # a needle of fewer bytes is found nearly everywhere
 
@@ -23,7 +24,7 @@ class Marker:
         self.phrase = " ".join(fold(text).split())
         # What is marked just as it stands: C++, pairs of Chinese characters, and a phrase with its stop words.
         self._literals = [word for word in whole if word not in parts]
-        if " " in self.phrase and STOP_WORDS.intersection(self.phrase.split()):
+        if " " in self.phrase and ENGLISH_STOP_WORDS.intersection(self.phrase.split()):
             self._literals.append(self.phrase)
         # All that is worth looking for in folded text. The longer comes first, as it is the more telling.
         needles = dict.fromkeys([*UNSPACED_RUN.findall(self.phrase), *self._literals, *self.parts])

@@ -1,1 +1,1 @@
-"""Text analysis, dictionaries and the query language."""
+"""Text analysis: from the text of a page or a query to tokens, in any language."""

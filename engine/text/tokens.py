@@ -4,33 +4,32 @@ Loose tokens are stems, the parts of identifiers, and single characters of Chine
 Exact tokens are whole words and identifiers as they are written, and overlapping pairs of those characters.
 A name is a whole title, heading or defined term, without its spaces and punctuation.
 
-`spaced` only puts spaces between the tokens, with a few passes over the bytes. Splitting and stemming are left
-to tantivy's own threads. engine.index.cluster.analysis says the same in a cluster's terms.
+None of them depends on the language of the page: engine.text.word_forms adds what does.
+engine.index.cluster.analysis makes the same tokens with a cluster's analyzers.
 """
 
 import re
 import unicodedata
-from functools import cache, lru_cache
+from functools import lru_cache
 from operator import add
 from typing import NamedTuple
 
-from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
-
 from engine.text.folding import fold, non_ascii, substitute
+from engine.text.stemming import stem
+from engine.text.stop_words import ENGLISH_STOP_WORDS
 
-# Scripts whose words have no spaces between them: Thai, Lao, kana, Han and Hangul.
+# The letters of the scripts that put no spaces between words, and of Hangul, which attaches particles to them.
 UNSPACED = (
-    "\u0e01-\u0e3a\u0e40-\u0e4e\u0e81-\u0ecd\u3005-\u3007\u3041-\u3096\u309d-\u309f\u30a1-\u30fa\u30fc-\u30ff"
-    "\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3\U00020000-\U000323af"
+    "\u0e01-\u0e3a\u0e40-\u0e4e\u0e81-\u0ecd"  # Thai and Lao
+    "\u1000-\u103f\u1050-\u108f\u1780-\u17d3"  # Myanmar and Khmer
+    "\u1950-\u19c9\u1a20-\u1a7c\uaa80-\uaadd"  # the Tai scripts
+    "\u1b00-\u1b4c\ua980-\ua9c0\ua000-\ua48c"  # Balinese, Javanese and Yi
+    "\u3005-\u3007\u3041-\u3096\u309d-\u309f\u30a1-\u30fa\u30fc-\u30ff\u3105-\u312f"  # kana and Bopomofo
+    "\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3\U00020000-\U000323af"  # Han and Hangul
 )
 LONGEST_TOKEN = 255
 # Of a query. Each is asked of every field, and a cluster takes 1,024 clauses. Phrases have no such limit.
 MOST_TOKENS = 20
-
-# They never decide alone whether a page matches, unless the query has no other words.
-STOP_WORDS = frozenset(
-    "a an and are as at be by do does for from how i in into is it of on or that the this to was what with".split()  # noqa: SIM905
-)
 
 UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 
@@ -61,6 +60,7 @@ class Spaced(NamedTuple):
 
 
 def spaced(text: str) -> Spaced:
+    """Takes a few passes over the bytes, which is many times faster than a loop over the words."""
     loose = exact = folded = fold(text)
     if not folded.isascii():
         characters = non_ascii(folded.encode())
@@ -79,6 +79,7 @@ def is_word_character(character: str) -> bool:
 
 
 def pairs(run: str) -> list[str]:
+    """Each two neighbouring characters, or the only one."""
     return list(map(add, run, run[1:])) or [run]
 
 
@@ -98,13 +99,6 @@ def _parted(name: str) -> str:
     return _HUMP.sub(r" \g<0>", name)
 
 
-@cache
-def analyzer(*, stemming: bool) -> TextAnalyzer:
-    """What tantivy does to spaced text."""
-    builder = TextAnalyzerBuilder(Tokenizer.whitespace()).filter(Filter.remove_long(LONGEST_TOKEN + 1))
-    return (builder.filter(Filter.stemmer("english")) if stemming else builder).build()
-
-
 class Tokens(NamedTuple):
     loose: list[str]
     exact: list[str]
@@ -119,8 +113,8 @@ def tokens(text: str) -> Tokens:
 
 
 def stems(loose: str) -> list[str]:
-    # An analyzer can't be used by two threads at once, but this call holds the interpreter's lock.
-    return analyzer(stemming=True).analyze(loose)
+    """The loose tokens of spaced text."""
+    return [stem(word) for word in loose.split() if len(word.encode()) <= LONGEST_TOKEN]
 
 
 def name_of(loose: str) -> str:
@@ -135,4 +129,4 @@ def marked(text: str) -> list[str]:
 def words(text: str) -> list[str]:
     """The exact tokens that can make a page match."""
     exact = [token for token in tokens(text).exact if token.strip("_.")]
-    return [token for token in exact if token not in STOP_WORDS] or exact
+    return [token for token in exact if token not in ENGLISH_STOP_WORDS] or exact

@@ -30,7 +30,7 @@ def test_the_cluster_makes_the_same_tokens(clustered):
     @given(st.lists(pieces, max_size=MOST_TOKENS).map("".join))
     def check(text):
         answers = (
-            clustered.post("_analyze", {"analyzer": f"ask_{way}", "text": text}) for way in ("loose", "exact", "name")
+            clustered.post("_analyze", {"analyzer": f"ask_{way}", "text": text}) for way in ("phrase", "exact", "name")
         )
         loose, exact, name = ([token["token"] for token in answer.json()["tokens"]] for answer in answers)
         assert (loose, exact, "".join(name)) == tokens(text)

@@ -11,7 +11,7 @@ from engine.text.tokens import camel_case_parts, tokens
         ("os.path.join(max_size).strip", "os path join max size strip", "os.path.join max_size strip"),
         ("C++11, C#/.NET a#b 1+1", "c 11 c net a b 1 1", "c++ 11 c# .net a b 1 1"),
         ("用ＰＤＦ檔案庫", "用 pdf 档 案 库", "用 pdf 档案 案库"),
-        ("Java™ hy\u00adphen zero\u200bwidth", "java hyphen zero width", "java hyphen zero width"),
+        ("Java™ hy\u00adphen zero\u200bwidth", "java hyphen zerowidth", "java hyphen zerowidth"),
     ],
 )
 def test_tokens(text, loose, exact):

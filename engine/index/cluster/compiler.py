@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from engine.index.cluster.analysis import EITHER
 from engine.index.fields.registry import NAME_FIELDS, TEXT_FIELDS
 from engine.index.query import (
     EMBEDDED,
@@ -21,6 +22,8 @@ from engine.index.query import (
 from engine.index.ranking_profile import Profile
 from engine.index.scoring import text_match
 from engine.options import PUBLIC
+from engine.text.tokens import tokens
+from engine.text.word_forms import COMPOUND_SCORE, QueryWord, matching_words, query_words
 
 Json = dict[str, Any]
 
@@ -28,39 +31,92 @@ EXACT_FIELDS = [f"{field}.exact" for field in TEXT_FIELDS]
 TEMPLATE_FIELDS = ["url", "title", "summary", "site", "category", "language", "content_type", "modified"]
 
 
-def ranked(query: Query) -> Json:
-    return _with_boost(native(query))
+class Compiler:
+    """For an index whose pages are in these languages."""
+
+    def __init__(self, languages: tuple[str, ...] = ()) -> None:
+        self.languages = languages
+
+    def ranked(self, query: Query) -> Json:
+        return _with_boost(self.native(query))
+
+    def native(self, query: Query) -> Json:
+        match query:
+            case Match():
+                return self._match(query)
+            case AnyOf(parts):
+                return _any([self.native(part) for part in parts])
+            case BestOf(parts):
+                return {"dis_max": {"queries": [self.native(part) for part in parts]}}
+            case AnyWord(text):
+                return self._any_word(text)
+            case AnyMarked(text):
+                asked = {"query": text, "analyzer": "ask_marked", "zero_terms_query": "all"}
+                return {"multi_match": {"fields": EXACT_FIELDS, **asked}}
+            case Prefix(field, prefix):
+                return {"prefix": {f"{field}.exact": prefix}}
+            case Is(field, values):
+                return {"terms": {field: list(values)}}
+            case Between(field, low, high):
+                return {"range": {field: {name: end for name, end in (("gte", low), ("lt", high)) if end is not None}}}
+            case Where(required, refused, scored):
+                conditions = {"filter": list(map(self.native, required)), "must_not": list(map(self.native, refused))}
+                return {"bool": {"must": self.native(scored) if scored else {"match_all": {}}, **conditions}}
+            case Boosted(inner, factors):
+                functions = [{"filter": self.native(condition), "weight": factor} for condition, factor in factors]
+                return {"function_score": {"query": self.native(inner), "functions": functions}}
+
+    def _match(self, match: Match) -> Json:
+        options: Json = {"query": match.text, "boost": match.weight}
+        match match.way:
+            case "exact":
+                return {"match": {f"{match.field}.exact": options}}
+            case "name":
+                return {"match": {NAME_FIELDS[match.field]: options}}
+            case "phrase" | "near" if self._is_phrase(match.text):
+                return {"match_phrase": {match.field: {**options, "slop": match.slop}}}
+            case _:
+                return self._words(match, "or" if match.way == "loose" else "and")
+
+    def _is_phrase(self, text: str) -> bool:
+        return len(tokens(text).loose) > 1
+
+    def _words(self, match: Match, operator: str) -> Json:
+        asked = query_words(match.text, self.languages)
+        if not any(word.parts_in(match.field) for word in asked):
+            options = {"operator": operator, "boost": match.weight}
+            return {"match": {match.field: _spellings(*asked) | options}}
+        each = [
+            {"dis_max": {"queries": [{"match": {match.field: _spellings(word)}}, *_compounds(match.field, word)]}}
+            for word in asked
+        ]
+        return {"bool": {"must" if operator == "and" else "should": each, "boost": match.weight}}
+
+    def _any_word(self, text: str) -> Json:
+        telling, others = matching_words(text, self.languages)
+        ways = _whole_words(telling, "ask_words") if telling else []
+        if others.spellings:
+            ways.append({"multi_match": {"fields": list(TEXT_FIELDS), **_spellings(others)}})
+        return _any([*ways, *(way for field in TEXT_FIELDS for way in _compounds(field, others))])
 
 
-def native(query: Query) -> Json:
-    match query:
-        case Match():
-            return _match(query)
-        case AnyOf(parts):
-            return _any([native(part) for part in parts])
-        case BestOf(parts):
-            return {"dis_max": {"queries": [native(part) for part in parts]}}
-        case AnyWord(text):
-            return _any_word(text)
-        case AnyMarked(text):
-            asked = {"query": text, "analyzer": "ask_marked", "zero_terms_query": "all"}
-            return {"multi_match": {"fields": EXACT_FIELDS, **asked}}
-        case Prefix(field, prefix):
-            return {"prefix": {f"{field}.exact": prefix}}
-        case Is(field, values):
-            return {"terms": {field: list(values)}}
-        case Between(field, low, high):
-            return {"range": {field: {name: end for name, end in (("gte", low), ("lt", high)) if end is not None}}}
-        case Where(required, refused, scored):
-            conditions = {"filter": list(map(native, required)), "must_not": list(map(native, refused))}
-            return {"bool": {"must": native(scored) if scored else {"match_all": {}}, **conditions}}
-        case Boosted(inner, factors):
-            functions = [{"filter": native(condition), "weight": factor} for condition, factor in factors]
-            return {"function_score": {"query": native(inner), "functions": functions}}
+class _TemplateCompiler(Compiler):
+    """The words are not known yet, so the cluster's own analyzers find their forms."""
+
+    def _is_phrase(self, text: str) -> bool:
+        return True
+
+    def _words(self, match: Match, operator: str) -> Json:
+        options = {"analyzer": "ask_loose", "operator": operator, "boost": match.weight}
+        return {"match": {match.field: {"query": match.text, **options}}}
+
+    def _any_word(self, text: str) -> Json:
+        return _any(_whole_words(text, "ask_word_forms"))
 
 
 def template(profile: Profile) -> str:
     """Mustache. Each parameter stands inside a JSON string, where the cluster escapes it."""
+    native = _TemplateCompiler().native
     chosen = [Is("groups", ("{{groups}}",)), Is("site", ("{{site}}",)), Is("languages", ("{{language}}",))]
     groups, site, language = (json.dumps(native(condition)) for condition in chosen)
     groups = groups.replace('"{{groups}}"', f'{{{{#groups}}}}"{{{{.}}}}", {{{{/groups}}}}"{PUBLIC}"')
@@ -96,26 +152,22 @@ def _any(parts: list[Json]) -> Json:
     return {"bool": {"should": parts, "minimum_should_match": 1}} if parts else {"match_none": {}}
 
 
-def _match(match: Match) -> Json:
-    options: Json = {"query": match.text, "boost": match.weight}
-    match match.way:
-        case "phrase" | "near":
-            return {"match_phrase": {match.field: {**options, "slop": match.slop}}}
-        case "exact":
-            return {"match": {f"{match.field}.exact": options}}
-        case "name":
-            return {"match": {NAME_FIELDS[match.field]: options}}
-        case _:
-            operator = "and" if match.way == "together" else "or"
-            return {"match": {match.field: {**options, "analyzer": "ask_loose", "operator": operator}}}
+def _spellings(*asked: QueryWord) -> Json:
+    """The cluster scores the spellings of one word as if they were one term."""
+    return {"query": " ".join(EITHER.join(word.spellings) for word in asked), "analyzer": "ask_spellings"}
 
 
-def _any_word(text: str) -> Json:
+def _compounds(field: str, word: QueryWord) -> list[Json]:
+    patterns = ({"regexp": {field: part.pattern}} for part in word.parts_in(field))
+    return [{"constant_score": {"filter": pattern, "boost": COMPOUND_SCORE}} for pattern in patterns]
+
+
+def _whole_words(text: str, analyzer: str) -> list[Json]:
     # The analyzer offers an identifier whole and in parts, and the cluster then asks for all of the parts.
-    words = {"analyzer": "ask_words", "auto_generate_synonyms_phrase_query": False, "zero_terms_query": "all"}
+    words = {"analyzer": analyzer, "auto_generate_synonyms_phrase_query": False, "zero_terms_query": "all"}
     ways: list[Json] = [
         {"fields": list(TEXT_FIELDS), **words},
         {"fields": EXACT_FIELDS, "analyzer": "ask_pairs"},
         {"fields": list(NAME_FIELDS.values())},
     ]
-    return _any([{"multi_match": {"query": text, **way}} for way in ways])
+    return [{"multi_match": {"query": text, **way}} for way in ways]

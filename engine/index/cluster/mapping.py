@@ -6,11 +6,12 @@ from urllib.parse import urlsplit
 
 from engine.config import Settings
 from engine.index.backend import Scored
-from engine.index.cluster.analysis import analysis
+from engine.index.cluster.analysis import EXTRAS, analysis
 from engine.index.document import IndexDocument
 from engine.index.fields import registry
 from engine.index.fields.text import title_names
 from engine.index.text_chunks import Stretch, cut
+from engine.text.word_forms import extra_tokens
 from engine.timestamps import iso
 
 SUMMARY_LENGTH = 240
@@ -24,6 +25,7 @@ def definition(settings: Settings) -> dict[str, Any]:
     spare = {"auto_expand_replicas": "0-1"} if settings.replicas is None else {"number_of_replicas": settings.replicas}
     properties: dict[str, Any] = {
         **{name: _text(name) for name in registry.TEXT_FIELDS},
+        "extra": {"properties": {name: _copied_to(name) for name in registry.TEXT_FIELDS}},
         registry.NAME_FIELDS["title"]: _unordered("name"),
         **{name: {"type": "keyword", "ignore_above": 8000} for name in _KEYWORDS},
         **{name: {"type": "long"} for name in _LONGS},
@@ -41,7 +43,7 @@ def definition(settings: Settings) -> dict[str, Any]:
 
 
 def _text(name: str) -> dict[str, Any]:
-    subfields = {"exact": _unordered("exact")}
+    subfields = {"exact": {"type": "text", "analyzer": "exact", "search_analyzer": "ask_exact"}}
     if registry.TEXT_FIELDS[name].many:
         subfields["name"] = _unordered("name")
     # tantivy leaves the same gap between the values of a field.
@@ -49,9 +51,15 @@ def _text(name: str) -> dict[str, Any]:
         "type": "text",
         "analyzer": "loose",
         "position_increment_gap": 1,
-        "search_analyzer": "ask_phrase",
+        "search_analyzer": "ask_match",
+        "search_quote_analyzer": "ask_phrase",
         "fields": subfields,
     }
+
+
+def _copied_to(name: str) -> dict[str, Any]:
+    """Extra tokens reach a field this way, so that its own value stays the page's text."""
+    return {"type": "text", "index": False, "norms": False, "copy_to": name}
 
 
 def _unordered(analyzer: str) -> dict[str, Any]:
@@ -61,8 +69,10 @@ def _unordered(analyzer: str) -> dict[str, Any]:
 def encode(document: IndexDocument) -> dict[str, Any]:
     url = urlsplit(document.url)
     texts = {field: field.read(document) for field in registry.TEXT_FIELDS.values()}
+    extras = {field.name: extra_tokens("\n".join(values), document.language) for field, values in texts.items()}
     return {
         **{field.name: (values or [""]) if field.many else values[0] for field, values in texts.items()},
+        "extra": {name: EXTRAS + tokens for name, tokens in extras.items() if tokens},
         registry.NAME_FIELDS["title"]: title_names(document.title),
         **registry.values(document),
         "url": document.url,

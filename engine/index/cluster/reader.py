@@ -1,11 +1,12 @@
 """Searches of the cluster."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 from engine.errors import BadInput
 from engine.index.backend import FACET_VALUES, Found, Scored
-from engine.index.cluster.compiler import Json, native, ranked
+from engine.index.cluster.compiler import Compiler, Json
 from engine.index.cluster.connection import Connection, Refused
 from engine.index.cluster.mapping import STORED, decode
 from engine.index.fields.registry import ORDER_FIELDS
@@ -15,15 +16,24 @@ from engine.index.query import COPY, Is, Query, Where
 _OPTIONS = "search_type=dfs_query_then_fetch&allow_partial_search_results=false"
 # A cluster's distinct count is an estimate, which is all but exact up to the threshold.
 _DISTINCT = {"results": {"cardinality": {"field": "result", "precision_threshold": 40_000}}}
-_COPIES = {"copies": {"filter": native(COPY)}}
+_MOST_LANGUAGES = 1000
+_COPIES = {"copies": {"filter": Compiler().native(COPY)}}
 
 
 class ClusterReader:
     def __init__(self, connection: Connection, alias: str) -> None:
         self._connection, self._alias = connection, alias
 
+    def languages(self) -> tuple[str, ...]:
+        return self._compiler.languages
+
     def find(self, query: Query, limit: int, offset: int = 0, sort: str = "relevance", fold: bool = True) -> Found:
-        request: Json = {"query": ranked(query), "from": offset, "size": max(limit, 1), "track_total_hits": True}
+        request: Json = {
+            "query": self._compiler.ranked(query),
+            "from": offset,
+            "size": max(limit, 1),
+            "track_total_hits": True,
+        }
         if fold:
             request |= {"collapse": {"field": "result"}, "aggs": _DISTINCT | _COPIES}
         if sort != "relevance":
@@ -33,12 +43,14 @@ class ClusterReader:
         return Found(total, list(map(decode, answer["hits"]["hits"][:limit])))
 
     def sample(self, query: Query, limit: int) -> list[Scored]:
-        answer = self._search({"query": ranked(query), "size": limit, "_source": STORED})
+        answer = self._search({"query": self._compiler.ranked(query), "size": limit, "_source": STORED})
         return list(map(decode, answer["hits"]["hits"]))
 
     def scores(self, queries: Sequence[Query], ids: Sequence[int]) -> list[dict[int, float]]:
         chosen = (Is("id", tuple(ids)),)
-        requests = ({"query": ranked(Where(chosen, scored=query)), "size": len(ids)} for query in queries)
+        requests = (
+            {"query": self._compiler.ranked(Where(chosen, scored=query)), "size": len(ids)} for query in queries
+        )
         answers = (self._search(request | {"_source": False})["hits"]["hits"] for request in requests)
         return [{int(hit["_id"]): hit["_score"] for hit in hits} for hits in answers]
 
@@ -53,7 +65,7 @@ class ClusterReader:
         return {bucket["key"]: bucket["doc_count"] for bucket in answer["sizes"]["buckets"]}
 
     def counts(self, queries: Sequence[Query], within: Query) -> list[int]:
-        answer = self._aggregate(within, {"each": {"filters": {"filters": list(map(native, queries))}}})
+        answer = self._aggregate(within, {"each": {"filters": {"filters": list(map(self._compiler.native, queries))}}})
         return [bucket["doc_count"] for bucket in answer["each"]["buckets"]]
 
     def spelt_like(self, word: str) -> set[str]:
@@ -63,8 +75,13 @@ class ClusterReader:
         answer = self._search({"size": 0, "suggest": fields})["suggest"]
         return {option["text"] for entries in answer.values() for entry in entries for option in entry["options"]}
 
+    @cached_property
+    def _compiler(self) -> Compiler:
+        answer = self._search({"size": 0, "aggs": {"all": {"terms": {"field": "languages", "size": _MOST_LANGUAGES}}}})
+        return Compiler(tuple(bucket["key"] for bucket in answer["aggregations"]["all"]["buckets"]))
+
     def _aggregate(self, query: Query, aggregations: Json) -> Any:
-        return self._search({"query": native(query), "size": 0, "aggs": aggregations})["aggregations"]
+        return self._search({"query": self._compiler.native(query), "size": 0, "aggs": aggregations})["aggregations"]
 
     def _search(self, request: Json) -> Any:
         try:

@@ -2,45 +2,125 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from tantivy import FieldType, Occur
 from tantivy import Query as Native
 
 from engine.index.embedded.schema import SCHEMA
+from engine.index.embedded.vocabulary import Vocabulary
 from engine.index.fields.registry import NAME_FIELDS, TEXT_FIELDS
 from engine.index.query import AnyMarked, AnyOf, AnyWord, BestOf, Between, Boosted, Is, Match, Prefix, Query, Where
-from engine.text.tokens import MOST_TOKENS, STOP_WORDS, UNSPACED_RUN, marked, tokens, words
+from engine.text.stemming import stem
+from engine.text.stop_words import ENGLISH_STOP_WORDS
+from engine.text.tokens import UNSPACED_RUN, marked, tokens, words
+from engine.text.word_forms import COMPOUND_SCORE, QueryWord, matching_words, query_words
 
+# Lucene adds up the counts of a word's forms, which tantivy can't. With this share of a second form, scores are alike.
+_SECOND_FORM = 0.3
 _FEW_VALUES = 16  # more are looked up faster as one set than as a query each
 
 
-def native(query: Query) -> Native:
-    match query:
-        case Match():
-            return _sum([query])
-        case AnyOf(parts):
-            return _sum(parts)
-        case BestOf(parts):
-            return Native.disjunction_max_query([native(part) for part in parts])
-        case AnyWord(text):
-            return _any_word(text)
-        case AnyMarked(text):
-            terms = [_term(f"{field}.exact", token) for token in marked(text) for field in TEXT_FIELDS]
-            return _any(terms) if terms else Native.all_query()
-        case Prefix(field, prefix):
-            return Native.regex_query(SCHEMA, f"{field}.exact", re.sub(r"([.+])", r"\\\1", prefix) + ".*")
-        case Is(field, values) if len(values) > _FEW_VALUES:
-            return _term_set(field, values)
-        case Is(field, values):
-            return _any(Native.term_query(SCHEMA, field, value, "basic") for value in values)
-        case Between(field, low, high):
-            return Native.range_query(SCHEMA, field, FieldType.Integer, low, None if high is None else high - 1)
-        case Where(required, refused, scored):
-            return narrowed(native(scored) if scored else None, map(native, required), map(native, refused))
-        case Boosted(inner, factors):
-            return scaled(native(inner), [(native(condition), factor) for condition, factor in factors])
+class Compiler:
+    """For one commit of the index, whose languages and words decide which forms of a word are looked up."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary = vocabulary
+        # One search asks for each of these several times.
+        self._any_word = lru_cache(maxsize=200)(self._compile_any_word)
+        self._word = lru_cache(maxsize=1000)(self._compile_word)
+
+    def native(self, query: Query) -> Native:
+        match query:
+            case Match():
+                return self._sum([query])
+            case AnyOf(parts):
+                return self._sum(parts)
+            case BestOf(parts):
+                return Native.disjunction_max_query([self.native(part) for part in parts])
+            case AnyWord(text):
+                return self._any_word(text)
+            case AnyMarked(text):
+                terms = [_term(f"{field}.exact", token) for token in marked(text) for field in TEXT_FIELDS]
+                return _any(terms) if terms else Native.all_query()
+            case Prefix(field, prefix):
+                return Native.regex_query(SCHEMA, f"{field}.exact", re.sub(r"([.+])", r"\\\1", prefix) + ".*")
+            case Is(field, values) if len(values) > _FEW_VALUES:
+                return _term_set(field, values)
+            case Is(field, values):
+                return _any(Native.term_query(SCHEMA, field, value, "basic") for value in values)
+            case Between(field, low, high):
+                return Native.range_query(SCHEMA, field, FieldType.Integer, low, None if high is None else high - 1)
+            case Where(required, refused, scored):
+                return narrowed(
+                    self.native(scored) if scored else None, map(self.native, required), map(self.native, refused)
+                )
+            case Boosted(inner, factors):
+                return scaled(self.native(inner), [(self.native(condition), factor) for condition, factor in factors])
+
+    def _sum(self, parts: Iterable[Query]) -> Native:
+        """A term or word that several clauses ask for is read once, with the sum of their weights."""
+        weights: dict[tuple[str, str | QueryWord], float] = defaultdict(float)
+        others = []
+        for part in parts:
+            if not isinstance(part, Match):
+                others.append(self.native(part))
+            elif whole := self._several_words(part):
+                others.append(Native.boost_query(whole, part.weight))
+            else:
+                for key in self._single_words(part):
+                    weights[key] += part.weight
+        singles = (
+            Native.boost_query(_term(field, word) if isinstance(word, str) else self._word(field, word), weight)
+            for (field, word), weight in weights.items()
+        )
+        return _any([*singles, *others])
+
+    def _several_words(self, match: Match) -> Native | None:
+        """The query for a way of matching that needs all its words. None where each word scores by itself."""
+        if match.way in ("phrase", "near") and len(loose := tokens(match.text).loose) > 1:
+            return Native.phrase_query(SCHEMA, match.field, [*loose], match.slop)
+        if match.way in ("phrase", "near", "together") and len(asked := self._query_words(match.text)) > 1:
+            return _all(self._word(match.field, word) for word in asked)
+        return None
+
+    def _single_words(self, match: Match) -> Sequence[tuple[str, str | QueryWord]]:
+        if match.way == "name":
+            return [(NAME_FIELDS[match.field], tokens(match.text).name)]
+        if match.way == "exact":
+            return [(f"{match.field}.exact", token) for token in tokens(match.text).exact]
+        return [(match.field, word) for word in self._query_words(match.text)]
+
+    def _query_words(self, text: str) -> tuple[QueryWord, ...]:
+        return query_words(text, self._vocabulary.languages)
+
+    def _compile_word(self, field: str, word: QueryWord) -> Native:
+        """Scores as the best of the word's forms that the field holds."""
+        terms = list(map(stem, word.spellings))
+        if len(terms) == 1:
+            ways = [_term(field, terms[0])]
+        else:
+            factors = self._vocabulary.blended(field, terms)
+            forms = [Native.boost_query(_term(field, term), factor) for term, factor in factors.items()]
+            ways = [Native.disjunction_max_query(forms, _SECOND_FORM)] if len(forms) > 1 else forms
+        compounds = [term for part in word.parts_in(field) for term in self._vocabulary.compounds(field, part)]
+        if compounds:
+            ways.append(Native.const_score_query(Native.term_set_query(SCHEMA, field, compounds), COMPOUND_SCORE))
+        return Native.disjunction_max_query(ways) if len(ways) > 1 else _any(ways)
+
+    def _compile_any_word(self, text: str) -> Native:
+        telling, others = matching_words(text, self._vocabulary.languages)
+        wanted = words(telling)
+        if telling and ENGLISH_STOP_WORDS.issuperset(wanted):
+            return Native.all_query()
+        ways = [_term(field, tokens(telling).name) for field in NAME_FIELDS.values()]
+        for word in dict.fromkeys(wanted):
+            if len(word) == 2 and UNSPACED_RUN.match(word):
+                ways += [_term(f"{field}.exact", word) for field in TEXT_FIELDS]
+            elif parts := tokens(word).loose:
+                ways += [_all(_term(field, part) for part in parts) for field in TEXT_FIELDS]
+        return _any([*ways, *(self._word(field, others) for field in TEXT_FIELDS if others.spellings)])
 
 
 def narrowed(scored: Native | None, required: Iterable[Native] = (), refused: Iterable[Native] = ()) -> Native:
@@ -68,51 +148,10 @@ def _term_set(field: str, values: tuple[str | int, ...]) -> Native:
     return Native.term_set_query(SCHEMA, field, values)
 
 
-def _all(field: str, terms: Iterable[str]) -> Native:
-    return Native.boolean_query([(Occur.Must, _term(field, term)) for term in terms])
+def _all(queries: Iterable[Native]) -> Native:
+    parts = list(queries)
+    return parts[0] if len(parts) == 1 else Native.boolean_query([(Occur.Must, part) for part in parts])
 
 
 def _term(field: str, term: str) -> Native:
     return Native.term_query(SCHEMA, field, term, "freq")
-
-
-def _sum(parts: Iterable[Query]) -> Native:
-    """A term that several clauses ask for is read once, with the sum of their weights."""
-    weights: dict[tuple[str, str], float] = defaultdict(float)
-    others = []
-    for part in parts:
-        if not isinstance(part, Match):
-            others.append(native(part))
-            continue
-        field, terms = _terms(part)
-        if len(terms) < 2 or part.way in ("loose", "exact"):
-            for term in terms:
-                weights[field, term] += part.weight
-        elif part.way == "together":
-            others.append(Native.boost_query(_all(field, terms), part.weight))
-        else:
-            others.append(Native.boost_query(Native.phrase_query(SCHEMA, field, [*terms], part.slop), part.weight))
-    return _any([*(Native.boost_query(_term(*key), weight) for key, weight in weights.items()), *others])
-
-
-def _terms(match: Match) -> tuple[str, list[str]]:
-    loose, exact, name = tokens(match.text)
-    if match.way == "name":
-        return NAME_FIELDS[match.field], [name]
-    if match.way == "exact":
-        return f"{match.field}.exact", exact
-    return match.field, loose if match.way in ("phrase", "near") else loose[:MOST_TOKENS]
-
-
-@lru_cache(maxsize=200)
-def _any_word(text: str) -> Native:
-    wanted = words(text)
-    if STOP_WORDS.issuperset(wanted):
-        return Native.all_query()
-    ways = [_term(field, tokens(text).name) for field in NAME_FIELDS.values()]
-    for word in dict.fromkeys(wanted):
-        if len(word) == 2 and UNSPACED_RUN.match(word):
-            ways += [_term(f"{field}.exact", word) for field in TEXT_FIELDS]
-        elif parts := tokens(word).loose:
-            ways += [_all(field, parts) if len(parts) > 1 else _term(field, parts[0]) for field in TEXT_FIELDS]
-    return _any(ways)

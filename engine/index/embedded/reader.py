@@ -14,8 +14,9 @@ from engine.compression import Damaged
 from engine.errors import Unavailable
 from engine.index.backend import FACET_VALUES, Found, Scored
 from engine.index.document import IndexDocument
-from engine.index.embedded.compiler import narrowed, native, scaled
+from engine.index.embedded.compiler import Compiler, narrowed, scaled
 from engine.index.embedded.schema import SCHEMA, band_scale, decode
+from engine.index.embedded.vocabulary import Vocabulary
 from engine.index.fields.registry import ORDER_FIELDS
 from engine.index.query import COPY, Is, Query
 from engine.index.text_chunks import Stretch
@@ -30,14 +31,19 @@ _BODY, _TITLE = "body.exact", "title.exact"
 class EmbeddedReader:
     def __init__(self, searcher: Searcher) -> None:
         self._searcher = searcher
+        self._vocabulary = Vocabulary(searcher)
+        self._native = Compiler(self._vocabulary).native
         self._bands = [band for band, _ in searcher.terms_with_prefix("band", "")] or ["0"]  # the commonest first
         self._copies = searcher.doc_freq(COPY.field, COPY.values[0])
         self._words_beginning = lru_cache(maxsize=200)(partial(_words_beginning, searcher))
         # The longest pages cost most to read, and they hold the words of most queries.
         self._stored = lru_cache(maxsize=PAGES_KEPT)(partial(_stored, searcher))
 
+    def languages(self) -> tuple[str, ...]:
+        return self._vocabulary.languages
+
     def find(self, query: Query, limit: int, offset: int = 0, sort: str = "relevance", fold: bool = True) -> Found:
-        matching = native(query)
+        matching = self._native(query)
         folding = fold and self._copies > 0
         wanted = offset + limit
         depth = max(wanted, 1) * (2 if folding else 1)
@@ -57,15 +63,15 @@ class EmbeddedReader:
         return Found(total, found)
 
     def sample(self, query: Query, limit: int) -> list[Scored]:
-        return self._load(self._search(native(query), limit)[1])
+        return self._load(self._search(self._native(query), limit)[1])
 
     def scores(self, queries: Sequence[Query], ids: Sequence[int]) -> list[dict[int, float]]:
-        chosen = native(Is("id", tuple(ids)))
-        searches = (self._search(narrowed(native(query), [chosen]), len(ids))[1] for query in queries)
+        chosen = self._native(Is("id", tuple(ids)))
+        searches = (self._search(narrowed(self._native(query), [chosen]), len(ids))[1] for query in queries)
         return [dict(zip(self._values("id", hits), (score for score, _ in hits), strict=True)) for hits in searches]
 
     def facets(self, query: Query, fields: Sequence[str]) -> dict[str, dict[str, int]]:
-        matching = native(query)
+        matching = self._native(query)
         request: dict[str, Any] = {field: {"terms": {"field": field, "size": FACET_VALUES}} for field in fields}
         shared = self._shared_results(matching)
         single = self._searcher.aggregate(narrowed(matching, refused=[_results(shared)]), request)
@@ -74,19 +80,19 @@ class EmbeddedReader:
         folded = narrowed(matching, [_results(shared)])
         for field, answer in self._searcher.aggregate(folded, request).items() if shared else ():
             for value in (bucket["key"] for bucket in answer["buckets"]):
-                pages = narrowed(folded, [native(Is(field, (value,)))])
+                pages = narrowed(folded, [self._native(Is(field, (value,)))])
                 counts[field][value] += len(set(self._result_of_each(pages, self._copies + len(shared))))
         return {field: dict(counter) for field, counter in counts.items()}
 
     def pages_per_result(self, query: Query, results: Sequence[int]) -> dict[int, int]:
         if not any(self._searcher.doc_freq("result", result) > 1 for result in results):
             return {}
-        pages = narrowed(native(query), [_results(results)])
+        pages = narrowed(self._native(query), [_results(results)])
         return Counter(self._result_of_each(pages, self._copies + len(results)))
 
     def counts(self, queries: Sequence[Query], within: Query) -> list[int]:
-        scope = native(within)
-        return [self._count(narrowed(None, [native(query), scope])) for query in queries]
+        scope = self._native(within)
+        return [self._count(narrowed(None, [self._native(query), scope])) for query in queries]
 
     def spelt_like(self, word: str) -> set[str]:
         """tantivy can't list a fuzzy query's terms, so list those that begin alike and try each other beginning."""
@@ -101,7 +107,7 @@ class EmbeddedReader:
     def _search(self, query: Native, limit: int, sort: str = "relevance") -> tuple[int, Hits]:
         if sort == "relevance":
             common, *rare = self._bands
-            factors = [(native(Is("band", (band,))), band_scale(band)) for band in rare]
+            factors = [(self._native(Is("band", (band,))), band_scale(band)) for band in rare]
             return self._collect(scaled(query, factors, band_scale(common)), limit, weight_by_field="boost")
         return self._collect(query, limit, order_by_field=ORDER_FIELDS[sort])
 
@@ -132,7 +138,9 @@ class EmbeddedReader:
 
     def _shared_results(self, query: Native) -> list[int]:
         """The results of which a copy matches."""
-        return list(set(self._result_of_each(narrowed(query, [native(COPY)]), self._copies))) if self._copies else []
+        return (
+            list(set(self._result_of_each(narrowed(query, [self._native(COPY)]), self._copies))) if self._copies else []
+        )
 
     def _result_of_each(self, query: Native, most: int) -> list[int]:
         return [result for result, _ in self._collect(query, most, order_by_field="result")[1]]

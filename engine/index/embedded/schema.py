@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from pydantic_core import from_json
-from tantivy import Document, Index, Schema, SchemaBuilder
+from tantivy import Document, Filter, Index, Schema, SchemaBuilder, TextAnalyzerBuilder, Tokenizer
 
 from engine.compression import compress, decompress
 from engine.index.document import IndexDocument
@@ -14,7 +14,9 @@ from engine.index.fields import registry
 from engine.index.fields.kinds import TextField
 from engine.index.fields.text import title_names
 from engine.index.text_chunks import Stretch, cut
-from engine.text.tokens import analyzer, spaced
+from engine.text.stemming import stem
+from engine.text.tokens import LONGEST_TOKEN, spaced
+from engine.text.word_forms import extra_tokens
 
 # tantivy multiplies a score by log2(2 + x) of a 32-bit field, which spans only 1 to 127. So a page's boost is kept
 # as such a number and a band, whose scale the query supplies. Nearly all pages are in band 0.
@@ -25,10 +27,10 @@ _BAND_START = 0.06
 def _build() -> Schema:
     builder = SchemaBuilder()
     for name in registry.TEXT_FIELDS:
-        builder.add_text_field(name, tokenizer_name="loose")
-        builder.add_text_field(f"{name}.exact", tokenizer_name="exact", index_option="freq")
+        builder.add_text_field(name, tokenizer_name="spaced")
+        builder.add_text_field(f"{name}.exact", tokenizer_name="spaced", index_option="freq")
     for name in registry.NAME_FIELDS.values():
-        builder.add_text_field(name, tokenizer_name="exact", index_option="freq")
+        builder.add_text_field(name, tokenizer_name="spaced", index_option="freq")
     for name in (*registry.KEYWORD_FIELDS, "band"):
         builder.add_text_field(name, fast=name in registry.FACETS, tokenizer_name="raw", index_option="basic")
     for name, field in registry.NUMBER_FIELDS.items():
@@ -45,8 +47,9 @@ SCHEMA = _build()
 def open_index(path: str) -> Index:
     index = Index(SCHEMA, path)
     index.config_reader("manual")
-    index.register_tokenizer("loose", analyzer(stemming=True))
-    index.register_tokenizer("exact", analyzer(stemming=False))
+    # engine.text makes the tokens, and tantivy only splits them.
+    splitter = TextAnalyzerBuilder(Tokenizer.whitespace()).filter(Filter.remove_long(LONGEST_TOKEN + 1))
+    index.register_tokenizer("spaced", splitter.build())
     return index
 
 
@@ -69,12 +72,15 @@ def encode(document: IndexDocument) -> Document:
 
 
 def _tokens(field: TextField, document: IndexDocument) -> dict[str, Any]:
-    name = field.name
-    loose, exact = spaced("\n".join(field.read(document)))
+    name, text = field.name, "\n".join(field.read(document))
+    loose, exact = spaced(text)
     if not loose.strip():
         loose = exact = registry.FILLER
     # A phrase doesn't run on from one value of a field to the next.
-    tokens = {name: loose.split("\n") if field.many else loose, f"{name}.exact": exact}
+    values = loose.split("\n") if field.many else [loose]
+    if extras := extra_tokens(text, document.language):
+        values.append(spaced(extras).loose)
+    tokens = {name: [" ".join(map(stem, value.split())) for value in values], f"{name}.exact": exact}
     if field.many:
         tokens[registry.NAME_FIELDS[name]] = loose.replace(" ", "")
     return tokens

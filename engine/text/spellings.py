@@ -1,0 +1,34 @@
+"""Other ways to write the same name or number, which folding one character at a time can't cover."""
+
+import re
+import unicodedata
+
+_TRANSCRIBED = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
+_TRANSCRIBABLE = re.compile("[äöüøå]", re.IGNORECASE)
+_WORD = re.compile(r"\w+")
+_DASH = "[-\u2010-\u2013]"
+_DASHED_NUMBER = re.compile(rf"[0-9](?<![0-9].)[0-9]*(?:{_DASH}[0-9]+)+(?:{_DASH}[Xx]\b)?")
+_VERSION = re.compile(r"[vV](?<![A-Za-z0-9].)([0-9]+(?:\.[0-9]+)+)")
+
+SHORTEST_NUMBER = 7  # in digits. Shorter numbers with a dash are mostly ranges, such as 10-20.
+
+
+def transcribed(word: str) -> str:
+    """A word as it is typed on a keyboard without its letters: schlueter for Schlüter."""
+    return unicodedata.normalize("NFC", word).lower().translate(_TRANSCRIBED)
+
+
+def transcribed_names(text: str) -> list[str]:
+    """The transcription of each capitalized word that has one."""
+    if text.isascii():
+        return []
+    lines = filter(_TRANSCRIBABLE.search, unicodedata.normalize("NFC", text).split("\n"))
+    words = {word for line in lines for word in _WORD.findall(line) if word[0].isupper()}
+    return sorted(map(transcribed, filter(_TRANSCRIBABLE.search, words)))
+
+
+def bare_numbers(text: str) -> dict[str, str]:
+    """Long numbers without their dashes and versions without their v, by how the text writes them."""
+    undashed = {number: re.sub(_DASH, "", number) for number in _DASHED_NUMBER.findall(text)}
+    long = {number: bare for number, bare in undashed.items() if len(bare) >= SHORTEST_NUMBER}
+    return long | {version[0]: version[1] for version in _VERSION.finditer(text)}

@@ -1,0 +1,153 @@
+"""The forms of a word in the language of its page.
+
+Loose tokens are stemmed by script alone, so a wrong guess of a page's language loses nothing. On top of them, a page
+in German gets the German stem of each word, tagged with the language. A query's word is looked up in all these ways at
+once, so the searcher names no language, and one language's stems never match the pages of another.
+"""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import groupby
+from typing import NamedTuple
+
+from engine.text import spellings, symbols
+from engine.text.folding import fold
+from engine.text.languages import LANGUAGES, PAGE_LANGUAGES
+from engine.text.stemming import TAG, stem, stem_in
+from engine.text.stop_words import ENGLISH_STOP_WORDS, is_stop_word, without_stop_words
+from engine.text.tokens import LONGEST_TOKEN, MOST_TOKENS, UNSPACED_RUN, is_word_character, spaced, words
+
+MOST_REPEATS = 8  # of one stem in a field. BM25 gives little for more.
+LONGEST_WORD = 60
+# A word is looked for inside compounds if its stem has this many letters, and the compound has more on either side.
+SHORTEST_PART = 4
+SHORTEST_REST = 3
+MOST_COMPOUND_WORDS = 5  # of one query: each costs a pass over the words of the index
+COMPOUND_FIELDS = ("body", "title")
+COMPOUND_SCORE = 1.5  # what a word scores inside a compound. By itself, it scores about 2 to 10.
+
+_REST = f"(.{{{SHORTEST_REST},}})?"
+
+
+class Part(NamedTuple):
+    """A stem that may stand inside the compounds of a language."""
+
+    prefix: str  # of that language's tokens
+    stem: str
+
+    @property
+    def pattern(self) -> str:
+        """Matches those compounds' tokens, in Python and in Lucene."""
+        return f"{self.prefix}{_REST}{self.stem}{_REST}"
+
+
+class QueryWord(NamedTuple):
+    spellings: tuple[str, ...]  # a page holds the word if it has the `stem` of any of these among its loose tokens
+    parts: tuple[Part, ...] = ()
+
+    def parts_in(self, field: str) -> tuple[Part, ...]:
+        return self.parts if field in COMPOUND_FIELDS else ()
+
+
+def extra_tokens(text: str, language: str | None) -> str:
+    """What a field holds after the loose tokens of its text: stems in its language, symbols and other spellings."""
+    extras = [
+        *map(symbols.symbol_token, symbols.symbols_in(text)),
+        *map(symbols.option_token, symbols.options_in(text)),
+    ]
+    extras += spellings.bare_numbers(text).values()
+    if language != "de":  # where the stems already cover it
+        extras += spellings.transcribed_names(text)
+    if language in PAGE_LANGUAGES:
+        counts: Counter[str] = Counter()
+        for piece, times in Counter(text.split()).items():
+            for token in _tagged_stems(piece, language):
+                counts[token] += times
+        extras += (token for token, times in sorted(counts.items()) for _ in range(min(times, MOST_REPEATS)))
+    return " ".join(extras)
+
+
+@lru_cache(maxsize=2000)
+def query_words(text: str, languages: tuple[str, ...]) -> tuple[QueryWord, ...]:
+    """Each loose word and symbol of a query, with the ways in which pages in these languages may hold it."""
+    written = {fold(word): word for word in _written_words(text)}
+    loose = [word for word in spaced(text).loose.split() if len(word.encode()) <= LONGEST_TOKEN]
+    found = [
+        _query_word(word, written.get(word, word), languages, compounds=len(loose) <= MOST_COMPOUND_WORDS)
+        for word in loose[:MOST_TOKENS]
+    ]
+    found += (QueryWord((symbols.symbol_token(symbol),)) for symbol in symbols.asked_symbols(text))
+    return tuple(found[:MOST_TOKENS])
+
+
+@lru_cache(maxsize=2000)
+def matching_words(text: str, languages: tuple[str, ...]) -> tuple[str, QueryWord]:
+    """What makes a page match a query: any of the `words` of the text given, or any of the other spellings given."""
+    telling = without_stop_words(text, languages)
+    whole = set(words(telling))
+    others = [word for word in query_words(telling, languages) if word.spellings[0] in whole]
+    signs = list(map(symbols.symbol_token, symbols.asked_symbols(text)))
+    spelt = (*signs, *(spelling for word in others for spelling in word.spellings[1:]))
+    only_signs = signs and ENGLISH_STOP_WORDS.issuperset(whole)
+    return "" if only_signs else telling, QueryWord(spelt, tuple(part for word in others for part in word.parts))
+
+
+@lru_cache(maxsize=100_000)
+def stems_of(word: str, language: str | None) -> tuple[str, ...]:
+    """The folded stems of a lower-case word in a language. There are none where its script's stem is all it has.
+
+    Stemmers need the accents that folding removes, and searchers leave them out, so both spellings are stemmed.
+    """
+    if language not in PAGE_LANGUAGES or not _is_stemmable(word):
+        return ()
+    attached = re.match(LANGUAGES[language].prefixes, word)
+    forms = [word[start:] for start in range(attached.end() + 1 if attached else 1)]
+    stems = (fold(stem_in(spelling, language)) for form in forms for spelling in (form, fold(form)))
+    return tuple(dict.fromkeys(filter(None, stems)))
+
+
+def stems_in(text: str, language: str | None) -> list[str]:
+    """One token for each loose word of a text: its stem in the language of the page, or else by its script."""
+    loose = spaced(text).loose.split()
+    if language not in PAGE_LANGUAGES:
+        return list(map(stem, loose))
+    written = {fold(word): word for word in _written_words(text)}
+    return [(stems_of(written.get(word, word), language) or (word,))[0] for word in loose]
+
+
+def tag_of(language: str) -> str:
+    return TAG + language
+
+
+def _query_word(folded: str, written: str, languages: Sequence[str], compounds: bool) -> QueryWord:
+    stems = [Part(tag_of(code), one) for code in languages for one in stems_of(written, code)]
+    spelt = [folded, fold(spellings.transcribed(written)), *(prefix + one for prefix, one in stems)]
+    parts = (
+        Part(tag_of(code), one)
+        for code in languages
+        for one in stems_of(written, code)[:1]
+        if compounds and LANGUAGES[code].compounds and len(one) >= SHORTEST_PART and not is_stop_word(written, code)
+    )
+    return QueryWord(tuple(dict.fromkeys(spelt)), tuple(parts))
+
+
+@lru_cache(maxsize=100_000)
+def _tagged_stems(piece: str, language: str) -> tuple[str, ...]:
+    telling = (word for word in _written_words(piece) if not is_stop_word(word, language))
+    return tuple(tag_of(language) + one for word in telling for one in stems_of(word, language))
+
+
+def _written_words(text: str) -> list[str]:
+    """The words in lower case, with their accents."""
+    if not text.isascii():
+        visible = (character for character in text if unicodedata.category(character) != "Cf")
+        text = unicodedata.normalize("NFC", "".join(visible)).replace("İ", "i")
+    return ["".join(run) for is_word, run in groupby(text.lower(), is_word_character) if is_word]
+
+
+def _is_stemmable(word: str) -> bool:
+    plain = not (word.startswith(TAG) or UNSPACED_RUN.search(word) or any(map(str.isnumeric, word)))
+    return plain and 1 < len(word) <= LONGEST_WORD
