@@ -29,7 +29,7 @@ from crawler.site_crawl import SiteCrawl
 from crawler.site_roots import SiteRoots
 from crawler.visit_recorder import VisitRecorder
 from engine.config import load_settings
-from engine.crawl import crawl_start
+from engine.crawl import crawl_start, scrubbing
 from engine.crawl.admission import Admission
 from engine.crawl.crawl_end import CrawlEnd
 from engine.crawl.other_sites import OtherSites
@@ -43,6 +43,7 @@ from engine.urls import host_of
 
 SITES_AT_ONCE = 256
 _WATCH_SECONDS = 0.1
+_SCRUB_SECONDS = 0.1
 
 
 class Job:
@@ -56,7 +57,11 @@ class Job:
         self._pool = ExtractionPool()
         self._pool.start()
         self.store = Store(self.settings)
+        # A page with a damaged snapshot falls due, so this comes before the plan.
+        scrubbing.scrub_for(self.store, _SCRUB_SECONDS)
         self.plan = self._make_plan(arguments, scrapy_settings)
+        for site in self.plan.sites if self.plan.named else ():
+            scrubbing.scrub_site(self.store, site.id)
         self.status = JobStatus()
         self.index = IndexUpdater(self.store, self.status)
         self.index.check()

@@ -9,26 +9,41 @@ from typing import Annotated, Any
 import typer
 
 from engine.config import load_settings
-from engine.errors import OrbweaveError, printable
+from engine.crawl import scrubbing
+from engine.errors import BrokenIndex, OrbweaveError, Unavailable, printable
+from engine.index import integrity
 from engine.index.backend import open_backend
 from engine.operate.follow_up.registry import backlogs, describe_backlogs
+from engine.operate.repairs import REBUILD_ADVICE
 from engine.operate.status import SiteStatus, advice, counted, describe_reasons, describe_run, overview
+from engine.store import damage
 from engine.store.database import Store
+
+_SCRUB_SECONDS = 0.5
 
 
 def command(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
     """Show how the store, the index and each site stand."""
     with Store(load_settings()) as store, closing(open_backend(store.settings)) as backend:
+        if not store.read_only:
+            scrubbing.scrub_for(store, _SCRUB_SECONDS)
         whole = overview(store)
-        documents, trouble = None, None
+        documents: int | None = None
+        trouble: OrbweaveError | None = None
         try:
+            integrity.check_complete(store, backend)
             documents = backend.count()
+        except BrokenIndex as problem:
+            trouble = Unavailable(f"{problem} {REBUILD_ADVICE}")
         except OrbweaveError as error:
             trouble = error
         if as_json:
             index = {"location": backend.describe(), "documents": documents, "behind": whole.behind}
+            index["problem"] = str(trouble) if trouble else None
             report = {"store": store.location, "index": index | {"rejected": whole.rejected}, "pages": whole.pages}
             report["waiting"] = {command: backlog.count for command, backlog in backlogs(store).items()}
+            with store.read() as db:
+                report["damaged"] = damage.recorded_urls(db)
             print(json.dumps(report | {"sites": [_fields(status) for status in whole.sites]}, indent=2))
         else:
             holding = "not available" if documents is None else counted(documents, "document")

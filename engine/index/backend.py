@@ -11,7 +11,6 @@ from engine.index.query import Query
 from engine.index.text_chunks import Stretch
 
 FACET_VALUES = 50
-OUTDATED = "The index was built by another release of Orbweave. Run `orbweave reindex`."
 
 
 @dataclass(slots=True)
@@ -80,7 +79,10 @@ class Backend(Protocol):
         """
 
     def reader(self) -> Reader | None:
-        """None while there is no index."""
+        """None while there is no index. Raises BrokenIndex for one that is damaged or outdated."""
+
+    def verify(self) -> None:
+        """Check all that the index has stored, and raise BrokenIndex if any of it is damaged."""
 
     def count(self) -> int: ...
 

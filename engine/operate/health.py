@@ -5,13 +5,14 @@ import threading
 from concurrent.futures import Future
 from contextlib import closing
 from dataclasses import dataclass
-from pathlib import Path
 from weakref import WeakKeyDictionary
 
-from engine.errors import OrbweaveError
-from engine.store import facts
+from engine.errors import BrokenIndex, OrbweaveError
+from engine.index import integrity
+from engine.index.backend import open_backend
+from engine.operate.status import counted
+from engine.store import damage
 from engine.store.database import Store
-from engine.store.reports import installation_totals
 
 PATIENCE_SECONDS = 3
 
@@ -27,12 +28,13 @@ class Health:
     index: str  # ok, empty, lost, unavailable or unknown
     message: str
     documents: int | None = None
+    damaged_pages: int = 0
 
 
 def check(store: Store) -> Health:
-    """Answer within PATIENCE_SECONDS. Callers share one examination, so a server that hangs holds one thread."""
+    """Answer within PATIENCE_SECONDS. Concurrent callers share one check, so a hung database holds only one thread."""
     with _lock:
-        # The first one imports the index's libraries, too.
+        # The first check also imports the index's libraries.
         patience = PATIENCE_SECONDS * (1 if store in _latest else 4)
         if (answer := _latest.get(store)) is None or answer.done():
             answer = _latest[store] = Future()
@@ -51,37 +53,33 @@ def _answer(store: Store, answer: Future[Health]) -> None:
 
 
 def _examine(store: Store) -> Health:
-    from engine.index.backend import open_backend
-    from engine.index.sync.ownership import Ownership
-
     if not _readable(store):
         return Health(False, "unavailable", "unknown", "The store can't be read. The log says why.")
     try:
         with closing(open_backend(store.settings)) as backend:
-            with store.read() as db:
-                expected = installation_totals.any_indexed(db)
-            backend.reader()  # refuses one that is outdated or damaged
-            identity, documents = backend.identity(), backend.count()
-            # None while a new index is being swapped in.
-            ours = Ownership(store, backend).remembered().get("identity")
+            integrity.check_complete(store, backend)
+            documents = backend.count()
+    except BrokenIndex as problem:
+        log.warning("%s", problem)
+        state = "lost" if problem.condition in ("missing", "foreign") else "unavailable"
+        return Health(False, "ok", state, f"The index is {problem.condition}, and needs rebuilding. The log says more.")
     except OrbweaveError as error:
         log.warning("%s", error)
         return Health(False, "ok", "unavailable", "The index can't be read. The log says why.")
-    if expected and (not documents or ours not in (None, identity)):
-        return Health(False, "ok", "lost", "The store's index is gone. Run `orbweave reindex`.", documents)
     if not documents:
         return Health(True, "ok", "empty", "Nothing has been indexed yet.", 0)
+    with store.read() as db:
+        damaged = damage.count(db)
+    if damaged:
+        message = f"Searches work, but {counted(damaged, 'page')} must be fetched again: the stored copy is damaged."
+        return Health(True, "ok", "ok", message, documents, damaged)
     return Health(True, "ok", "ok", "The store and the index are in order.", documents)
 
 
 def _readable(store: Store) -> bool:
     try:
-        # SQLite goes on reading a file that has been deleted.
-        if not store.shared:
-            Path(str(store.location)).stat()
-        with store.read() as db:
-            facts.get(db, "index_generation")
-    except (OrbweaveError, OSError) as error:
+        store.check()
+    except OrbweaveError as error:
         log.warning("%s", error)
         return False
     return True

@@ -1,4 +1,4 @@
-"""The clock that scrapyd lacks: it starts the sites that are due. What it must remember is in the store."""
+"""Starts crawls of the sites that are due, locally or on scrapyd. Its state is in the store."""
 
 import logging
 import math
@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from engine.errors import OrbweaveError, Unavailable
 from engine.model import Site
-from engine.operate import crawl_nodes, schedule_policy
+from engine.operate import crawl_nodes, repairs, schedule_policy
 from engine.operate.crawl_nodes import Node
 from engine.operate.node_status import Fleet, Outages
 from engine.operate.schedule_policy import Job, Standing
@@ -39,12 +39,15 @@ class Scheduler:
         self._fleet = Fleet(crawl_nodes.configured(store.settings))
         self._standings: list[Standing] = []
         self._outages = Outages()
+        self._scrubber = repairs.Scrubber(store)
+        self._index_check_due = time.monotonic()
 
     def run(self, stop: threading.Event) -> None:
         """Keep every site fresh until `stop` is set, through outages of the store, the index and the nodes."""
         log.info("Scheduling crawls on %s.", ", ".join(node.name for node in self._fleet.nodes))
         while not stop.is_set():
             try:
+                self._scrubber.step()
                 self._survey()
                 self._start_all(self._waiting(), stop)
                 self._catch_up()
@@ -56,6 +59,7 @@ class Scheduler:
 
     def run_once(self, stop: threading.Event) -> None:
         """Crawl the sites that are due now, and wait for them and the index. Raises Unavailable for what failed."""
+        self._scrubber.step()
         self._survey()
         failed = self._see_through(self._waiting(), stop)
         if not stop.is_set():
@@ -188,6 +192,7 @@ class Scheduler:
         """Pages that were crawled while the cluster was down should not have to wait for the next crawl."""
         if any(self._fleet.loads.values()) or any(standing.busy for standing in self._standings):
             return  # every job catches up as it ends
+        self._repair_index()
         with self._store.read() as db:
             if not index_queue.count(db):
                 return
@@ -205,6 +210,17 @@ class Scheduler:
             for node in list(self._fleet.loads):
                 if self._fleet.start(node, uuid.uuid4().hex, {"due": _NO_SITE}, "bringing the index up to date"):
                     break
+
+    def _repair_index(self) -> None:
+        if time.monotonic() < self._index_check_due:
+            return
+        try:
+            repairs.repair_index(self._store)
+        except OrbweaveError as error:
+            self._outages.note(_INDEX, error)
+        else:
+            self._outages.end(_INDEX)
+        self._index_check_due = time.monotonic() + repairs.CHECK_SECONDS
 
     def _leave(self) -> None:
         self._excuse([job for node in self._fleet.nodes for job in node.leave()])

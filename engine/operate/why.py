@@ -1,13 +1,18 @@
 """Whether a URL is in the results, and if not, why: from the crawl's own records."""
 
 import shlex
+from contextlib import closing
 from dataclasses import dataclass, field
 
 from engine.crawl import saved_robots
 from engine.crawl.admission import Admission
+from engine.errors import BrokenIndex, Unavailable
+from engine.index import integrity
+from engine.index.backend import open_backend
 from engine.model import Page, Reason, Role, Site
 from engine.operate.reason_texts import WORDS
-from engine.store.crawl import held_visits, pages, routes, sites, visits
+from engine.operate.repairs import REBUILD_ADVICE
+from engine.store.crawl import held_visits, pages, routes, sites, snapshots, visits
 from engine.store.database import Connection, Store
 from engine.store.indexing import index_queue
 from engine.store.signals import page_signals
@@ -51,7 +56,24 @@ def explain(store: Store, typed_url: str) -> Answer:
         if site is None:
             advice = f"Crawl it with: orbweave crawl {shlex.quote(url)}"
             return Answer(url, False, Reason.OUT_OF_SCOPE, "It belongs to no site that is crawled.", advice)
-        return _known(db, site, page) if page else _unknown(db, site, url)
+        answer = _known(db, site, page) if page else _unknown(db, site, url)
+        if page and snapshots.find_damaged(db, [page.id]):
+            answer.message += " Its stored copy is damaged, so it may only be found by its name and anchor text."
+            answer.advice = answer.advice or "The next crawl fetches it again."
+    if answer.searchable:
+        _add_index_problem(store, answer)
+    return answer
+
+
+def _add_index_problem(store: Store, answer: Answer) -> None:
+    try:
+        with closing(open_backend(store.settings)) as backend:
+            integrity.check_complete(store, backend)
+    except BrokenIndex as problem:
+        answer.searchable, answer.reason = False, Reason.INDEX_BEHIND
+        answer.message, answer.advice = f"It is stored, but can't be searched. {problem}", REBUILD_ADVICE
+    except Unavailable as outage:
+        answer.message += f" The index can't be searched just now. {outage}"
 
 
 def owner(db: Connection, url: str) -> tuple[Site | None, Page | None]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import get_args
 
 from engine.errors import BadInput, unknown
+from engine.index import integrity
 from engine.index.backend import Backend, Reader, Scored, open_backend
 from engine.index.fields.registry import FACETS
 from engine.index.ranking_profile import Profile, load_profile
@@ -13,6 +14,7 @@ from engine.search import completion
 from engine.search.cache import ResultCache
 from engine.search.explanation import explain
 from engine.search.highlighting import Marker, marker
+from engine.search.index_recovery import IndexRecovery
 from engine.search.query_plan import Plan, plan
 from engine.search.results import FacetValue, Hit, Results, SearchRequest, Sort
 from engine.search.selection import Selection, result_of, select
@@ -37,15 +39,34 @@ WORDS_FILE = "words.txt"
 class Searcher:
     """Thread-safe and long-lived. It sees each new commit, pin and words file, and keeps its profile for life."""
 
-    def __init__(self, store: Store, profile: Profile | None = None, backend: Backend | None = None) -> None:
+    def __init__(
+        self,
+        store: Store,
+        profile: Profile | None = None,
+        backend: Backend | None = None,
+        *,
+        rebuild_patience: float | None = None,
+    ) -> None:
+        """A search rebuilds a broken index, and waits for that at most `rebuild_patience` seconds."""
         self._store = store
         self._profile = profile or load_profile(store.settings)
         self._backend = backend or open_backend(store.settings)
+        self._on_own_index = backend is None
+        self._recovery = IndexRecovery(store, rebuild_patience)
         self._cache = ResultCache(store.settings.cache_size)
         self._visibility = VisibilityCheck(store)
         self._words: tuple[object, Dictionary] = (None, Dictionary())
 
     def search(self, request: SearchRequest) -> Results:
+        return self._recovery.run(lambda: self._search(request))
+
+    def complete(self, prefix: str, groups: tuple[str, ...] | None, limit: int = 8) -> list[str]:
+        return self._recovery.run(lambda: self._complete(prefix, groups, limit))
+
+    def close(self) -> None:
+        self._backend.close()
+
+    def _search(self, request: SearchRequest) -> Results:
         started = time.perf_counter()
         request = _checked(request)
         # Read before the index is, so that no result is kept under a generation that is newer than itself.
@@ -57,20 +78,19 @@ class Searcher:
         key = request, generation, visibility, pinned, dictionary
         if not (results := self._cache.get(key)):
             results = self._answer(request, visibility, dictionary, pinned)
+            if not results.total and self._on_own_index:
+                integrity.check_present(self._store, self._backend)  # "no results" must not mean "no index"
             if request.page == 1 and request.limit <= CACHED_LIMIT and not results.corrected:
                 self._cache.put(key, results)
         results.took_ms = round((time.perf_counter() - started) * 1000, 2)
         return results
 
-    def complete(self, prefix: str, groups: tuple[str, ...] | None, limit: int = 8) -> list[str]:
+    def _complete(self, prefix: str, groups: tuple[str, ...] | None, limit: int) -> list[str]:
         typed = _checked(SearchRequest(prefix, limit=limit)).query
         with self._store.read() as db:
             visible = self._visibility.for_groups(db, groups).where()
         reader = self._backend.reader()
         return completion.complete(reader, self._dictionary(), typed, visible, limit) if reader else []
-
-    def close(self) -> None:
-        self._backend.close()
 
     def _dictionary(self) -> Dictionary:
         path = self._store.settings.home / WORDS_FILE

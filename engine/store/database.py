@@ -59,6 +59,13 @@ class Store:
                 db.exec_driver_sql("BEGIN IMMEDIATE")
             yield db
 
+    def check(self) -> None:
+        """Raise Unavailable unless the store can be opened afresh. An open connection may not notice a lost file."""
+        if not self.shared:
+            sqlite_file.check(self._file)
+        with self.read() as db:
+            schema.is_current(db)
+
     def forget_deleted(self) -> None:
         """Empty SQLite's log, in which deleted rows linger."""
         if not self.shared:
@@ -92,10 +99,10 @@ class Store:
         try:
             yield
         except DBAPIError as error:
-            if sqlite_file.is_corruption(error.orig):
-                raise sqlite_file.damaged(self._file, str(error.orig)) from error
             if not isinstance(error, OperationalError | InterfaceError) and type(error) is not DatabaseError:
                 raise
+            if not self.shared:
+                raise sqlite_file.explain(self._file, error.orig) from error
             cause = str(error.orig).partition("\n")[0]
             raise Unavailable(f"Can't use the store at {self.location}: {cause}.") from error
 

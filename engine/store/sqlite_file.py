@@ -6,7 +6,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from engine.errors import DamagedStore
+from engine.errors import DamagedStore, Unavailable
 
 STORE_FILE = "store.sqlite"
 LOCK_WAIT_SECONDS = 120
@@ -19,12 +19,28 @@ def ensure_exists(path: Path) -> None:
     """Create the file in a new home. Refuse one that has been emptied, or deleted from beside its index."""
     # The index is looked for first. A first crawl may create both meanwhile, and it starts with the store.
     has_index = any(path.parent.glob("index/*/meta.json"))
-    if not path.exists():
-        if has_index:
-            raise damaged(path, "the file is missing, though its index is still there")
+    if path.exists() or has_index:
+        _refuse_lost(path)
+    else:
         create(path)
-    elif path.stat().st_size == 0:
-        raise damaged(path, "the file is empty")
+
+
+def check(path: Path) -> None:
+    """Raise Unavailable unless a new connection can read the file's list of tables."""
+    _refuse_lost(path)
+    try:
+        with closing(connect(path, read_only=is_read_only(path))) as connection:
+            connection.execute("SELECT count(*) FROM sqlite_master")
+    except sqlite3.Error as error:
+        raise explain(path, error) from None
+
+
+def _refuse_lost(path: Path) -> None:
+    # This comes before connecting, since SQLite deletes the log of an empty file.
+    if not path.exists():
+        raise _damaged(path, "the file is missing")
+    if path.stat().st_size == 0:
+        raise _damaged(path, "the file is empty")
 
 
 def create(path: Path) -> None:
@@ -48,7 +64,7 @@ def is_damaged(path: Path) -> bool:
         with closing(connect(path, read_only=True)) as connection:
             return connection.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",)
     except sqlite3.DatabaseError as error:
-        return is_corruption(error)
+        return _is_corruption(error)
 
 
 def set_aside(path: Path) -> Path:
@@ -77,11 +93,17 @@ def connect(path: Path, *, read_only: bool) -> sqlite3.Connection:
     return connection
 
 
-def is_corruption(error: BaseException | None) -> bool:
+def explain(path: Path, error: BaseException | None) -> Unavailable:
+    if _is_corruption(error):
+        return _damaged(path, str(error))
+    return Unavailable(f"Can't use the store at {path}: {error}.")
+
+
+def _is_corruption(error: BaseException | None) -> bool:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF in _CORRUPTION  # the low byte is the primary result code
 
 
-def damaged(path: Path, cause: str) -> DamagedStore:
+def _damaged(path: Path, cause: str) -> DamagedStore:
     return DamagedStore(
         f"The store at {path} is damaged: {cause}. It was left as it is. Restore a backup with "
         "`orbweave backup --restore FOLDER`, or set ORBWEAVE_HOME to a new folder and crawl again."

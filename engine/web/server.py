@@ -23,12 +23,17 @@ from engine.web.request_guard import access_log, is_loopback
 from engine.web.services import Services
 
 GRACE_SECONDS = 10
+REBUILD_PATIENCE_SECONDS = 10  # searches get 503 for the rest of a longer rebuild
 
 
 def serve(settings: Settings, host: str, port: int, *, log_requests: bool = False) -> None:
     logs.configure(settings)
     access_log.setLevel(logging.INFO if log_requests else logging.WARNING)
-    with _listen(host, port) as listener, Store(settings) as store, closing(Searcher(store)) as searcher:
+    with (
+        _listen(host, port) as listener,
+        Store(settings) as store,
+        closing(Searcher(store, rebuild_patience=REBUILD_PATIENCE_SECONDS)) as searcher,
+    ):
         services = Services(store, searcher, Journal(store))
         address, port = listener.getsockname()[:2]
         config = uvicorn.Config(

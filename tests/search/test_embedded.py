@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from engine.errors import Unavailable
+from engine.errors import BrokenIndex
 from tests.search.shelf import page
 from tests.support.installation import PROJECT
 
@@ -75,16 +75,16 @@ def test_a_small_index_is_one_segment_so_that_it_scores_alike_every_time(embedde
     assert len(list(folder.glob("*.idx"))) == 1
 
 
-def test_a_damaged_or_outdated_index_asks_for_a_rebuild(embedded):
+def test_a_damaged_or_outdated_index_is_named_as_such(embedded):
     embedded.put(a="apple")
     [folder] = folders(embedded)
-    for damage in (
-        lambda: (folder / "meta.json").write_text("{"),
-        lambda: (folder.parent / "live").write_text("layout0-a"),
-    ):
+    for condition, damage in {
+        "damaged": lambda: (folder / "meta.json").write_text("{"),
+        "outdated": lambda: (folder.parent / "live").write_text("layout0-a"),
+    }.items():
         damage()
         assert embedded.backend.identity() is None
-        with pytest.raises(Unavailable, match="orbweave reindex"):
-            embedded.search("apple")
+        with pytest.raises(BrokenIndex, match=condition):
+            embedded.backend.reader()
     embedded.put(b="apple")
     assert embedded.names("apple") == ["b"]

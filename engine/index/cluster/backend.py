@@ -8,8 +8,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from engine.config import Settings
-from engine.errors import BadInput, Unavailable
-from engine.index.backend import OUTDATED
+from engine.errors import BadInput, BrokenIndex, Unavailable
 from engine.index.cluster.compiler import template
 from engine.index.cluster.connection import Connection, Refused
 from engine.index.cluster.mapping import definition
@@ -71,9 +70,12 @@ class ClusterBackend:
             if not (live := self._live()):
                 return None
             if LAYOUT not in live.values():
-                raise Unavailable(OUTDATED)
+                raise BrokenIndex("outdated", "another release of Orbweave built it")
             self._trusted_until = time.monotonic() + TRUST_SECONDS
         return ClusterReader(self._connection, self._alias)
+
+    def verify(self) -> None:
+        """Nothing to do: the cluster checks its own files, and reports a damaged shard as missing."""
 
     def count(self) -> int:
         if not self.identity():

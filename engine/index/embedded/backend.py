@@ -2,28 +2,43 @@
 
 import json
 import os
+import re
 import shutil
 import threading
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple, TypeVar
 
-from engine.errors import Unavailable
-from engine.index.backend import OUTDATED
-from engine.index.embedded.reader import EmbeddedReader, damaged
+from engine.errors import BrokenIndex, Unavailable
+from engine.index.embedded import segment_files
+from engine.index.embedded.reader import EmbeddedReader
 from engine.index.embedded.schema import open_index
+from engine.index.embedded.segment_files import META_FILE, SegmentFile
 from engine.index.embedded.writer import EmbeddedWriter, explained
 from engine.index.fields.registry import LAYOUT
 
 _PREFIX = f"layout{LAYOUT}-"
+_NAME = re.compile(r"layout\d+-\w+")
+# Checking a larger file would hold up a search. Those are left to `verify`, which every sync and server calls.
+_VERIFIED_ON_OPENING_BYTES = 32 * 2**20
+
+
+T = TypeVar("T")
+
+
+class _Commit(NamedTuple):
+    folder: Path
+    meta: bytes
+    files: list[SegmentFile]
 
 
 class EmbeddedBackend:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._lock = threading.Lock()
-        self._open: tuple[object, EmbeddedReader] | None = None
+        self._open: tuple[_Commit, EmbeddedReader] | None = None
 
     def identity(self) -> str | None:
         try:
@@ -54,15 +69,10 @@ class EmbeddedBackend:
 
     def reader(self) -> EmbeddedReader | None:
         with self._lock:
-            while name := self._live():
-                if not name.startswith(_PREFIX):
-                    raise Unavailable(OUTDATED)
-                try:
-                    return self._reader_of(self._folder / name)
-                except (OSError, ValueError) as error:
-                    if self._live() == name:  # otherwise a rebuild has just removed it
-                        raise damaged(error) from None
-            return None
+            return self._on_live_commit(self._reader_of)
+
+    def verify(self) -> None:
+        self._on_live_commit(_verify_all)
 
     def count(self) -> int:
         return self._documents()[0]
@@ -80,7 +90,7 @@ class EmbeddedBackend:
         """How many are alive, and how many deleted."""
         name = self.identity()
         with explained(self._folder, "read"):
-            segments = json.loads((self._folder / name / "meta.json").read_bytes())["segments"] if name else []
+            segments = json.loads((self._folder / name / META_FILE).read_bytes())["segments"] if name else []
         deleted = sum(segment["deletes"]["num_deleted_docs"] for segment in segments if segment.get("deletes"))
         return sum(segment["max_doc"] for segment in segments) - deleted, deleted
 
@@ -89,10 +99,30 @@ class EmbeddedBackend:
             return (self._folder / "live").read_text(errors="replace")
         return None
 
-    def _reader_of(self, path: Path) -> EmbeddedReader:
-        commit = path, (path / "meta.json").read_bytes()
+    def _on_live_commit(self, action: Callable[[_Commit], T]) -> T | None:
+        """Run an action on the latest commit, and again if a writer removes that commit's files meanwhile."""
+        while (name := self._live()) is not None:
+            if not _NAME.fullmatch(name):
+                raise BrokenIndex("damaged", f"{self._folder / 'live'} names no index")
+            if not name.startswith(_PREFIX):
+                raise BrokenIndex("outdated", "another release of Orbweave built it")
+            folder = self._folder / name
+            meta = _read_meta(folder)
+            try:
+                return action(_Commit(folder, meta, segment_files.of_commit(folder, meta)))
+            except (OSError, ValueError) as error:
+                if (self._live(), _read_meta(folder)) == (name, meta):
+                    raise BrokenIndex("damaged", str(error)) from None
+        return None
+
+    def _reader_of(self, commit: _Commit) -> EmbeddedReader:
+        # A file that has changed under an open reader is a new commit here, so it is checked before it is read.
         if not self._open or self._open[0] != commit:
-            self._open = commit, EmbeddedReader(open_index(str(path)).searcher())
+            for file in commit.files:
+                if file.size <= _VERIFIED_ON_OPENING_BYTES:
+                    segment_files.verify(file)
+            with segment_files.lockable(commit.folder) as folder:
+                self._open = commit, EmbeddedReader(open_index(str(folder)).searcher())
         return self._open[1]
 
     @contextmanager
@@ -142,3 +172,15 @@ class EmbeddedBackend:
         for path in self._folder.glob("layout*-*"):
             if path.name != live:
                 shutil.rmtree(path, ignore_errors=True)
+
+
+def _read_meta(folder: Path) -> bytes:
+    """Empty if the file is missing."""
+    with explained(folder, "read"), suppress(FileNotFoundError):
+        return (folder / META_FILE).read_bytes()
+    return b""
+
+
+def _verify_all(commit: _Commit) -> None:
+    for file in commit.files:
+        segment_files.verify(file)

@@ -11,7 +11,7 @@ from tantivy import DocAddress, Searcher
 from tantivy import Query as Native
 
 from engine.compression import Damaged
-from engine.errors import Unavailable
+from engine.errors import BrokenIndex
 from engine.index.backend import FACET_VALUES, Found, Scored
 from engine.index.document import IndexDocument
 from engine.index.embedded.compiler import Compiler, narrowed, scaled
@@ -115,14 +115,14 @@ class EmbeddedReader:
         try:
             result = self._searcher.search(query, limit, **order)
         except ValueError as error:
-            raise damaged(error) from None
+            raise BrokenIndex("damaged", str(error)) from None
         return result.count, result.hits  # type: ignore[attr-defined]
 
     def _load(self, hits: Hits) -> list[Scored]:
         try:
             return [Scored(*self._stored(address.segment_ord, address.doc), score) for score, address in hits]
         except (ValueError, Damaged) as error:
-            raise damaged(error) from None
+            raise BrokenIndex("damaged", str(error)) from None
 
     def _count(self, query: Native) -> int:
         return self._collect(query, 1, order_by_field="id")[0]
@@ -144,10 +144,6 @@ class EmbeddedReader:
 
     def _result_of_each(self, query: Native, most: int) -> list[int]:
         return [result for result, _ in self._collect(query, most, order_by_field="result")[1]]
-
-
-def damaged(error: Exception) -> Unavailable:
-    return Unavailable(f"Can't read the index: {error}. `orbweave reindex` builds it again.")
 
 
 def _results(results: Sequence[int]) -> Native:

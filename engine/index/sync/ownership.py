@@ -3,12 +3,11 @@
 import socket
 from typing import Any
 
-from engine.errors import BadInput
+from engine.errors import BadInput, BrokenIndex
 from engine.index.backend import Backend
-from engine.store import facts
 from engine.store.database import Store
+from engine.store.indexing import index_record
 
-FACT = "index"
 _REMEMBERED = 50  # identities of this store's earlier indexes
 
 
@@ -20,7 +19,7 @@ class Ownership:
 
     def remembered(self) -> dict[str, Any]:
         with self._store.read() as db:
-            return facts.get(db, FACT) or {}
+            return index_record.get(db)
 
     def is_live(self) -> bool:
         """Whether the live index is the one that the marks refer to."""
@@ -32,7 +31,7 @@ class Ownership:
         if self.is_live():
             return True
         identity, known = self._backend.identity(), self.remembered()
-        if not self._embedded:
+        if not (self._embedded and known):
             self._refuse_foreign(identity, known)
         elif self._store.shared and known.get("place", self._place) != self._place:
             raise BadInput(
@@ -45,11 +44,32 @@ class Ownership:
     def _refuse_foreign(self, identity: str | None, known: dict[str, Any]) -> None:
         where = self._backend.describe()
         ours = identity in known.get("earlier", ()) if identity else where == known.get("where")
-        if not ours and where != known.get("swapping") and (count := self._backend.count()):
+        if ours or where == known.get("swapping"):
+            return
+        if (count := self._backend.count()) or (not self._embedded and self._holds_other_layout()):
+            pages = f"{count:,} pages" if count else "pages"
             raise BadInput(
-                f"{where} holds {count:,} pages that did not come from the store at {self._store.location}, and was "
+                f"{where} holds {pages} that did not come from the store at {self._store.location}, and was "
                 "left as it is. Use the ORBWEAVE_HOME or ORBWEAVE_DATABASE_URL that filled it, or choose another "
                 "ORBWEAVE_INDEX. To replace its pages with this store's, run `orbweave reindex`."
+            )
+
+    def _holds_other_layout(self) -> bool:
+        try:
+            self._backend.reader()
+        except BrokenIndex as problem:
+            return problem.condition == "outdated"
+        return False
+
+    def refuse_other_location(self) -> None:
+        """A search with the wrong settings must not take the store away from the index that it has elsewhere."""
+        here = self._backend.describe()
+        known = self.remembered().get("where", here)
+        # An embedded index moves with its home folder.
+        if known != here and not (self._embedded and known.startswith("embedded")):
+            raise BadInput(
+                f"The store's pages are in the {known}, and these settings name the {here}. Check "
+                "ORBWEAVE_ELASTICSEARCH_URL and ORBWEAVE_INDEX. If they are right, run `orbweave reindex`."
             )
 
     def announce_swap(self) -> None:
@@ -63,4 +83,4 @@ class Ownership:
 
     def _remember(self, **values: Any) -> None:
         with self._store.write() as db:
-            facts.put(db, FACT, {**(facts.get(db, FACT) or {}), **values})
+            index_record.update(db, **values)

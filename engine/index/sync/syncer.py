@@ -1,12 +1,15 @@
 """The order of a sync's stages."""
 
+import logging
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import cache
 
 from engine.config import read_toml
-from engine.errors import Unavailable
+from engine.crawl import scrubbing
+from engine.errors import BrokenIndex, DamagedBlob, Unavailable
+from engine.index import integrity
 from engine.index.backend import open_backend
 from engine.index.ranking_profile import load_profile
 from engine.index.sync.access import AccessWriter, protect_sites
@@ -28,6 +31,8 @@ from engine.store.signals.page_signals import Stage
 
 COMMIT_EVERY = 25_000  # pages; this bounds the work that a crash undoes
 STEP_BATCH = 100
+
+log = logging.getLogger(__name__)
 
 
 class Sync:
@@ -72,8 +77,13 @@ class Sync:
         return report
 
     def catch_up(self) -> SyncReport:
-        """Bring the signals up to date, and index every marked page."""
+        """Bring the signals up to date, and index every marked page. A broken index is rebuilt."""
         return self._sync(rebuild=False)
+
+    def repair(self) -> SyncReport:
+        """Like `catch_up`, for callers that were not asked to write: it builds no index in a new place."""
+        self._ownership.refuse_other_location()
+        return self.catch_up()
 
     def rebuild(self) -> SyncReport:
         """Work out every signal again, build a new index beside the live one, and swap it in."""
@@ -86,7 +96,7 @@ class Sync:
         report = SyncReport()
         with turn(self._store, wait=True) as held:
             assert held is not None
-            current = self._ownership.is_live() if rebuild else self._ownership.is_current()
+            current = self._ownership.is_live() if rebuild else self._is_sound()
             if current:
                 self._send_withheld(held, report)
             rebuild = rebuild or not current
@@ -105,6 +115,16 @@ class Sync:
                     delivery.send(dict(chunk))
         return report
 
+    def _is_sound(self) -> bool:
+        """Whether the live index only lacks the marked pages. Otherwise it needs building."""
+        current = self._ownership.is_current()
+        try:
+            integrity.check_thoroughly(self._store, self._backend)
+        except BrokenIndex as problem:
+            log.warning("%s Rebuilding it from the store.", problem)
+            return False
+        return current
+
     def _send_withheld(self, held: Callable[[], bool], report: SyncReport) -> None:
         """Changes of access go first, however long the rest of the queue is."""
         with self._store.read() as db:
@@ -121,6 +141,20 @@ class Sync:
 
     def _settle(self, everything: bool) -> dict[int, int]:
         """Bring the signals up to date. Gives the marks of the pages to index, all of them taken in."""
+        if everything:
+            self._scrub()
+        try:
+            return self._update_signals(everything)
+        except DamagedBlob:
+            self._scrub()
+            return self._update_signals(everything)
+
+    def _scrub(self) -> None:
+        with self._store.read() as db:
+            page_ids = page_signals.every_id(db)
+        scrubbing.scrub(self._store, page_ids)
+
+    def _update_signals(self, everything: bool) -> dict[int, int]:
         store, now = self._store, self._clock()
         self._mark_outdated(now, everything)
         with store.read() as db:

@@ -1,10 +1,10 @@
-"""Figures about the whole installation, for metrics and the health check."""
+"""Figures about the whole installation, for the metrics."""
 
-from sqlalchemy import ColumnElement, exists, func, select
+from sqlalchemy import ColumnElement, func, select
 
 from engine.store.crawl.runs import COUNTERS
 from engine.store.database import Connection
-from engine.store.tables.crawl import frontier, holds, jobs, marks, pages, runs, sites
+from engine.store.tables.crawl import frontier, holds, jobs, marks, runs, sites
 from engine.store.tables.scheduling import claims
 
 
@@ -40,9 +40,3 @@ def _recent(since: float) -> ColumnElement[bool]:
 
 def last_finished(db: Connection) -> float | None:
     return db.scalar(select(func.max(runs.c.ended_at)).where(runs.c.ending == "finished"))
-
-
-def any_indexed(db: Connection) -> bool:
-    """Whether the store counts on the index to hold any page already."""
-    waiting = exists().where(marks.c.page_id == pages.c.id)
-    return db.scalar(select(pages.c.id).where(pages.c.searchable, ~waiting).limit(1)) is not None
