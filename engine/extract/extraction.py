@@ -1,20 +1,30 @@
-"""The way in: runs the right extractor on a resource, and finishes the document that it returns."""
+"""Runs the right format's reader on a resource, then applies the limits and fills in the type and language."""
 
 from pkgutil import resolve_name
 
 from engine.document import Document, Kind, Resource
 from engine.extract.directives import obey_headers
 from engine.extract.format_detection import Labels, recognise
-from engine.extract.interface import MAX_TEXT_LENGTH, Format, Unreadable
+from engine.extract.interface import MAX_TEXT_LENGTH, TEXT_WAS_CUT, Format, Unreadable
 from engine.extract.language import detect_language
+from engine.extract.links import MAX_LINKS
 from engine.extract.strings import squeeze
 
 MAX_TITLE_LENGTH = 300
 MAX_META_LENGTH = 2000
 
+# The fields of a document that have a limit, and what `why` says when it is passed.
+_LIMITS = {
+    **dict.fromkeys(("text", "side_text", "hidden_text", "nosnippet_text"), (MAX_TEXT_LENGTH, TEXT_WAS_CUT)),
+    "links": (MAX_LINKS, f"Only its first {MAX_LINKS:,} links were read."),
+    "title": (MAX_TITLE_LENGTH, f"Its title was cut at {MAX_TITLE_LENGTH} characters."),
+    "description": (MAX_META_LENGTH, f"Its description was cut at {MAX_META_LENGTH:,} characters."),
+    "keywords": (MAX_META_LENGTH, f"Its keywords were cut at {MAX_META_LENGTH:,} characters."),
+}
+
 
 def guess(url: str, content_type: str | None) -> tuple[Kind, str]:
-    """The kind and filetype, by name and header alone. A file that only its bytes can tell is (DOCUMENT, "")."""
+    """The kind and filetype that the URL and header suggest. Where they suggest none, it is (DOCUMENT, "")."""
     labels = Labels(url, content_type)
     if labelled := labels.format:
         return labelled.kind, labelled.filetype
@@ -42,7 +52,7 @@ def extract(resource: Resource) -> Document:
 
 
 def unread(resource: Resource, problem: str) -> Document:
-    """The document of a resource that no parser may touch again. Its name and headers still count."""
+    """A document made from the resource's name and headers alone, for one that can't be parsed."""
     labels = Labels.of(resource)
     return _finish(Document(problem=problem), resource, labels, labels.format)
 
@@ -53,18 +63,26 @@ def _finish(document: Document, resource: Resource, labels: Labels, chosen: Form
         sent = labels.content_type
         document.content_type = sent if sent in chosen.content_types else chosen.content_types[0]
     else:
-        # What could not be read, and has no telling label, is taken for the document that it most likely is.
+        # An unreadable download with no known type or extension is most likely a document.
         document.kind = Kind.DOCUMENT if document.problem and labels.say_nothing else labels.unread_kind
         document.filetype = labels.extension
         document.content_type = labels.content_type or "application/octet-stream"
-    document.text = document.text[:MAX_TEXT_LENGTH]
-    document.title = squeeze(document.title)[:MAX_TITLE_LENGTH]
-    document.description = squeeze(document.description)[:MAX_META_LENGTH]
+    document.title, document.description = squeeze(document.title), squeeze(document.description)
     # The index has the name in the URL, but not the one that a download is saved under.
-    document.keywords = squeeze(f"{labels.offered_name} {document.keywords}")[:MAX_META_LENGTH]
+    document.keywords = squeeze(f"{labels.offered_name} {document.keywords}")
+    _apply_limits(document)
     declared = document.language or resource.headers.get("content-language")
     document.language = detect_language(f"{document.title}\n{document.text}", declared)
     if not document.title and document.kind != Kind.PAGE:
         document.title = labels.name[:MAX_TITLE_LENGTH]
     obey_headers(document, resource)
     return document
+
+
+def _apply_limits(document: Document) -> None:
+    """Cut whatever is too long, and say so in the document's omissions."""
+    for name, (limit, notice) in _LIMITS.items():
+        if len(value := getattr(document, name)) > limit:
+            setattr(document, name, value[:limit])
+            if notice not in document.omissions:
+                document.omissions.append(notice)

@@ -25,7 +25,7 @@ _STARTS_AS_LISTING = re.compile(
 )
 _STARTS_AS_OTHER_XML = re.compile(_PROLOG + rb"(<!DOCTYPE[^>]*>\s*)?<(?!(\w+:)?RDF\s)\w", re.DOTALL)
 _HAS_TAGS = re.compile(rb"<(a|p|div|h1|meta|script)[\s>]", re.IGNORECASE)
-# The better form first: it may hold any character, and the other is often only its stand-in.
+# `filename*` comes first: it may hold any character, and `filename` is often only an ASCII stand-in for it.
 _OFFERED_NAMES = (
     re.compile(r"""filename\*\s*=\s*"?[\w-]*'[\w-]*'([^";]+)""", re.IGNORECASE),
     re.compile(r'filename\s*=\s*"?((?<=")[^"]+|[^";]+)', re.IGNORECASE),
@@ -33,7 +33,7 @@ _OFFERED_NAMES = (
 
 
 class Labels:
-    """What a URL and its headers claim."""
+    """What a URL and its headers say of a file: its name, extension and content type."""
 
     def __init__(self, url: str, content_type: str | None, disposition: str = "") -> None:
         self.content_type = squeeze(re.split("[;,\n]", content_type or "")[0]).lower()[:100]
@@ -63,11 +63,12 @@ class Labels:
 
     @property
     def say_nothing(self) -> bool:
+        """Whether the type is vague, and the extension is not one that is known to hold no text."""
         return self._vague and self.extension not in _UNREAD_EXTENSIONS
 
     @property
     def unread_kind(self) -> Kind:
-        """Media that no extractor reads is still found by its name and anchor text."""
+        """The kind of a file whose format has no reader. Media keeps its kind, so that `filetype:image` finds it."""
         major = self.content_type.partition("/")[0]
         return Kind(major) if major in ("image", "audio", "video") else Kind.OTHER
 
@@ -77,6 +78,7 @@ class Labels:
 
 
 def recognise(resource: Resource, labels: Labels) -> Format | None:
+    """The resource's format, by its bytes and else by its labels. None if no reader knows it."""
     start, labelled = resource.body[:8192], labels.format
     if resource.sitemap or _STARTS_AS_LISTING.match(start):
         return LISTING
@@ -102,5 +104,5 @@ def _by_signature(body: bytes, labels: Labels) -> Format | None:
     # The signatures of media are short enough to be the first letters of a text.
     if labels.content_type.startswith("text/") and b"\0" not in body[:8192]:
         return None
-    # One container may hold either sound or pictures, so there the label knows better.
+    # Containers such as MP4 may hold audio or video, and the label tells which.
     return labels.format if labels.format and labels.format.kind in (Kind.AUDIO, Kind.VIDEO) else signed

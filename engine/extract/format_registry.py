@@ -9,6 +9,7 @@ ENTRY_POINT_GROUP = "orbweave.formats"
 
 
 def _file(filetype: str, reader: str, content_types: str, extensions: str = "") -> Format:
+    """A format whose reader is in engine.extract.files. Content types and extensions have spaces between them."""
     kind = {"image": Kind.IMAGE, "audio": Kind.AUDIO, "video": Kind.VIDEO}.get(content_types[:5], Kind.DOCUMENT)
     reader = f"engine.extract.files.{reader}"
     return Format(filetype, kind, reader, tuple(content_types.split()), tuple(extensions.split()))
@@ -41,6 +42,7 @@ BUILT_IN = (
     _file("odp", "opendocument:read", f"{_OPEN}.presentation"),
     _file("odg", "opendocument:read", f"{_OPEN}.graphics"),
     _file("rtf", "rtf:read", "application/rtf text/rtf"),
+    _file("mht", "mhtml:read", "multipart/related application/x-mimearchive", "mhtml"),
     _file("epub", "epub:read", "application/epub+zip"),
     _file("jpg", "image:read", "image/jpeg", "jpeg"),
     _file("png", "image:read", "image/png image/apng"),

@@ -7,7 +7,7 @@ from engine.document import Link, LinkFlag
 from engine.extract.strings import squeeze
 from engine.urls import resolve
 
-MAX_LINKS = 50_000
+MAX_LINKS = 50_000  # Readers gather one more than this, from which extraction can tell that some were left out.
 MAX_ANCHOR_LENGTH = 300
 MAX_ANCHORS_PER_LINK = 50
 
@@ -17,14 +17,14 @@ NOFOLLOW = LinkFlag.NOFOLLOW.value
 UNFOLLOWED = (LinkFlag.NOFOLLOW | LinkFlag.UNFOLLOWED).value
 _ONLY_IF_ALL = (LinkFlag.NOFOLLOW | LinkFlag.UNFOLLOWED | LinkFlag.EMBED).value
 
-# Such a link leads to the same URL from every page of a folder.
+# Matches a link whose target is the same from every page of a folder, unlike `?page=2`.
 _NAMES_A_PATH = re.compile(r"(?P<up>(?:\.\./)*)\w[^:]*$|(?:\./|/|https?://)\w")
 
 _resolve = lru_cache(maxsize=30_000)(resolve)
 
 
 def without_fragment(href: str) -> str:
-    """A hash route names a page, so it stays."""
+    """Drop the fragment, unless it is an app's route such as `#/about`, which names a page of its own."""
     address, _, fragment = href.partition("#")
     return href if fragment.startswith(("/", "!")) else address
 
@@ -46,7 +46,7 @@ class Links:
             return None
         if not (path := _NAMES_A_PATH.match(href)):
             return _resolve(self._base, href, self._encoding)
-        # Seen from the highest folder that it climbs to, a link is the same on many pages, and is found in the cache.
+        # Resolve `../` links from the folder that they climb to. Many pages share that, so the cache hits more often.
         climbed = min(len(path["up"] or "") // 3, self._depth)
         folder = self._address.rsplit("/", climbed + 1)[0] + "/"
         return _resolve(folder, href[3 * climbed :], self._encoding)
@@ -55,7 +55,7 @@ class Links:
         if href in self._resolved:
             url = self._resolved[href]
         else:
-            url = self._resolved[href] = self.resolve(href) if len(self._flags) < MAX_LINKS else None
+            url = self._resolved[href] = self.resolve(href) if len(self._flags) <= MAX_LINKS else None
         if url is None or url == self._url:
             return
         if (known := self._flags.get(url)) is None:

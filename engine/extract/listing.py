@@ -37,13 +37,13 @@ def read(resource: Resource) -> Document:
     for entry in entries:
         if entry.url and (url := resolve(resource.url, entry.url)) and url != resource.url:
             links.setdefault(url, entry._replace(url=url))
-            if len(links) == MAX_LINKS:
+            if len(links) > MAX_LINKS:
                 break
     return Document(encoding=encoding, links=list(links.values()), problem=CUT_OFF if _breaks_off(text) else None)
 
 
 def _breaks_off(text: str) -> bool:
-    """As when its generator runs out of time, or it is fetched while being written."""
+    """Whether the root element is never closed, as when the file is fetched while it is being written."""
     root = _OPENING.search(text, 0, 8192)
     return root is not None and text.rfind(f"</{root[1]}") < 0
 

@@ -1,21 +1,26 @@
 """What a file is, by its bytes alone."""
 
+import re
 from io import BytesIO
 
 from engine.extract.format_registry import by_label
 from engine.extract.interface import ENCRYPTED, Format, Unreadable
 
 _ZIP, _COMPOUND_FILE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+# MIME headers that announce several parts.
+_WEB_ARCHIVE = re.compile(rb"(?:(?:[\w-]+:|[ \t]).*\n)*?content-type:\s*multipart/related", re.IGNORECASE)
 _ZIP_FOLDERS = {"word": "docx", "ppt": "pptx", "xl": "xlsx"}
 _STREAMS = {"WordDocument": "doc", "PowerPoint Document": "ppt", "Workbook": "xls", "Book": "xls"}
 
 
 def signed_format(body: bytes) -> Format | None:
-    """Office files are told by the parts that they hold, which each program writes in an order of its own."""
+    """The format that the bytes show. Office files all begin alike, so they are told by the parts that they hold."""
     if body.startswith(_ZIP) and (label := _zip_label(body)) in by_label():
         return by_label()[label]
     if body.startswith(_COMPOUND_FILE) and (label := _compound_label(body)):
         return by_label()[label]
+    if _WEB_ARCHIVE.match(body, 0, 8192):
+        return by_label()["mht"]
     if not body or body[:8192].lstrip().startswith(b"<"):
         return None
     import filetype
@@ -44,7 +49,7 @@ def _compound_label(body: bytes) -> str:
         container = OleFileIO(BytesIO(body))
     except OSError:
         return ""
-    # An encrypted file of the new kind is not a zip, but a container of the old kind around one.
+    # An encrypted .docx, .xlsx or .pptx is not a zip, but a compound file with the encrypted zip inside.
     if container.exists("EncryptedPackage"):
         raise Unreadable(ENCRYPTED)
     return next((label for stream, label in _STREAMS.items() if container.exists(stream)), "")

@@ -1,4 +1,4 @@
-"""Extraction in worker processes: the crawler's loop stays free, and a bad file can only take a worker with it."""
+"""Parses crawled files in worker processes, so that a file that hangs or crashes its parser can't stop a crawl."""
 
 import asyncio
 import os
@@ -10,18 +10,23 @@ import sys
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar
 
 from engine.document import Document, Resource
 from engine.errors import Unavailable
-from engine.extract.extraction import unread
+from engine.extract.extraction import extract, unread
+from engine.extract.interface import Unreadable
 from engine.extract.worker import HEADER, frame
+
+T = TypeVar("T")
 
 SECONDS_PER_FILE = 30.0
 MEMORY_PER_WORKER = 2**30
 
 _MAX_WORKERS = 4
 # Enough that a worker never idles while the loop is busy elsewhere.
-_JOBS_IN_FLIGHT = 8
+_TASKS_IN_FLIGHT = 8
 _ENVIRONMENT = {
     # OpenBLAS reserves address space for a thread on each core.
     "OPENBLAS_NUM_THREADS": "1",
@@ -33,9 +38,9 @@ _BOOT = "import sys; sys.path[:] = {path!r}; from engine.extract.worker import s
 
 
 @dataclass(slots=True)
-class _Job:
-    resource: Resource
-    future: asyncio.Future[Document]
+class _Task:
+    call: Callable[[], Any]
+    future: asyncio.Future[Any]
     crashes: int = 0
 
 
@@ -43,11 +48,11 @@ class ExtractionPool:
     def __init__(
         self, workers: int | None = None, *, seconds: float = SECONDS_PER_FILE, memory: int = MEMORY_PER_WORKER
     ) -> None:
-        self._most = workers or min(os.cpu_count() or 1, _MAX_WORKERS)
+        self._max_workers = workers or min(os.cpu_count() or 1, _MAX_WORKERS)
         self._seconds = seconds
         self._memory = memory
         self._workers: list[_Worker] = []
-        self._waiting: deque[_Job] = deque()
+        self._waiting: deque[_Task] = deque()
 
     def start(self) -> None:
         """Start the first worker, so that it is ready by the first response. Others start when there is a backlog."""
@@ -56,70 +61,76 @@ class ExtractionPool:
 
     async def extract(self, resource: Resource) -> Document:
         """Raises Unavailable only if no worker can be started, which is no fault of the file."""
-        job = _Job(resource, asyncio.get_running_loop().create_future())
-        self._waiting.append(job)
+        try:
+            return await self.run(partial(extract, resource))
+        except Unreadable as error:
+            return unread(resource, str(error))
+
+    async def run(self, call: Callable[[], T]) -> T:
+        """Make a picklable call in a worker. Raises Unreadable if it crashes the worker, or passes its limits."""
+        future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+        self._waiting.append(_Task(call, future))
         self._dispatch()
-        return await job.future
+        return await future
 
     async def close(self) -> None:
         for worker in self._workers:
             worker.stop()
-            self._waiting.extend(worker.jobs)
+            self._waiting.extend(worker.tasks)
         self._workers.clear()
         while self._waiting:
             self._waiting.pop().future.cancel()
 
     def _spawn(self) -> None:
-        self._workers.append(_Worker(self._seconds, self._memory, self._dispatch, self._bury))
+        self._workers.append(_Worker(self._seconds, self._memory, self._dispatch, self._on_worker_death))
 
     def _dispatch(self) -> None:
         while self._waiting:
-            worker = min(self._workers, key=lambda worker: len(worker.jobs), default=None)
-            if worker and len(worker.jobs) < _JOBS_IN_FLIGHT:
+            worker = min(self._workers, key=lambda worker: len(worker.tasks), default=None)
+            if worker and len(worker.tasks) < _TASKS_IN_FLIGHT:
                 worker.send(self._waiting.popleft())
-            elif len(self._workers) < self._most and all(worker.ready for worker in self._workers):
+            elif len(self._workers) < self._max_workers and all(worker.ready for worker in self._workers):
                 try:
                     self._spawn()
                 except OSError as error:
-                    return self._give_up(str(error))
+                    return self._stop_spawning(str(error))
             else:
                 break
         return None
 
-    def _bury(self, worker: "_Worker") -> None:
-        """The first of a dead worker's jobs is the one that it was reading. The others go back in line."""
+    def _on_worker_death(self, worker: "_Worker") -> None:
+        """Requeue a dead worker's tasks. The first is the one that it was running, which may fail instead."""
         status = worker.stop()
         self._workers.remove(worker)
-        if worker.ready and worker.jobs and (problem := self._blame(worker.jobs[0], status)):
-            job = worker.jobs.popleft()
-            _answer(job, unread(job.resource, problem))
-        self._waiting.extendleft(reversed(worker.jobs))
+        if worker.ready and worker.tasks and (problem := self._cause_of_failure(worker.tasks[0], status)):
+            _fail(worker.tasks.popleft(), Unreadable(problem))
+        self._waiting.extendleft(reversed(worker.tasks))
         if not worker.ready and status != -signal.SIGKILL:
-            self._give_up(f"it ended with status {status}")
+            self._stop_spawning(f"it ended with status {status}")
         self._dispatch()
 
-    def _blame(self, job: _Job, status: int) -> str | None:
+    def _cause_of_failure(self, task: _Task, status: int) -> str | None:
+        """Why the task fails, given its worker's exit status, or None if it should be tried again."""
         if status == -signal.SIGALRM:
             return f"Reading it took longer than the limit of {self._seconds:g} seconds."
         # A worker can also be killed from outside, so the file gets a second chance.
-        job.crashes += 1
-        return "It crashes its parser, or takes more memory than one file may use." if job.crashes > 1 else None
+        task.crashes += 1
+        return "It crashes its parser, or takes more memory than one file may use." if task.crashes > 1 else None
 
-    def _give_up(self, cause: str) -> None:
-        """Make do with the workers that run."""
-        self._most = len(self._workers) or 1
+    def _stop_spawning(self, cause: str) -> None:
+        """Start no more workers. If none is running, fail the waiting tasks."""
+        self._max_workers = len(self._workers) or 1
         while self._waiting and not self._workers:
-            if not (future := self._waiting.popleft().future).done():
-                future.set_exception(Unavailable(f"Can't start a process to read pages: {cause}."))
+            _fail(self._waiting.popleft(), Unavailable(f"Can't start a process to read pages: {cause}."))
 
 
 class _Worker:
-    """The parent's end of one process. Answers come in the order of the jobs."""
+    """The parent's end of one process. Answers come in the order of the tasks."""
 
     def __init__(
         self, seconds: float, memory: int, on_progress: Callable[[], None], on_death: Callable[["_Worker"], None]
     ) -> None:
-        self.jobs: deque[_Job] = deque()
+        self.tasks: deque[_Task] = deque()
         self.ready = False
         self._on_progress, self._on_death = on_progress, on_death
         self._loop: asyncio.AbstractEventLoop | None = None
@@ -131,13 +142,13 @@ class _Worker:
             self._process = _launch(theirs.fileno(), seconds, memory)
         self._channel.setblocking(False)
 
-    def send(self, job: _Job) -> None:
+    def send(self, task: _Task) -> None:
         if self._loop is None:
             self._loop = asyncio.get_running_loop()
             self._loop.add_reader(self._channel, self._receive)
-        self.jobs.append(job)
+        self.tasks.append(task)
         backed_up = bool(self._outgoing)
-        self._outgoing += frame(job.resource)
+        self._outgoing += frame(task.call)
         if not backed_up and not self._write():
             self._loop.add_writer(self._channel, self._resume)
 
@@ -180,10 +191,10 @@ class _Worker:
             end = HEADER.size + HEADER.unpack_from(self._incoming)[0]
             if len(self._incoming) < end:
                 break
-            document = pickle.loads(self._incoming[HEADER.size : end])
+            result = pickle.loads(self._incoming[HEADER.size : end])
             del self._incoming[:end]
             if self.ready:
-                _answer(self.jobs.popleft(), document)
+                _answer(self.tasks.popleft(), result)
             self.ready = True  # The first message only says that the worker has started.
         self._on_progress()
 
@@ -201,6 +212,11 @@ def _launch(descriptor: int, seconds: float, memory: int) -> "subprocess.Popen[b
     )
 
 
-def _answer(job: _Job, document: Document) -> None:
-    if not job.future.done():
-        job.future.set_result(document)
+def _answer(task: _Task, result: Any) -> None:
+    if not task.future.done():
+        task.future.set_result(result)
+
+
+def _fail(task: _Task, error: Exception) -> None:
+    if not task.future.done():
+        task.future.set_exception(error)

@@ -15,8 +15,9 @@ from PIL import ExifTags, Image, PngImagePlugin
 from engine.document import Kind, Link, LinkFlag, Resource
 from engine.extract import extraction, format_registry, interface, links, listing, pool
 from engine.extract.extraction import guess
-from engine.extract.files import image, pdf, pdf_text, zip_package
-from tests.extract.make_samples import SAMPLES, WORDS
+from engine.extract.files import image, pdf_text, zip_package
+from tests.extract.make_samples import RIGHT_TO_LEFT, SAMPLES, WORDS
+from tests.extract.pdfs import typeset
 
 FILETYPES = ["pdf", "docx", "doc", "odt", "rtf", "epub", "xlsx", "xls", "ods", "pptx", "ppt", "odp"]
 UNKNOWN = "application/octet-stream"
@@ -43,7 +44,7 @@ def test_a_document_is_read_with_no_name_or_type_to_go_by(read, filetype, langua
     assert (document.title, document.language[:2]) == (words["title"], language)
     assert words["sentence"] in document.text
     assert re.search(r"\s".join(words["cells"]), document.text)
-    if filetype not in ("xls", "ppt"):
+    if filetype != "xls":
         assert [link.url for link in document.links] == ["https://example.org/grafting"]
     # LibreOffice stamps these two with the time of the export.
     if filetype not in ("pdf", "epub"):
@@ -54,6 +55,7 @@ def test_a_document_is_read_with_no_name_or_type_to_go_by(read, filetype, langua
 def test_headings_bold_type_and_anchor_text(read, filetype):
     document, words = read(sample(f"zh.{filetype}"), UNKNOWN), WORDS["zh"]
     assert (document.headings, document.emphasis) == ([words["heading"]], [words["bold"]])
+    assert document.outline == [(0, 1, words["heading"])]
     assert document.links[0].text == words["anchor"]
 
 
@@ -61,21 +63,6 @@ def test_a_pdf_has_a_date_and_a_section_for_each_page(read):
     document = read(sample("en.pdf"), "text/html")
     assert (document.content_type, document.sections) == ("application/pdf", [(0, "page=1")])
     assert document.modified > datetime(2024, 1, 1, tzinfo=UTC).timestamp()
-
-
-def typeset(*lines, title=""):
-    """A PDF of one page. A line is its text, or its size and its text."""
-    sized = (line if isinstance(line, tuple) else (10, line) for line in lines)
-    text = " ".join(f"/F {size} Tf 0 -{size + 3} Td ({line}) Tj" for size, line in sized)
-    stream = f"BT 50 780 Td {text} ET"
-    return f"""%PDF-1.4
-1 0 obj <</Type/Catalog/Pages 2 0 R>> endobj
-2 0 obj <</Type/Pages/Kids[3 0 R]/Count 1>> endobj
-3 0 obj <</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]/Contents 4 0 R
-/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>> endobj
-4 0 obj <</Length {len(stream)}>> stream\n{stream}\nendstream endobj
-5 0 obj <</Title({title})>> endobj
-trailer <</Root 1 0 R/Info 5 0 R>>"""
 
 
 @pytest.mark.parametrize("junk", ["", "untitled", "(anonymous)", "Microsoft Word - x.doc", "Slide 1", "print.html"])
@@ -102,7 +89,98 @@ def test_the_end_of_a_line_breaks_no_word_phrase_or_url_in_a_narrow_column(read)
     document = read(typeset(*lines), "application/pdf")
     assert "is granted to every international grower with a long-term plan against COVID-19" in document.text
     assert [link.url for link in document.links] == ["http://site.test/plans/north/pears.html"]
-    assert list(pdf_text.unbroken(["platy\u2010\r\npus"])) == ["platypus"]
+    assert list(pdf_text.join_broken_words(["platy\u2010\r\npus"])) == ["platypus"]
+
+
+def test_the_accents_that_tex_draws_apart_join_their_letters(read):
+    assert read(sample("tex.pdf"), UNKNOWN).text.splitlines() == [
+        "Le théorème de Poincaré est enseigné à l’École, sans façon naïve.",
+        "Über Gödel, Erdős, Dvořák und Ångström in der RÉPUBLIQUE.",
+    ]
+
+
+def test_an_accent_beside_a_letter_stays_as_it_is(read):
+    assert read(typeset(r"it\302s \301all\301"), UNKNOWN).text == "it´s `all`"
+
+
+def test_right_to_left_text_that_chromium_printed_is_in_reading_order(read):
+    document = read(sample("chromium.pdf"), UNKNOWN)
+    assert (document.title, document.text.split()) == (RIGHT_TO_LEFT[0], " ".join(RIGHT_TO_LEFT).split())
+
+
+def test_what_was_entered_into_a_pdf_form_is_read_as_it_is_shown(read):
+    fields = [
+        "/Subtype/Widget/FT/Tx/T(name)/V(Hargreave)",
+        f"/Subtype/Widget/FT/Tx/T(town)/V<FEFF{'杭州'.encode('utf-16-be').hex()}>",
+        "/Subtype/Widget/FT/Ch/Ff 131072/T(fruit)/Opt[[(1)(quince)][(2)(medlar)]]/V(2)",
+        "/Subtype/Widget/FT/Tx/Ff 8192/T(password)/V(secret)",
+        "/Subtype/Widget/FT/Tx/F 2/T(hidden)/V(secret)",
+        "/Subtype/Widget/FT/Btn/T(agreed)/V/Off",
+        "/Subtype/FreeText/Contents(Approved)",
+    ]
+    document = read(typeset("Application", annotations=fields), UNKNOWN)
+    assert document.text.splitlines() == ["Application", "Hargreave", "杭州", "medlar", "Approved"]
+
+
+def test_a_title_that_is_only_in_xmp(read):
+    xmp = (
+        '<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns:dc="http://purl.org/dc/elements/1.1/">'
+        '<rdf:Description rdf:about=""><dc:title><rdf:Alt><rdf:li xml:lang="x-default">Pears &amp; 梨</rdf:li>'
+        "</rdf:Alt></dc:title></rdf:Description></rdf:RDF>"
+    )
+    assert read(typeset("Text", title="untitled", xmp=xmp), UNKNOWN).title == "Pears & 梨"
+    assert read(typeset("Text", xmp=xmp[:99]), UNKNOWN).text == "Text"
+
+
+def test_a_doc_is_read_however_short_and_with_its_margins(read):
+    assert read(sample("short.doc"), UNKNOWN).text == "Pears"
+    # The sample also holds a tracked deletion and a reviewer's comment.
+    lines = ["Pears ripen late.", "In October", "Kent growers", "果农协会"]
+    assert read(sample("margins.doc"), UNKNOWN).text.splitlines() == lines
+
+
+WEB_ARCHIVE = """MIME-Version: 1.0
+Content-Type: multipart/related; boundary=part
+
+--part
+Content-Type: text/html; charset=utf-8
+Content-Transfer-Encoding: quoted-printable
+
+<p>Caf=C3=A9 <a href=3D"/menu">me=
+nu</a>
+--part--
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("chunk.html", "<p>Café <b>menu</b>"),
+        ("chunk.dat", "<html><p>Café menu"),
+        ("chunk.mht", WEB_ARCHIVE),
+        ("chunk.rtf", r"{\rtf1\ansi Caf\'e9 menu}"),
+        ("chunk.txt", "Café menu"),
+        ("chunk.docx", zipped({"word/document.xml": "<body><p><t>Café menu</t></p></body>"})),
+    ],
+    ids=["html", "unnamed", "mht", "rtf", "txt", "docx"],
+)
+def test_a_file_embedded_in_a_docx_is_read_in_its_place(read, name, content):
+    parts = {
+        "word/document.xml": '<body><p><t>Before</t></p><altChunk id="a"/><p><t>After</t></p></body>',
+        "word/_rels/document.xml.rels": f'<all><one Id="a" Type="relationships/aFChunk" Target="/word/{name}"/></all>',
+        f"word/{name}": content,
+    }
+    assert read(altered("en.docx", parts), UNKNOWN).text.splitlines() == ["Before", "Café menu", "After"]
+
+
+def test_a_web_archive_is_read_even_when_it_is_called_a_word_file(read):
+    document = read(WEB_ARCHIVE, "application/msword", url="http://site.test/export.doc")
+    assert (document.filetype, document.text) == ("mht", "Café menu")
+    assert [link.url for link in document.links] == ["http://site.test/menu"]
+
+
+def test_the_chart_in_an_opendocument_file_is_read(read):
+    assert read(altered("en.odt", {"Object 1/content.xml": "<a><p>Yield</p></a>"}), UNKNOWN).text.endswith("\nYield")
 
 
 def altered(name, more):
@@ -171,11 +249,6 @@ def test_a_zip_bomb_is_refused(read, monkeypatch):
     monkeypatch.setattr(zip_package, "MAX_UNPACKED_BYTES", 2**20)
     bomb = zipped({"word/document.xml": " " * 2**21})
     assert "more than 1 MB" in read(bomb, UNKNOWN, url="http://site.test/a.docx").problem
-
-
-def test_without_antiword_the_problem_says_what_to_install(read, monkeypatch):
-    monkeypatch.setenv("PATH", "")
-    assert "apt install antiword" in read(sample("en.doc"), "application/msword").problem
 
 
 def test_markdown(read):
@@ -313,7 +386,6 @@ def test_the_manual_lists_every_format_and_limit():
         f"{interface.MAX_TEXT_LENGTH:,} characters",
         f"{extraction.MAX_TITLE_LENGTH} characters; {extraction.MAX_META_LENGTH:,} characters",
         f"{listing.MAX_UNPACKED_BYTES >> 20} MB; {zip_package.MAX_UNPACKED_BYTES >> 20} MB",
-        f"{pdf.MAX_PAGES:,} pages",
         f"{image.MAX_PIXELS:,} pixels",
         f"{pool.SECONDS_PER_FILE:g} seconds and {pool.MEMORY_PER_WORKER >> 30} GB",
     ]

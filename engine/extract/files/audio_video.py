@@ -32,7 +32,7 @@ def _tags(resource: Resource) -> dict[str, str]:
 
 
 def _tiny_tag(resource: Resource) -> TinyTag | None:
-    """A sparse file puts the tail at its true offset, which is where an MP4's boxes say that it is."""
+    """Read tags from a sparse copy of the file, which has the downloaded beginning and end at their true offsets."""
     with tempfile.TemporaryFile() as file:
         if resource.tail:
             size = min(resource.size or len(resource.body) + len(resource.tail), _LARGEST_FILE)

@@ -3,7 +3,7 @@
 import posixpath
 from urllib.parse import unquote
 
-from engine.document import Document, LinkFlag, Resource
+from engine.document import Document, Resource
 from engine.extract.files.draft import Draft
 from engine.extract.files.zip_package import Package, describe
 from engine.extract.html.page import read_markup
@@ -22,18 +22,13 @@ def read(resource: Resource) -> Document:
             raise Unreadable(ENCRYPTED)
         _, markup = decode(Resource(resource.url, package.read(name)))
         chapter = read_markup(_INSIDE, markup)
-        for line in chapter.text.split("\n"):
-            draft.write(line)
-        draft.document.headings += chapter.headings
-        draft.document.emphasis += chapter.emphasis
-        for link in chapter.links:
-            if not link.url.startswith(_INSIDE) and not link.flags & (LinkFlag.EMBED | LinkFlag.NOFOLLOW):
-                draft.link(link.url, link.text)
+        chapter.links = [link for link in chapter.links if not link.url.startswith(_INSIDE)]
+        draft.include(chapter)
     return draft.finish()
 
 
 def _chapters(package: Package, document: Document) -> list[str]:
-    """Their names in reading order. The same part describes the book."""
+    """The chapters' file names in reading order. Also fills in the document's title, date and language."""
     path = package.xml("META-INF/container.xml").find(".//{*}rootfile").get("full-path")
     contents = package.xml(path)
     describe(document, contents)

@@ -33,9 +33,9 @@ def read(resource: Resource) -> Document:
         return draft.finish()  # Some formats can't be opened from their beginning alone.
     with picture:
         _describe(draft, picture)
-        # The beginning of a progressive JPEG is the whole picture, blurred. Of any other, it is a strip.
+        # The first bytes of a progressive JPEG show the whole picture. Those of other files show only its top.
         if whole or picture.info.get("progressive"):
-            draft.document.thumbnail = _thumbnail(picture)
+            _add_thumbnail(draft.document, picture)
     return draft.finish()
 
 
@@ -83,13 +83,14 @@ def _exif_text(exif: Image.Exif, tag: int) -> str:
     return str(value).encode("latin-1", "replace").decode(errors="replace").strip()
 
 
-def _thumbnail(picture: Image.Image) -> bytes | None:
+def _add_thumbnail(document: Document, picture: Image.Image) -> None:
     size = (THUMBNAIL_SIDE, THUMBNAIL_SIDE)
     picture.draft(None, size)
     if picture.width * picture.height > MAX_PIXELS:
-        return None
+        document.omissions.append(f"It has no thumbnail, since it has more than {MAX_PIXELS:,} pixels.")
+        return
     small = picture if picture.mode in ("RGB", "RGBA", "L") else picture.convert("RGBA")
     small.thumbnail(size)
     output = BytesIO()
     ImageOps.exif_transpose(small).save(output, "WEBP", quality=70, method=2)
-    return output.getvalue()
+    document.thumbnail = output.getvalue()

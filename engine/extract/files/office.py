@@ -1,18 +1,21 @@
 """Word, PowerPoint and Excel files since 2007."""
 
+import posixpath
 import re
 from io import BytesIO
+from urllib.parse import unquote
 
 from lxml import etree
 
 from engine.document import Document, Resource
+from engine.extract.extraction import extract
 from engine.extract.files.draft import FIELD_LINK, Draft
 from engine.extract.files.zip_package import Package, attributes, describe, local_name
 from engine.extract.interface import ENCRYPTED, Unreadable
 
 _WORD_PARTS = re.compile(r"word/(document|footnotes|endnotes|header|footer)(\d*)\.xml")
 _SLIDE_PARTS = re.compile(r"ppt/\w+/(slide|notesSlide)(\d+)\.xml")
-_HEADING_STYLE = re.compile(r"heading ?\d|title", re.IGNORECASE)
+_HEADING_STYLE = re.compile(r"heading ?(\d)|title", re.IGNORECASE)
 # Charts, SmartArt, and the text boxes of a workbook.
 _DRAWN_PARTS = re.compile(r"\w+/(charts/chart|diagrams/data|drawings/drawing)\d*\.xml")
 
@@ -20,18 +23,21 @@ _DRAWN_PARTS = re.compile(r"\w+/(charts/chart|diagrams/data|drawings/drawing)\d*
 def read_word(resource: Resource) -> Document:
     package, draft = _open(resource)
     # Styles have ids in the author's language, and English names.
-    heading_styles = {
-        attributes(style).get("styleId", "")
+    heading_levels = {
+        attributes(style).get("styleId", ""): int(named[1] or 1)
         for style in package.optional_xml("word/styles.xml").iterfind("{*}style")
-        if _HEADING_STYLE.fullmatch(_value(style, "{*}name"))
+        if (named := _HEADING_STYLE.fullmatch(_value(style, "{*}name")))
     }
     parts = sorted(filter(_WORD_PARTS.fullmatch, package.names))
     if not parts:
         raise ValueError("no word/document.xml")
     for name in parts:
-        targets = _link_targets(package, name)
-        for paragraph in _paragraphs(package.xml(name)):
-            _write(draft, paragraph, targets, _value(paragraph, "{*}pPr/{*}pStyle") in heading_styles)
+        targets, embedded = _link_targets(package, name), _relations(package, name, "aFChunk")
+        for block in _paragraphs(package.xml(name), "{*}altChunk"):
+            if local_name(block) == "altChunk":
+                _write_embedded(draft, package, embedded.get(attributes(block).get("id", ""), ""), resource.url)
+            else:
+                _write(draft, block, targets, heading_levels.get(_value(block, "{*}pPr/{*}pStyle"), 0))
     _write_drawings(draft, package)
     return draft.finish()
 
@@ -69,7 +75,7 @@ def write_cells(draft: Draft, body: bytes) -> None:
             if sheet.typ == SheetTypeEnum.WorkSheet and not draft.full:
                 rows = workbook.get_sheet_by_name(sheet.name)
                 if rows.height:
-                    draft.write(sheet.name, heading=True)
+                    draft.write(sheet.name, heading=1)
                     for row in rows.iter_rows():
                         draft.write(" ".join(f"{cell:.15g}" if isinstance(cell, float) else str(cell) for cell in row))
     except PasswordError:
@@ -81,11 +87,24 @@ def write_cells(draft: Draft, body: bytes) -> None:
     draft.opening_heading = ""  # "Sheet1" says less than the name of the file
 
 
+def _write_embedded(draft: Draft, package: Package, target: str, url: str) -> None:
+    """An altChunk is a whole file, often HTML or RTF, that Word converts and shows in its place."""
+    name = posixpath.normpath(posixpath.join("/word", unquote(target))).lstrip("/")
+    if name not in package.names:
+        draft.document.omissions.append("A file that it embeds is missing.")
+        return
+    headers = {"content-disposition": f'inline; filename="{posixpath.basename(name)}"'}
+    part = extract(Resource(url, package.read(name), headers))
+    draft.include(part)
+    if part.problem:
+        draft.document.omissions.append(f"A file that it embeds was not read. {part.problem}")
+
+
 def _write_drawings(draft: Draft, package: Package) -> None:
     for name in sorted(filter(_DRAWN_PARTS.fullmatch, package.names)):
         drawing, targets = package.xml(name), _link_targets(package, name)
         for paragraph in _paragraphs(drawing):
-            _write(draft, paragraph, targets, heading=False)
+            _write(draft, paragraph, targets, heading=0)
         labels = drawing.iterfind(".//{*}strCache/{*}pt/{*}v")
         draft.write(" ".join(dict.fromkeys(label.text or "" for label in labels)))
 
@@ -97,22 +116,28 @@ def _open(resource: Resource) -> tuple[Package, Draft]:
 
 
 def _link_targets(package: Package, part: str) -> dict[str, str]:
+    return _relations(package, part, "hyperlink")
+
+
+def _relations(package: Package, part: str, kind: str) -> dict[str, str]:
+    """The targets of one kind that a part refers to, by the ids that it uses for them."""
     folder, _, name = part.rpartition("/")
     relations = package.optional_xml(f"{folder}/_rels/{name}.rels")
-    return {one.get("Id"): one.get("Target", "") for one in relations if one.get("Type", "").endswith("/hyperlink")}
+    return {one.get("Id"): one.get("Target", "") for one in relations if one.get("Type", "").endswith(f"/{kind}")}
 
 
-def _paragraphs(root: etree._Element) -> list[etree._Element]:
-    """Including those of tables and text boxes, which are written a second time as a fallback for old programs."""
+def _paragraphs(root: etree._Element, *other_tags: str) -> list[etree._Element]:
+    """All paragraphs, also within tables and text boxes, and any elements with the other tags, in reading order."""
+    # A Fallback repeats a text box for old programs, and an rt is the pronunciation above a word.
     etree.strip_elements(root, "{*}Fallback", "{*}rt")
-    return list(root.iter("{*}p"))
+    return list(root.iter("{*}p", *other_tags))
 
 
-def _write(draft: Draft, paragraph: etree._Element, targets: dict[str, str], heading: bool) -> None:
-    # A text box within it has paragraphs of its own, which get their own turn.
+def _write(draft: Draft, paragraph: etree._Element, targets: dict[str, str], heading: int) -> None:
+    # The paragraphs of a text box within it are written separately.
     etree.strip_elements(paragraph, "{*}txbxContent")
     draft.write(_text(paragraph), heading=heading)
-    draft.stress(" ".join("".join(_text(run) if _is_bold(run) else " " for run in paragraph.iter("{*}r")).split()))
+    draft.emphasise(" ".join("".join(_text(run) if _is_bold(run) else " " for run in paragraph.iter("{*}r")).split()))
     for link in paragraph.iter("{*}hyperlink", "{*}hlinkClick"):
         holder = link if local_name(link) == "hyperlink" else link.find("../..")
         draft.link(targets.get(attributes(link).get("id", ""), ""), _text(holder))

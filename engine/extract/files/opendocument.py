@@ -1,5 +1,6 @@
 """OpenDocument texts, spreadsheets, presentations and drawings."""
 
+import re
 from collections.abc import Iterator
 
 from lxml import etree
@@ -10,6 +11,7 @@ from engine.extract.files.zip_package import Package, attributes, describe, loca
 from engine.extract.interface import ENCRYPTED, Unreadable
 
 _PARAGRAPHS = ("{*}p", "{*}h")
+_EMBEDDED_OBJECT = re.compile(r".+/content\.xml")  # a chart, or a sheet within a text
 
 
 def read(resource: Resource) -> Document:
@@ -21,19 +23,29 @@ def read(resource: Resource) -> Document:
     etree.strip_elements(content, "{*}tracked-changes", "{*}annotation", "{*}note-citation", with_tail=False)
     bold = _bold_styles(content)
     for paragraph in content.iter(*_PARAGRAPHS):
-        is_title = attributes(paragraph.find("../..")).get("class") == "title"
-        draft.write(_text(paragraph), heading=is_title or local_name(paragraph) == "h")
+        draft.write(_text(paragraph), heading=_heading_level(paragraph))
+    for name in filter(_EMBEDDED_OBJECT.fullmatch, package.names):
+        for paragraph in package.xml(name).iter(*_PARAGRAPHS):
+            draft.write(_text(paragraph))
     # The headers and footers of slides and sheets are mostly placeholders, such as "Page 1".
     if content.find("{*}body/{*}text") is not None:
         for paragraph in package.optional_xml("styles.xml").iterfind("{*}master-styles//{*}p"):
             draft.write(_text(paragraph))
     for span in content.iter("{*}span", "{*}p"):
         if attributes(span).get("style-name") in bold:
-            draft.stress(_text(span))
+            draft.emphasise(_text(span))
     for link in content.iter("{*}a"):
         # A relative link starts from inside the zip, as if the file were a folder.
         draft.link(attributes(link).get("href", "").removeprefix("../"), _text(link))
     return draft.finish()
+
+
+def _heading_level(paragraph: etree._Element) -> int:
+    """0 for a paragraph that is no heading. The title of a slide has level 1."""
+    if local_name(paragraph) == "h":
+        level = attributes(paragraph).get("outline-level", "")
+        return int(level) if level.isdecimal() else 1
+    return int(attributes(paragraph.find("../..")).get("class") == "title")
 
 
 def _bold_styles(content: etree._Element) -> set[str | None]:
@@ -46,7 +58,7 @@ def _text(element: etree._Element) -> str:
 
 
 def _pieces(element: etree._Element) -> Iterator[str]:
-    """The paragraphs of a note or a frame within it are left for their own turn."""
+    """The element's text, without that of the notes and frames in it, whose paragraphs are written separately."""
     yield element.text or ""
     for child in element:
         if local_name(child) in ("s", "tab", "line-break", "note", "frame", "p", "h"):

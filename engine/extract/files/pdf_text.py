@@ -1,4 +1,4 @@
-"""A PDF has only lines. Joining those that were wrapped keeps words and phrases whole."""
+"""Turns the lines of a PDF back into paragraphs, so that words, phrases and URLs that were wrapped stay whole."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -11,14 +11,14 @@ _BROKEN_WORD = re.compile(r"\b(\w*)\ufffe(\w*)")
 _WORD = re.compile(r"\w+")
 _COMPOUND = re.compile(r"\b(?=(\w+[-\u2010]\w+))")
 _SENTENCE_ENDS = tuple(".!?:。！？：")
-# In bytes, so that a Chinese line counts for its width.
+# Widths are counted in bytes of UTF-8, since a Chinese character is wider than a Latin one.
 _NARROWEST_COLUMN, _FULL_LINE = 24, 50
 
 
-def unbroken(pages: list[str]) -> Iterable[str]:
-    """The pages, with the words and URLs mended that the end of a line broke.
+def join_broken_words(pages: list[str]) -> Iterable[str]:
+    """The pages, with each word and URL that was broken at the end of a line joined again.
 
-    A hyphen there may be the typesetter's or the word's own. The rest of the document tells which.
+    The hyphen of a broken word is dropped, unless the rest of the document shows that it belongs to the word.
     """
     pages = [_WRAPPED_URL.sub(_whole_url, _BREAK.sub("\ufffe", page)) for page in pages]
     if not any("\ufffe" in page for page in pages):
@@ -28,7 +28,8 @@ def unbroken(pages: list[str]) -> Iterable[str]:
         whole = _BROKEN_WORD.sub(" ", page).lower()
         known.update(_WORD.findall(whole), (pair.replace("\u2010", "-") for pair in _COMPOUND.findall(whole)))
     return (
-        _BROKEN_WORD.sub(lambda word: _mended(word[1], word[2], known), page).replace("\ufffe", "") for page in pages
+        _BROKEN_WORD.sub(lambda word: _join_halves(word[1], word[2], known), page).replace("\ufffe", "")
+        for page in pages
     )
 
 
@@ -36,7 +37,7 @@ def _whole_url(pieces: re.Match[str]) -> str:
     return "".join(pieces[0].replace("\ufffe", "-").split())
 
 
-def _mended(left: str, right: str, known: set[str]) -> str:
+def _join_halves(left: str, right: str, known: set[str]) -> str:
     joined, compound = left + right, f"{left}-{right}"
     if joined.lower() in known:
         return joined
@@ -46,10 +47,10 @@ def _mended(left: str, right: str, known: set[str]) -> str:
 
 
 def paragraphs(page: str) -> Iterator[str]:
-    """A line that is short for its page ends a paragraph, and so does the end of a sentence."""
+    """A paragraph ends with a line that is shorter than the page's usual ones, or that ends a sentence."""
     lines = [line.strip() for line in page.splitlines()]
     widths = [len(line.encode(errors="replace")) for line in lines]
-    # Below the median, since the two lines around a hyphen have become one.
+    # Lower than the median, because joining broken words has made some lines twice as long.
     usual = sorted(widths)[len(widths) // 3] if widths else 0
     full = min(max(usual * 0.7, _NARROWEST_COLUMN), _FULL_LINE)
     start = 0

@@ -3,19 +3,19 @@
 import csv
 import io
 import re
+import sys
 from dataclasses import replace
 
 from engine.document import Document, Resource
 from engine.extract.dates import parse_date
 from engine.extract.files.draft import Draft
-from engine.extract.interface import MAX_TEXT_LENGTH
 from engine.extract.strings import decode
 
 # YAML between ---, or TOML between +++.
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t\r]*\n(\w+ ?[:=].*?)\n\1[ \t\r]*\n", re.DOTALL)
 _FIELD = re.compile(r"^(\w+) ?[:=][ \t]*(.*)", re.MULTILINE)
 
-csv.field_size_limit(MAX_TEXT_LENGTH)  # A stray quotation mark makes one cell of all that follows.
+csv.field_size_limit(sys.maxsize)  # A stray quotation mark makes one cell of all that follows.
 
 
 def read_text(resource: Resource) -> Document:
@@ -26,11 +26,13 @@ def read_text(resource: Resource) -> Document:
 
 
 def read_table(resource: Resource) -> Document:
-    """A line for each row. Spaces part the cells, so that a URL ends with its cell."""
+    """A line for each row. Cells are joined by spaces, so that a URL ends with its cell."""
     draft = Draft(resource.url)
     draft.document.encoding, text = decode(resource)
     separator = max(",;\t", key=text[:2000].count)
-    for row in csv.reader(io.StringIO(text[:MAX_TEXT_LENGTH], newline=None), delimiter=separator):
+    for row in csv.reader(io.StringIO(text, newline=None), delimiter=separator):
+        if draft.full:
+            break
         draft.write(" ".join(row))
     return draft.finish()
 

@@ -37,7 +37,10 @@ def matroska(start: bytes) -> Iterator[tuple[str, str]]:
 
 
 def _number(data: bytes, at: int) -> tuple[int, int, int]:
-    """A number whose first set bit marks its length: its value with that bit, where it ends, and the bit."""
+    """Read one of Matroska's variable-length numbers, in which the first set bit marks the length.
+
+    Gives the value with that bit in it, the offset after the number, and the bit.
+    """
     if at >= len(data) or not data[at]:
         return 0, len(data), 0
     length = 9 - data[at].bit_length()
@@ -45,7 +48,7 @@ def _number(data: bytes, at: int) -> tuple[int, int, int]:
 
 
 def quicktime(part: bytes) -> Iterator[tuple[str, str]]:
-    """Found by their shape, since the boxes that hold them may begin before the part that was downloaded."""
+    """Find tags by pattern, since the boxes around them may begin before the part that was downloaded."""
     for tag in _QUICKTIME_TAG.finditer(part):
         if (length := int.from_bytes(tag[3])) + 12 == int.from_bytes(tag[1]):
             yield _QUICKTIME_NAMES[tag[2]], part[tag.end() : tag.end() + length].decode(errors="replace")

@@ -35,7 +35,7 @@ class Package:
 
 
 def describe(document: Document, properties: etree._Element) -> None:
-    """All three families name their properties after Dublin Core."""
+    """Fill in the title, date and the like. Office, OpenDocument and EPUB all use Dublin Core's names for them."""
 
     def values(*names: str) -> list[str]:
         return [text for name in names for node in properties.iter(f"{{*}}{name}") if (text := node.text)]
@@ -54,5 +54,5 @@ def local_name(element: etree._Element) -> str:
 
 
 def attributes(element: etree._Element) -> dict[str, str]:
-    """By local name, since namespaces differ between the editions of a format."""
+    """The attributes by their names without a namespace, since namespaces differ between the editions of a format."""
     return {name.rpartition("}")[2]: value for name, value in element.items()}
