@@ -52,7 +52,7 @@ $(BIN)/pip:
 
 .venv/has-orbweave: pyproject.toml requirements.txt | $(BIN)/pip
 	@echo "Installing Orbweave into .venv. The first time, this takes a minute or two."
-	$(BIN)/python -m pip install --quiet --constraint requirements.txt --editable .
+	$(BIN)/python -m pip install --quiet --constraint requirements.txt --editable ".[ocr]"
 	@$(BIN)/python -m compileall -q crawler engine orbweave spiders pipelines
 	@touch $@
 

@@ -9,11 +9,11 @@ COPY pipelines pipelines
 COPY crawler crawler
 COPY spiders spiders
 RUN python -m venv /opt/orbweave \
-    && /opt/orbweave/bin/pip install --no-cache-dir --constraint requirements.txt ".[scrapyd]"
+    && /opt/orbweave/bin/pip install --no-cache-dir --constraint requirements.txt ".[ocr,scrapyd]"
 
 FROM python:3.13-slim
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends antiword chromium \
+    && apt-get install --yes --no-install-recommends chromium \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --create-home --home-dir /var/lib/orbweave orbweave
 COPY --from=build /opt/orbweave /opt/orbweave

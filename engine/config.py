@@ -42,6 +42,9 @@ class Settings(BaseModel):
     lease_seconds: float = Field(30, ge=1)
     browser: str | None = None
 
+    # Whether scanned PDF pages are read.
+    ocr: bool = True
+
     # Scheduling. The URL may hold a password, and may list several nodes, each with `region=` before it or not.
     scrapyd_url: SecretStr | None = None
     schedule_jobs: int = Field(2, ge=1)

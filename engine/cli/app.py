@@ -23,6 +23,7 @@ COMMANDS = (
     "report",
     "export",
     "reindex",
+    "ocr",
     "embed",
     "backup",
     "schedule",

@@ -8,7 +8,9 @@ from engine.store.database import Store
 # The `orbweave` command that works a queue off, and the "module:function" that takes a Store and gives its Backlog.
 # The function is called every few seconds, so it must be cheap and import nothing heavy. The command must be safe to
 # kill, and to run in several processes at once.
-QUEUES: dict[str, str] = {}
+QUEUES: dict[str, str] = {
+    "ocr": "engine.operate.follow_up.ocr_backlog:backlog",
+}
 
 
 def backlog_of(store: Store, command: str) -> Backlog:

@@ -7,6 +7,7 @@ Id = sa.BigInteger().with_variant(sa.Integer, "sqlite")
 
 
 def upgrade() -> None:
+    _add_scanned_pages()
     _add_vectors()
     _add_damaged_snapshots()
     _discard_minhashes()
@@ -65,3 +66,16 @@ def _add_vectors() -> None:
         sa.Column("vector", sa.LargeBinary),
         sa.Index(None, "priority", "page_id", "position"),
     )
+
+
+def _add_scanned_pages() -> None:
+    snapshot = sa.ForeignKey("snapshots.page_id", ondelete="CASCADE")
+    op.create_table(
+        "scanned_pages",
+        sa.Column("page_id", Id, snapshot, primary_key=True, autoincrement=False),
+        sa.Column("number", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("file_hash", sa.BigInteger, nullable=False),
+        sa.Column("taken_at", sa.Double),
+        sa.Column("text", sa.Text),
+    )
+    op.create_index("ix_scanned_pages_taken_at_page_id_number", "scanned_pages", ["taken_at", "page_id", "number"])
