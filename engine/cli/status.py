@@ -40,7 +40,11 @@ def command(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")]
         if as_json:
             index = {"location": backend.describe(), "documents": documents, "behind": whole.behind}
             index["problem"] = str(trouble) if trouble else None
-            report = {"store": store.location, "index": index | {"rejected": whole.rejected}, "pages": whole.pages}
+            report: dict[str, Any] = {
+                "store": store.location,
+                "index": index | {"rejected": whole.rejected},
+                "pages": whole.pages,
+            }
             report["waiting"] = {command: backlog.count for command, backlog in backlogs(store).items()}
             with store.read() as db:
                 report["damaged"] = damage.recorded_urls(db)

@@ -91,7 +91,7 @@ def documents(db: Connection, page_ids: Iterable[int]) -> dict[int, Document]:
 def find_damaged(db: Connection, page_ids: Sequence[int]) -> list[int]:
     """Those of the pages whose snapshot can't be read."""
     rows = db.execute(select(snapshots.c.page_id, *_CHECKED).where(snapshots.c.page_id.in_(page_ids)))
-    return [page_id for page_id, *stored in rows if not _is_intact(*stored)]
+    return [row.page_id for row in rows if not _is_intact(row.headers, row.document, row.body)]
 
 
 def _is_intact(headers: str, document: bytes, body: bytes) -> bool:
