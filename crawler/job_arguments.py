@@ -11,6 +11,8 @@ from scrapy.settings import BaseSettings
 
 from engine.errors import BadInput
 from engine.model import Site
+from engine.operate import site_changes
+from engine.operate.confirmation import with_confirmation
 from engine.options import MAX_DEPTH, RunOptions
 from engine.store.crawl import frontier, sites
 from engine.store.database import Connection, Store
@@ -36,8 +38,9 @@ def make_plan(store: Store, arguments: Mapping[str, Any], scrapy_settings: BaseS
         raise BadInput(f"Bad setting DEPTH_LIMIT={limit}: it should be a whole number, or 0 for the site's own depth.")
     depth_limit = min(int(limit), MAX_DEPTH) or None
     if given:
-        with store.write() as db:
-            site = sites.register(db, _name_or_url(db, given))
+        with store.read() as db:
+            values = _name_or_url(db, given)
+        site = with_confirmation(lambda yes: site_changes.register(store, values, yes=yes), yes=options.yes)
         if depth_limit:
             depth_limit = min(depth_limit, site.options.depth_limit)
         return JobPlan([site], True, options, depth_limit)

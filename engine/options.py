@@ -205,6 +205,12 @@ class SiteOptions(_Options):
         """Where to start if https was only a guess, and fails. Credentials never go over http on a guess."""
         return f"http://{without_scheme(self.url)}" if self._bare and not self.auth else None
 
+    def keeps_language(self, language: str | None) -> bool:
+        """A page whose language can't be told is kept."""
+        return not (self.languages and language) or not {language, language.partition("-")[0]}.isdisjoint(
+            self.languages
+        )
+
     def given(self) -> dict[str, Any]:
         """The options that were set, as JSON values."""
         values = self.model_dump(mode="json", exclude_unset=True)
@@ -230,6 +236,7 @@ class RunOptions(_Options):
     max_pages: int | None = Field(None, gt=0, description="stop after this many pages")
     max_time: Seconds | None = Field(None, description="stop after this many seconds")
     max_bytes: int | None = Field(None, gt=0, description="stop after downloading this many bytes")
+    yes: bool = Field(False, description="don't ask before options that would remove most of the site")
     due: Annotated[tuple[int, ...], Listed] = Field((), description="refresh only the sites with these ids")
     recheck: int | None = Field(None, ge=1, lt=2**31, description="recheck all pages of the site with this id")
 

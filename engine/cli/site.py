@@ -5,11 +5,12 @@ from typing import Annotated
 
 import typer
 
-from engine.cli.flags import SITE_FLAGS, given, with_flags
+from engine.cli.flags import SITE_FLAGS, Yes, given, with_flags
 from engine.cli.site_lists import export_sites, import_sites
 from engine.config import load_settings
 from engine.errors import BadInput, printable
-from engine.operate import site_changes as operations
+from engine.operate import site_changes
+from engine.operate.confirmation import with_confirmation
 from engine.operate.status import counted
 from engine.options import SiteOptions
 from engine.store.crawl import pages, sites
@@ -56,23 +57,26 @@ def add(url: Annotated[str, typer.Argument(help="The start page.")], **options: 
 
 @command.command("set")
 @with_flags(SiteOptions.model_fields)
-def set_options(site: Name, **options: list[str] | None) -> None:
+def set_options(site: Name, yes: Yes = False, **options: list[str] | None) -> None:
     """Change a site's options. An empty value restores the default."""
     if not (values := given(options)):
         raise BadInput("Say what to change, like: orbweave site set docs --weight 0.94")
     with Store(load_settings()) as store:
-        changed = operations.change(store, site, values)
-    later = set(values) - {"name", "weight", "category", "groups"}
-    print(
-        printable(f"Changed {changed.name}." + (f" From its next crawl: {', '.join(sorted(later))}." if later else ""))
-    )
+        changed = with_confirmation(lambda yes: site_changes.change(store, site, values, yes=yes), yes=yes)
+    sentences = [f"Changed {changed.name}."]
+    if values.keys() & {"groups", "auth"} or ("name" in values and changed.options.auth):
+        audience = "Everyone" if changed.public else f"Only members of {', '.join(changed.groups)}"
+        sentences.append(f"{audience} can find its pages.")
+    if later := values.keys() - {"name", "weight", "category", "groups"}:
+        sentences.append(f"From its next crawl: {', '.join(sorted(later))}.")
+    print(printable(" ".join(sentences)))
 
 
 @command.command("remove")
 def remove(site: Name) -> None:
     """Erase a site and all that is stored of it."""
     with Store(load_settings()) as store:
-        operations.remove(store, site)
+        site_changes.remove(store, site)
     print(printable(f"Removed {site}."))
 
 
@@ -80,7 +84,7 @@ def remove(site: Name) -> None:
 def confirm(site: Name) -> None:
     """Apply the removals and changes that the guard holds."""
     with Store(load_settings()) as store:
-        print(f"Applied {counted(operations.confirm(store, site), 'held change')}.")
+        print(f"Applied {counted(site_changes.confirm(store, site), 'held change')}.")
 
 
 command.command("import")(import_sites)

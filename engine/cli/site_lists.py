@@ -6,13 +6,16 @@ from typing import Annotated, Literal
 
 import typer
 
+from engine.cli.flags import Yes
 from engine.config import load_settings
 from engine.errors import BadInput, printable
+from engine.operate.confirmation import with_confirmation
 from engine.operate.output_files import STANDARD_STREAM, new_file
 from engine.operate.site_changes import update_index
 from engine.operate.site_lists import importing, reading
 from engine.operate.site_lists.listing import Listing
 from engine.operate.site_lists.writing import WRITERS
+from engine.operate.status import counted
 from engine.store.crawl import sites
 from engine.store.database import Store
 
@@ -24,6 +27,7 @@ def import_sites(
     skip_bad: Annotated[bool, typer.Option("--skip-bad", help="Import the good rows even if some are bad.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would happen.")] = False,
     encoding: Annotated[str | None, typer.Option(help="The file's encoding, if it is not Unicode.")] = None,
+    yes: Yes = False,
 ) -> None:
     """Add or change many sites from a file."""
     listing = _read(file, encoding)
@@ -32,11 +36,13 @@ def import_sites(
         _show_lines(listing, plan)
         if plan.problems and not (skip_bad and (plan.added or plan.changed or plan.unchanged)):
             advice = "" if skip_bad else " Mend the file, or import the rest with --skip-bad."
-            raise BadInput(f"Nothing was imported, as {file} has {_some(len(plan.problems), 'bad row')}.{advice}")
+            raise BadInput(f"Nothing was imported, as {file} has {counted(len(plan.problems), 'bad row')}.{advice}")
         if dry_run:
+            for loss in importing.severe_losses(store, plan):
+                print(printable(loss))
             print(f"Nothing was imported. Without --dry-run: {_summary(plan)}.")
             return
-        importing.apply(store, plan)
+        with_confirmation(lambda yes: importing.apply(store, plan, yes=yes), yes=yes)
         print(f"Imported: {_summary(plan)}.")
         update_index(store)
     if plan.added:
@@ -56,29 +62,25 @@ def _read(file: Path, encoding: str | None) -> Listing:
     return listing
 
 
-def _show_lines(listing: Listing, plan: importing.Plan) -> None:
+def _show_lines(listing: Listing, plan: importing.ImportPlan) -> None:
     for messages in (listing.notes, plan.problems):
         for line, message in sorted(messages.items())[:SHOWN_PROBLEMS]:
             print(f"line {line}: {printable(message)}", file=sys.stderr)
     if len(plan.problems) > SHOWN_PROBLEMS:
-        print(f"… and {_some(len(plan.problems) - SHOWN_PROBLEMS, 'more bad row')}.", file=sys.stderr)
+        print(f"… and {counted(len(plan.problems) - SHOWN_PROBLEMS, 'more bad row')}.", file=sys.stderr)
 
 
-def _summary(plan: importing.Plan) -> str:
+def _summary(plan: importing.ImportPlan) -> str:
     parts = [
-        f"{_some(len(plan.added), 'site')} added",
+        f"{counted(len(plan.added), 'site')} added",
         f"{len(plan.changed):,} changed",
         f"{plan.unchanged:,} unchanged",
     ]
     if plan.repeated:
-        parts.append(f"{_some(plan.repeated, 'repeat')} ignored")
+        parts.append(f"{counted(plan.repeated, 'repeat')} ignored")
     if plan.problems:
-        parts.append(f"{_some(len(plan.problems), 'bad row')} skipped")
+        parts.append(f"{counted(len(plan.problems), 'bad row')} skipped")
     return ", ".join(parts)
-
-
-def _some(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def export_sites(
@@ -93,4 +95,4 @@ def export_sites(
     with new_file(file, replace=force) as output:
         output.write(write(every))
     if file != STANDARD_STREAM:
-        print(f"Wrote {_some(len(every), 'site')} to {printable(str(file))}.")
+        print(f"Wrote {counted(len(every), 'site')} to {printable(str(file))}.")

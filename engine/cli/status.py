@@ -13,6 +13,7 @@ from engine.crawl import scrubbing
 from engine.errors import BrokenIndex, OrbweaveError, Unavailable, printable
 from engine.index import integrity
 from engine.index.backend import open_backend
+from engine.operate import cluster_access
 from engine.operate.follow_up.registry import backlogs, describe_backlogs
 from engine.operate.repairs import REBUILD_ADVICE
 from engine.operate.status import SiteStatus, advice, counted, describe_reasons, describe_run, overview
@@ -27,7 +28,7 @@ def command(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")]
     with Store(load_settings()) as store, closing(open_backend(store.settings)) as backend:
         if not store.read_only:
             scrubbing.scrub_for(store, _SCRUB_SECONDS)
-        whole = overview(store)
+        whole, unwritten = overview(store), cluster_access.count_unwritten(store)
         documents: int | None = None
         trouble: OrbweaveError | None = None
         try:
@@ -40,6 +41,7 @@ def command(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")]
         if as_json:
             index = {"location": backend.describe(), "documents": documents, "behind": whole.behind}
             index["problem"] = str(trouble) if trouble else None
+            index["unwritten_access_changes"] = unwritten
             report: dict[str, Any] = {
                 "store": store.location,
                 "index": index | {"rejected": whole.rejected},
@@ -52,6 +54,8 @@ def command(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")]
         else:
             holding = "not available" if documents is None else counted(documents, "document")
             lines = [f"Store: {store.location}", f"Index: {backend.describe()}, {holding}"]
+            if unwritten:
+                lines.append(cluster_access.describe(unwritten))
             if whole.behind:
                 lines.append(
                     f"The index is behind by {counted(whole.behind, 'change')}. A crawl or reindex catches up."

@@ -1,6 +1,7 @@
 """`orbweave user`: accounts, their groups and their API tokens."""
 
 import json
+import shlex
 import sys
 from typing import Annotated, Any
 
@@ -8,6 +9,7 @@ import typer
 
 from engine.config import load_settings
 from engine.errors import BadInput
+from engine.operate.confirmation import agrees, has_terminal
 from engine.store.crawl import sites
 from engine.store.database import Connection, Store
 from engine.store.users import accounts
@@ -61,18 +63,40 @@ def change(
     groups: Groups = None,
     admin: Annotated[bool | None, typer.Option("--admin/--no-admin", help="Whether they may use the console.")] = None,
     password: Annotated[bool, typer.Option("--password", help="Ask for a new password, and end all sessions.")] = False,
+    revoke_tokens: Annotated[
+        bool, typer.Option("--revoke-tokens", help="Revoke all of the user's API tokens.")
+    ] = False,
 ) -> None:
-    """Change a user's groups, role or password."""
-    if groups is None and admin is None and not password:
-        raise BadInput("Say what to change, with --groups, --admin, --no-admin or --password.")
+    """Change a user's groups, role or password, or revoke all of their tokens."""
+    if groups is None and admin is None and not password and not revoke_tokens:
+        raise BadInput("Say what to change, with --groups, --admin, --no-admin, --password or --revoke-tokens.")
     values: dict[str, Any] = {"password_hash": _new_password()} if password else {}
-    with Store(load_settings()) as store, store.write() as db:
-        user = accounts.named(db, name)
-        values["groups"] = user.groups if groups is None else _groups(db, groups)
-        accounts.update(db, user, admin=user.admin if admin is None else admin, **values)
-        if password:
-            accounts.end_sessions(db, user)
-    print(f"Changed {user.name}.")
+    if admin is not None:
+        values["admin"] = admin
+    with Store(load_settings()) as store:
+        with store.write() as db:
+            user = accounts.named(db, name)
+            if groups is not None:
+                values["groups"] = _groups(db, groups)
+            if values:
+                accounts.update(db, user, **values)
+            if password:
+                accounts.end_sessions(db, user)
+            labels = accounts.token_labels(db, user)
+        print(f"Changed {user.name}.")
+        if labels and (revoke_tokens or (password and _offer_to_revoke(user.name, labels))):
+            with store.write() as db:
+                accounts.revoke_tokens(db, user)
+            print(f"Revoked these API tokens: {', '.join(labels)}.")
+
+
+def _offer_to_revoke(name: str, labels: list[str]) -> bool:
+    """A new password ends the user's sessions. Tokens outlast it, since programs may depend on them."""
+    notice = f"These API tokens of {name} still work: {', '.join(labels)}."
+    if has_terminal():
+        return agrees(f"{notice} Revoke them?")
+    print(f"{notice} To revoke them, run: orbweave user set {shlex.quote(name)} --revoke-tokens")
+    return False
 
 
 @command.command()

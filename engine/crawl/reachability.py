@@ -1,6 +1,6 @@
 """Finds which pages a site's stored links still reach from its start page and sitemaps, and at what depth."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from engine.crawl.admission import Admission, step
 from engine.crawl.link_depth import Route, shortest_routes
@@ -14,10 +14,10 @@ _FINAL_REASONS = (Reason.DEAD_NAME, Reason.PRIVATE_ADDRESS)
 _FINAL_STATUSES = (400, 401, 403, 405, 451)
 
 
-def measure(db: Connection, site_id: int) -> dict[int, Route]:
-    """The shortest route to each page that can be reached, by page id."""
+def measure(db: Connection, site_id: int, through: Collection[int] | None = None) -> dict[int, Route]:
+    """The shortest route to each page that can be reached, by page id. `through` limits whose links are followed."""
     roles, roots = routes.roles_and_roots(db, site_id)
-    graph = links.graph(db, roles)
+    graph = links.graph(db, roles if through is None else through)
 
     def links_of(source: int) -> Iterator[tuple[int, int]]:
         ends = iter(graph.get(source, ()))

@@ -4,12 +4,13 @@ import logging
 import threading
 from concurrent.futures import Future
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
 from engine.errors import BrokenIndex, OrbweaveError
 from engine.index import integrity
 from engine.index.backend import open_backend
+from engine.operate import cluster_access
 from engine.operate.status import counted
 from engine.store import damage
 from engine.store.database import Store
@@ -29,6 +30,7 @@ class Health:
     message: str
     documents: int | None = None
     damaged_pages: int = 0
+    unwritten_access_changes: int = 0
 
 
 def check(store: Store) -> Health:
@@ -55,6 +57,16 @@ def _answer(store: Store, answer: Future[Health]) -> None:
 def _examine(store: Store) -> Health:
     if not _readable(store):
         return Health(False, "unavailable", "unknown", "The store can't be read. The log says why.")
+    health = _examine_index(store)
+    if unwritten := cluster_access.count_unwritten(store):
+        notice = cluster_access.describe(unwritten)
+        return replace(
+            health, message=notice if health.ok else f"{health.message} {notice}", unwritten_access_changes=unwritten
+        )
+    return health
+
+
+def _examine_index(store: Store) -> Health:
     try:
         with closing(open_backend(store.settings)) as backend:
             integrity.check_complete(store, backend)

@@ -60,6 +60,8 @@ class _Installation:
     def collect(self) -> Iterator[Metric]:
         state = health.check(self.store)
         yield GaugeMetricFamily("orbweave_healthy", "1 when /healthz answers 200.", state.ok)
+        meaning = "Sites and pages whose change of access has not reached the cluster."
+        yield GaugeMetricFamily("orbweave_index_unwritten_access_changes", meaning, state.unwritten_access_changes)
         if state.documents is not None:
             yield GaugeMetricFamily("orbweave_index_documents", "Documents in the index.", state.documents)
         try:

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from engine.errors import OrbweaveError, Unavailable
 from engine.model import Site
-from engine.operate import crawl_nodes, repairs, schedule_policy
+from engine.operate import cluster_access, crawl_nodes, repairs, schedule_policy
 from engine.operate.crawl_nodes import Node
 from engine.operate.node_status import Fleet, Outages
 from engine.operate.schedule_policy import Job, Standing
@@ -190,6 +190,11 @@ class Scheduler:
 
     def _catch_up(self) -> None:
         """Pages that were crawled while the cluster was down should not have to wait for the next crawl."""
+        try:
+            cluster_access.write(self._store)  # these can't wait for a job to end
+        except OrbweaveError as error:
+            self._outages.note(_INDEX, error)
+            return
         if any(self._fleet.loads.values()) or any(standing.busy for standing in self._standings):
             return  # every job catches up as it ends
         self._repair_index()

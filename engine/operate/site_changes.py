@@ -1,37 +1,83 @@
-"""Changes to a site that reach the index at once."""
+"""Changing and removing sites, for the command line, the spider and the console."""
 
 import time
-from collections.abc import Mapping
-from contextlib import closing
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
 from typing import Any
 
 from engine.crawl.admission import Admission
 from engine.crawl.recording import Recording, SiteRun
-from engine.errors import Unavailable
+from engine.errors import OrbweaveError, Unavailable
 from engine.model import Site
-from engine.operate import saved_sessions
+from engine.operate import cluster_access, saved_sessions
+from engine.operate.confirmation import NeedsConfirmation
+from engine.operate.option_losses import NARROWING, severe_loss
 from engine.store.crawl import held_visits, sites
-from engine.store.database import Store
+from engine.store.database import Connection, Store
 from engine.store.indexing import index_queue
 from engine.store.scheduling import jobs
 
 _STOP_PATIENCE = 30.0
 
 
-def change(store: Store, name: str, values: Mapping[str, Any]) -> Site:
-    with store.write() as db:
+@contextmanager
+def transaction(store: Store) -> Iterator[Connection]:
+    """A transaction that changes sites. Right after it, and despite one Ctrl-C, a cluster learns who may see them."""
+    try:
+        with store.write() as db:
+            yield db
+        _try_to_write_access(store)
+    except KeyboardInterrupt:
+        _try_to_write_access(store)
+        raise
+
+
+def _try_to_write_access(store: Store) -> None:
+    with suppress(OrbweaveError):  # the sync that follows tries again, and reports what is wrong
+        cluster_access.write(store)
+
+
+def check_loss(db: Connection, site: Site, values: Mapping[str, Any]) -> None:
+    """Raise NeedsConfirmation if these options would remove most of the site."""
+    options = site.options.changed(values)
+    if loss := severe_loss(db, site, options):
+        changed = [name for name in NARROWING if getattr(options, name) != getattr(site.options, name)]
+        raise NeedsConfirmation(
+            f"The new {' and '.join(changed)} would remove {loss.pages:,} of the {loss.total:,} pages of {site.name}."
+        )
+
+
+def change(store: Store, name: str, values: Mapping[str, Any], *, yes: bool = False) -> Site:
+    """Set some options. Without `yes`, raises NeedsConfirmation where that would remove most of the site."""
+    if not yes:
+        with store.read() as db:
+            check_loss(db, sites.named(db, name), values)
+    with transaction(store) as db:
         site = sites.change(db, sites.named(db, name), values)
     update_index(store)
     return site
 
 
+def register(store: Store, values: Mapping[str, Any], *, yes: bool = False) -> Site:
+    """Add or change the site that is about to be crawled. The crawl brings the index up to date."""
+    with store.read() as db:
+        if not yes and (known := sites.identify(db, values)):
+            check_loss(db, known, values)
+    with transaction(store) as db:
+        return sites.register(db, values)
+
+
 def confirm(store: Store, name: str) -> int:
     """Apply the changes that the guard holds, and return how many they were."""
-    with store.write() as db:
-        site = sites.named(db, name)
-        held = [hold.page_id for hold in held_visits.blocked(db, site.id)]
-        Recording(db, {site.id: SiteRun(Admission(site), time.time())}).release(held)
+    with transaction(store) as db:
+        count = apply_held(db, sites.named(db, name))
     update_index(store)
+    return count
+
+
+def apply_held(db: Connection, site: Site) -> int:
+    held = [hold.page_id for hold in held_visits.blocked(db, site.id)]
+    Recording(db, {site.id: SiteRun(Admission(site), time.time())}).release(held)
     return len(held)
 
 
@@ -39,7 +85,7 @@ def remove(store: Store, name: str) -> None:
     """Stop any crawl of a site, and erase it from the store, the index and the home folder."""
     deadline = time.monotonic() + _STOP_PATIENCE
     while True:
-        with store.write() as db:
+        with transaction(store) as db:
             site = sites.named(db, name)
             if not (job := jobs.running(db, store.settings.home, time.time()).get(site.id)):
                 sites.erase(db, site.id)
@@ -63,6 +109,7 @@ def update_index(store: Store) -> None:
         with closing(Sync(store)) as sync:
             sync.catch_up()
     except Unavailable as error:
-        raise Unavailable(
-            f"The change is stored, but the index is behind. {error} The next crawl catches up."
-        ) from None
+        advice = "The next crawl catches up."
+        if unwritten := cluster_access.count_unwritten(store):
+            advice = f"{cluster_access.describe(unwritten)} `serve`, `schedule` and the next crawl try again."
+        raise Unavailable(f"The change is stored, but the index is behind. {error} {advice}") from None

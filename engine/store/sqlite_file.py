@@ -3,7 +3,7 @@
 import os
 import sqlite3
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from engine.errors import DamagedStore, Unavailable
@@ -21,8 +21,17 @@ def ensure_exists(path: Path) -> None:
     has_index = any(path.parent.glob("index/*/meta.json"))
     if path.exists() or has_index:
         _refuse_lost(path)
+        _keep_to_owner(path)
     else:
         create(path)
+
+
+def _keep_to_owner(path: Path) -> None:
+    """The store holds protected pages, and an earlier release or a copy by hand may have left it open to others."""
+    for file in (Path(f"{path}{suffix}") for suffix in ("", "-wal", "-shm")):
+        with suppress(OSError):  # there is no log, or the file is another user's or on a read-only disk
+            if (mode := file.stat().st_mode) & 0o077:
+                file.chmod(mode & 0o700)
 
 
 def check(path: Path) -> None:

@@ -8,7 +8,7 @@ from fastapi.responses import RedirectResponse
 
 from engine.errors import BadInput
 from engine.store.users import accounts
-from engine.web import credentials, csrf, language, personalization
+from engine.web import credentials, csrf, forms, language, personalization
 from engine.web.csrf import Field
 from engine.web.services import services
 from engine.web.templating import THEME_COOKIE, render, see_other
@@ -95,14 +95,19 @@ def preferences_page(request: Request) -> Response:
 @router.post("/preferences")
 def save_preferences(
     request: Request,
+    fields: forms.Fields,
     hl: Annotated[Literal["en", "zh"], Form()],
     theme: Annotated[Literal["system", "light", "dark"], Form()],
     personal_ranking: Annotated[bool, Form()] = False,
 ) -> Response:
     response = see_other("/preferences", done="saved")
-    set_cookie(request, response, language.COOKIE, hl)
-    set_cookie(request, response, THEME_COOKIE, None if theme == "system" else theme)
-    if personal_ranking != personalization.opted_in(request):
+    # A box that isn't ticked is not sent.
+    edited = forms.edited({"personal_ranking": "", **fields}, ("hl", "theme", "personal_ranking"))
+    if "hl" in edited:
+        set_cookie(request, response, language.COOKIE, hl)
+    if "theme" in edited:
+        set_cookie(request, response, THEME_COOKIE, None if theme == "system" else theme)
+    if "personal_ranking" in edited and personal_ranking != personalization.opted_in(request):
         set_cookie(request, response, personalization.COOKIE, personalization.EMPTY if personal_ranking else None)
     return response
 

@@ -1,4 +1,4 @@
-"""What a server does between requests: save feedback, erase old records, rank by clicks, and repair damage."""
+"""What a server does between requests: save feedback, erase old records, rank by clicks, and keep the index right."""
 
 import logging
 import threading
@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from functools import partial
 
 from engine.errors import OrbweaveError
-from engine.operate import repairs
+from engine.operate import cluster_access, repairs
 from engine.options import DAY, HOUR
 from engine.store import facts
 from engine.store.database import Store
@@ -68,6 +68,7 @@ def running(store: Store, journal: Journal) -> Iterator[None]:
     if not store.read_only:
         start(partial(repeat, lambda: forget_old(store, time.time()), HOUR))
         start(partial(repeat, partial(rerank, store), RERANK_SECONDS))
+        start(partial(repeat, partial(cluster_access.write, store), store.settings.schedule_seconds))
         start(partial(repeat, partial(repairs.repair_index, store), repairs.CHECK_SECONDS))
         start(partial(repeat, repairs.Scrubber(store).step, repairs.CHECK_SECONDS))
     try:

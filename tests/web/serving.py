@@ -23,6 +23,13 @@ class Visitor(TestClient):
     def texts(self, path, selector, **parameters):
         return [" ".join(node.text().split()) for node in self.page(path, **parameters).css(selector)]
 
+    def form(self, source, selector):
+        """What a form would send. `source` is the path of its page, or an answer that holds the page."""
+        page = self.page(source) if isinstance(source, str) else LexborHTMLParser(source.text)
+        fields = (field.attributes for field in page.css_first(selector).css("input"))
+        sent = (field for field in fields if field.get("type") not in ("radio", "checkbox") or "checked" in field)
+        return {field["name"]: field.get("value", "on") or "" for field in sent}
+
     def form_token(self):
         return self.page("/preferences").css_first("[name=csrf]").attrs["value"]
 

@@ -40,7 +40,7 @@ def test_a_bad_site_is_refused_and_what_was_typed_stays(web, fields, cause):
 
 def test_the_options_form_changes_only_what_it_shows(web, crawled):
     ada = web.visitor("ada")
-    form = {field.attrs["name"]: field.attrs["value"] for field in ada.page("/admin/sites/2").css(".fields input")}
+    form = ada.form("/admin/sites/2", "form:has(.fields)")
     ada.submit("/admin/sites/2", **form | {"depth": "3", "url": "http://127.0.0.1:1/", "auth_secret_env": "HOME"})
     with web.store.read() as db:
         expected = {"url": crawled.vault.url, "name": "vault", "groups": ["board"], "depth": 3}
@@ -49,16 +49,18 @@ def test_the_options_form_changes_only_what_it_shows(web, crawled):
 
 def test_weights_and_pins_change_the_order(web, crawled):
     ada = web.visitor("ada")
-    was = ada.page("/admin/ranking?q=tea").css_first("[name=was]").attrs["value"]
-    after = ada.submit("/admin/ranking/weight", q="tea", was=was, site="vault", weight="50").headers["location"]
+    form = ada.form("/admin/ranking?q=tea", "form:has([value=vault])")
+    after = ada.submit("/admin/ranking/weight", **form | {"site": "vault", "weight": "50"}).headers["location"]
     assert ada.texts(after, ".order a")[0] == "Zanzibar tea merger"
     assert ada.texts(after, ".order .badge")[1] == "↓ 1"
     pin = {"q": "tea", "url": crawled.garden.at("/unarchived")}
     ada.submit("/admin/ranking/pin", **pin, boost="", starts="2020-01-01", ends="")
     assert web.visitor().texts("/?q=tea", ".hit h2, .hit .badge")[:2] == ["Rooibos", "Pinned"]
-    ada.submit("/admin/ranking/unpin", **pin)
+    ada.submit("/admin/ranking/unpin", **ada.form("/admin/ranking", "td form") | pin)
     assert "Rooibos" not in web.visitor().texts("/?q=tea", ".hit h2")
-    assert "Bad option weight" in ada.submit("/admin/ranking/weight", site="vault", weight="-1").text
+    assert (
+        "Bad option weight" in ada.submit("/admin/ranking/weight", site="vault", weight="-1", shown_weight="50.0").text
+    )
 
 
 def test_why_queries_and_reports(web, crawled):
@@ -84,7 +86,9 @@ def test_held_removals_wait_for_confirmation(copied, website):
         ada = web.visitor("ada")
         assert "12 held" in ada.texts("/admin", ".badge")
         assert len(ada.hits("lantern", limit=20)) == 12
-        ada.submit(ada.page("/admin/sites/4").css_first(".held form").attrs["action"])
+        assert "changed after you opened" in ada.submit("/admin/sites/4/confirm", shown_held="other changes").text
+        assert len(ada.hits("lantern", limit=20)) == 12
+        ada.submit("/admin/sites/4/confirm", **ada.form("/admin/sites/4", ".held form"))
         assert ada.hits("lantern") == []
 
 

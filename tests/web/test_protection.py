@@ -56,7 +56,7 @@ def test_host_names(configured, settings, host, status):
 
 def test_which_origins_may_read_the_api(configured):
     web = configured(embed_origins="https://blog.example")
-    site_changes.change(web.store, "garden", {"url": "https://docs.example/"})
+    site_changes.change(web.store, "garden", {"url": "https://docs.example/"}, yes=True)
     origins = ["http://localhost:3000", "https://blog.example", "https://docs.example", "https://other.example", "null"]
     answers = [web.visitor().get("/api/search", headers={"origin": origin}) for origin in origins]
     assert [answer.headers.get("access-control-allow-origin") for answer in answers] == [*origins[:3], None, None]

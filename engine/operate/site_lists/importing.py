@@ -6,6 +6,8 @@ from typing import Any
 
 from engine.errors import BadInput
 from engine.model import Site
+from engine.operate import site_changes
+from engine.operate.confirmation import NeedsConfirmation
 from engine.operate.site_lists.listing import Entry, Listing
 from engine.options import SiteOptions
 from engine.store.crawl import site_import, sites
@@ -14,7 +16,7 @@ from engine.urls import without_scheme
 
 
 @dataclass(slots=True)
-class Plan:
+class ImportPlan:
     """What a list would do to the store."""
 
     added: dict[str, SiteOptions] = field(default_factory=dict)  # by name
@@ -24,7 +26,7 @@ class Plan:
     problems: dict[int, str] = field(default_factory=dict)  # by line
 
 
-def plan_import(store: Store, listing: Listing) -> Plan:
+def plan_import(store: Store, listing: Listing) -> ImportPlan:
     with store.read() as db:
         planner = _Planner(sites.every(db), listing)
     for entry in listing.entries:
@@ -35,8 +37,24 @@ def plan_import(store: Store, listing: Listing) -> Plan:
     return planner.plan
 
 
-def apply(store: Store, plan: Plan) -> None:
-    with store.write() as db:
+def severe_losses(store: Store, plan: ImportPlan) -> list[str]:
+    """A sentence for each site that the list would remove most of."""
+    losses = []
+    with store.read() as db:
+        for site, values in plan.changed:
+            try:
+                site_changes.check_loss(db, site, values)
+            except NeedsConfirmation as loss:
+                losses.append(str(loss))
+    return losses
+
+
+def apply(store: Store, plan: ImportPlan, *, yes: bool = False) -> None:
+    """Without `yes`, raises NeedsConfirmation and imports nothing if that would remove most of a site."""
+    if not yes and (losses := severe_losses(store, plan)):
+        others = f" Most of {len(losses) - 1:,} more would go too; --dry-run names them." if len(losses) > 1 else ""
+        raise NeedsConfirmation(losses[0] + others)
+    with site_changes.transaction(store) as db:
         site_import.add(db, plan.added)
         for site, values in plan.changed:
             sites.change(db, sites.named(db, site.name), values)
@@ -46,12 +64,12 @@ class _Planner:
     """Matches entries to sites as `site add` does, by name and then by start URL, with no query for each."""
 
     def __init__(self, known: list[Site], listing: Listing) -> None:
-        self.plan = Plan(problems=dict(listing.problems))
+        self.plan = ImportPlan(problems=dict(listing.problems))
         self._by_name = {site.name: site for site in known}
         self._by_start = {without_scheme(site.options.url): site for site in sorted(known, key=lambda site: -site.id)}
         self._listed_names = {_name(entry) for entry in listing.entries}
         self._numbers: Counter[str] = Counter()
-        self._settled: dict[str, tuple[int, SiteOptions]] = {}  # by the name that a site has, or will get
+        self._first_entries: dict[str, tuple[int, SiteOptions]] = {}  # by the name that a site has, or will get
         self._new_by_start: dict[str, str] = {}
 
     def take(self, entry: Entry) -> None:
@@ -74,10 +92,10 @@ class _Planner:
     def _change(self, site: Site, entry: Entry) -> None:
         values = {option: value for option, value in entry.values.items() if (option, value) != ("name", site.name)}
         options = site.options.changed(values)
-        if not self._settle(site.name, entry, options):
+        if not self._is_first_entry(site.name, entry, options):
             return
         if options.name not in (None, site.name):
-            self._settle(str(options.name), entry, options)
+            self._is_first_entry(str(options.name), entry, options)
         if options.given() == site.options.given():
             self.plan.unchanged += 1
         else:
@@ -87,24 +105,24 @@ class _Planner:
         options = SiteOptions.parse(entry.values)
         start = without_scheme(options.url)
         name = options.name or self._new_by_start.get(start) or self._free_name(options.default_name())
-        if self._settle(name, entry, options):
+        if self._is_first_entry(name, entry, options):
             self._new_by_start.setdefault(start, name)
             self.plan.added[name] = options
 
-    def _settle(self, name: str, entry: Entry, options: SiteOptions) -> bool:
+    def _is_first_entry(self, name: str, entry: Entry, options: SiteOptions) -> bool:
         """Whether this is the first entry for the site. A later one has to agree with it."""
-        if name not in self._settled:
-            self._settled[name] = entry.line, options
+        if name not in self._first_entries:
+            self._first_entries[name] = entry.line, options
             return True
-        line, earlier = self._settled[name]
-        if _essence(earlier) != _essence(options):
+        line, earlier = self._first_entries[name]
+        if _comparable(earlier) != _comparable(options):
             raise BadInput(f"Line {line} already gives the site {name!r}, with another URL or other options.")
         self.plan.repeated += 1
         return False
 
     def _free_name(self, wanted: str) -> str:
         name = wanted
-        while name in self._by_name or name in self._listed_names or name in self._settled:
+        while name in self._by_name or name in self._listed_names or name in self._first_entries:
             self._numbers[wanted] += 1
             name = f"{wanted}-{self._numbers[wanted] + 1}"
         return name
@@ -114,5 +132,5 @@ def _name(entry: Entry) -> str:
     return str(entry.values.get("name", "")).strip()
 
 
-def _essence(options: SiteOptions) -> dict[str, Any]:
+def _comparable(options: SiteOptions) -> dict[str, Any]:
     return options.model_dump() | {"name": None, "url": without_scheme(options.url)}

@@ -90,6 +90,10 @@ def revoke_token(db: Connection, user: User, label: str) -> None:
     db.execute(tokens.delete().where(tokens.c.user_id == user.id, tokens.c.label == label))
 
 
+def revoke_tokens(db: Connection, user: User) -> None:
+    db.execute(tokens.delete().where(tokens.c.user_id == user.id, tokens.c.label.is_not(None)))
+
+
 def token_labels(db: Connection, user: User) -> list[str]:
     labels = select(tokens.c.label).where(tokens.c.user_id == user.id, tokens.c.label.is_not(None))
     return sorted(db.scalars(labels))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import ColumnElement, bindparam, select
 
 from engine.errors import BadInput
 from engine.store.crawl.page_aliases import shown_as
@@ -37,15 +37,20 @@ def every(db: Connection) -> list[Pin]:
 
 def active(db: Connection, query: str, now: float) -> tuple[Pin, ...]:
     """Those that apply to a query now, oldest first."""
-    found = (Pin(*row) for row in db.execute(_FOR_QUERY, {"query": _key(query)}))
+    found = (Pin(*row) for row in db.execute(_FOR_QUERY, {"query": query_key(query)}))
     return tuple(pin for pin in found if pin.active(now))
+
+
+def find(db: Connection, query: str, url: str) -> list[Pin]:
+    """The pins that `put` or `remove` would act on."""
+    return [Pin(*row) for row in db.execute(select(pins).where(pins.c.query == query_key(query), _is_for(db, url)))]
 
 
 def put(
     db: Connection, query: str, url: str, boost: float | None = None, starts: str | None = None, ends: str | None = None
 ) -> Pin:
     """Add or replace the pin of a page for a query. Dates are ISO 8601, in UTC, and a last day is included."""
-    key, url = _key(query), _page_url(db, url)
+    key, url = query_key(query), _page_url(db, url)
     if not key:
         raise BadInput("A pin needs a query.")
     if len((key + url).encode()) > MAX_BYTES:
@@ -63,10 +68,14 @@ def put(
 
 def remove(db: Connection, query: str, url: str | None = None) -> int:
     """Remove one page's pin for a query, or all of the query's. Says how many there were."""
-    statement = pins.delete().where(pins.c.query == _key(query))
+    statement = pins.delete().where(pins.c.query == query_key(query))
     if url:
-        statement = statement.where(pins.c.url.in_([parse_url(url), _page_url(db, url)]))
+        statement = statement.where(_is_for(db, url))
     return db.execute(statement).rowcount
+
+
+def _is_for(db: Connection, typed: str) -> ColumnElement[bool]:
+    return pins.c.url.in_([parse_url(typed), _page_url(db, typed)])
 
 
 def _page_url(db: Connection, typed: str) -> str:
@@ -74,7 +83,7 @@ def _page_url(db: Connection, typed: str) -> str:
     return shown_as(db, url) or url
 
 
-def _key(query: str) -> str:
+def query_key(query: str) -> str:
     return " ".join(fold(query.encode(errors="replace").decode()).replace("\0", " ").split())
 
 

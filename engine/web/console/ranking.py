@@ -1,15 +1,18 @@
 """Weights and pins, beside the order that they give."""
 
 import time
+from collections import defaultdict
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 
 from engine.errors import BadInput
-from engine.operate import site_changes as operations
+from engine.operate import site_changes
 from engine.search.results import SearchRequest
 from engine.store.crawl import sites
+from engine.store.database import Connection
 from engine.store.users import pins
+from engine.web import forms
 from engine.web.csrf import Field
 from engine.web.search_parameters import Typed
 from engine.web.services import services
@@ -29,6 +32,9 @@ def _page(request: Request, query: str, was: str, error: str | None = None) -> R
         names = [facet.value for facet in results.facets.get("site", [])]
         # The sites with the most matches, and any that a weight of 0 has taken out of them.
         weighed = [site for site in sites.every(db) if site.name in names or not site.options.weight]
+    stamps = defaultdict(list)
+    for one in every_pin:
+        stamps[one.query].append(forms.stamp(one))
     return render(
         request,
         "console/ranking.html",
@@ -38,6 +44,7 @@ def _page(request: Request, query: str, was: str, error: str | None = None) -> R
         was={page_id: position for position, page_id in enumerate(was.split("-"), 1) if page_id},
         sites=weighed,
         pins=every_pin,
+        pin_stamps=lambda query: " ".join(stamps[pins.query_key(query)]),
         now=time.time(),
         error=error,
     )
@@ -49,11 +56,15 @@ def ranking_page(request: Request, q: Typed = "", was: str = "") -> Response:
 
 
 @router.post("/weight")
-def weigh(request: Request, site: Field, weight: Field = "", q: Field = "", was: Field = "") -> Response:
+def weigh(request: Request, fields: forms.Fields, site: Field, q: Field = "", was: Field = "") -> Response:
+    store = services(request).store
     try:
-        operations.change(services(request).store, site, {"weight": weight})
+        with store.write() as db:
+            current = sites.locked(db, sites.named(db, site))
+            sites.change(db, current, forms.safe_edits(fields, {"weight": str(current.options.weight)}))
     except BadInput as error:
         return _page(request, q, "", str(error))
+    site_changes.update_index(store)
     return see_other("/admin/ranking", q=q, was=was, done="saved")
 
 
@@ -66,9 +77,11 @@ def pin(
     starts: Field = "",
     ends: Field = "",
     was: Field = "",
+    shown_pins: Field = "",
 ) -> Response:
     try:
         with services(request).store.write() as db:
+            _check_was_shown(db, q, url, shown_pins)
             pins.put(db, q, url, boost, starts, ends)
     except BadInput as error:
         return _page(request, q, "", str(error))
@@ -76,7 +89,17 @@ def pin(
 
 
 @router.post("/unpin")
-def unpin(request: Request, q: Field, url: Field, was: Field = "") -> Response:
-    with services(request).store.write() as db:
-        pins.remove(db, q, url)
+def unpin(request: Request, q: Field, url: Field, was: Field = "", shown_pins: Field = "") -> Response:
+    try:
+        with services(request).store.write() as db:
+            _check_was_shown(db, q, url, shown_pins)
+            pins.remove(db, q, url)
+    except BadInput as error:
+        return _page(request, q, "", str(error))
     return see_other("/admin/ranking", q=q, was=was, done="saved")
+
+
+def _check_was_shown(db: Connection, query: str, url: str, shown_pins: str) -> None:
+    """A form may replace or remove a pin only as its page showed it."""
+    if any(forms.stamp(one) not in shown_pins.split() for one in pins.find(db, query, url)):
+        raise forms.OutdatedForm

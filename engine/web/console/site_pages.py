@@ -8,22 +8,23 @@ from fastapi import APIRouter, Depends, HTTPException, Request, Response
 
 from engine.errors import BadInput
 from engine.model import Site
-from engine.operate import health, scheduler
-from engine.operate import site_changes as operations
+from engine.operate import health, scheduler, site_changes
+from engine.operate.confirmation import NeedsConfirmation
 from engine.operate.status import Overview, overview
 from engine.options import DAY, SiteOptions
 from engine.store.crawl import held_visits, runs, sites
 from engine.store.database import Connection
 from engine.store.reports import crawl_history
 from engine.store.scheduling import claims, jobs
+from engine.web import forms
 from engine.web.console import charts
 from engine.web.csrf import Field
 from engine.web.page_access import PathId
 from engine.web.services import services
 from engine.web.templating import render, see_other
 
-# Not the start URL, the hosts or the sign-in options: with them, a browser session could send any variable of the
-# server to any host. They are set from the command line.
+# The start URL, the hosts and the sign-in options are set from the command line only. With them, whoever has an
+# administrator's browser session could send any of the server's environment variables to any host.
 EDITABLE = ("weight", "depth", "category", "groups", "languages", "include", "exclude", "delay")
 SHOWN_RUNS = 10
 
@@ -37,16 +38,11 @@ def _site(request: Request, site_id: PathId) -> Site:
     raise HTTPException(404)
 
 
-async def _typed(request: Request) -> dict[str, str]:
-    return {name: str(value).strip() for name, value in (await request.form()).items()}
-
-
 KnownSite = Annotated[Site, Depends(_site)]
-Typed = Annotated[dict[str, str], Depends(_typed)]
 
 
 def _phases(db: Connection, state: Overview) -> dict[int, str]:
-    """What each busy site is at, by site id."""
+    """What is being done with each busy site, by site id."""
     now = time.time()
     phases = dict.fromkeys(crawl_history.awaiting_index(db), "indexing")
     claimed = {claim.site_id: claim.last_run for claim in claims.every(db).values() if claim.job and claim.until > now}
@@ -75,27 +71,36 @@ def _overview_page(request: Request, typed: Mapping[str, str], error: str | None
     )
 
 
-def _site_page(request: Request, site: Site, typed: Mapping[str, str], error: str | None = None) -> Response:
+def _site_page(request: Request, site: Site, typed: Mapping[str, str], error: BadInput | None = None) -> Response:
     store = services(request).store
     state = overview(store)
     with store.read() as db:
+        held = held_visits.blocked(db, site.id)
         return render(
             request,
             "console/site.html",
             400 if error else 200,
             status=next(status for status in state.sites if status.site.id == site.id),
             phases=_phases(db, state),
-            held=held_visits.blocked(db, site.id),
+            held=held,
+            held_stamp=_held_stamp(held),
             runs=runs.history(db, site.id)[::-1][:SHOWN_RUNS],
             charts=_charts(db, site.id),
-            typed={**_as_typed(site), **typed},
-            error=error,
+            typed={**forms.as_shown(_as_typed(site)), **typed},
+            error=error and str(error),
+            needs_confirmation=isinstance(error, NeedsConfirmation),
         )
 
 
 def _as_typed(site: Site) -> dict[str, str]:
+    """The editable options as the form shows them. One that has its default is empty."""
     given = site.options.given()
-    return {name: ", ".join(value) if isinstance(value, list) else str(value) for name, value in given.items()}
+    values = {name: given.get(name, "") for name in EDITABLE}
+    return {name: ", ".join(value) if isinstance(value, list) else str(value) for name, value in values.items()}
+
+
+def _held_stamp(held: list[held_visits.Hold]) -> str:
+    return forms.stamp([(hold.page_id, hold.reason) for hold in held])
 
 
 @router.get("")
@@ -104,7 +109,7 @@ def overview_page(request: Request) -> Response:
 
 
 @router.post("/sites")
-def add(request: Request, typed: Typed) -> Response:
+def add(request: Request, typed: forms.Fields) -> Response:
     values = {name: typed[name] for name in ("url", "name", *EDITABLE) if typed.get(name)}
     try:
         options = SiteOptions.parse(values)
@@ -124,13 +129,18 @@ def site_page(request: Request, site: KnownSite) -> Response:
 
 
 @router.post("/sites/{site_id}")
-def change(request: Request, site: KnownSite, typed: Typed) -> Response:
-    before = _as_typed(site)
-    values = {name: typed[name] for name in EDITABLE if name in typed and typed[name] != before.get(name, "")}
+def change(request: Request, site: KnownSite, typed: forms.Fields) -> Response:
+    store = services(request).store
     try:
-        operations.change(services(request).store, site.name, values)
+        if not typed.get("yes"):
+            with store.read() as db:
+                site_changes.check_loss(db, site, forms.safe_edits(typed, _as_typed(site)))
+        with site_changes.transaction(store) as db:
+            site = sites.locked(db, site)
+            sites.change(db, site, forms.safe_edits(typed, _as_typed(site)))
     except BadInput as error:
-        return _site_page(request, site, typed, str(error))
+        return _site_page(request, site, {} if isinstance(error, forms.OutdatedForm) else typed, error)
+    site_changes.update_index(store)
     return see_other(f"/admin/sites/{site.id}", done="saved")
 
 
@@ -148,8 +158,17 @@ def stop(request: Request, site: KnownSite) -> Response:
 
 
 @router.post("/sites/{site_id}/confirm")
-def confirm(request: Request, site: KnownSite) -> Response:
-    operations.confirm(services(request).store, site.name)
+def confirm(request: Request, site: KnownSite, shown_held: Field = "") -> Response:
+    store = services(request).store
+    try:
+        with site_changes.transaction(store) as db:
+            held = held_visits.blocked(db, site.id)
+            if held and shown_held != _held_stamp(held):
+                raise forms.OutdatedForm
+            site_changes.apply_held(db, site)
+    except forms.OutdatedForm as error:
+        return _site_page(request, site, {}, error)
+    site_changes.update_index(store)
     return see_other(f"/admin/sites/{site.id}", done="confirmed")
 
 
@@ -157,5 +176,5 @@ def confirm(request: Request, site: KnownSite) -> Response:
 def remove(request: Request, site: KnownSite, sure: Field = "") -> Response:
     if not sure:
         raise BadInput("Tick the box to remove the site.")
-    operations.remove(services(request).store, site.name)
+    site_changes.remove(services(request).store, site.name)
     return see_other("/admin", done="removed")
