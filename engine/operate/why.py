@@ -12,6 +12,7 @@ from engine.index.backend import open_backend
 from engine.model import Page, Reason, Role, Site
 from engine.operate.reason_texts import WORDS
 from engine.operate.repairs import REBUILD_ADVICE
+from engine.operate.unread_parts import describe_unread_parts
 from engine.store.crawl import held_visits, pages, routes, sites, snapshots, visits
 from engine.store.database import Connection, Store
 from engine.store.indexing import index_queue
@@ -60,6 +61,9 @@ def explain(store: Store, typed_url: str) -> Answer:
         if page and snapshots.find_damaged(db, [page.id]):
             answer.message += " Its stored copy is damaged, so it may only be found by its name and anchor text."
             answer.advice = answer.advice or "The next crawl fetches it again."
+        elif page and (document := snapshots.documents(db, [page.id]).get(page.id)):
+            notes, advice = describe_unread_parts(document, store.settings)
+            answer.message, answer.advice = " ".join([answer.message, *notes]), answer.advice or advice
     if answer.searchable:
         _add_index_problem(store, answer)
     return answer

@@ -1,6 +1,9 @@
 """Small PDF files, written by hand."""
 
 import zlib
+from io import BytesIO
+
+import pypdfium2 as pdfium
 
 
 def typeset(*lines, title="", annotations=(), xmp="", picture=None):
@@ -31,6 +34,15 @@ def typeset(*lines, title="", annotations=(), xmp="", picture=None):
         file += f"{number} 0 obj\n{content}\nendobj\n"
     trailer = f"trailer\n<</Size {len(objects) + 1}/Root 1 0 R/Info 5 0 R>>\nstartxref\n{len(file)}\n%%EOF\n"
     return (file + table + trailer).encode("latin-1")
+
+
+def bound(*files):
+    """One PDF with the pages of several."""
+    book = pdfium.PdfDocument.new()
+    for file in files:
+        book.import_pages(pdfium.PdfDocument(file))
+    book.save(output := BytesIO())
+    return output.getvalue()
 
 
 def _stream(entries, content):

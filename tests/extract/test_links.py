@@ -60,7 +60,7 @@ def test_a_query_is_encoded_as_its_page_is(read):
 
 def test_links_and_their_text_are_limited(read):
     page = read(f"<a href=/long>{'word ' * 500}</a>" + "".join(f"<a href=/{n}>x</a>" for n in range(MAX_LINKS + 5)))
-    assert len(page.links) == MAX_LINKS
+    assert (len(page.links), page.omissions) == (MAX_LINKS, ["Only its first 50,000 links were read."])
     assert len(page.links[0].text) == MAX_ANCHOR_LENGTH
 
 
