@@ -2,7 +2,8 @@
 # make install                only create .venv
 # make test                   install and run the tests
 # make lint                   ruff, mypy and the import contracts
-# make bench SITES=… BASELINE=… [QUERIES=…] [NAMES=…] [PARTS=…]   measure speed (see docs/performance.md)
+# make sites                  build the benchmarks' sites and judgments in sites/, from Debian's packages
+# make bench [PARTS=…]        measure speed (see docs/performance.md)
 # make drill                  crawl on a small cluster while parts of it fail (see docs/operating.md)
 # make requirements           pin pyproject.toml's dependencies in requirements.txt
 
@@ -16,7 +17,7 @@ unexport URL PORT
 run: export RUN_URL := $(value URL)
 run: export RUN_PORT := $(value PORT)
 
-.PHONY: install run test lint bench drill requirements
+.PHONY: install run test lint sites bench drill requirements
 
 install: .venv/has-tools
 
@@ -32,9 +33,11 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: install
-	$(BIN)/python -m benchmarks.speed "$(SITES)" "$(BASELINE)" $(if $(QUERIES),--queries "$(QUERIES)") \
-		$(if $(NAMES),--names $(NAMES)) $(if $(PARTS),--parts $(PARTS))
+sites: install
+	$(BIN)/python -m benchmarks.sites sites
+
+bench: sites
+	$(BIN)/python -m benchmarks.speed sites --names postgres jdk --queries sites/python.tsv $(if $(PARTS),--parts $(PARTS))
 
 drill: install
 	$(BIN)/python -m benchmarks.drill

@@ -15,7 +15,6 @@ PARTS = ("crawl", "search", "growth", "politeness")
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.speed", description=__doc__)
     parser.add_argument("sites", type=Path, help="a folder of static sites, each in a folder with an index.html")
-    parser.add_argument("baseline", type=Path, help="a spider for `scrapy runspider`, which takes -a url=")
     parser.add_argument("--names", nargs="+", help="the sites to crawl; the last is searched (default: all, by size)")
     parser.add_argument("--queries", type=Path, help="a judgments file; without it, searches are not measured")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
@@ -25,12 +24,12 @@ def main() -> None:
         (page.parent for page in arguments.sites.glob("*/index.html")), key=lambda site: len(list(site.rglob("*")))
     )
     folders = [arguments.sites / name for name in arguments.names] if arguments.names else found
-    if not folders or not set(folders) <= set(found) or not arguments.baseline.is_file():
-        parser.error("each site needs an index.html in a folder of its own, and the baseline must be a file")
+    if not folders or not set(folders) <= set(found):
+        parser.error("each site needs an index.html in a folder of its own; `python -m benchmarks.sites` builds some")
     with tempfile.TemporaryDirectory() as scratch, Bench(Path(scratch)) as bench:
         bench.scratch.chmod(0o755)  # under root, OpenSearch runs as "nobody"
         if {"crawl", "search"} & set(arguments.parts):
-            crawled = [measure_crawls(bench, folder, arguments.baseline) for folder in folders]
+            crawled = [measure_crawls(bench, folder) for folder in folders]
             if "search" in arguments.parts and arguments.queries:
                 measure_searches(bench, *crawled[-1], list(read_judgments(arguments.queries)))
         if "growth" in arguments.parts:

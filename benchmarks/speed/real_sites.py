@@ -4,18 +4,19 @@ import json
 from pathlib import Path
 from typing import Any
 
-from benchmarks.servers import BIN, SearchNode, Server
+from benchmarks.servers import BIN, PROJECT, SearchNode, Server
 from benchmarks.speed.harness import Bench, Home, Nginx, api_request, cost, latencies, p95, report
 from engine.config import Settings
 from engine.store.crawl import pages, snapshots
 from engine.store.database import Store, chunks
 
+BASELINE = PROJECT / "benchmarks/baseline_spider.py"
 WARM_UP_ROUNDS = 3
 
 
-def measure_crawls(bench: Bench, site: Path, baseline: Path) -> tuple[Nginx, Home]:
+def measure_crawls(bench: Bench, site: Path) -> tuple[Nginx, Home]:
     nginx, home = bench.serve(site), bench.home(site.name)
-    command = [BIN / "scrapy", "runspider", baseline.resolve(), "-a", f"url={nginx.url}", "-O", "pages.jsonl"]
+    command = [BIN / "scrapy", "runspider", BASELINE, "-a", f"url={nginx.url}", "-O", "pages.jsonl"]
     stock = cost(lambda: Server(bench.scratch / f"stock-{site.name}", command, {})).seconds
     first = home.crawl(nginx.url).seconds
     report(f"first crawl of {site.name}", f"{stock / first:.1f} times as fast", f"{first:.1f} s against {stock:.1f} s")
