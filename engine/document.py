@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import IntFlag, StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Kind(StrEnum):
@@ -86,5 +86,7 @@ class Document:
     omissions: list[str] = field(default_factory=list)  # sentences that say which parts were not read, for `why`
     scanned_pages: list[int] = field(default_factory=list)  # the numbers of a PDF's pages that still wait for OCR
     html_problems: list[str] = field(default_factory=list)  # faults of markup, for the site's report
+    fields: dict[str, Any] = field(default_factory=dict)  # further JSON values, by name
+    final: bool = False  # the user's spider or pipelines made it, so extraction must not replace it
     thumbnail: bytes | None = None  # a small WebP of an image
     links: list[Link] = field(default_factory=list)

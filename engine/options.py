@@ -175,6 +175,7 @@ class SiteOptions(_Options):
     groups: Annotated[tuple[Label, ...], Listed] = Field(
         (), description="who may find its pages (default: public; with auth, the site's name)"
     )
+    spider: Label | None = Field(None, description="your own spider, whose items are the site's pages")
 
     _bare: bool = False
 

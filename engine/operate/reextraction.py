@@ -48,6 +48,7 @@ async def _extract_batch(
     with store.read() as db:
         whole = (page for page in pages.by_ids(db, page_ids).values() if page.reason in _WHOLE)
         stored = [(page, taken) for page in whole if (taken := snapshots.get(db, page.id)) and taken.body]
+    stored = [(page, taken) for page, taken in stored if not taken.document.final]
     resources = [
         Resource(page.url, taken.body, taken.headers, page.size, keep=site.options.keep, drop=site.options.drop)
         for page, taken in stored

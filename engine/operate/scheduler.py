@@ -124,6 +124,7 @@ class Scheduler:
                     site.id in live or before.get(site.id) != latest.get(site.id),
                 )
                 for site in sites.every(db)
+                if not site.options.spider
             ]
 
     def _account(self, standing: Standing, now: float) -> Standing:

@@ -41,6 +41,7 @@ def _record(site: Site, page: Page, document: Document) -> dict[str, Any]:
         "description": document.description,
         "headings": document.headings,
         "text": document.text,
+        "fields": document.fields,
         "language": page.language,
         "content_type": page.content_type,
         "encoding": document.encoding,

@@ -15,6 +15,8 @@ from engine.store.signals import link_graph
 from engine.store.tables.crawl import links, pages, sites
 from engine.urls import without_scheme
 
+OWN_SPIDER = sites.c.options["spider"].as_string()
+
 
 def _site(row: Row[Any]) -> Site:
     return Site(row.id, row.name, SiteOptions.parse(row.options), row.landing_url, row.pass_started, row.crawled_at)
@@ -42,11 +44,17 @@ def named(db: Connection, name: str) -> Site:
     raise BadInput(unknown("site", name, db.scalars(select(sites.c.name))))
 
 
+def of_spider(db: Connection, spider: str) -> Site | None:
+    """The site that one of the user's own spiders fills."""
+    row = db.execute(select(sites).where(spider == OWN_SPIDER).order_by(sites.c.id)).first()
+    return _site(row) if row else None
+
+
 def starting_at(db: Connection, url: str) -> Site | None:
-    """The oldest site with this start URL, over http or https."""
+    """The oldest site with this start URL, over http or https, that the `site` spider crawls."""
     rest = without_scheme(url)
     same = sites.c.options["url"].as_string().in_([rest, f"http://{rest}", f"https://{rest}"])
-    row = db.execute(select(sites).where(same).order_by(sites.c.id)).first()
+    row = db.execute(select(sites).where(same, OWN_SPIDER.is_(None)).order_by(sites.c.id)).first()
     return _site(row) if row else None
 
 
@@ -60,6 +68,8 @@ def identify(db: Connection, values: Mapping[str, Any]) -> Site | None:
             named(db, name)
         SiteOptions.parse({**values, "url": "example.org"})  # a misspelt `url` is the likelier mistake
         raise BadInput("Say which site these options are for, with url or name.")
+    if values.get("spider"):
+        return None  # it may start where another site does
     return starting_at(db, SiteOptions.parse({"url": typed_url}).url)
 
 
