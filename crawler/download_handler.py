@@ -1,30 +1,43 @@
-"""The download handler: verified TLS, the address guard, and limits on the size and time of a response."""
+"""The download handler, on libcurl: verified TLS, the address guard, and limits on a response's size and time.
+
+libcurl accepts most of the malformed responses that browsers accept. The HTTP parsers of Python's clients don't.
+"""
 
 import asyncio
 import os
 import socket
-import ssl
 import time
-from functools import cached_property
-from typing import Any, Self
+from collections import defaultdict
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+from urllib.parse import urlsplit
 
-import aiohttp
+import pycurl
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
-from yarl import URL
 
+from crawler.http.response_reader import ResponseReader
 from crawler.request_errors import Refused
 from engine.crawl.addresses import is_public
-from engine.document import Kind
-from engine.extract.extraction import guess
+from engine.errors import printable
 from engine.model import Excluded, Failed, Reason
+from engine.urls import DEFAULT_PORTS, fingerprint, host_of, resolve
 
-SLOWEST_BYTES_PER_SECOND = 50_000
-# How much of a file tells all that is indexed of it.
-_SKIMMED = {Kind.IMAGE: 2 * 2**20, Kind.AUDIO: 2**18, Kind.VIDEO: 2**18, Kind.OTHER: 0}
-_ERROR_PAGE_BYTES = 2**16
-_PRIVATE = "is a private address"
+if TYPE_CHECKING:
+    from crawler.http.certificates import Authorities
+
+DNS_CACHE_SECONDS = 300
+IDLE_CONNECTION_SECONDS = 4
+_UNKNOWN_ISSUER = (20, 21)  # OpenSSL's results of verifying a chain that leads to no known certificate
+_MALFORMED_REPLY = pycurl.E_FTP_WEIRD_SERVER_REPLY  # libcurl uses it for HTTP too
+_LARGEST_CERTIFICATE = 2**16
+_PROXY_AUTHORIZATION = b"Proxy-Authorization"
+
+
+class UnknownIssuer(Exception):
+    """The server's certificate was issued by no authority that is known."""
 
 
 class GuardedDownloadHandler:
@@ -33,153 +46,190 @@ class GuardedDownloadHandler:
     named_host   the operator named the host, so it may have a private address
     first_bytes  read no more than this of the body
     skim         read only the beginning of media and error pages
+    sitemap      the body may be as large as the sitemap protocol allows
 
-    A response that was cut short has the flag "partial".
+    The body is decompressed. A response of which only the beginning was read has the flag "partial".
     """
 
     lazy = True
 
     def __init__(self, crawler: Crawler) -> None:
-        self._ca_file = crawler.spider.job.settings.ca_file  # type: ignore[union-attr]
+        self._ca_file: Path | None = crawler.spider.job.settings.ca_file  # type: ignore[union-attr]
         self._max_size = crawler.settings.getint("DOWNLOAD_MAXSIZE")
         self._transfers = asyncio.Semaphore(crawler.settings.getint("CONCURRENT_REQUESTS") or 1024)
-        # Two pools, so that a connection that one site may make is never reused for a site that may not.
-        self._sessions: dict[bool, aiohttp.ClientSession] = {}
+        # Named and other hosts have a pool each, so that a connection to a private address is never reused for
+        # a request that may not make one.
+        self._pools: dict[bool, pycurl.AsyncCurlMulti] = defaultdict(pycurl.AsyncCurlMulti)
+        self._addresses: dict[tuple[str, int], tuple[float, list[str], int]] = {}  # expiry, addresses and port
+        self._issuers: dict[str, bytes] = {}  # by host, the chain that it doesn't send in full
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(crawler)
 
     async def download_request(self, request: Request) -> Response:
+        """Raises Refused where there is no usable response."""
         async with self._transfers:
             try:
-                return await self._download(request)
-            except (aiohttp.ClientError, OSError, ValueError) as error:
-                raise Refused(_outcome(error, request)) from None
+                try:
+                    return await self._download(request)
+                except UnknownIssuer:
+                    await self._fetch_issuers(request)
+                    return await self._download(request)
+            except UnknownIssuer:
+                raise Refused(Failed(Reason.CERTIFICATE, "its certificate is not trusted: unknown issuer")) from None
+            except TimeoutError:
+                detail = f"no answer within {request.meta['download_timeout']:g} seconds"
+                raise Refused(Failed(Reason.TIMEOUT, detail)) from None
 
     async def close(self) -> None:
-        for session in self._sessions.values():
-            await session.close()
+        for pool in self._pools.values():
+            await pool.aclose()
 
-    async def _download(self, request: Request) -> Response:
-        url, proxy = URL(request.url.partition("#")[0], encoded=True), request.meta.get("proxy")
-        named = bool(request.meta.get("named_host"))
-        if proxy and not named:
-            await _check_before_proxy(url.raw_host or "")
-        headers = {
-            name.decode(): b", ".join(values).decode(errors="replace") for name, values in request.headers.items()
-        }
-        options: dict[str, Any] = {"data": request.body or None, "allow_redirects": False, "proxy": proxy}
-        if url.scheme == "https":
-            options["ssl"] = self._tls
-            if credentials := headers.pop("Proxy-Authorization", None):
-                options["proxy_headers"] = {"Proxy-Authorization": credentials}
-        started = time.monotonic()
-        async with asyncio.timeout(request.meta["download_timeout"]):
-            answer = await self._session(named or bool(proxy)).request(request.method, url, headers=headers, **options)
-        request.meta["download_latency"] = time.monotonic() - started
-        async with answer:
-            body, partial = await self._read(request, answer)
-        received: dict[bytes, list[bytes]] = {}
-        for name, value in answer.raw_headers:
-            received.setdefault(name.lower(), []).append(value)
-        return Response(request.url, answer.status, received, body, ["partial"] if partial else None)
-
-    async def _read(self, request: Request, answer: aiohttp.ClientResponse) -> tuple[bytes, bool]:
-        kind, _ = guess(request.url, answer.headers.get("Content-Type"))
-        wanted = request.meta.get("first_bytes")
-        if wanted is None and request.meta.get("skim"):
-            wanted = _SKIMMED.get(kind) if answer.status < 300 else _ERROR_PAGE_BYTES
-        length = answer.content_length
-        if wanted is None and length and length > self._max_size:
-            return self._too_large(kind)
-        patience, started, chunks, size = request.meta["download_timeout"], time.monotonic(), [], 0
+    async def _download(self, request: Request, *, ignore_length: bool = False) -> Response:
+        curl = await self._connection(request)
+        _describe(curl, request, ignore_length)
         try:
-            async with asyncio.timeout(patience) as timeout:
-                while wanted != 0 and (chunk := await answer.content.readany()):
-                    chunks.append(chunk)
-                    size += len(chunk)
-                    if wanted is not None and size > wanted:
-                        return b"".join(chunks)[:wanted], True
-                    if size > self._max_size:
-                        return self._too_large(kind)
-                    if length and size < length:
-                        # A file of known size may take as long as it needs, while it keeps coming.
-                        left = started + patience + size / SLOWEST_BYTES_PER_SECOND - time.monotonic()
-                        timeout.reschedule(asyncio.get_running_loop().time() + min(left, patience))
-        except TimeoutError:
-            detail = f"only {size:,} bytes came in {time.monotonic() - started:.0f} seconds, with no end"
-            raise Refused(Failed(Reason.TOO_SLOW, detail)) from None
-        return b"".join(chunks), wanted == 0
+            return await ResponseReader(request, self._max_size).read(self._pool(request), curl)
+        except pycurl.error as error:
+            if curl.getinfo(pycurl.SSL_VERIFYRESULT) in _UNKNOWN_ISSUER:
+                raise UnknownIssuer from None
+            if error.args[0] == _MALFORMED_REPLY and request.method == "GET" and not ignore_length:
+                # Browsers ignore a Content-Length that is no number. libcurl has to be told so beforehand.
+                return await self._download(request, ignore_length=True)
+            raise Refused(_failure(error, curl, request)) from None
 
-    def _too_large(self, kind: Kind) -> tuple[bytes, bool]:
-        if kind is Kind.DOCUMENT:
-            return b"", True  # it is still found by its name
-        raise Refused(too_large(self._max_size))
+    def _pool(self, request: Request) -> pycurl.AsyncCurlMulti:
+        return self._pools[bool(request.meta.get("named_host"))]
 
-    def _session(self, trusted: bool) -> aiohttp.ClientSession:
-        if trusted not in self._sessions:
-            self._sessions[trusted] = aiohttp.ClientSession(
-                connector=aiohttp.TCPConnector(
-                    limit=0, ttl_dns_cache=300, keepalive_timeout=4, socket_factory=None if trusted else public_socket
-                ),
-                cookie_jar=aiohttp.DummyCookieJar(),
-                timeout=aiohttp.ClientTimeout(),
-                auto_decompress=False,
-                skip_auto_headers=("Accept-Encoding", "Content-Type"),
-                max_field_size=2**16,
-            )
-        return self._sessions[trusted]
+    async def _connection(self, request: Request) -> pycurl.Curl:
+        """A libcurl handle that can connect to the request's proxy, or else only to addresses that passed the guard."""
+        curl, url, proxy = pycurl.Curl(), urlsplit(request.url), request.meta.get("proxy")
+        curl.setopt(pycurl.URL, request.url.partition("#")[0].encode())
+        curl.setopt(pycurl.HTTP_VERSION, pycurl.CURL_HTTP_VERSION_1_1)
+        curl.setopt(pycurl.MAXAGE_CONN, IDLE_CONNECTION_SECONDS)
+        curl.setopt(pycurl.PROXY, proxy or "")  # Scrapy has already read the proxy variables
+        if url.scheme == "https":
+            if issuers := self._issuers.get(url.netloc):
+                curl.setopt(pycurl.CAINFO_BLOB, issuers)
+            curl.setopt(pycurl.CAINFO, self._authorities.path)
+        host, named = url.hostname or "", request.meta.get("named_host")
+        if proxy:
+            curl.setopt(pycurl.NOPROXY, "")
+            if credentials := request.headers.get(_PROXY_AUTHORIZATION):
+                curl.setopt(pycurl.PROXYHEADER, [_header_line(_PROXY_AUTHORIZATION, credentials)])
+            if named:
+                return curl
+        try:
+            async with asyncio.timeout(request.meta["download_timeout"]):
+                addresses, port = await self._resolve(host, url.port or DEFAULT_PORTS[url.scheme])
+        except (socket.gaierror, UnicodeError):
+            if proxy:
+                return curl  # only the proxy may know the name
+            raise Refused(Failed(Reason.DEAD_NAME, f"the name {host} was not found")) from None
+        allowed = addresses if named else list(filter(is_public, addresses))
+        # A proxy chooses among the addresses by itself, so then all of them must be public.
+        if not allowed or (proxy and allowed != addresses):
+            private = next(address for address in addresses if address not in allowed)
+            raise Refused(Excluded(Reason.PRIVATE_ADDRESS, f"{private} is a private address"))
+        if not proxy:
+            _pin(curl, allowed, port)
+        return curl
+
+    async def _resolve(self, host: str, port: int) -> tuple[list[str], int]:
+        expiry, addresses, resolved_port = self._addresses.get((host, port), (0.0, [], port))
+        if expiry <= time.monotonic():
+            found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
+            addresses, resolved_port = [str(address[0]) for *_, address in found], int(found[0][4][1])
+            self._addresses[host, port] = time.monotonic() + DNS_CACHE_SECONDS, addresses, resolved_port
+        return addresses, resolved_port
 
     @cached_property
-    def _tls(self) -> ssl.SSLContext:
-        context = ssl.create_default_context()
-        if self._ca_file:
-            context.load_verify_locations(self._ca_file)
-        return context
+    def _authorities(self) -> "Authorities":
+        from crawler.http.certificates import Authorities
+
+        return Authorities(self._ca_file)
+
+    async def _fetch_issuers(self, request: Request) -> None:
+        """Complete the certificate chain of a server that sends only a part of it, or raise Refused."""
+        from crawler.http.certificates import last_of_chain, read_chain
+
+        # This connection only reads the certificates. No request is sent over it.
+        curl = await self._connection(request)
+        for option, value in ((pycurl.SSL_VERIFYPEER, 0), (pycurl.OPT_CERTINFO, 1), (pycurl.CONNECT_ONLY, 1)):
+            curl.setopt(option, value)
+        try:
+            async with asyncio.timeout(request.meta["download_timeout"]):
+                await self._pool(request).add_handle(curl)
+        except pycurl.error as error:
+            raise Refused(_failure(error, curl, request)) from None
+        if not (sent := read_chain(dict(fields)["Cert"] for fields in curl.getinfo(pycurl.INFO_CERTINFO))):
+            raise UnknownIssuer
+        host = urlsplit(request.url).hostname or ""
+        if not (issuers := await self._authorities.complete_chain(host, sent, partial(self._certificate, request))):
+            issuer = printable(last_of_chain(sent).issuer.rfc4514_string()[:200])
+            cause = f"its issuer {issuer} is an intermediate that the server doesn't send, or a private CA"
+            raise Refused(Failed(Reason.CERTIFICATE, f"its certificate is not trusted: {cause}"))
+        self._issuers[host_of(request.url)] = issuers
+
+    async def _certificate(self, request: Request, url: str) -> bytes:
+        """The file at an issuer's URL, or nothing. The address guard applies, and no cookie or login is sent."""
+        if not (resolved := resolve("", url)):
+            return b""
+        same_machine = urlsplit(resolved).hostname == urlsplit(request.url).hostname
+        meta = {name: request.meta.get(name) for name in ("download_timeout", "proxy")}
+        meta |= {"named_host": same_machine and request.meta.get("named_host"), "first_bytes": _LARGEST_CERTIFICATE}
+        headers = {name: request.headers.getlist(name) for name in (b"User-Agent", _PROXY_AUTHORIZATION)}
+        try:
+            return (await self._download(Request(resolved, headers=headers, meta=meta))).body
+        except (Refused, TimeoutError):
+            return b""
 
 
-def too_large(limit: int) -> Excluded:
-    return Excluded(Reason.TOO_LARGE, f"more than {limit:,} bytes")
+def _pin(curl: pycurl.Curl, addresses: list[str], port: int) -> None:
+    """Make libcurl connect to these addresses whatever the URL's host is, so that it never asks DNS again."""
+    alias = f"a{fingerprint(repr(addresses)):x}.invalid"
+    listed = ",".join(f"[{address}]" if ":" in address else address for address in addresses)
+    curl.setopt(pycurl.RESOLVE, [f"+{alias}:{port}:{listed}"])
+    curl.setopt(pycurl.CONNECT_TO, [f"::{alias}:{port}"])
 
 
-def public_socket(address_info: tuple[Any, ...]) -> socket.socket:
-    """Judge the very address that is about to be connected to, which no trick of DNS can change."""
-    family, kind, protocol, _, address = address_info
-    _check_address(address[0])
-    return socket.socket(family, kind, protocol)
+def _describe(curl: pycurl.Curl, request: Request, ignore_length: bool) -> None:
+    """Give libcurl the request's method, headers and body."""
+    lines = [
+        _header_line(name, b", ".join(values))
+        for name, values in request.headers.items()
+        if values and name != _PROXY_AUTHORIZATION
+    ]
+    curl.setopt(pycurl.PATH_AS_IS, 1)
+    if request.method == "HEAD":
+        curl.setopt(pycurl.NOBODY, 1)
+    elif request.method != "GET":
+        curl.setopt(pycurl.POSTFIELDS, request.body)
+        curl.setopt(pycurl.CUSTOMREQUEST, request.method)
+        # A header with no value is one that libcurl must not add by itself.
+        lines += [name + b":" for name in (b"Expect", b"Content-Type") if name not in request.headers]
+    if ignore_length:
+        curl.setopt(pycurl.IGNORE_CONTENT_LENGTH, 1)
+        lines.append(b"Connection: close")
+    curl.setopt(pycurl.HTTPHEADER, lines)
 
 
-def _check_address(address: str) -> None:
-    if not is_public(address):
-        raise PermissionError(f"{address} {_PRIVATE}")
+def _header_line(name: bytes, value: bytes) -> bytes:
+    line = name + b": " + value if value else name + b";"
+    if any(character in line for character in b"\r\n\0"):
+        raise Refused(Failed(Reason.UNREACHABLE, "a header of the request holds a line break"))
+    return line
 
 
-async def _check_before_proxy(host: str) -> None:
-    """The proxy makes the connection, so this is all that can be known. A name that only it resolves passes."""
-    try:
-        found = await asyncio.get_running_loop().getaddrinfo(host, None)
-    except socket.gaierror:
-        return
-    for *_, address in found:
-        _check_address(str(address[0]))
-
-
-def _outcome(error: Exception, request: Request) -> Excluded | Failed:
-    cause = error.os_error if isinstance(error, aiohttp.ClientConnectorError) and hasattr(error, "_os_error") else error
-    if _PRIVATE in str(cause):
-        return Excluded(Reason.PRIVATE_ADDRESS, str(cause))
-    if isinstance(error, TimeoutError):
-        return Failed(Reason.TIMEOUT, f"no answer within {request.meta['download_timeout']:g} seconds")
-    if isinstance(error, aiohttp.ClientConnectorCertificateError):
-        problem = getattr(error.certificate_error, "verify_message", "")
-        return Failed(Reason.CERTIFICATE, f"its certificate is not trusted: {problem}")
-    if isinstance(error, aiohttp.ClientProxyConnectionError | aiohttp.ClientHttpProxyError):
-        return Failed(Reason.UNREACHABLE, f"the proxy failed: {getattr(error, 'status', 'no connection')}")
-    if isinstance(error, aiohttp.ClientConnectorDNSError):
-        return Failed(Reason.DEAD_NAME, f"the name {error.host} was not found")
-    if isinstance(cause, OSError) and cause.errno and not isinstance(cause, ssl.SSLError):
-        return Failed(Reason.UNREACHABLE, os.strerror(cause.errno).lower())
-    # The text of other errors can quote a request's headers.
-    words = cause.reason if isinstance(cause, ssl.SSLError) else type(error).__name__
-    return Failed(Reason.UNREACHABLE, f"the connection broke ({words})")
+def _failure(error: pycurl.error, curl: pycurl.Curl, request: Request) -> Failed:
+    code, message = error.args[0], printable(str(error.args[1])[:200])
+    if code == pycurl.E_PEER_FAILED_VERIFICATION:
+        return Failed(Reason.CERTIFICATE, f"its certificate is not trusted: {message.rpartition(': ')[2]}")
+    if request.meta.get("proxy"):
+        tunnel_status = curl.getinfo(pycurl.HTTP_CONNECTCODE)
+        if tunnel_status >= 300 or code in (pycurl.E_COULDNT_CONNECT, pycurl.E_COULDNT_RESOLVE_PROXY):
+            return Failed(Reason.UNREACHABLE, f"the proxy failed: {tunnel_status or 'no connection'}")
+    if number := curl.getinfo(pycurl.OS_ERRNO):
+        return Failed(Reason.UNREACHABLE, os.strerror(number).lower())
+    return Failed(Reason.UNREACHABLE, f"the connection broke ({message})")

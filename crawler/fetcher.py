@@ -1,4 +1,4 @@
-"""One site's requests: their retries, and the watch for a host that has died."""
+"""Makes one site's requests, retries those that fail, and gives up a host that is down."""
 
 import asyncio
 import time
@@ -12,7 +12,6 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 from scrapy.http.cookies import CookieJar
 
-from crawler.download_handler import too_large
 from crawler.host_throttles import LONGEST_RETRY_AFTER, HostThrottle, HostThrottles
 from crawler.request_errors import HostClosed, Refused
 from engine.crawl.admission import Admission
@@ -22,17 +21,17 @@ from engine.urls import host_of, origin_of
 
 TRIES = {Reason.TIMEOUT: 2, Reason.UNREACHABLE: 3, Reason.HTTP_ERROR: 3}
 TRIES_WHEN_ASKED_TO_WAIT = 8
-PATIENCE = {429: 120.0, 503: 40.0}  # with a host that does nothing but ask us to wait
+PATIENCE = {429: 120.0, 503: 40.0}  # seconds before a host that only answers with Retry-After counts as down
 
-# A host is suspected after this many failures in a row, or this long with nothing but failures.
+# A host is checked for being down after this many failures in a row, or this long with nothing but failures.
 SUSPECT_FAILURES = 8
 SUSPECT_SECONDS = 15.0
 PROBE_PAUSES = (0.0, 1.0, 3.0)
 
 
 @dataclass(slots=True)
-class _Health:
-    witness: str | None = None  # the last URL that answered
+class _HostHealth:
+    last_good_url: str | None = None
     answered_at: float = field(default_factory=time.monotonic)
     failures: int = 0
     dead: Postponed | None = None
@@ -40,14 +39,14 @@ class _Health:
 
 
 class Fetcher:
-    """Middlewares find it in a request's meta, and keep the site's state on it."""
+    """Downloader middlewares find it in a request's meta, under `fetcher`."""
 
     def __init__(self, crawler: Crawler, rules: Admission, throttles: HostThrottles) -> None:
         self.crawler, self.rules, self._throttles = crawler, rules, throttles
         self.site_meta: dict[str, Any] = {"fetcher": self}  # what the meta of each request begins with
         self.cookies: dict[str, CookieJar] = {}
         self._aliases: set[str] = set()  # the start page's host under the other names that it redirects to
-        self._health: dict[str, _Health] = defaultdict(_Health)
+        self._health: dict[str, _HostHealth] = defaultdict(_HostHealth)
 
     @property
     def site(self) -> Site:
@@ -57,7 +56,7 @@ class Fetcher:
         return self._throttles.of(host, self.site.options)
 
     def note_redirect(self, target: str) -> None:
-        """In naming the start page's host, the operator also named its `www.` and its https port."""
+        """Count the start host's `www.` form and its https port as named by the operator, once it redirects there."""
         if same_server(self.site.options.url, target):
             self._aliases.add(host_of(target))
 
@@ -69,15 +68,14 @@ class Fetcher:
         named = host in self._aliases or self.rules.scope.names(host)
         meta = {**self.site_meta, "named_host": named, "download_slot": host, **meta}
         request = Request(url, method=method, headers=headers, body=body, meta=meta | {"verbatim_url": True})
+        if languages := self.site.options.languages:
+            request.headers.setdefault("Accept-Language", _accept_language(languages))
         assert self.crawler.engine is not None
         try:
             return await self.crawler.engine.download_async(request)
         except (Refused, HostClosed):
             raise
-        except IgnoreRequest as error:
-            # Scrapy's compression middleware has no other way to report a bomb.
-            if "DOWNLOAD_MAXSIZE" in str(error):
-                raise Refused(too_large(self.crawler.settings.getint("DOWNLOAD_MAXSIZE"))) from None
+        except IgnoreRequest:
             raise Refused(Failed(Reason.UNREACHABLE, "a downloader middleware ignored it")) from None
         except Exception as error:
             raise Refused(Failed(Reason.UNREACHABLE, f"its response is damaged ({type(error).__name__})")) from None
@@ -87,7 +85,7 @@ class Fetcher:
     ) -> Response:
         """A request that is tried again while that may help. The last response is returned whatever its status.
 
-        Only a `page` can vouch for its host: sitemaps and images are often served while the site is down.
+        Only a `page` is later asked for again to see if its host is up: a site that is down often still serves files.
         """
         health, tries, began = self._health[host_of(url)], 0, time.monotonic()
         while True:
@@ -97,20 +95,20 @@ class Fetcher:
             except Refused as refusal:
                 if not isinstance(refusal.outcome, Failed):
                     raise
-                await self._suspect(url, health, refusal.outcome)
+                await self._note_failure(url, health, refusal.outcome)
                 if tries >= TRIES.get(refusal.outcome.reason, 1):
                     raise
             else:
                 if not _is_trouble(response):
                     health.answered_at, health.failures = time.monotonic(), 0
                     if page and response.status in (200, 304):
-                        health.witness = url
+                        health.last_good_url = url
                     return response
                 asked = response.meta.get("retry_after")
                 if asked is not None and asked > LONGEST_RETRY_AFTER:
                     return response
                 patience = 0.0 if asked is None else PATIENCE[response.status]
-                await self._suspect(url, health, Failed(Reason.HTTP_ERROR, f"HTTP {response.status}"), patience)
+                await self._note_failure(url, health, Failed(Reason.HTTP_ERROR, f"HTTP {response.status}"), patience)
                 # While the whole host asks us to wait, that is no fault of this page.
                 spent = tries >= TRIES_WHEN_ASKED_TO_WAIT or tries * (asked or 0) > LONGEST_RETRY_AFTER
                 if tries >= TRIES[Reason.HTTP_ERROR] if asked is None else spent and health.answered_at > began:
@@ -118,8 +116,8 @@ class Fetcher:
             self.crawler.stats.inc_value("retry/count")
             await asyncio.sleep(min(0.1 * tries, 1))
 
-    async def _suspect(self, url: str, health: _Health, failure: Failed, patience: float = 0.0) -> None:
-        """Tell a dead host from a run of bad pages, by asking again for a page that has answered."""
+    async def _note_failure(self, url: str, health: _HostHealth, failure: Failed, patience: float = 0.0) -> None:
+        """Count a failure. After many, fetch a page that has worked, and raise HostClosed if that fails too."""
         health.failures += not patience
         answered_at = health.answered_at
         if health.failures < SUSPECT_FAILURES and time.monotonic() - answered_at < SUSPECT_SECONDS:
@@ -127,8 +125,8 @@ class Fetcher:
         async with health.probing:
             if not health.dead and health.answered_at == answered_at:
                 start = self.site.landing_url or self.site.options.url
-                witness = health.witness or (start if host_of(start) == host_of(url) else f"{origin_of(url)}/")
-                if await self._answers(witness):
+                home = start if host_of(start) == host_of(url) else f"{origin_of(url)}/"
+                if await self._answers(health.last_good_url or home):
                     health.answered_at, health.failures = time.monotonic(), 0
                 elif health.answered_at == answered_at and time.monotonic() - answered_at >= patience:
                     health.dead = Postponed(failure.reason, f"{host_of(url)} is down: {failure.detail}")
@@ -150,6 +148,12 @@ class Fetcher:
                 if not _is_trouble(response):
                     return True
         return False
+
+
+def _accept_language(languages: tuple[str, ...]) -> str:
+    """Asks for the site's languages in their order. Most servers know a Chinese script only by its region."""
+    tags = [{"zh-Hans": "zh-CN", "zh-Hant": "zh-TW"}.get(language, language) for language in languages]
+    return ",".join([tags[0], *(f"{tag};q=0.9" for tag in tags[1:])])
 
 
 def _is_trouble(response: Response) -> bool:

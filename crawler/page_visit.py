@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from scrapy.http import Response
 
-from crawler.download_handler import too_large
+from crawler.http.response_reader import too_large
 from crawler.rendering.renderer import Renderer, wants_browser
 from crawler.request_errors import Refused
 from crawler.response_headers import REDIRECTS, full_size, kept_headers, location
@@ -64,7 +64,8 @@ class PageVisitor:
         validators = {"If-None-Match": page.etag, "If-Modified-Since": page.last_modified}
         headers = {name: value for name, value in validators.items() if value and value.isascii()}
         # A sitemap is read whatever type it is served as.
-        get = partial(self._fetcher.get, skim=page.role is not Role.SITEMAP, page=page.role is Role.PAGE)
+        sitemap = page.role is Role.SITEMAP
+        get = partial(self._fetcher.get, skim=not sitemap, sitemap=sitemap, page=page.role is Role.PAGE)
         own = response = await get(page.url, headers)
         for _ in range(LONGEST_DETOUR):
             if response.status == 304 and b"X-Robots-Tag" in response.headers and headers:

@@ -1,9 +1,9 @@
 """What a crawled page can't make the crawler do."""
 
-import gzip
 import itertools
 import resource
 import time
+import zlib
 
 import pytest
 
@@ -78,7 +78,9 @@ def test_endless_trickling_and_inflating_bodies_are_cut_off_within_a_gigabyte(we
             yield b"x"
             time.sleep(0.2)
 
-    bomb = gzip.compress(b" " * 2**24) * 200
+    packer = zlib.compressobj(wbits=31)
+    header, block = (packer.compress(b" " * 2**24) + packer.flush(zlib.Z_FULL_FLUSH) for _ in range(2))
+    bomb = header + block * 200
     hostile = {
         "/endless": lambda _: Reply(itertools.repeat(b"<p>more</p>" * 9999)),
         "/trickle": lambda _: Reply(trickle()),

@@ -1,0 +1,116 @@
+"""Malformed responses that Chromium shows are indexed, and those that are cut short are failed visits."""
+
+import gzip
+import socketserver
+import threading
+import zlib
+
+import brotli
+import pytest
+
+from engine.compression import zstd
+from tests.support.certificates import private_ca, without_intermediate
+from tests.support.installation import Installation
+from tests.support.website import Reply, links
+
+CHUNKED, GZIP = "Transfer-Encoding: chunked", "Content-Encoding: gzip"
+
+
+def reply(body, *headers, length=True, status="HTTP/1.1 200 OK", line_end="\r\n"):
+    head = [status, "Content-Type: text/html", *headers, *[f"Content-Length: {len(body)}"] * length, "", ""]
+    return line_end.join(head).encode() + body
+
+
+def chunk(body):
+    return b"%x\r\n%s\r\n" % (len(body), body)
+
+
+SHOWN = {
+    "doubled": lambda page: reply(page, f"Content-Length: {len(page)}"),
+    "listed": lambda page: reply(page, f"Content-Length: {len(page)}, {len(page)}", length=False),
+    "nonsense": lambda page: reply(page, "Content-Length: unknown", length=False),
+    "overlong": lambda page: reply(page, "Content-Length: 99999", length=False),
+    "surplus": lambda page: reply(page) + b"\n\njunk",
+    "spaced": lambda page: reply(page, "X Powered By: hand", "Server : old", "Größe: 1"),
+    "crowded": lambda page: reply(page, *(f"X-{n}: {n}" for n in range(200))),
+    "folded": lambda page: reply(page, "X-Note: one", " two"),
+    "unix": lambda page: reply(page, status="http/1.1 200", line_end="\n"),
+    "hinted": lambda page: b"HTTP/1.1 103 Early Hints\r\nLink: </a.css>\r\n\r\n" + reply(page),
+    "both": lambda page: reply(chunk(page) + b"0\r\n\r\n", CHUNKED),
+    "unfinished": lambda page: reply(chunk(page), CHUNKED, length=False),
+    "misstated": lambda page: reply(gzip.compress(page), GZIP, f"Content-Length: {len(page)}", length=False),
+    "commented": lambda page: reply(gzip.compress(page) + b"<!-- cached -->", GZIP),
+    "unchecked": lambda page: reply(gzip.compress(page)[:-8], GZIP),
+    "twice": lambda page: reply(gzip.compress(gzip.compress(page)), "Content-Encoding: gzip, gzip"),
+    "mislabelled": lambda page: reply(page, "Content-Encoding: UTF-8"),
+    "deflated": lambda page: reply(zlib.compress(page), "Content-Encoding: deflate"),
+    "raw": lambda page: reply(zlib.compress(page, wbits=-15), "Content-Encoding: deflate"),
+    "brotli": lambda page: reply(brotli.compress(page), "Content-Encoding: br"),
+    "framed": lambda page: reply(zstd.compress(page[:50]) + zstd.compress(page[50:]), "Content-Encoding: zstd"),
+}
+CUT = {
+    "cutgzip": lambda page: reply(gzip.compress(page)[:-30], GZIP),
+    "cutdeflate": lambda page: reply(zlib.compress(page)[:-30], "Content-Encoding: deflate"),
+    "cutbrotli": lambda page: reply(brotli.compress(page)[:-20], "Content-Encoding: br"),
+    "cutzstd": lambda page: reply(zstd.compress(page)[:-20], "Content-Encoding: zstd"),
+    "cutchunks": lambda page: reply(chunk(page[:-50]), CHUNKED, length=False),
+    "cutlength": lambda page: reply(page)[:-50],
+}
+MAKERS = SHOWN | CUT | {"picky": reply}
+
+
+class Handler(socketserver.StreamRequestHandler):
+    def handle(self):
+        name = self.rfile.readline().split()[1].decode()[1:]
+        headers = b"".join(iter(self.rfile.readline, b"\r\n")).lower()
+        page = f"<html><p>{' '.join(map(str, range(200)))} word{name}</p></html>".encode()
+        if name == "picky" and b"accept-language:" not in headers:
+            self.wfile.write(reply(b"", status="HTTP/1.1 500 Error"))
+        elif name in MAKERS:
+            self.wfile.write(MAKERS[name](page))
+        else:
+            self.wfile.write(reply(links(*MAKERS).encode(), status="HTTP/1.1 " + ("404 No" if name else "200 OK")))
+
+
+@pytest.fixture(scope="module")
+def crawled(tmp_path_factory):
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler, bind_and_activate=False) as server:
+        server.request_queue_size = 128
+        server.server_bind()
+        server.server_activate()
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        url, orbweave = f"http://127.0.0.1:{server.server_address[1]}/", Installation(tmp_path_factory.mktemp("home"))
+        orbweave.crawl(url)
+        server.shutdown()
+    return url, orbweave
+
+
+def test_what_chromium_shows_is_indexed(crawled):
+    _, orbweave = crawled
+    assert [name for name in [*SHOWN, "picky"] if orbweave.paths(f"word{name}") != [f"/{name}"]] == []
+
+
+def test_a_body_that_is_cut_short_is_a_failed_visit(crawled):
+    url, orbweave = crawled
+    assert {name: orbweave.why(url + name).reason for name in CUT} == dict.fromkeys(CUT, "unreachable")
+
+
+def test_a_site_is_asked_for_its_languages(website, orbweave):
+    site = website({"/": "Willkommen"})
+    orbweave.crawl(site, languages="de,zh-Hans")
+    assert {seen.headers["Accept-Language"] for seen in site.requests} == {"de,zh-CN;q=0.9"}
+
+
+@pytest.mark.parametrize("signer", ["ca", None])
+def test_an_omitted_intermediate_is_fetched_and_trusted_only_under_a_ca(website, orbweave, tmp_path, signer):
+    orbweave.variables["ORBWEAVE_CA_FILE"] = str(private_ca(tmp_path)[0])
+    authority = website({})
+    intermediate, tls = without_intermediate(tmp_path, authority.at("/issuer.der"), signer)
+    authority.pages["/issuer.der"] = Reply(intermediate)
+    site = website({"/": "welcome"}, tls=tls)
+    orbweave.crawl(site, ok=bool(signer))
+    if signer:
+        assert orbweave.paths("welcome") == ["/"]
+    else:
+        assert site.requests == []
+        assert "its issuer CN=intermediate is an intermediate that" in orbweave.why(site.url).message
