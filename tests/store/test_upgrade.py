@@ -1,0 +1,72 @@
+"""An installation that release 0.1 wrote opens whole: its home, its backup, and its store on PostgreSQL."""
+
+import json
+import socket
+import sqlite3
+import tarfile
+from contextlib import closing
+from dataclasses import asdict
+from pathlib import Path
+
+import psycopg
+import pytest
+
+from tests.store.formats.installation import PASSWORD
+from tests.support.installation import Installation
+from tests.web.serving import application
+
+HISTORY = ("users", "tokens", "pins", "clicks", "searches", "runs", "visits", "pages", "snapshots", "links")
+
+
+@pytest.fixture
+def released(tmp_path):
+    with tarfile.open(Path(__file__).parent / "formats/0001.tar.xz") as archive:
+        archive.extractall(tmp_path / "released", filter="data")
+    return tmp_path / "released"
+
+
+def assert_whole(orbweave, released):
+    said = json.loads((released / "said.json").read_text())
+    # Searching comes first, as it does for a user who has just upgraded.
+    assert orbweave.paths("snowmelt") == ["/water.html"]
+    assert orbweave.paths("tea")[0] == "/storage.html"
+    assert asdict(orbweave.why(said["url"] + "water.html")).items() >= said["why"].items()
+    assert_keeps(orbweave.json("user", "list"), said["users"])
+    assert_keeps(
+        [json.loads(line) for line in orbweave.run("export", "--protected").stdout.splitlines()], said["export"]
+    )
+    with application(orbweave.store()) as app, closing(sqlite3.connect(released / "backup/store.sqlite")) as old:
+        for table in HISTORY:
+            assert len(app.rows(table)) == len(old.execute(f"SELECT * FROM {table}").fetchall()) > 0, table
+        signed_in = app.visitor()
+        signed_in.sign_in("ann", PASSWORD)
+        with_token = app.visitor(headers={"Authorization": f"Bearer {said['token']}"})
+        found = [len(visitor.hits("cooperative")) for visitor in (app.visitor(), signed_in, with_token)]
+        assert found == [0, 1, 1]
+
+
+def assert_keeps(records, earlier):
+    """A record may have gained keys."""
+    assert [{key: record[key] for key in old} for record, old in zip(records, earlier, strict=True)] == earlier
+
+
+def test_its_home_opens_and_the_index_is_rebuilt_unasked(released):
+    assert_whole(Installation(released / "home"), released)
+    assert not list(released.glob("home/index/layout5-*"))
+
+
+@pytest.mark.parametrize("database", ["sqlite", "postgres"])
+def test_its_backup_is_restored(released, tmp_path, request, database):
+    orbweave = Installation(tmp_path / "new", **(request.getfixturevalue(database) if database == "postgres" else {}))
+    orbweave.run("backup", "--restore", released / "backup")
+    assert_whole(orbweave, released)
+
+
+def test_its_store_on_postgres_opens(released, postgres):
+    (released / "home/store.sqlite").unlink()
+    # The store remembers which machine and folder its embedded index is in.
+    here = f"{socket.gethostname()}:{released / 'home'}"
+    dump = (released / "postgres.sql").read_text().replace("example:/tmp/orbweave/home", here)
+    with psycopg.connect(postgres["ORBWEAVE_DATABASE_URL"]) as db:
+        db.execute(dump)
+    assert_whole(Installation(released / "home", **postgres), released)
