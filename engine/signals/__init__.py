@@ -1,1 +1,1 @@
-"""What ranks a page whatever the query, with one folder or module for each signal."""
+"""Ranking signals: what is known about a page apart from any query. `registry.py` lists them."""

@@ -1,4 +1,4 @@
-"""Taking note of marks: which pages have new content, and which others their links reach."""
+"""Finds out which queued pages have new content, and which other pages the links to them count for."""
 
 from collections.abc import Mapping
 
@@ -7,14 +7,14 @@ from engine.store.crawl import pages, sites
 from engine.store.database import Connection, Store, chunks
 from engine.store.indexing import index_queue
 from engine.store.signals import link_graph, page_signals
-from engine.store.signals.page_signals import Signals, Stage
+from engine.store.signals.page_signals import PageSignals, Stage
 from engine.urls import fingerprint
 
 GONE = 0  # the stamp of a page that has left the results
 
 
-class Sites(dict[int, Site | None]):
-    """The sites that one transaction has asked for; None for one that has been erased."""
+class SiteCache(dict[int, Site | None]):
+    """Loads each site once in a transaction. Gives None for a site that has been erased."""
 
     def __init__(self, db: Connection) -> None:
         self._db = db
@@ -23,25 +23,27 @@ class Sites(dict[int, Site | None]):
         return self.setdefault(site_id, sites.get(self._db, site_id))
 
 
-def take_in(store: Store, marks: Mapping[int, int]) -> set[int]:
-    """Give each marked page a row of signals that says whether its content changed.
+def note_changes(store: Store, queued: Mapping[int, int]) -> set[int]:
+    """Give each queued page a row in `signals`, and set its stage to CHANGED if its content has changed.
 
-    Also marks, and returns, the other pages that are credited with links to these.
+    Links to a redirect or a duplicate count for the page at its end. Such pages are queued too, and returned.
     """
     credited: set[int] = set()
-    for chunk in chunks(marks, 1000):
+    for chunk in chunks(queued, 1000):
         with store.read() as db:
             known, stamps = page_signals.by_ids(db, chunk), page_signals.content_stamps(db, chunk)
-            site_of = Sites(db)
+            sites_by_id = SiteCache(db)
             current = {
-                page.id: Signals(page.id, site.id, stamp=_stamp(page, site, stamps.get(page.id)))
+                page.id: PageSignals(page.id, site.id, stamp=_stamp(page, site, stamps.get(page.id)))
                 for page in pages.by_ids(db, chunk).values()
-                if page.searchable and (site := site_of[page.site_id])
+                if page.searchable and (site := sites_by_id[page.site_id])
             }
-            elsewhere = link_graph.ends(db, [page_id for page_id in chunk if marks[page_id] != index_queue.OWN]) - set(
+            elsewhere = link_graph.ends(db, [page_id for page_id in chunk if queued[page_id] != index_queue.OWN]) - set(
                 chunk
             )
-        latest = (current.get(page_id) or Signals(page_id, row.site_id, stamp=GONE) for page_id, row in known.items())
+        latest = (
+            current.get(page_id) or PageSignals(page_id, row.site_id, stamp=GONE) for page_id, row in known.items()
+        )
         changed = {
             row.page_id: (row.site_id, row.stamp, Stage.CHANGED)
             for row in latest

@@ -89,15 +89,18 @@ class Library:
         self.fetch(web, host, **options)
         return self.sync.catch_up()
 
-    def fetch(self, web, host="a.test", between=lambda: None, order=None, **options):
-        """A deep crawl with no sync. `web` maps a path to HTML, to bytes, or to a `Redirected`."""
+    def fetch(self, web, host="a.test", between=lambda: None, order=None, also=(), **options):
+        """A deep crawl with no sync. `web` maps a path to HTML, to bytes, or to a `Redirected`.
+
+        `also` names further hosts of the site, which serve the same paths.
+        """
         with self.store.write() as db:
             site = sites.register(db, {"url": f"http://{host}/", "name": host, **options})
             run = crawl_start.begin(db, site, "job", time.time(), deep=True, limit=None)
             crawl_end = CrawlEnd(db, run)
         while True:
             with self.store.write() as db:
-                if waiting := frontier.take(db, site.id, host, 500):
+                if waiting := [one for name in (host, *also) for one in frontier.take(db, site.id, name, 500)]:
                     batch = order.sample(waiting, order.randint(1, len(waiting))) if order else waiting
                     Recording(db, {site.id: run}).record([_visit(one, web) for one in batch])
                 elif not crawl_end.conclude(db, time.time(), start_answered=True):

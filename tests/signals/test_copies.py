@@ -117,6 +117,30 @@ def test_one_template_about_different_things_is_never_merged(library, one, other
     assert library.originals() == {}
 
 
+@pytest.mark.parametrize(
+    "facts",
+    [
+        "<p>SKU: ts{n}</p>",
+        "<p>A shirt, TS-00{n}.</p>",
+        "<p>Reference 4000{n}</p>",
+        "<p>Colour: {colour}. Size: M.</p>",
+        "<table><tr><th>Colour<td>{colour}</table>",
+        "<p>货号：{n}</p>",
+    ],
+)
+def test_products_with_one_title_and_description_are_different_things(library, facts):
+    shop = {f"/p/4000{n}": page("Shirt", STORY + facts.format(n=n, colour=c)) for n, c in enumerate(["red", "blue"])}
+    library.crawl(with_index(shop | {"/print/p/40000": shop["/p/40000"] + "<p>Printed.</p>"}))
+    assert library.originals() == {"/print/p/40000": "/p/40000"}
+
+
+def test_copies_may_differ_in_times_and_counters(library):
+    facts = "<p>Views: {0}</p><p>Updated: {1} at 10:0{0}</p><p>Visitor 10{0}</p><p>Author: Ann</p>"
+    copies = {f"/{n}": page("Herons", STORY + facts.format(n, day)) for n, day in enumerate(["Monday", "Friday"])}
+    library.crawl(with_index(copies))
+    assert library.originals() == {"/1": "/0"}
+
+
 def test_listings_that_share_a_licence_are_told_apart_by_their_file_names(library):
     sources = {f"/src/{name}.html": titled("Source code") + f"<pre>class {name}</pre>" for name in ("Reader", "Writer")}
     library.crawl(with_index(sources))

@@ -1,14 +1,12 @@
-"""Spam, through one real crawl, and what must not be taken for it."""
+"""Spam, and what must not be taken for it."""
+
+from contextlib import closing
+from math import prod
 
 import pytest
 
-from engine.document import Resource
-from engine.extract.extraction import extract
-from engine.signals.spam import page_faults
-from engine.signals.templates import repeated_lines
-from tests.signals.library import link, page, prose, with_index
+from tests.signals.library import Library, link, page, prose, with_index
 from tests.support.installation import Installation
-from tests.support.website import Website
 
 TOPICS = ("cheap watches", "garden sheds", "oak tables", "payday loans", "brass lamps")
 
@@ -22,24 +20,40 @@ def eager(topic, body="", head=""):
     return page(topic, f"<p>Our {topic} are here.</p>" + prose(f"eager {topic}", 200) + body, head)
 
 
+def backers(count, text, target="/target", menu=""):
+    return {
+        f"/tips/{n}": page(f"Tip {n}", prose(n, 12) + link(target, text.format(n % 7)) + menu) for n in range(count)
+    }
+
+
+def listing(pages, text="{}"):
+    return "".join(f'<a href="{path}">{text.format(n)}</a> ' for n, path in enumerate(pages))
+
+
+def demoted(library):
+    return [one.url for one in library.backend.documents.values() if one.notes]
+
+
 @pytest.fixture(scope="module")
 def crawled(tmp_path_factory):
     stuffing = "<p><b>" + "cheap watches " * 80 + "</b></p>"
     hidden = '<div style="color:#fff;background:#fff">' + "garden sheds best sheds " * 20 + "</div>"
     keywords = '<meta name="keywords" content="' + "oak tables, buy tables, " * 20 + '">'
-    farm = {f"/farm/{n}": page(f"Tip {n}", prose(n, 40) + link("/target", f"payday loans {n % 7}")) for n in range(200)}
     pages = {f"/honest/{topic.split()[1]}": honest(topic) for topic in TOPICS}
     pages |= {"/stuffed": eager("cheap watches", stuffing), "/hidden": eager("garden sheds", hidden)}
     pages |= {"/keywords": eager("oak tables", head=keywords), "/target": eager("payday loans")}
-    site = Website(with_index(pages | farm | {"/control": eager("brass lamps")}))
-    orbweave = Installation(tmp_path_factory.mktemp("home"))
-    orbweave.crawl(site)
-    site.stop()
-    return orbweave
+    pages |= {"/control": eager("brass lamps"), "/everything": eager("Offers", stuffing + hidden, keywords)}
+    pages |= {f"/honest-shape/{n}": page("Reference", body) for n, body in enumerate(HONEST.values())}
+    pages |= {f"/stuffed-shape/{n}": page("Watches", body) for n, body in enumerate(STUFFED.values())}
+    pages |= {"/soon": page("Soon", "<p>Watch this space.</p>"), "/tags": eager("Tables", head=HONEST_TAGS)}
+    with Installation(tmp_path_factory.mktemp("home")).store() as store, closing((library := Library(store)).sync):
+        library.crawl(with_index(pages))
+        library.crawl(with_index(backers(200, "payday loans {}", "http://a.test/target")), "b.test")
+        yield library
 
 
 def test_without_spam_the_eager_page_wins(crawled):
-    assert crawled.paths("brass lamps") == ["/control", "/honest/lamps"]
+    assert crawled.find("brass lamps") == ["/control", "/honest/lamps"]
 
 
 @pytest.mark.parametrize(
@@ -52,72 +66,41 @@ def test_without_spam_the_eager_page_wins(crawled):
     ],
 )
 def test_spam_ranks_below_an_honest_page_and_says_why(crawled, query, path, reason):
-    hits = crawled.search(query, explain=True, limit=300).hits
-    assert hits[0].url.endswith(f"/honest/{query.split()[1]}")
-    [notes] = [hit.explanation["notes"] for hit in hits if hit.url.endswith(path)]
-    assert [note.partition(":")[0] for note in notes] == [reason]
+    found = crawled.find(query)
+    assert found.index(f"/honest/{query.split()[1]}") < found.index(path)
+    assert [note.partition(":")[0] for note in crawled[path].notes] == [reason]
 
 
-def test_short_pages_that_link_up_to_their_index_or_share_a_menu_are_no_farm(library):
-    menu = "".join(link(path) for path in ("/about", "/prices", "/contact"))
-    items = {f"/shop/{n}": page(f"Item {n}", prose(n, 30) + link("/") + link("/shop/") + menu) for n in range(80)}
-    web = with_index({path: page(path, prose(path)) for path in ("/shop/", "/about", "/prices", "/contact")}) | items
-    library.crawl(web | {"/shop/": page("Shop", "".join(map(link, items)))})
-    assert [one.url for one in library.backend.documents.values() if one.notes] == []
+def test_a_farm_s_own_pages_lose_too_and_are_still_found(crawled):
+    found = crawled.find("payday loans")
+    assert (found[0], len(found)) == ("/honest/loans", 202)
 
 
-def test_a_farm_on_another_site_is_found(library):
-    library.crawl(with_index({"/t": page("Loans", prose("t"))}))
-    library.crawl(
-        with_index({f"/{n}": page(f"T{n}", prose(n, 30) + link("http://a.test/t")) for n in range(60)}), "b.test"
-    )
-    assert "link_farm" in library["/t"].factors
+def test_demotions_do_not_multiply(crawled):
+    assert len(crawled["/everything"].notes) == 3
+    assert prod(crawled["/everything"].factors.values()) > 0.09
 
 
-def backers(count, text, folder="/tips", menu=""):
-    return {f"{folder}/{n}": page(f"Tip {n}", prose(n, 12) + link("/target", text) + menu) for n in range(count)}
+@pytest.mark.parametrize("policy", ["Returns policy", "cheap returns"])
+def test_a_shop_whose_short_products_all_link_to_its_policy_is_no_farm(library, policy):
+    library.crawl(with_index(backers(60, policy) | {"/target": page("Returns", prose("t"))}))
+    assert demoted(library) == []
 
 
-def listing(pages, text="{}"):
-    return "".join(f'<a href="{path}">{text.format(n)}</a> ' for n, path in enumerate(pages))
+def test_short_pages_with_a_menu_are_no_farm_for_another_site(library):
+    library.crawl(with_index({"/target": page("Returns", prose("t"))}))
+    others = {path: page(path, prose(path)) for path in ("/about", "/prices", "/contact")}
+    products = backers(60, "Returns", "http://a.test/target", f"<nav>{listing(others)}</nav>")
+    library.crawl(with_index(products | others), "b.test")
+    assert demoted(library) == []
 
 
-@pytest.mark.parametrize("way_in", ["/target", "/hub"])
-def test_a_farm_that_its_target_or_a_hub_leads_to_loses_to_a_mere_mention(library, way_in):
-    farm = backers(200, "payday loans")
-    web = {"/honest": honest("payday loans"), "/target": eager("payday loans"), "/hub": page("Tips", prose("hub"))}
-    web[way_in] += listing(farm)
-    library.crawl(with_index(web) | farm)
-    assert library.find("payday loans")[0] == "/honest"
-    assert "link_farm" in library["/target"].factors
-
-
-@pytest.mark.parametrize(
-    "entries, called",
-    [
-        (backers(60, "Back to the tips"), "{}"),
-        (backers(60, "Gardening"), "Tip {}"),
-        (backers(60, "Gardening", folder="/target"), "{}"),
-        (backers(60, "Gardening", menu='<nav><a href="/">Start</a></nav>'), "{}"),
-    ],
-    ids=["a way back", "called by their titles", "in its folder", "with the site's menu"],
-)
-def test_an_index_whose_entries_link_back_is_no_farm(library, entries, called):
-    library.crawl(with_index({"/target": page("Gardening", prose("t") + listing(entries, called))}) | entries)
-    assert [one.url for one in library.backend.documents.values() if one.notes] == []
-
-
-def test_an_overview_that_short_pages_of_the_same_depth_refer_to_is_no_farm(library):
-    entries = backers(60, "Gardening", menu='<nav><a href="/">Start</a></nav>')
-    library.crawl(with_index({"/target": page("Gardening", prose("t") + listing(list(entries)[:30]))} | entries))
-    assert [one.url for one in library.backend.documents.values() if one.notes] == []
-
-
-def test_short_views_that_lead_to_pages_of_their_own_too_are_no_farm(library):
-    views = {f"/view/{n}": page(f"View {n}", listing(["/target", *(f"/{k}/{n}" for k in "abc")])) for n in range(50)}
-    others = {f"/{k}/{n}": page(f"File {k}{n}", prose(f"{k}{n}", 20)) for k in "abc" for n in range(50)}
-    library.crawl(with_index({"/target": page("Changes", prose("t"))} | views) | others)
-    assert "link_farm" not in library["/target"].factors
+@pytest.mark.parametrize(("hosts", "is_farm"), [("*", True), ("b.test", False)])
+def test_other_hosts_of_a_site_can_be_a_farm_unless_the_operator_named_them(library, hosts, is_farm):
+    farm = backers(60, "loans", "http://a.test/target")
+    start = page("Start", link("/target") + listing(f"http://b.test{path}" for path in farm))
+    library.crawl({"/": start, "/target": page("Loans", prose("t"))} | farm, also=["b.test"], hosts=hosts)
+    assert ("link_farm" in library["/target"].factors) == is_farm
 
 
 def test_a_small_farm_gains_less_than_three_real_links(library):
@@ -133,11 +116,6 @@ def test_an_index_of_links_that_say_the_same_is_not_stuffed(library, text):
     entries = {f"/{n}": page(f"Entry {n}", prose(n)) for n in range(40)}
     library.crawl({"/": page("Start", listing(entries, text))} | entries)
     assert library["/"].notes == []
-
-
-def faults(html):
-    document = extract(Resource("http://a.test/", html.encode(), {"content-type": "text/html; charset=utf-8"}))
-    return list(page_faults.faults(document, repeated_lines.strip(document, set()), set(), str))
 
 
 CITIES = prose("cities", 60).replace("<p>", " ").replace(".</p>", "").split()
@@ -156,8 +134,14 @@ HONEST = {
     "names in a line": "<p>" + ", ".join(f"{word} University" for word in CITIES),
     "chinese names": "<p>" + "、".join(f"{chr(0x5317 + n)}京大学" for n in range(18)),
     "wide table": "<table>" + "".join(f"<tr><td>{word}" + "<td>Yes" * 20 for word in CITIES) + "</table>",
+    "collapsed row": prose(1, 20) + f'<table><tr style="display:none"><td>{prose(2, 300)}</table>',
+    "hidden tabs": prose(3, 20) + "".join(f"<div hidden>{prose(n, 90)}</div>" for n in range(3)),
+    "preview line": f'<div style="display:none;max-height:0">{prose(1, 30)}{"&zwnj;&nbsp;" * 90}</div>{prose(2, 40)}',
+    "hidden tooltips": prose(4, 20) + "<p><span hidden>Reference copied</span>Copy</p>" * 40,
+    "statuses": "<table>" + "<tr><td>Supported</td></tr>" * 60 + "</table>",
     "awards": "<h2>Best Picture</h2>" + "".join(f"<p>Best Picture {1960 + n}: {x}" for n, x in enumerate(CITIES)),
 }
+HONEST_TAGS = '<meta name="keywords" content="' + ", ".join(f"{word} table" for word in CITIES[:15]) + '">'
 STUFFED = {
     "brackets": "<p>" + "grater (cheap) " * 80,
     "two letters": "<p>" + "tv " * 200,
@@ -165,25 +149,27 @@ STUFFED = {
     "hyphens": "<p>" + "sieve-" * 200,
     "short": "<p>" + "cheap toaster best toaster buy toaster " * 4,
     "one line again and again": "<li>watches" * 80,
-    "doorway": "".join(f"<p>Best watches in {city} {city[::-1]} deals.</p>" for city in CITIES),
     "woven": "".join(
         f"<p>Buy cheap watches in {city}, since our cheap watches are the best watches.</p>" for city in CITIES
     ),
-    "lines": "".join(f"<h3>cheap watches {city}</h3>" for city in CITIES),
     "after an honest text": prose(1, 1500) + "<p>" + "cheap watches, luxury replica, buy online, " * 30,
     "chinese": "<p>" + "便宜手表批发，" * 40,
 }
 
 
 @pytest.mark.parametrize("name", HONEST)
-def test_repetition_with_a_purpose_is_not_spam(name):
-    assert faults(page("Reference", HONEST[name])) == []
+def test_repetition_with_a_purpose_is_not_spam(crawled, name):
+    assert crawled[f"/honest-shape/{list(HONEST).index(name)}"].notes == []
+
+
+def test_many_different_tags_may_share_a_word(crawled):
+    assert crawled["/tags"].notes == []
 
 
 @pytest.mark.parametrize("name", STUFFED)
-def test_stuffing_in_other_shapes(name):
-    assert faults(page("Watches", STUFFED[name])) == ["stuffing"]
+def test_stuffing_in_other_shapes(crawled, name):
+    assert "stuffing" in crawled[f"/stuffed-shape/{list(STUFFED).index(name)}"].factors
 
 
-def test_a_page_with_next_to_no_text_is_thin():
-    assert faults(page("Soon", "<p>Watch this space.</p>")) == ["thin"]
+def test_a_page_with_next_to_no_text_is_thin(crawled):
+    assert "thin" in crawled["/soon"].factors

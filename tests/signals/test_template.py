@@ -10,14 +10,18 @@ def articles(count, extra, folder=""):
 
 
 def test_repeated_lines_leave_body_headings_and_emphasis(library):
-    library.crawl(with_index(articles(10, BANNER) | {"/w": page("Tusks", BANNER + "<p>The walrus.</p>" + prose("w"))}))
+    web = articles(10, BANNER) | articles(10, "", "/blog") | {"/w": page("Tusks", "<p>The walrus.</p>" + prose("w"))}
+    library.crawl(with_index(web))
     assert (library["/3"].headings, library["/3"].emphasis) == (["Part 3"], [])
-    assert library.find("walrus") == ["/w"]
+    assert library["/3"].side_text == "Newsletter\nJoin our walrus club"
+    found = library.find("walrus")
+    assert (found[0], len(found)) == ("/w", 11)
 
 
 def test_a_section_has_a_template_of_its_own(library):
     library.crawl(with_index(articles(7, BANNER, "/shop") | articles(30, "", "/blog")))
-    assert library.find("walrus") == []
+    assert "walrus" not in library["/shop/1"].body
+    assert len(library.find("walrus")) == 7
 
 
 def test_so_has_a_language(library):
@@ -31,17 +35,26 @@ def test_so_has_a_language(library):
         for n in range(7)
     }
     library.crawl(with_index(german | articles(30, "")))
-    assert library.find("walrus") == []
+    assert "walrus" not in library["/de1"].body
 
 
 def test_a_small_site_keeps_everything(library):
     library.crawl(with_index(articles(4, BANNER)))
-    assert len(library.find("walrus")) == 4
+    assert "walrus" in library["/1"].body
 
 
-def test_pages_keep_what_is_all_that_they_say(library):
-    library.crawl(with_index({f"/{n}": page(f"Item {n}", "<p>A walrus in oak.</p>") for n in range(20)}))
-    assert len(library.find("walrus oak")) == 20
+def test_a_page_that_has_a_menu_s_line_once_more_is_found_by_it(library):
+    web = with_index(articles(10, "") | articles(3, "<aside>Vegan</aside>", "/greens"))
+    library.crawl({path: html + "<nav><li>Vegan<li>Fish</nav>" for path, html in web.items()})
+    assert sorted(library.find("vegan")) == ["/", "/greens/0", "/greens/1", "/greens/2"]
+
+
+def test_text_on_every_page_is_found_though_the_home_page_lacks_it_or_a_page_goes(library):
+    web = articles(12, "<footer>Quayside Lane</footer>")
+    library.crawl(with_index(web))
+    [first] = library.find("quayside")
+    library.crawl(with_index(web | {first: None}))
+    assert len(library.find("quayside")) == 1
 
 
 def test_versions_of_one_article_keep_the_article(library):
@@ -60,5 +73,9 @@ def test_sections_point_into_the_shortened_body(library):
     library.crawl(
         with_index({path: html + '<h2 id="end">Ending ' + path + "</h2>" for path, html in articles(8, BANNER).items()})
     )
+    assert [(library["/2"].body[at:].partition("\n")[0], level) for at, level, _ in library["/2"].outline] == [
+        ("Part 2", 1),
+        ("Ending /2", 2),
+    ]
     offset, fragment = library["/2"].sections[-1]
     assert (library["/2"].body[offset:], fragment) == ("Ending /2", "end")

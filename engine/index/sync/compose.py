@@ -1,4 +1,4 @@
-"""Putting a page together for the index, from its document, the links to it and its signals."""
+"""Builds a page's index document from its stored document, the links to it and its signals."""
 
 import marshal
 from collections.abc import Iterator
@@ -9,84 +9,67 @@ from urllib.parse import unquote, urlsplit
 from engine.document import Document, Kind
 from engine.index.document import IndexDocument
 from engine.model import Role
-from engine.signals import prior
-from engine.signals.changed_pages import Sites
-from engine.signals.clicks.votes import approval
-from engine.signals.freshness import freshness
+from engine.signals.changed_pages import SiteCache
 from engine.signals.links import anchor_text
-from engine.signals.spam import page_faults
-from engine.signals.templates import repeated_lines
-from engine.signals.templates.template_update import Reader, Reading
+from engine.signals.links.link_signal import inlink_level
+from engine.signals.prior import PriorWeights, prior_of
+from engine.signals.protocol import Evidence
+from engine.signals.templates.reading import LoadedPage, PageLoader
 from engine.store.database import Connection
 from engine.store.signals import link_graph, page_signals
-from engine.store.signals.page_signals import Signals
+from engine.store.signals.page_signals import PageSignals
 from engine.urls import fingerprint
 
-# A page that is fetched again and says the same is not written again.
+# The digest leaves out the time of the crawl, so that a page that is fetched again unchanged is not indexed again.
 _digested = attrgetter(*(field.name for field in fields(IndexDocument) if field.name != "crawled_at"))
 
 
 @dataclass(frozen=True, slots=True)
 class Composed:
     document: IndexDocument
-    review_at: float | None
+    review_at: float | None  # when a factor of its prior expires
     digest: int
 
 
 class Composer:
-    def __init__(self, weights: prior.PriorWeights, now: float) -> None:
-        self._weights, self._now = weights, now
-        self._reader = Reader()
+    def __init__(self, weights: PriorWeights, now: float) -> None:
+        self._weights, self._now = weights.model_dump(), now
+        self._loader = PageLoader()
 
-    def compose(self, db: Connection, rows: dict[int, Signals]) -> Iterator[Composed]:
+    def compose(self, db: Connection, rows: dict[int, PageSignals]) -> Iterator[Composed]:
         """The documents of those pages that are searchable."""
-        readings = list(self._reader.read(db, list(rows)))
-        aliases = link_graph.aliases(db, {one.page.id: one.page.key for one in readings})
+        loaded = list(self._loader.load(db, list(rows)))
+        aliases = link_graph.aliases(db, {one.page.id: one.page.key for one in loaded})
         incoming = link_graph.incoming(db, set().union(*aliases.values()))
-        crawled, site_of = page_signals.snapshot_times(db, aliases), Sites(db)
-        for one in readings:
+        crawled, sites = page_signals.snapshot_times(db, aliases), SiteCache(db)
+        for one in loaded:
             row = rows[one.page.id]
             links = [link for alias in aliases[row.page_id] for link in incoming[alias]]
-            if row.farm and self._weights.link_farm:
+            if row.farm and self._weights["link_farm"]:
                 links = []
-            allowed = {
-                site for site in {link[0] for link in links} if anchor_text.may_describe(site_of[site], one.site)
-            }
-            linked = anchor_text.gather((link for link in links if link[0] in allowed), sitewide=row.sitewide)
-            document = _describe(one, linked, crawled.get(row.page_id, one.page.visited_at))
-            fresh, review_at = freshness(one.document.modified, self._now)
-            self._weigh(db, document, one, row, linked.inlinks, fresh)
+                _move_farm_words_to_side(db, one)
+            allowed = {site for site in {link[0] for link in links} if anchor_text.may_describe(sites[site], one.site)}
+            anchors = anchor_text.gather((link for link in links if link[0] in allowed), sitewide=row.sitewide)
+            evidence = Evidence(one.page, one.site, one.document, one.text, row, anchors.inlinks, self._now, db)
+            prior = prior_of(evidence, self._weights)
+            document = _describe(one, anchors, crawled.get(row.page_id, one.page.visited_at))
+            document.factors, document.notes, document.original_id = prior.factors, prior.notes, row.original_id
+            # Searchers' votes come first. Links add less than the smallest vote, and order the pages that have none.
+            document.popularity = round(row.clicks + inlink_level(anchors.inlinks) / 200, 4)
             # Version 2 of the format is the last that doesn't depend on which equal strings are one object.
-            yield Composed(document, review_at, fingerprint(marshal.dumps(_digested(document), 2)) or 1)
-
-    def _weigh(
-        self, db: Connection, document: IndexDocument, one: Reading, row: Signals, inlinks: int, fresh: float
-    ) -> None:
-        faults = page_faults.faults(
-            one.document, one.content, one.repeated, lambda: link_graph.link_text(db, row.page_id)
-        )
-        if row.farm:
-            faults["link_farm"] = "Link farm: many pages with little text are there to link to one page."
-        faults = {name: reason for name, reason in faults.items() if getattr(self._weights, name)}
-        document.factors = prior.factors(
-            self._weights,
-            size=len(document.body.encode()),
-            inlinks=inlinks,
-            authority=row.authority or 0,
-            fresh=fresh,
-            approval=approval(row.clicks),
-            faults=faults if row.original_id is None else [*faults, "near_duplicate"],
-        )
-        document.notes = list(faults.values())
-        document.original_id = row.original_id
-        document.popularity = prior.popularity(row.clicks, inlinks)
+            yield Composed(document, prior.expires, fingerprint(marshal.dumps(_digested(document), 2)) or 1)
 
 
-def _describe(one: Reading, linked: anchor_text.Anchors, crawled_at: float | None) -> IndexDocument:
-    page, site, document, content = one.page, one.site, one.document, one.content
-    shown = document.kind in (Kind.IMAGE, Kind.AUDIO, Kind.VIDEO)
-    name = _file_name(page.url)
-    captions = list(dict.fromkeys(linked.texts)) if shown else []
+def _move_farm_words_to_side(db: Connection, one: LoadedPage) -> None:
+    """A farm would make the words of its links so common that BM25 gave an honest page almost nothing for them."""
+    words = {word for word in link_graph.link_text(db, one.page.id).lower().split() if len(word.encode()) > 3}
+    one.text.move_to_side({line for line in one.text.body.split("\n") if any(map(line.lower().__contains__, words))})
+
+
+def _describe(one: LoadedPage, anchors: anchor_text.Anchors, crawled_at: float | None) -> IndexDocument:
+    page, site, document, text = one.page, one.site, one.document, one.text
+    is_media = document.kind in (Kind.IMAGE, Kind.AUDIO, Kind.VIDEO)
+    captions = list(dict.fromkeys(anchors.texts)) if is_media else []
     return IndexDocument(
         id=page.id,
         url=page.url,
@@ -95,12 +78,15 @@ def _describe(one: Reading, linked: anchor_text.Anchors, crawled_at: float | Non
         site_weight=site.options.weight,
         category=site.options.category,
         groups=site.groups,
-        title=_title(document, name, linked),
-        body="\n".join(filter(None, [content.body, *captions])),
-        headings=content.headings,
-        emphasis=repeated_lines.emphasis(document, content),
-        sections=repeated_lines.sections(document, content),
-        anchors=linked.texts,
+        title=_title(document, _file_name(page.url), anchors),
+        body="\n".join(filter(None, [text.body, *captions])),
+        headings=text.headings,
+        emphasis=text.emphasis,
+        sections=text.sections,
+        outline=text.outline,
+        side_text=text.side_text,
+        nosnippet_text=text.nosnippet_text,
+        anchors=anchors.texts,
         description=document.description,
         keywords=document.keywords,
         language=document.language,
@@ -117,14 +103,14 @@ def _describe(one: Reading, linked: anchor_text.Anchors, crawled_at: float | Non
     )
 
 
-def _title(document: Document, name: str, linked: anchor_text.Anchors) -> str:
-    if document.title not in ("", name):
+def _title(document: Document, file_name: str, anchors: anchor_text.Anchors) -> str:
+    if document.title not in ("", file_name):
         return document.title
-    if linked.caption:
-        return linked.caption
+    if anchors.caption:
+        return anchors.caption
     # The name in a download's URL, as in /get?id=3, says less than the links to it.
-    nameless = document.kind is not Kind.PAGE and "." not in name
-    return linked.texts[0] if nameless and linked.texts else name
+    nameless = document.kind is not Kind.PAGE and "." not in file_name
+    return anchors.texts[0] if nameless and anchors.texts else file_name
 
 
 def _file_name(url: str) -> str:

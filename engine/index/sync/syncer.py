@@ -17,11 +17,9 @@ from engine.index.sync.compose import Composer
 from engine.index.sync.ownership import Ownership
 from engine.index.sync.writing import TURN_LOST, Delivery, SyncReport
 from engine.memory import give_back
-from engine.signals.changed_pages import take_in
-from engine.signals.clicks import click_update
-from engine.signals.links import link_update
+from engine.signals.changed_pages import note_changes
 from engine.signals.prior import PriorWeights
-from engine.signals.templates import template_update
+from engine.signals.updating import update_signals
 from engine.store import facts
 from engine.store.database import Store, chunks
 from engine.store.indexing import index_queue, withheld_pages
@@ -72,7 +70,7 @@ class Sync:
             self._send_withheld(held, report)
             with self._delivery(held, report) as delivery:
                 for marks in self._next_marks(deadline):
-                    delivery.postpone(take_in(self._store, marks))
+                    delivery.postpone(note_changes(self._store, marks))
                     delivery.send(marks)
         return report
 
@@ -129,7 +127,7 @@ class Sync:
         """Changes of access go first, however long the rest of the queue is."""
         with self._store.read() as db:
             marks = withheld_pages.read_marks(db)
-        take_in(self._store, marks)
+        note_changes(self._store, marks)
         with self._delivery(held, report, len(marks)) as delivery:
             delivery.send(marks)
 
@@ -159,25 +157,11 @@ class Sync:
         self._mark_outdated(now, everything)
         with store.read() as db:
             taken = index_queue.read(db)
-        take_in(store, taken)
-        with store.read() as db:
-            changed, waiting = bool(page_signals.changed_sites(db)), bool(page_signals.at_stage(db, Stage.MEASURED))
-        if changed:
-            from engine.signals.duplicates.duplicate_update import measure
-
-            template_update.learn_templates(store)
-            measure(store)
-        link_update.rank(store, now, content_changed=changed or waiting, force=everything)
-        with store.read() as db:
-            waiting = bool(page_signals.at_stage(db, Stage.MEASURED))
-        if waiting:
-            from engine.signals.duplicates.duplicate_update import regroup
-
-            regroup(store)
-        click_update.count_clicks(store, now)
+        note_changes(store, taken)
+        update_signals(store, now, everything=everything)
         with store.read() as db:
             marks = index_queue.read(db)
-        take_in(
+        note_changes(
             store, {page: version for page, version in marks.items() if version != taken.get(page, index_queue.OWN)}
         )
         return marks

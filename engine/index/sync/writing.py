@@ -15,7 +15,7 @@ from engine.store import facts
 from engine.store.database import Store, chunks
 from engine.store.indexing import index_queue
 from engine.store.signals import page_signals
-from engine.store.signals.page_signals import Signals, Stage
+from engine.store.signals.page_signals import PageSignals, Stage
 
 TURN_LOST = "The connection to the store broke while the index was being written. The next sync writes it again."
 
@@ -78,7 +78,7 @@ class Delivery:
         for page_id in page_ids:
             self._marks.pop(page_id, None)
 
-    def _write(self, pages: list[tuple[Composed, Signals]]) -> None:
+    def _write(self, pages: list[tuple[Composed, PageSignals]]) -> None:
         absent = self._access.taken_out
         changed = [(one, row) for one, row in pages if self._fresh or row.page_id in absent or one.digest != row.digest]
         causes = self._hand_over([row for _, row in changed], [one.document for one, _ in changed], [])
@@ -93,7 +93,7 @@ class Delivery:
             if outcome != (row.digest, row.review_at, row.rejected, row.notes):
                 self._outcomes[row.page_id] = outcome
 
-    def _delete(self, rows: list[Signals]) -> None:
+    def _delete(self, rows: list[PageSignals]) -> None:
         causes = {} if self._fresh else self._hand_over(rows, [], [row.page_id for row in rows])
         self.postpone(causes)  # a deletion that was refused is tried again
         gone = [row for row in rows if row.page_id not in causes]
@@ -101,7 +101,9 @@ class Delivery:
         self._outcomes |= {row.page_id: Outcome(_UNCERTAIN, None, None, "") for row in gone}
         self._finished += [row.page_id for row in gone if row.stamp == GONE and row.stage == Stage.SETTLED]
 
-    def _hand_over(self, rows: list[Signals], documents: list[IndexDocument], deletions: list[int]) -> dict[int, str]:
+    def _hand_over(
+        self, rows: list[PageSignals], documents: list[IndexDocument], deletions: list[int]
+    ) -> dict[int, str]:
         if not rows:
             return {}
         # If we die after the backend has a change but before recording it, the old digest must not be trusted.

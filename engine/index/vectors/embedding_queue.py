@@ -15,7 +15,7 @@ from engine.store.database import Store, chunks
 from engine.store.indexing import vectors
 from engine.store.indexing.vectors import PagesToEmbed, StoredPassage
 from engine.store.signals import page_signals
-from engine.store.signals.page_signals import Signals
+from engine.store.signals.page_signals import PageSignals
 from engine.urls import fingerprint
 
 MOST_PASSAGES = 2000  # of one page
@@ -60,7 +60,7 @@ class EmbeddingQueue:
             waiting = vectors.next_waiting(db, self._wanted(), BATCH * _BATCHES_AHEAD)
         return random.choice(list(chunks(waiting, BATCH))) if waiting else []
 
-    def _read(self, page_ids: list[int]) -> list[tuple[Signals, list[tuple[Passage, str]]]]:
+    def _read(self, page_ids: list[int]) -> list[tuple[PageSignals, list[tuple[Passage, str]]]]:
         """Each page's passages, with the text that the model is given for each."""
         with self._store.read() as db:
             rows = page_signals.by_ids(db, page_ids)
@@ -68,12 +68,12 @@ class EmbeddingQueue:
             passages = {one.document.id: _passages(one.document) for one in composed}
         return [(row, passages.get(page_id, [])) for page_id, row in rows.items()]
 
-    def _queue(self, pages: list[tuple[Signals, list[tuple[Passage, str]]]]) -> None:
+    def _queue(self, pages: list[tuple[PageSignals, list[tuple[Passage, str]]]]) -> None:
         cut = [(row, [self._stored(row, at, *passage) for at, passage in enumerate(found)]) for row, found in pages]
         with self._store.write() as db:
             vectors.replace_passages(db, self._model, cut)
 
-    def _stored(self, page: Signals, position: int, passage: Passage, text: str) -> StoredPassage:
+    def _stored(self, page: PageSignals, position: int, passage: Passage, text: str) -> StoredPassage:
         # Within a round, the pages that the link graph ranks highest come first.
         rank = min(max(round(500 - 10 * (page.authority or 0)), 0), 999)
         priority = 1000 * sum(position >= first for first in ROUNDS) + rank

@@ -1,4 +1,4 @@
-"""Behaviour: searchers vote for a page by staying on it, and against it by coming straight back."""
+"""Turns clicks into votes: searchers vote for a page by staying on it, and against it by coming straight back."""
 
 import math
 from collections.abc import Iterable
@@ -29,5 +29,5 @@ def _vote(position: int, quick_return: bool, age: float) -> float:
 
 
 def approval(votes: float) -> float:
-    """From -1 to 1."""
+    """Net votes on a scale from -1 to 1."""
     return votes / (abs(votes) + HALFWAY_VOTES)

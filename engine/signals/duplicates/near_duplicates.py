@@ -1,87 +1,38 @@
 """Near-duplicates: which pages are copies of each other, and which of them is the original."""
 
-import json
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from engine.document import Document, Kind
 from engine.model import Page
 from engine.options import DAY
 from engine.signals.duplicates import minhash
-from engine.signals.duplicates.page_subject import Subject, differ, names, namesakes, subject
-from engine.signals.templates.repeated_lines import Content
-from engine.urls import fingerprint
+from engine.signals.duplicates.attributes import conflict
+from engine.signals.duplicates.page_subject import differ, have_same_name
+from engine.signals.duplicates.signature import FEWEST_FOR_SAME_NAME, FEWEST_SHINGLES, Signature
 
-COPY = 0.75  # the overlap of shingles that makes a copy; changing one word in fifty leaves about 0.87
-NAMESAKE = 0.5  # enough for another site's page with the same topic, since its template adds text
-DECLARED = 0.35  # enough for a page that names the other as its canonical
-OTHER_LANGUAGE = 0.8  # another site may label a copy of a mixed text differently; a translation shares less
-FEWEST_SHINGLES = 30  # shorter texts must be namesakes, or the same to the letter
-FEWEST_FOR_NAMESAKES = 8
-STUB, LONG_NAME = 0.3, 5  # enough for a shorter namesake whose name has this many words
-EQUALLY = 0.15  # overlaps this close are the same, as far as a sketch can tell
-SHORT = 1000  # shingles; a template blurs the sketch of a shorter text, so it is also filed under its names
-SHORTEST_FILE = 100  # characters in distinct lines
-LEADERS = 6  # each page under a band is compared with this many, so a crowded band costs no all-pairs work
+# The overlap of shingles that makes two pages copies.
+COPY = 0.75  # in general; changing one word in fifty leaves about 0.87
+SAME_NAME = 0.5  # for pages of the same name on two sites, since each site's template adds text
+DECLARED = 0.35  # where one names the other as its canonical
+OTHER_LANGUAGE = 0.8  # where two sites label them with different languages; a translation shares less
+STUB, LONG_NAME = 0.3, 5  # for very short pages on two sites that share a name of this many words
 
-
-@dataclass(frozen=True, slots=True)
-class Likeness:
-    """All that a page is compared by."""
-
-    bands: list[int]
-    exact: int  # a hash of the title and text; 0 if there is no text
-    shingles: int
-    subject: Subject
-    sketch: bytes
-
-    def pack(self) -> bytes:
-        head = [self.bands, self.exact, self.shingles, [sorted(words) for words in self.subject]]
-        return json.dumps(head, separators=(",", ":")).encode() + b"\n" + self.sketch
-
-    @classmethod
-    def unpack(cls, packed: bytes) -> "Likeness":
-        head, _, sketched = packed.partition(b"\n")
-        bands, exact, shingles, words = json.loads(head)
-        return cls(bands, exact, shingles, Subject(*map(frozenset, words)), sketched)
+MINHASH_ERROR = 0.15  # estimated overlaps this close may be equal
+COMPARED_PER_BAND = 6  # each page is compared with this many of a band's pages, and not with all
 
 
 @dataclass(frozen=True, slots=True)
 class Candidate:
     page: Page
-    likeness: Likeness
+    signature: Signature
     authority: float
 
     @property
     def order(self) -> tuple[int, int]:
         """An order that doesn't depend on how the crawl went."""
         return self.page.key, self.page.site_id
-
-
-def likeness(page: Page, document: Document, content: Content, groups: Iterable[str]) -> Likeness:
-    """Bands are salted with who may find the page, so that no page is folded under one that its readers can't see."""
-    # The tags of media say too little of them, and a file with a few words may be a scan with a stamp.
-    telling = document.kind is Kind.PAGE or (document.kind is Kind.DOCUMENT and _has_own_words(content.core))
-    sketched, shingles = minhash.sketch(content.core if telling else "")
-    exact = fingerprint(f"{document.title}\n{document.text}") if telling and document.text else page.text_hash or 0
-    labels = [b"url %d" % key for key in (page.key, page.canonical_key) if key is not None]
-    if shingles >= FEWEST_SHINGLES:
-        labels += minhash.bands(sketched)
-    about = subject(document.title, content.headings, content.core, page.url)
-    if about.topic and FEWEST_FOR_NAMESAKES <= shingles < SHORT:
-        labels += [f"name {name}".encode() for name in names(document.title, content.headings)]
-        labels.append(sketched)  # the same text, under whatever name
-    if exact:
-        labels.append(b"text %d" % exact)
-    salt = repr(sorted(groups)).encode()
-    bands = sorted({fingerprint(salt + label) >> 16 for label in labels})
-    return Likeness(bands, exact, shingles, about, sketched)
-
-
-def _has_own_words(text: str) -> bool:
-    return sum(map(len, set(text[:20_000].split("\n")))) >= SHORTEST_FILE
 
 
 def group(candidates: Mapping[int, Candidate], buckets: Iterable[Sequence[int]]) -> list[list[Candidate]]:
@@ -103,14 +54,15 @@ def group(candidates: Mapping[int, Candidate], buckets: Iterable[Sequence[int]])
 
 
 def _pairs(bucket: Iterable[int], candidates: Mapping[int, Candidate]) -> Iterator[tuple[int, int]]:
+    """The pairs of one band's pages that are worth comparing. Their number is linear in the size of the band."""
     members = sorted((candidates[page_id] for page_id in bucket if page_id in candidates), key=lambda one: one.order)
     named = {member.page.key: member for member in reversed(members)}
     first_with: dict[object, Candidate] = {}
     for place, member in enumerate(members):
-        others = members[: min(place, LEADERS)]
-        others += [
-            first_with.setdefault(words, member) for words in (member.likeness.subject.topic, member.likeness.exact)
-        ]
+        others = members[: min(place, COMPARED_PER_BAND)]
+        signature = member.signature
+        keys = (signature.subject.topic, signature.exact, frozenset(signature.attributes.items()))
+        others += [first_with.setdefault(key, member) for key in keys]
         others += [named[key] for key in (member.page.key, member.page.canonical_key) if key in named]
         for other in others:
             if other is not member:
@@ -119,12 +71,16 @@ def _pairs(bucket: Iterable[int], candidates: Mapping[int, Candidate]) -> Iterat
 
 def _strength(one: Candidate, other: Candidate) -> float:
     """0 for pages that are not copies, their overlap for near-duplicates, and 1 or more for certain ones."""
-    a, b = one.likeness, other.likeness
-    if one.page.key == other.page.key or (a.exact and a.exact == b.exact):
+    a, b = one.signature, other.signature
+    if one.page.key == other.page.key:
         return 2.0
     same_site = one.page.site_id == other.page.site_id
-    translated = one.page.language and other.page.language and one.page.language != other.page.language
     declared = _declares(one.page, other.page) or _declares(other.page, one.page)
+    if same_site and not declared and conflict(a.attributes, b.attributes):
+        return 0.0
+    if a.exact and a.exact == b.exact:
+        return 2.0
+    translated = one.page.language and other.page.language and one.page.language != other.page.language
     if (translated and same_site) or differ(a.subject, b.subject, same_site=same_site and not declared):
         return 0.0
     overlap = minhash.overlap(a.sketch, b.sketch)
@@ -132,17 +88,17 @@ def _strength(one: Candidate, other: Candidate) -> float:
         return 0.0
     if declared and overlap >= (COPY if differ(a.subject, b.subject, same_site=same_site) else DECLARED):
         return 1 + overlap
-    return min(overlap, 0.999) if overlap >= _bar(a, b, same_site) else 0.0
+    return min(overlap, 0.999) if overlap >= _needed_overlap(a, b, same_site) else 0.0
 
 
-def _bar(a: Likeness, b: Likeness, same_site: bool) -> float:
+def _needed_overlap(a: Signature, b: Signature, same_site: bool) -> float:
     """The overlap that makes two pages copies."""
     shingles = min(a.shingles, b.shingles)
-    if same_site or shingles < FEWEST_FOR_NAMESAKES or not namesakes(a.subject, b.subject):
+    if same_site or shingles < FEWEST_FOR_SAME_NAME or not have_same_name(a.subject, b.subject):
         return COPY if shingles >= FEWEST_SHINGLES else math.inf
     # One changed word spoils a third of a stub's shingles, and there a long name is most of the evidence.
     long_name = len(a.subject.title & b.subject.title & (a.subject.topic | b.subject.topic)) >= LONG_NAME
-    return STUB if shingles < FEWEST_SHINGLES and long_name else NAMESAKE
+    return STUB if shingles < FEWEST_SHINGLES and long_name else SAME_NAME
 
 
 def _declares(page: Page, original: Page) -> bool:
@@ -160,15 +116,24 @@ def _may_join(some: Sequence[Candidate], others: Sequence[Candidate], matched: C
         siblings = [one for one in some if one.page.site_id in sites]
         if siblings and not (len(others) == 1 and _copied_alike(matched, [*others, *siblings], strength)):
             return False
-    ours, theirs = ({(one.likeness.subject, one.page.site_id) for one in side[:50]} for side in (some, others))
+    if any(_are_different_things(one, other) for one in some[:10] for other in others[:10]):
+        return False
+    ours, theirs = ({(one.signature.subject, one.page.site_id) for one in side[:50]} for side in (some, others))
     return not any(differ(a, b, same_site=site_a == site_b, alike=True) for a, site_a in ours for b, site_b in theirs)
 
 
+def _are_different_things(one: Candidate, other: Candidate) -> bool:
+    """Pages with a canonical are left out: they may be variants of one product that the site wants shown once."""
+    independent = all(page.canonical_key in (None, page.key) for page in (one.page, other.page))
+    same_site = one.page.site_id == other.page.site_id
+    return independent and same_site and conflict(one.signature.attributes, other.signature.attributes)
+
+
 def _copied_alike(source: Candidate, later: Iterable[Candidate], overlap: float) -> bool:
-    """Whether these pages came after the source, and are all as close to it: one template blurs each copy alike."""
+    """Whether these pages were all found after the source and resemble it equally, as copies in one template do."""
     return all(
         one.page.first_seen > source.page.first_seen
-        and abs(minhash.overlap(one.likeness.sketch, source.likeness.sketch) - overlap) < EQUALLY
+        and abs(minhash.overlap(one.signature.sketch, source.signature.sketch) - overlap) < MINHASH_ERROR
         for one in later
     )
 
@@ -190,5 +155,5 @@ def original(members: Sequence[Candidate], crawl_ends: Callable[[int], Sequence[
 def _precedence(one: Candidate) -> tuple[bool, float, int, str, int]:
     page = one.page
     # A page that has not been translated yet is a copy of the one that is filed under its language.
-    at_home = page.language and re.search(rf"/{re.escape(page.language[:2])}([-_]\w+)?[/.]", page.url)
-    return not at_home, -one.authority, len(page.url), page.url, page.site_id
+    in_own_language = page.language and re.search(rf"/{re.escape(page.language[:2])}([-_]\w+)?[/.]", page.url)
+    return not in_own_language, -one.authority, len(page.url), page.url, page.site_id

@@ -13,17 +13,17 @@ _COPY_LABEL = re.compile(
     r"|\b(print(able)? version|printer.friendly( version)?)\b"
 )
 _FILE_NAME = re.compile(r"/([a-z][\w.]{3,}?)(\.\w+)?$")
-_MANY_WORDS = 12  # in headings of this many words, one that is different may be a slip
+_MANY_WORDS = 12  # in headings of this many words, one that is different may be a typo
 _LONGEST = 300  # characters of a title or heading that are read
 
 
 class Subject(NamedTuple):
-    """Sets of hashed words."""
+    """The words that say what a page is about, as sets of hashes."""
 
     title: frozenset[int]
     headline: frozenset[int]  # of the first headings
-    topic: frozenset[int]  # the title's words that the text bears out, which leaves out the site's name
-    stressed: frozenset[int]  # those of them that the text comes back to
+    topic: frozenset[int]  # the title's words that the headings or text repeat, which leaves out the site's name
+    stressed: frozenset[int]  # those of them that the text has more than once
     wording: frozenset[int] = frozenset()  # the title in its own order, up to the end of each of its parts
 
 
@@ -63,7 +63,7 @@ def _words(text: str) -> set[str]:
 
 
 def names(title: str, headings: Sequence[str]) -> set[str]:
-    """What a page calls itself in any template: its title without the site's name, and a heading that agrees."""
+    """The page's names that survive copying: its title without the site's name, and a first heading like it."""
     titled = _words(_TITLE_BREAK.split(title)[0])
     headed = [words for words in map(_words, headings[:1]) if words & titled]
     return {" ".join(sorted(words)) for words in (titled, *headed) if words}
@@ -73,7 +73,7 @@ def _unshared(one: Subject, other: Subject) -> frozenset[int]:
     return one.topic - other.title - other.headline
 
 
-def namesakes(one: Subject, other: Subject) -> bool:
+def have_same_name(one: Subject, other: Subject) -> bool:
     return bool(one.topic and other.topic) and not _unshared(one, other) and not _unshared(other, one)
 
 
@@ -82,19 +82,19 @@ def differ(one: Subject, other: Subject, *, same_site: bool, alike: bool = False
 
     `alike` says that both are copies of a third page.
     """
-    slip = alike and len(one.headline & other.headline) >= _MANY_WORDS and len(one.headline ^ other.headline) <= 2
-    if same_site and (_titled_apart(one, other) or (not slip and _each_has_more(one.headline, other.headline))):
+    typo = alike and len(one.headline & other.headline) >= _MANY_WORDS and len(one.headline ^ other.headline) <= 2
+    if same_site and (_titled_apart(one, other) or (not typo and _each_has_more(one.headline, other.headline))):
         return True
     if one.title == other.title:
-        # A title that the headings don't bear out may be the one title of a whole site.
+        # A title that shares no word with the headings may be one title that the whole site uses.
         untitled = one.title.isdisjoint(one.headline) and other.title.isdisjoint(other.headline)
         return untitled and _each_has_more(one.headline, other.headline)
-    # One word more may be another site's way to name a copy.
+    # Another site may add a word to a copy's title, so each title must have a word that the other page lacks.
     return bool(_unshared(one, other) and _unshared(other, one))
 
 
 def _titled_apart(one: Subject, other: Subject) -> bool:
-    """One site gives its copies one name. It may add a part to the title, if the page makes nothing of that part."""
+    """Whether two titles on one site name different things. One may add a part that its page does not repeat."""
     return _each_has_more(one.wording, other.wording) or any(
         _unshared(a, b) & (a.stressed | a.headline) for a, b in ((one, other), (other, one))
     )

@@ -29,7 +29,7 @@ def may_describe(source: Site | None, target: Site | None) -> bool:
 def gather(links: Iterable[tuple[int, int, str, int]], *, sitewide: bool) -> Anchors:
     """Sum up links, given as the linking site, the flags, the texts and the number of pages that link like that.
 
-    `sitewide` says that most pages of some site link to this one, so that what many of them say is said once.
+    `sitewide` says that most pages of some site link to this one. A text that many of them share then counts once.
     """
     texts: Counter[str] = Counter()
     captions: Counter[str] = Counter()
@@ -43,7 +43,7 @@ def gather(links: Iterable[tuple[int, int, str, int]], *, sitewide: bool) -> Anc
             for line in lines:
                 texts[line] += count
         else:
-            # Repeated in the main text, it is a little more than one link: a small site may have one favourite page.
+            # A repeated link in the main text counts as two, since it may be a real recommendation.
             repeating[site_id] = max(repeating.get(site_id, 1), 2 if flags & _MAIN else 1)
             repeated.update((site_id, line) for line in lines)
         if flags & _EMBED and lines:

@@ -56,7 +56,7 @@ def levels(graph: Graph, repeated: np.ndarray, farmed: np.ndarray) -> np.ndarray
     weight[graph.site[graph.source] != graph.site[graph.target]] *= FROM_ANOTHER_SITE
     weight /= repeated
     weight[farmed[graph.source]] = 0
-    # A page whose links weigh little keeps the rest, or a lone footer link would carry all of its rank.
+    # Weights that sum to less than 1 are not scaled up, or a lone footer link would pass on a page's whole rank.
     share = DAMPING / np.maximum(np.bincount(graph.source, weight, len(graph)), 1)
     degree = np.bincount(graph.source, minlength=len(graph))
     # Rank that reaches a dead end is not spread over all pages, so one site's ranks don't depend on unrelated sites.

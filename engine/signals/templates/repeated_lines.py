@@ -1,33 +1,28 @@
-"""A site's template: the lines that repeat across its pages, and so say nothing about any one of them."""
+"""Finds a site's template: the lines that repeat across its pages, and so say little about any one of them."""
 
 from collections import Counter
-from collections.abc import Sequence, Set
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from itertools import accumulate, filterfalse
+from typing import NamedTuple
 
 from engine.document import Document
 from engine.urls import fingerprint, without_scheme
 
 WHOLE_SITE = 0
-FEWEST_PAGES = 6  # a line on fewer pages than this is never template
+FEWEST_PAGES = 6  # a line of main text on fewer pages than this keeps its full weight
+FEWEST_FOR_SITEWIDE = 3
 PROSE = 80  # characters in a line that is more than a label or a menu entry
-LEAST_OWN = 60  # bytes that a page must have left
 
 
-@dataclass(frozen=True, slots=True)
-class Content:
-    """A page without its template."""
+class Sitewide(NamedTuple):
+    """The lines that stand on every page of a site. They are indexed on one page or a few, and not on all."""
 
-    body: str
-    core: str  # the body, without the template that a very short page keeps so as to be found
-    headings: list[str]
-    own_size: int  # bytes in the lines that don't repeat
-    dropped: Set[str]
+    lines: dict[str, int]  # with how often every page has each; a page that has one more often keeps it
+    indexed_on: list[int]  # the URL keys of the pages that keep them
 
 
 def parts(url: str, language: str | None, start_url: str) -> tuple[int, ...]:
-    """The parts of its site that a page is in: the whole, its language, and up to two levels of folders."""
+    """The ids of the parts of its site that a page is in: the whole, its language, and up to two levels of folders."""
     return _parts(_folder(url), language, _folder(start_url))
 
 
@@ -47,12 +42,12 @@ def sample_size(part: int) -> int:
     return 200 if part == WHOLE_SITE else 50
 
 
-def learn(sample: Sequence[Document], part: int) -> list[str]:
-    """The lines that repeat in a sample of one part's pages."""
+def find_repeated(sample: Sequence[Document], part: int) -> list[str]:
+    """The lines of main text that repeat in a sample of one part's pages."""
     labels: Counter[str] = Counter()
     prose: dict[tuple[str, ...], set[str]] = {}
     for document in sample:
-        lines = {*document.text.split("\n"), *document.hidden_text.split("\n")}
+        lines = set(document.text.split("\n"))
         long = {line for line in lines if len(line) >= PROSE}
         labels.update(lines - long)
         # Versions of one article count as one page, or the article itself would be taken for template.
@@ -68,39 +63,25 @@ def _common(counts: Counter[str], least: float) -> list[str]:
     return [line for line, count in counts.items() if count >= least and line]
 
 
-def strip(document: Document, repeated: Set[str]) -> Content:
-    """Take the repeated lines out, unless they are what the page has to say."""
-    lines = document.text.split("\n")
-    dropped = set(filter(repeated.__contains__, lines))
-    core = _without(lines, dropped)
-    own_size = len(core.encode())
-    prose = {line for line in dropped if len(line) >= PROSE}
-    if own_size * 5 < sum(map(len, prose)):
-        dropped -= prose
-        core = _without(lines, dropped)
-    if own_size < LEAST_OWN:
-        return Content(document.text, core, document.headings, own_size, set())
-    return Content(core, core, [heading for heading in document.headings if heading not in dropped], own_size, dropped)
-
-
-def _without(lines: list[str], dropped: Set[str]) -> str:
-    return "\n".join(filterfalse(dropped.__contains__, lines))
-
-
-def emphasis(document: Document, content: Content) -> list[str]:
-    """The emphasised phrases, less those that stood only in the template."""
-    gone = "\n".join(content.dropped)
-    lost = {
-        text
-        for text in set(document.emphasis)
-        if text in gone and (text in content.dropped or text not in content.body)
+def find_sitewide(sample: Mapping[int, Document]) -> Sitewide:
+    """`sample` holds documents by URL key. The earliest of them that have the lines are chosen to keep them."""
+    counts = {key: count_lines(document) for key, document in sample.items()}
+    # Most sites have an odd page without the template, so about one page in thirty may lack a line.
+    least = len(sample) - (len(sample) + 20) // 30
+    pages_with = Counter(line for lines in counts.values() for line in lines)
+    lines = {
+        line: sorted((lines[line] for lines in counts.values()), reverse=True)[least - 1]
+        for line, pages in sorted(pages_with.items())
+        if pages >= least and line
     }
-    return list(filterfalse(lost.__contains__, document.emphasis))
+    indexed_on, waiting = [], set(lines)
+    for key, held in counts.items():
+        if not waiting.isdisjoint(held):
+            indexed_on.append(key)
+            waiting.difference_update(held)
+    return Sitewide(lines, indexed_on)
 
 
-def sections(document: Document, content: Content) -> list[tuple[int, str]]:
-    """Where each section starts in the body, with its URL fragment."""
-    if not document.sections:
-        return []
-    starts = [0, *accumulate([0 if line in content.dropped else len(line) + 1 for line in document.text.split("\n")])]
-    return [(starts[line], fragment) for line, fragment in document.sections if line < len(starts)]
+def count_lines(document: Document) -> Counter[str]:
+    texts = (document.text, document.side_text, document.hidden_text, document.nosnippet_text)
+    return Counter("\n".join(texts).split("\n"))

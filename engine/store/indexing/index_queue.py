@@ -6,7 +6,7 @@ from sqlalchemy import ColumnElement, func, literal, select, union
 
 from engine.store.database import Connection, chunks, upsert
 from engine.store.signals import page_signals
-from engine.store.signals.page_signals import Signals, Stage
+from engine.store.signals.page_signals import PageSignals, Stage
 from engine.store.tables import signals as tables
 from engine.store.tables.crawl import links, marks, pages
 
@@ -66,7 +66,9 @@ def clear(db: Connection, versions: Mapping[int, int]) -> None:
 
 def distrust(db: Connection, page_ids: Sequence[int]) -> None:
     """Have these pages written or deleted again, whatever is known of them and whoever is syncing."""
-    page_signals.add(db, (Signals(page_id, 0) for page_id in set(page_ids) - page_signals.by_ids(db, page_ids).keys()))
+    page_signals.add(
+        db, (PageSignals(page_id, 0) for page_id in set(page_ids) - page_signals.by_ids(db, page_ids).keys())
+    )
     page_signals.assign(db, page_ids, digest=0, stage=Stage.CHANGED)
     add(db, page_ids)
     for chunk in chunks(page_ids):

@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, Row, Select, bindparam, func, select, unio
 
 from engine.store import facts
 from engine.store.database import Connection, chunks, upsert
-from engine.store.signals.page_signals import Signals
+from engine.store.signals.page_signals import PageSignals
 from engine.store.tables import crawl as crawl_tables
 from engine.store.tables.signals import signals
 from engine.store.tables.vectors import cut_pages, passages
@@ -65,7 +65,7 @@ def next_waiting(db: Connection, wanted: PagesToEmbed, limit: int) -> list[tuple
     return [(page_id, text_hash) for page_id, text_hash in db.execute(waiting.order_by(*order).limit(limit))]
 
 
-def replace_passages(db: Connection, model: int, cut: Sequence[tuple[Signals, Sequence[StoredPassage]]]) -> None:
+def replace_passages(db: Connection, model: int, cut: Sequence[tuple[PageSignals, Sequence[StoredPassage]]]) -> None:
     """Give pages new passages. One whose text has a vector already, on any page, keeps that vector."""
     changed = _raise_version(db)
     # The sync may have erased a page meanwhile. The lock keeps it from doing so until this transaction ends.

@@ -12,14 +12,14 @@ from engine.store.database import Connection, chunks
 from engine.store.tables.crawl import links, pages, sites
 from engine.store.tables.signals import signals
 
-_SILENT = int(LinkFlag.NOFOLLOW | LinkFlag.LISTED)
+_NO_CREDIT = int(LinkFlag.NOFOLLOW | LinkFlag.LISTED)
 _FOR_MACHINES = int(LinkFlag.CANONICAL | LinkFlag.REDIRECT | LinkFlag.FEED | LinkFlag.SITEMAP)
 # A page may link to a URL for readers as well as for machines, and then the link has a text.
-_passes = (links.c.flags.bitwise_and(_SILENT) == 0) & (
+_passes_credit = (links.c.flags.bitwise_and(_NO_CREDIT) == 0) & (
     (links.c.flags.bitwise_and(_FOR_MACHINES) == 0) | (links.c.text != "")
 )
 # The links of a page that is kept out of the results on purpose still count. Those of a removed page don't.
-_speaks = pages.c.searchable | (pages.c.reason == Reason.NOINDEX) | (pages.c.reason == Reason.LANGUAGE)
+_links_count = pages.c.searchable | (pages.c.reason == Reason.NOINDEX) | (pages.c.reason == Reason.LANGUAGE)
 
 
 class Node(NamedTuple):
@@ -66,7 +66,7 @@ def credited_with(db: Connection, page_ids: Iterable[int]) -> dict[int, int]:
 
 def pages_whose_links_count(db: Connection, page_ids: Iterable[int]) -> dict[int, bool]:
     """Those of these pages that give anchor text to others, and whether each is searchable itself."""
-    statement = select(pages.c.id, pages.c.searchable).where(_speaks)
+    statement = select(pages.c.id, pages.c.searchable).where(_links_count)
     rows = (db.execute(statement.where(pages.c.id.in_(chunk))) for chunk in chunks(page_ids))
     return {page_id: searchable for chunk in rows for page_id, searchable in chunk}
 
@@ -75,7 +75,9 @@ def targets_of_lost_texts(db: Connection, source_ids: Iterable[int]) -> set[int]
     """The rows that these pages link to with a text that no page whose links still count uses for them."""
     lost = links.alias()
     same_link = (links.c.target_id == lost.c.target_id, links.c.text == lost.c.text, pages.c.id == links.c.source_id)
-    statement = select(lost.c.target_id).where(lost.c.text != "", ~exists().where(*same_link, _passes, _speaks))
+    statement = select(lost.c.target_id).where(
+        lost.c.text != "", ~exists().where(*same_link, _passes_credit, _links_count)
+    )
     rows = (db.scalars(statement.where(lost.c.source_id.in_(chunk))) for chunk in chunks(source_ids))
     return {target_id for chunk in rows for target_id in chunk}
 
@@ -116,7 +118,7 @@ def incoming(db: Connection, page_ids: Iterable[int]) -> dict[int, list[tuple[in
     """The links to each page, as the linking site, the flags, the text, and how many pages link like that."""
     columns = links.c.target_id, pages.c.site_id, links.c.flags, links.c.text
     statement = select(*columns, func.count()).join_from(links, pages, pages.c.id == links.c.source_id)
-    statement = statement.where(_passes, _speaks, links.c.source_id != links.c.target_id).group_by(*columns)
+    statement = statement.where(_passes_credit, _links_count, links.c.source_id != links.c.target_id).group_by(*columns)
     found = defaultdict(list)
     for chunk in chunks(page_ids):
         for target_id, site_id, flags, text, count in db.execute(statement.where(links.c.target_id.in_(chunk))).all():
@@ -128,6 +130,14 @@ def link_text(db: Connection, page_id: int) -> str:
     """The texts of a page's own links, one a line."""
     shown = links.c.flags.bitwise_and(int(LinkFlag.MAIN | LinkFlag.EMBED)) == int(LinkFlag.MAIN)
     return "\n".join(db.scalars(select(links.c.text).where(links.c.source_id == page_id, shown)))
+
+
+def pages_by_host(db: Connection, site_id: int) -> dict[str, list[int]]:
+    """For each host of a site, the ids of its pages whose links count."""
+    found = defaultdict(list)
+    for host, page_id in db.execute(select(pages.c.host, pages.c.id).where(pages.c.site_id == site_id, _links_count)):
+        found[host].append(page_id)
+    return found
 
 
 def link_changes(db: Connection) -> dict[int, int]:
@@ -143,7 +153,7 @@ def unranked(db: Connection) -> dict[int, int]:
 def every_node(db: Connection) -> Iterator[list[tuple[int, ...]]]:
     """Id, site, key, searchable, target, whether its links count, depth and own size of every URL, in batches."""
     columns = pages.c.id, pages.c.site_id, pages.c.key, pages.c.searchable, func.coalesce(pages.c.target_id, 0)
-    statement = select(*columns, _speaks, pages.c.depth, func.coalesce(signals.c.own_size, -1))
+    statement = select(*columns, _links_count, pages.c.depth, func.coalesce(signals.c.own_size, -1))
     statement = statement.outerjoin_from(pages, signals, pages.c.id == signals.c.page_id).order_by(pages.c.id)
     last = 0
     while rows := db.execute(statement.where(pages.c.id > last).limit(20_000)).all():
@@ -152,14 +162,14 @@ def every_node(db: Connection) -> Iterator[list[tuple[int, ...]]]:
 
 
 def outgoing(db: Connection, first: int, last: int, new_since: float) -> list[tuple[int, str]]:
-    """The links of the pages in a range of ids, as one text a page: that crosses into Python far faster than rows.
+    """The links of the pages in a range of ids, as one string for each page, which loads far faster than rows.
 
     Each number is a target's id times four, plus two if the link is new, plus one if it is in the main text.
     """
     new = (links.c.first_seen >= int(new_since)).cast(links.c.flags.type)
     code = links.c.target_id * 4 + new * 2 + links.c.flags.bitwise_and(int(LinkFlag.MAIN))
     statement = select(links.c.source_id, func.aggregate_strings(code.cast(links.c.text.type), ","))
-    statement = statement.where(links.c.source_id.between(first, last), _passes)
+    statement = statement.where(links.c.source_id.between(first, last), _passes_credit)
     return list(db.execute(statement.group_by(links.c.source_id)).all())
 
 

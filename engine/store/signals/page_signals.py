@@ -18,12 +18,12 @@ class Stage(IntEnum):
     """How far a page's signals have followed its content."""
 
     CHANGED = 0
-    MEASURED = 1  # its likeness is current, but not its group of copies
+    MEASURED = 1  # its signature is current, but not its group of copies
     SETTLED = 2
 
 
 @dataclass(slots=True)
-class Signals:
+class PageSignals:
     """A row of the table `signals`, where each field is described."""
 
     page_id: int
@@ -62,13 +62,13 @@ def rejected(db: Connection, site_id: int | None = None) -> dict[str, str]:
     return dict(sorted(db.execute(statement.where(signals.c.rejected.is_not(None))).all()))
 
 
-def by_ids(db: Connection, page_ids: Iterable[int]) -> dict[int, Signals]:
+def by_ids(db: Connection, page_ids: Iterable[int]) -> dict[int, PageSignals]:
     rows = (db.execute(select(signals).where(signals.c.page_id.in_(chunk))).all() for chunk in chunks(page_ids))
-    return {row[0]: Signals(*row) for chunk in rows for row in chunk}
+    return {row[0]: PageSignals(*row) for chunk in rows for row in chunk}
 
 
-def add(db: Connection, new: Iterable[Signals]) -> None:
-    insert_rows(db, signals, list(map(attrgetter(*(field.name for field in fields(Signals))), new)))
+def add(db: Connection, new: Iterable[PageSignals]) -> None:
+    insert_rows(db, signals, list(map(attrgetter(*(field.name for field in fields(PageSignals))), new)))
 
 
 def update(db: Connection, names: Sequence[str], values: Mapping[int, tuple[Any, ...]]) -> None:
@@ -117,8 +117,8 @@ def regroup(db: Connection, page_ids: Iterable[int]) -> None:
         db.execute(signals.update().where(settled).values(stage=Stage.MEASURED))
 
 
-def doubt_drafts(db: Connection, page_ids: Iterable[int]) -> None:
-    """Pages that were indexed before they had any signals will be written again."""
+def distrust_unranked(db: Connection, page_ids: Iterable[int]) -> None:
+    """Forget what the index holds of pages that were indexed before they had any signals, so they are rewritten."""
     for chunk in chunks(page_ids):
         db.execute(signals.update().where(signals.c.page_id.in_(chunk), signals.c.authority.is_(None)).values(digest=0))
 

@@ -1,6 +1,7 @@
-"""The lines that repeat across each site."""
+"""The stored templates: the lines that repeat across each site."""
 
 from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 from sqlalchemy import select
 
@@ -9,23 +10,43 @@ from engine.store.tables.crawl import pages, sites
 from engine.store.tables.signals import signals, templates
 
 
-def of_site(db: Connection, site_id: int) -> dict[int, tuple[int, list[str]]]:
-    """The stamp and the lines of each part of the site."""
-    rows = db.execute(select(templates).where(templates.c.site_id == site_id))
-    return {row.part: (row.stamp, row.lines) for row in rows}
+class Template(NamedTuple):
+    """A row of the table `templates`, where each field is described."""
+
+    stamp: int
+    repeated: list[str]
+    sitewide: dict[str, int]
+    indexed_on: list[int]
 
 
-def replace(db: Connection, site_id: int, new: Mapping[int, tuple[int, list[str]]], dropped: Iterable[int]) -> None:
+class Member(NamedTuple):
+    """A searchable HTML page of a site."""
+
+    key: int
+    id: int
+    stamp: int
+    url: str
+    language: str | None
+
+
+def of_site(db: Connection, site_id: int) -> dict[int, Template]:
+    """The template of each part of the site."""
+    columns = (templates.c[name] for name in Template._fields)
+    rows = db.execute(select(templates.c.part, *columns).where(templates.c.site_id == site_id))
+    return {part: Template(*values) for part, *values in rows}
+
+
+def replace(db: Connection, site_id: int, new: Mapping[int, Template], dropped: Iterable[int]) -> None:
     for chunk in chunks([*new, *dropped]):
         db.execute(templates.delete().where(templates.c.site_id == site_id, templates.c.part.in_(chunk)))
     if new and db.scalar(select(sites.c.id).where(sites.c.id == site_id).with_for_update(read=True, key_share=True)):
-        rows = [{"site_id": site_id, "part": part, "stamp": row[0], "lines": row[1]} for part, row in new.items()]
+        rows = [{"site_id": site_id, "part": part, **template._asdict()} for part, template in new.items()]
         db.execute(templates.insert(), rows)
 
 
-def members(db: Connection, site_id: int) -> list[tuple[int, int, int, str, str | None]]:
-    """Key, id, stamp, URL and language of each page that the site has in the results, in the order of their keys."""
+def members(db: Connection, site_id: int) -> list[Member]:
+    """In the order of their keys."""
     statement = select(pages.c.key, pages.c.id, signals.c.stamp, pages.c.url, pages.c.language).where(
         pages.c.id == signals.c.page_id, signals.c.site_id == site_id, pages.c.searchable, pages.c.kind == "page"
     )
-    return sorted(map(tuple, db.execute(statement)))
+    return sorted(Member(*row) for row in db.execute(statement))

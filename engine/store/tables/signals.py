@@ -4,7 +4,7 @@ from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Integer, Large
 
 from engine.store.tables.columns import Id, metadata, owner
 
-# A row for each page that the index may hold. It outlives its page until the index has let go of that too.
+# A row for each page that the index may hold. It is kept until the index has deleted the page too.
 signals = Table(
     "signals",
     metadata,
@@ -24,7 +24,7 @@ signals = Table(
     Column("notes", Text, nullable=False),  # why it is demoted, one reason a line
 )
 
-# What a page is compared with others by: engine.signals.duplicates.near_duplicates.Likeness.
+# What a page is compared with others by: a packed engine.signals.duplicates.signature.Signature.
 likenesses = Table(
     "likenesses",
     metadata,
@@ -48,5 +48,7 @@ templates = Table(
     owner("site_id", "sites", primary_key=True),
     Column("part", BigInteger, primary_key=True, autoincrement=False),
     Column("stamp", BigInteger, nullable=False),  # a hash of the pages that they were learned from
-    Column("lines", JSON, nullable=False),
+    Column("repeated", JSON, nullable=False),  # lines of main text that many of its pages have
+    Column("sitewide", JSON, nullable=False),  # lines that every page has, with how often; only for the whole site
+    Column("indexed_on", JSON, nullable=False),  # the URL keys of the few pages that keep the sitewide lines
 )

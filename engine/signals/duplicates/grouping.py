@@ -1,11 +1,12 @@
-"""Keeping each changed page's likeness, and the groups of copies that it may belong to, up to date."""
+"""Stores the signature of each changed page, and keeps the groups of near-duplicates up to date."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache, partial
 
 from engine.signals.duplicates import near_duplicates
-from engine.signals.duplicates.near_duplicates import Candidate, Likeness
-from engine.signals.templates.template_update import Reader
+from engine.signals.duplicates.near_duplicates import Candidate
+from engine.signals.duplicates.signature import Signature, signature_of
+from engine.signals.templates.reading import PageLoader
 from engine.store.crawl import pages
 from engine.store.database import Connection, Store, chunks
 from engine.store.indexing import index_queue
@@ -13,45 +14,38 @@ from engine.store.signals import minhashes, page_signals
 from engine.store.signals.page_signals import Stage
 
 
-def measure(store: Store) -> None:
-    """File each changed page under its new bands, and take it out of its old ones."""
-    with store.read() as db:
-        changed = page_signals.at_stage(db, Stage.CHANGED)
-    reader = Reader()
-    for chunk in chunks(changed):
+def store_signatures(store: Store, page_ids: Sequence[int]) -> None:
+    """Store each page's signature and the size of its own text, and move it from its old LSH bands to its new ones."""
+    loader = PageLoader()
+    for chunk in chunks(page_ids):
         sizes, new = dict.fromkeys(chunk, 0), {}
         with store.read() as db:
-            for one in reader.read(db, chunk):
-                new[one.page.id] = near_duplicates.likeness(one.page, one.document, one.content, one.site.groups)
-                sizes[one.page.id] = one.content.own_size
-            before, after = _filed(_load(db, chunk)), _filed(new)
+            for one in loader.load(db, chunk):
+                new[one.page.id] = signature_of(one.page, one.document, one.text, one.site.groups)
+                sizes[one.page.id] = one.text.own_size
+            before, after = _band_entries(_load(db, chunk)), _band_entries(new)
             left_behind = minhashes.shared(db, {band for band, _ in before - after})
         with store.write() as db:
-            minhashes.replace(db, chunk, {page_id: likeness.pack() for page_id, likeness in new.items()})
+            minhashes.replace(db, chunk, {page_id: signature.pack() for page_id, signature in new.items()})
             minhashes.refile(db, before - after, after - before)
-            page_signals.update(
-                db, ("own_size", "stage"), {page: (size, Stage.MEASURED) for page, size in sizes.items()}
-            )
+            page_signals.update(db, ("own_size",), {page: (size,) for page, size in sizes.items()})
             page_signals.regroup(db, {page_id for bucket in left_behind.values() for page_id in bucket})
-            page_signals.doubt_drafts(db, chunk)
-            index_queue.add(db, chunk)
 
 
-def _load(db: Connection, page_ids: Iterable[int]) -> dict[int, Likeness]:
-    return {page_id: Likeness.unpack(packed) for page_id, packed in minhashes.by_ids(db, page_ids).items()}
+def _load(db: Connection, page_ids: Iterable[int]) -> dict[int, Signature]:
+    return {page_id: Signature.unpack(packed) for page_id, packed in minhashes.by_ids(db, page_ids).items()}
 
 
-def _filed(found: dict[int, Likeness]) -> set[tuple[int, int]]:
-    return {(band, page_id) for page_id, likeness in found.items() for band in likeness.bands}
+def _band_entries(found: dict[int, Signature]) -> set[tuple[int, int]]:
+    return {(band, page_id) for page_id, signature in found.items() for band in signature.bands}
 
 
-def regroup(store: Store) -> None:
-    with store.read() as db:
-        waiting = page_signals.at_stage(db, Stage.MEASURED)
+def regroup(store: Store, waiting: Sequence[int]) -> None:
+    """Find the groups of these pages and of all pages that resemble them, and store each copy's original."""
     done: set[int] = set()
     for chunk in chunks((page_id for page_id in waiting if page_id not in done), 1000):
         with store.read() as db:
-            found, buckets = _neighbourhood(db, chunk)
+            found, buckets = _connected_pages(db, chunk)
             rows = page_signals.by_ids(db, {*chunk, *found})
             candidates = {
                 page.id: Candidate(page, found[page.id], rows[page.id].authority or 0)
@@ -68,13 +62,13 @@ def regroup(store: Store) -> None:
         done.update(rows)
 
 
-def _neighbourhood(db: Connection, page_ids: Iterable[int]) -> tuple[dict[int, Likeness], list[list[int]]]:
-    """All pages that shared bands lead to from these. Grouping all of them makes the order of changes irrelevant."""
-    found: dict[int, Likeness] = {}
+def _connected_pages(db: Connection, page_ids: Iterable[int]) -> tuple[dict[int, Signature], list[list[int]]]:
+    """All pages connected to these by shared bands. Grouping them together makes the crawl order irrelevant."""
+    found: dict[int, Signature] = {}
     buckets: dict[int, list[int]] = {}
     while new := _load(db, page_ids):
         found |= new
-        shared = minhashes.shared(db, {band for likeness in new.values() for band in likeness.bands} - buckets.keys())
+        shared = minhashes.shared(db, {band for signature in new.values() for band in signature.bands} - buckets.keys())
         buckets |= shared
         page_ids = {page_id for bucket in shared.values() for page_id in bucket if page_id not in found}
     return found, list(buckets.values())

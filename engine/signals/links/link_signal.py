@@ -1,13 +1,17 @@
-"""Signals from the whole link graph, worked out again once enough of it has changed."""
+"""The signal from the link graph: incoming links, PageRank and link farms."""
 
-from typing import Any
+import math
+from collections.abc import Iterator
+from typing import Any, ClassVar
 
 from engine.options import DAY
+from engine.signals.protocol import Evidence, Factor, Signal, Weight, Weights
 from engine.store import facts
 from engine.store.crawl import sites
 from engine.store.database import Connection, Store, chunks
 from engine.store.indexing import index_queue
 from engine.store.signals import link_graph, minhashes, page_signals
+from engine.store.signals.page_signals import Stage
 
 FACT = "ranked_graph"
 SMALL_GRAPH = 50_000  # links; ranking this many takes no time, so any change is enough
@@ -15,13 +19,39 @@ DRIFT = 0.02  # the share of a site's links or pages that may change before a la
 LONGEST_WAIT = 7 * DAY  # links age, and small changes add up
 
 
-def rank(store: Store, now: float, *, content_changed: bool, force: bool = False) -> None:
-    with store.read() as db:
-        state, last = _state(db), facts.get(db, FACT)
-        if not (force or last is None or _is_due(db, state, last, now, content_changed)):
-            return
-        from engine.signals.links.graph_ranking import rank_graph
+class Links(Signal):
+    weights: ClassVar = {
+        "inlinks": Weight(0.07, "exponent of the number of pages that link to the page", maximum=2),
+        "authority": Weight(0.02, "exponent of the page's PageRank", maximum=2),
+        "link_farm": Weight(0.9, "what the pages of a link farm and their target lose", spam=True),
+    }
 
+    def update(self, store: Store, now: float, *, everything: bool) -> None:
+        """Rank the graph again, once enough of it has changed."""
+        with store.read() as db:
+            state, last = _state(db), facts.get(db, FACT)
+            content_changed = bool(page_signals.at_stage(db, Stage.MEASURED))
+            due = everything or last is None or _is_due(db, state, last, now, content_changed)
+        if due:
+            _rank(store, now, state)
+
+    def factors(self, evidence: Evidence, weights: Weights) -> Iterator[Factor]:
+        yield Factor("inlinks", 2 ** (inlink_level(evidence.inlinks) * weights["inlinks"]))
+        yield Factor("authority", 2 ** ((evidence.stored.authority or 0) * weights["authority"]))
+        if evidence.stored.farm:
+            note = "Link farm: many short pages link to one page of another site, and to little else."
+            yield Factor("link_farm", 1 - weights["link_farm"], note)
+
+
+def inlink_level(inlinks: int) -> float:
+    """log2 of the count, rounded to a half, so that one more link seldom means indexing the page again."""
+    return round(math.log2(1 + inlinks) * 2) / 2
+
+
+def _rank(store: Store, now: float, state: dict[str, list[Any]]) -> None:
+    from engine.signals.links.graph_ranking import rank_graph  # NumPy is slow to import
+
+    with store.read() as db:
         ranks, sizes = rank_graph(db, now)
         grouped = minhashes.grouped(db)
     for chunk in chunks(ranks, 5000):
@@ -35,7 +65,7 @@ def rank(store: Store, now: float, *, content_changed: bool, force: bool = False
 
 
 def _state(db: Connection) -> dict[str, list[Any]]:
-    """For each site, its count of changed links, and then what must not change at all."""
+    """For each site, its count of changed links, followed by values whose change always forces a new ranking."""
     changes = link_graph.link_changes(db)
     return {str(site.id): [changes.get(site.id, 0), site.crawled_at is None, *site.groups] for site in sites.every(db)}
 

@@ -1,0 +1,55 @@
+"""The facts that tell two things apart when their pages are nearly the same, such as the SKUs of two products."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice, pairwise
+from urllib.parse import unquote
+from zlib import crc32
+
+from engine.document import Document
+
+Attributes = dict[int, frozenset[int]]  # hashed labels, each with its hashed values
+
+_CODE = re.compile(r"\b(?=[A-Z-]*\d)[A-Z][A-Z\d-]{2,18}\d[A-Z]*\b")
+_LABELLED_CODE = re.compile(
+    r"(?:\b(?:sku|isbn|ean|upc|gtin|mpn|(?:item|part|model|product|article) (?:no|number|code|id))|[货貨型编編][号號])"
+    r"\W{0,3}([a-z-]*\d[a-z\d-]*)"
+)
+_LABELLED_VALUE = re.compile(
+    r"(?:^|(?<=[.,;|·] ))([^\W\d][^\d\n:：.,;|·]{0,24})[:：] ?([^\n:：.,;|·]{1,40})(?=$|[.,;|·])", re.MULTILINE
+)
+# Two copies of a page often differ in a date, a time or a counter, so values with digits or days are left out.
+_VOLATILE = re.compile(r"\d|day\b|\bago\b")
+_URL_ID = re.compile(r"[a-z]*-?\d{4,}[a-z]*")
+_READ = 5000  # characters of the main text, and of the text around it
+_LONGEST_CELL = 40
+_MAX_ATTRIBUTES = 50
+
+
+def attributes(document: Document, url: str) -> Attributes:
+    found = defaultdict(set)
+    for label, value in islice(_pairs(document, url), _MAX_ATTRIBUTES):
+        found[crc32(label.strip(" :").lower().encode())].add(crc32(value.strip().lower().encode()))
+    return {label: frozenset(values) for label, values in found.items()}
+
+
+def conflict(one: Attributes, other: Attributes) -> bool:
+    """Whether, for some label, each page gives a value that the other lacks."""
+    return any(
+        not (values <= other[label] or values >= other[label]) for label, values in one.items() if label in other
+    )
+
+
+def _pairs(document: Document, url: str) -> Iterator[tuple[str, str]]:
+    main = document.text[:_READ]
+    whole = "\n".join([main, document.side_text[-_READ:], document.hidden_text[:_READ]])
+    lowered = whole.lower()
+    yield from (("sku", code) for code in _LABELLED_CODE.findall(lowered))
+    path = unquote(url).lower().split("/", 3)[-1]
+    yield from (("id in the url", name) for name in _URL_ID.findall(path) if name in lowered)
+    yield from (("code", code) for code in dict.fromkeys(_CODE.findall(main)))
+    # A table or a definition list has its label and its value on two lines.
+    labels = set(document.emphasis)
+    cells = [pair for pair in pairwise(main.split("\n")) if pair[0] in labels and len(pair[1]) <= _LONGEST_CELL]
+    yield from (pair for pair in cells + _LABELLED_VALUE.findall(whole) if not _VOLATILE.search(pair[1]))

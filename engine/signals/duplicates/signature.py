@@ -1,0 +1,64 @@
+"""A page's signature: all that is needed to compare it with other pages without reading it again."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from engine.document import Document, Kind
+from engine.model import Page
+from engine.signals.duplicates import minhash
+from engine.signals.duplicates.attributes import Attributes, attributes
+from engine.signals.duplicates.page_subject import Subject, names, subject
+from engine.signals.templates.page_text import PageText
+from engine.urls import fingerprint
+
+FEWEST_SHINGLES = 30  # a shorter text is a copy only of a page with the same name, or with exactly the same text
+FEWEST_FOR_SAME_NAME = 8
+SHORT = 1000  # shingles; a template distorts the MinHash of a shorter text, so it also gets bands for its names
+SHORTEST_FILE = 100  # characters in distinct lines
+
+
+@dataclass(frozen=True, slots=True)
+class Signature:
+    bands: list[int]  # only pages that share a band are compared
+    exact: int  # a hash of the title and main text; 0 if there is no text
+    shingles: int
+    subject: Subject
+    attributes: Attributes
+    sketch: bytes  # the MinHash of the body
+
+    def pack(self) -> bytes:
+        labelled = [(label, sorted(values)) for label, values in self.attributes.items()]
+        head = [self.bands, self.exact, self.shingles, [sorted(words) for words in self.subject], labelled]
+        return json.dumps(head, separators=(",", ":")).encode() + b"\n" + self.sketch
+
+    @classmethod
+    def unpack(cls, packed: bytes) -> "Signature":
+        head, _, sketch = packed.partition(b"\n")
+        bands, exact, shingles, words, labelled = json.loads(head)
+        values = {label: frozenset(hashes) for label, hashes in labelled}
+        return cls(bands, exact, shingles, Subject(*map(frozenset, words)), values, sketch)
+
+
+def signature_of(page: Page, document: Document, text: PageText, groups: Iterable[str]) -> Signature:
+    """Bands are salted with the site's groups, so that no page is folded under one that its readers can't see."""
+    # The tags of a media file say too little about it, and a document with a few words may be a scan with a stamp.
+    comparable = document.kind is Kind.PAGE or (document.kind is Kind.DOCUMENT and _has_own_words(text.body))
+    sketch, shingles = minhash.sketch(text.body if comparable else "")
+    exact = fingerprint(f"{document.title}\n{document.text}") if comparable and document.text else page.text_hash or 0
+    labels = [b"url %d" % key for key in (page.key, page.canonical_key) if key is not None]
+    if shingles >= FEWEST_SHINGLES:
+        labels += minhash.bands(sketch)
+    about = subject(document.title, text.headings, text.body, page.url)
+    if about.topic and FEWEST_FOR_SAME_NAME <= shingles < SHORT:
+        labels += [f"name {name}".encode() for name in names(document.title, text.headings)]
+        labels.append(sketch)  # the same text, under whatever name
+    if exact:
+        labels.append(b"text %d" % exact)
+    salt = repr(sorted(groups)).encode()
+    bands = sorted({fingerprint(salt + label) >> 16 for label in labels})
+    return Signature(bands, exact, shingles, about, attributes(document, page.url), sketch)
+
+
+def _has_own_words(text: str) -> bool:
+    return sum(map(len, set(text[:20_000].split("\n")))) >= SHORTEST_FILE

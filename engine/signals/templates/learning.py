@@ -1,0 +1,71 @@
+"""Keeps each site's stored template up to date with its pages."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from engine.model import Site
+from engine.signals.changed_pages import SiteCache
+from engine.signals.templates import repeated_lines
+from engine.signals.templates.repeated_lines import FEWEST_FOR_SITEWIDE, FEWEST_PAGES, WHOLE_SITE
+from engine.store.crawl import snapshots
+from engine.store.database import Connection, Store
+from engine.store.signals import page_signals, templates
+from engine.store.signals.page_signals import Stage
+from engine.store.signals.templates import Member, Template
+from engine.urls import fingerprint
+
+
+def learn_templates(store: Store) -> None:
+    """Learn the templates of the sites that have changed pages."""
+    with store.read() as db:
+        sites = SiteCache(db)
+        changed = [site for site_id in page_signals.changed_sites(db) if (site := sites[site_id])]
+    for site in changed:
+        _learn_site(store, site)
+
+
+def _learn_site(store: Store, site: Site) -> None:
+    """Learn again each part of the site whose sample has changed. If its lines differ, its pages count as changed."""
+    members: dict[int, list[Member]] = defaultdict(list)
+    learned = {}
+    with store.read() as db:
+        known = templates.of_site(db, site.id)
+        for member in templates.members(db, site.id):
+            for part in repeated_lines.parts(member.url, member.language, site.options.url):
+                members[part].append(member)
+        fewest = {part: FEWEST_FOR_SITEWIDE if part == WHOLE_SITE else FEWEST_PAGES for part in members}
+        parts = {part for part in members if len(members[part]) >= fewest[part]}
+        for part in parts:
+            sample = _sample(members[part], part)
+            stamp = fingerprint(repr([member.stamp for member in sample]))
+            if part not in known or known[part].stamp != stamp:
+                learned[part] = _learn_part(db, sample, part, stamp)
+    dropped = known.keys() - parts
+    changed = [part for part in (*learned, *dropped) if _lines(learned.get(part)) != _lines(known.get(part))]
+    with store.write() as db:
+        templates.replace(db, site.id, learned, dropped)
+        page_signals.assign(db, {member.id for part in changed for member in members[part]}, stage=Stage.CHANGED)
+
+
+def _sample(members: Sequence[Member], part: int) -> list[Member]:
+    """Members come in the order of their URLs' hashes, so the first are a fair sample, and the same after any crawl.
+
+    The page with the shortest URL is put first. It is usually the home page, the best place to find a footer's text.
+    """
+    sample = list(members[: repeated_lines.sample_size(part)])
+    if part != WHOLE_SITE:
+        return sample
+    return list(dict.fromkeys([min(members, key=lambda member: (len(member.url), member.url)), *sample]))
+
+
+def _learn_part(db: Connection, sample: Sequence[Member], part: int, stamp: int) -> Template:
+    stored = snapshots.documents(db, [member.id for member in sample])
+    documents = {member.key: stored[member.id] for member in sample if member.id in stored}
+    repeated = repeated_lines.find_repeated(list(documents.values()), part)
+    if part == WHOLE_SITE and len(documents) >= FEWEST_FOR_SITEWIDE:
+        return Template(stamp, repeated, *repeated_lines.find_sitewide(documents))
+    return Template(stamp, repeated, {}, [])
+
+
+def _lines(template: Template | None) -> tuple[object, ...]:
+    return template[1:] if template else ([], {}, [])

@@ -1,0 +1,67 @@
+"""Loads searchable pages from the store, with their text divided by their site's template."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from engine.document import Document, Kind
+from engine.model import Page, Site
+from engine.signals.changed_pages import SiteCache
+from engine.signals.templates import repeated_lines
+from engine.signals.templates.page_text import PageText
+from engine.store.crawl import pages, snapshots
+from engine.store.database import Connection, chunks
+from engine.store.signals import templates
+from engine.store.signals.templates import Template
+
+_CACHED_TEMPLATES = 500
+
+
+@dataclass(frozen=True, slots=True)
+class LoadedPage:
+    page: Page
+    site: Site
+    document: Document
+    text: PageText
+
+
+class PageLoader:
+    """It caches templates, so make a new one after they have been learned again."""
+
+    def __init__(self) -> None:
+        self._templates: dict[int, dict[int, Template]] = {}  # by site and part
+        self._repeated: dict[tuple[int, ...], frozenset[str]] = {}  # by site and the parts that a page is in
+
+    def load(self, db: Connection, page_ids: Sequence[int]) -> Iterator[LoadedPage]:
+        """Leaves out the pages that are not searchable."""
+        sites = SiteCache(db)
+        searchable = [page for page in pages.by_ids(db, page_ids).values() if page.searchable]
+        for chunk in chunks(searchable, 50):
+            documents = snapshots.documents(db, [page.id for page in chunk])
+            for page in chunk:
+                if site := sites[page.site_id]:
+                    document = documents.get(page.id) or _unread_document(page)
+                    yield LoadedPage(page, site, document, self._text(db, page, site, document))
+
+    def _text(self, db: Connection, page: Page, site: Site, document: Document) -> PageText:
+        if document.kind != Kind.PAGE:
+            return PageText(document, frozenset(), {})
+        if len(self._repeated) > _CACHED_TEMPLATES:
+            self._repeated.clear()
+            self._templates = {site.id: self._templates[site.id]} if site.id in self._templates else {}
+        if site.id not in self._templates:
+            self._templates[site.id] = templates.of_site(db, site.id)
+        known = self._templates[site.id]
+        parts = [part for part in repeated_lines.parts(page.url, page.language, site.options.url) if part in known]
+        if (key := (site.id, *parts)) not in self._repeated:
+            self._repeated[key] = frozenset(line for part in parts for line in known[part].repeated)
+        whole = known.get(repeated_lines.WHOLE_SITE)
+        sitewide = whole.sitewide if whole and page.key not in whole.indexed_on else {}
+        return PageText(document, self._repeated[key], sitewide)
+
+
+def _unread_document(page: Page) -> Document:
+    """An empty document for a file that was never read, with the type that its URL and headers suggest."""
+    from engine.extract.extraction import guess
+
+    kind, filetype = guess(page.url, page.content_type or "")
+    return Document(kind, filetype, page.content_type or "application/octet-stream")
