@@ -66,7 +66,7 @@ class SiteCrawl:
         robots = client.robots.of_named_hosts()
         pauses = {host: client.fetcher.throttle(host).paused_for for host in self._visited}
 
-        def work(db: Connection) -> None:
+        def work(db: Connection) -> str | None:
             now = time.time()
             if ending not in ("finished", "failed", "disk_full"):
                 self._crawl_end.judge(db, finished=False)
@@ -74,9 +74,13 @@ class SiteCrawl:
             for host, pause in pauses.items():
                 if pause > LONGEST_RETRY_AFTER:
                     frontier.put_off(db, host, now + min(pause, LONGEST_BACKOFF))
-            runs.end(db, self._run.id or 0, site.id, now, ending, message)
+            alarm = self._crawl_end.alarm(db)
+            outcome = "failed" if alarm and ending == "finished" else ending
+            runs.end(db, self._run.id or 0, site.id, now, outcome, " ".join(filter(None, [message, alarm])) or None)
+            return alarm
 
-        await self._store.write(work)
+        if alarm := await self._store.write(work):
+            self._status.add_problem(alarm)
         self._recorder.close_site(site.id)
 
     def _wake(self, host: str) -> None:

@@ -34,6 +34,7 @@ class Reason(StrEnum):
     BAD_REDIRECT = "bad_redirect"
     NOT_FOUND = "not_found"
     SOFT_404 = "soft_404"
+    NOTICE = "notice"
     HTTP_ERROR = "http_error"
     TIMEOUT = "timeout"
     UNREACHABLE = "unreachable"

@@ -7,7 +7,7 @@ from engine.crawl.admission import Admission
 from engine.crawl.recording import Recording, SiteRun
 from engine.crawl.traps import Budgets
 from engine.model import Page, Reason, Role, Site, Visit
-from engine.store.crawl import frontier, option_hashes, pages, routes, runs, sites, trap_families
+from engine.store.crawl import clock_changes, frontier, option_hashes, pages, routes, runs, sites, trap_families
 from engine.store.database import Connection
 from engine.store.indexing import index_queue
 from engine.urls import fingerprint, host_of, url_key
@@ -17,6 +17,8 @@ _RULED_OUT = (Reason.OUT_OF_SCOPE, Reason.TOO_DEEP, Reason.PAGE_BUDGET, Reason.H
 
 def begin(db: Connection, site: Site, job_id: str, now: float, *, deep: bool, limit: int | None) -> SiteRun:
     """Start a run. It is a deep crawl if one is asked for, was interrupted, or has never been made."""
+    if clock_changes.move_into_past(db, site.id, now):
+        site = sites.get(db, site.id) or site
     last_options = option_hashes.of_site(db, site.id)
     rules = Admission(site, limit)
     _restore_budgets(db, rules)
@@ -35,7 +37,7 @@ def begin(db: Connection, site: Site, job_id: str, now: float, *, deep: bool, li
     sites.update(db, site.id, read_by=extraction, pass_started=since if deep else None)
     frontier.remove_deeper(db, site.id, rules.depth_limit)
     if deep and site.pass_started is None:
-        frontier.add_unvisited_since(db, site.id, rules.depth_limit, now)
+        frontier.add_all(db, site.id, rules.depth_limit)
     else:
         frontier.add_due(db, site.id, rules.depth_limit, now)
     frontier.remove(db, spared)

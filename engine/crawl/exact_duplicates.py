@@ -37,13 +37,15 @@ def choose_originals(
 
 
 def _original(group: list[Page], since: float) -> Page:
-    """The page that a canonical names, then the one that has been in the results longest, then the plainest URL."""
+    """A URL that works, then one that a canonical names, then the one already in the results, then the plainest."""
     named = {page.canonical_key for page in group}
+    some_work = any(not page.failures and (page.visited_at or 0) >= since for page in group)
 
     def rank(page: Page) -> tuple[object, ...]:
         incumbent = page.searchable and page.added_at is not None and page.added_at < since
         return (
             page.role is not Role.PAGE,
+            some_work and page.failures > 0,
             page.key not in named,
             not incumbent,
             not page.root,

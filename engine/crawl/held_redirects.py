@@ -1,4 +1,4 @@
-"""Held redirects. A page has moved only once its new URL has been fetched, and has something in its place."""
+"""Checks held redirects. A page counts as moved only once its new URL has been fetched and has a text of its own."""
 
 import time
 from collections import Counter
@@ -25,7 +25,7 @@ class HeldRedirects:
         self._held = {hold.page_id: hold.reason for hold in held}
         self._targets: dict[int, int] = {}
         self._arrivals: dict[int, int] = {}  # by page id, the text or else the page that it has come to
-        self.under_way: set[int] = set()
+        self.under_way: set[int] = set()  # the pages whose new URL is still in the frontier
         for chunk in chunks(moving, 200):
             self._queue_targets(chunk)
         ends = self._targets

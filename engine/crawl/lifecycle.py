@@ -14,6 +14,7 @@ from engine.urls import url_key
 
 FAILURES_TO_LEAVE = 3
 FAILING_SPAN_TO_LEAVE = 20 * DAY
+KEEP_HIDDEN_TEXT = 30 * DAY  # how long the store keeps the snapshot of a page that has left the results
 
 # Pages with these reasons are in the results. One whose text can't be read is found by its name and anchor text.
 SEARCHABLE = frozenset(
@@ -43,8 +44,18 @@ UNFETCHED = frozenset(
 
 
 def has_content(page: Page) -> bool:
-    """Whether the store keeps a snapshot of the page."""
+    """Whether the page's text is in the results, under its own URL or that of an exact duplicate."""
     return page.searchable or page.reason is Reason.DUPLICATE
+
+
+def is_locked(visit: Visit) -> bool:
+    """Whether the server refuses to show the page. Unlike other failures, that takes the page out of the results."""
+    return isinstance(visit.outcome, Failed) and visit.status in (401, 403)
+
+
+def is_closed(page: Page) -> bool:
+    """Whether the page is out of the results because the site keeps it from the crawler, though it may still exist."""
+    return page.reason is Reason.NOTICE or (page.status in (401, 403) and not has_content(page))
 
 
 def next_state(page: Page, visit: Visit, options: SiteOptions, authority: float = 1.0) -> Page:
@@ -63,6 +74,8 @@ def next_state(page: Page, visit: Visit, options: SiteOptions, authority: float 
             _empty(after, reason, detail)
         case Failed() as failure:
             _fail(after, failure, now)
+            if is_locked(visit) and has_content(after):
+                _empty(after, failure.reason, failure.detail)
         case Postponed() as postponement:
             _postpone(after, postponement, now)
     if not isinstance(visit.outcome, Postponed):
@@ -92,7 +105,7 @@ def queue_or_refuse(page: Page, refusal: Excluded | None, now: float) -> None:
 def read_again(page: Page, now: float) -> None:
     """Have a page fetched and extracted at once, even if its bytes are the same as last time."""
     _forget_validators(page)
-    page.next_visit = now
+    page.next_visit = None if page.next_visit is None else now
 
 
 def visit_by(page: Page, deadline: float) -> None:
@@ -169,7 +182,7 @@ def _take_content(page: Page, fetched: Fetched, options: SiteOptions) -> None:
 def _verdict(fetched: Fetched, options: SiteOptions) -> tuple[Reason, str | None]:
     document = fetched.document
     if document.kind is Kind.LISTING:
-        return Reason.LISTING, document.problem
+        return Reason.LISTING, document.problem or " ".join(document.omissions) or None
     if document.noindex:
         return Reason.NOINDEX, None
     if document.refresh:

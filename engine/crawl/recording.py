@@ -1,25 +1,26 @@
-"""Recording visits. One transaction holds their outcomes, their links, and the marks that the index is behind."""
+"""Records visits. One transaction stores their outcomes and links, and queues the changed pages for the index."""
 
 import time
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from engine.crawl import exact_duplicates, lifecycle, removal_guard
+from engine.crawl import exact_duplicates, lifecycle, removal_guard, scanned_files
 from engine.crawl.admission import REDIRECT, Admission
 from engine.crawl.discovery import Discovery, Source
 from engine.crawl.identity import links_by_identity, text_fingerprint
-from engine.crawl.lifecycle import has_content, next_state
+from engine.crawl.lifecycle import has_content, is_locked, next_state
 from engine.crawl.other_sites import OtherSites
 from engine.document import Document, Resource
 from engine.model import Excluded, Failed, Fetched, Page, Postponed, Reason, Role, Site, Unchanged, Visit
 from engine.options import DAY
-from engine.store.crawl import frontier, held_visits, links, pages, runs, sites, snapshots, visits
+from engine.store.crawl import frontier, held_visits, kept_snapshots, links, pages, runs, sites, snapshots, visits
+from engine.store.crawl.held_visits import Hold
 from engine.store.database import Connection, chunks
 from engine.store.indexing import index_queue
 
-# These holds come from a survey of the routes, so a good visit doesn't lift them.
-UNROUTED = (Reason.ORPHANED, Reason.TOO_DEEP, Reason.OUT_OF_SCOPE)
+Step = tuple[Page, Page, Visit]  # a page as it is stored, the page as a visit leaves it, and that visit
+
 _ERRORS = (Reason.NOT_FOUND, Reason.HTTP_ERROR, Reason.BAD_REDIRECT)
 
 
@@ -38,6 +39,8 @@ class SiteRun:
 
 
 class Recording:
+    """Lives for one transaction."""
+
     def __init__(self, db: Connection, site_runs: Mapping[int, SiteRun], other_sites: OtherSites | None = None) -> None:
         self._db, self._runs, self._other_sites = db, site_runs, other_sites or OtherSites()
         self._tallies: dict[int, Counter[str]] = defaultdict(Counter)
@@ -49,10 +52,9 @@ class Recording:
         steps = self._steps(batch)
         frontier.remove(self._db, [page.id for page, _, _ in steps])
         visits.add(self._db, [_entry(*step) for step in steps if not isinstance(step[2].outcome, Postponed)])
-        answered = [page.id for page, _, visit in steps if not isinstance(visit.outcome, Failed | Postponed)]
-        waiting = {step[0].id: step for step in steps if removal_guard.must_wait(*step)}
-        held_visits.drop(self._db, [page_id for page_id in answered if page_id not in waiting], sparing=UNROUTED)
-        self._hold(list(waiting.values()))
+        waiting = self._hold(steps)
+        settled = [page.id for page, _, visit in steps if page.id not in waiting and _is_evidence(visit)]
+        held_visits.drop(self._db, settled, sparing=removal_guard.UNROUTED)
         for page, after, visit in steps:
             tally = self._tallies[page.site_id]
             tally["bytes"] += visit.downloaded
@@ -69,12 +71,12 @@ class Recording:
         self._apply(steps)
 
     def release(self, page_ids: Sequence[int]) -> None:
+        """Apply the held visits of these pages."""
         for chunk in chunks(page_ids, 200):
             held = held_visits.visits(self._db, chunk)
             self.apply([replace(visit, links=links_by_identity(visit)) for visit in held])
 
-    def _steps(self, batch: Sequence[Visit]) -> list[tuple[Page, Page, Visit]]:
-        """Each visit with its page as it is stored now, and as the visit leaves it."""
+    def _steps(self, batch: Sequence[Visit]) -> list[Step]:
         stored = pages.by_ids(self._db, [visit.page.id for visit in batch])
         authority = pages.authorities(self._db, [page.id for page in stored.values() if page.searchable])
         steps = []
@@ -88,20 +90,22 @@ class Recording:
             steps.append((page, after, visit))
         return steps
 
-    def _hold(self, steps: Sequence[tuple[Page, Page, Visit]]) -> None:
-        held_visits.put(
-            self._db,
-            [
-                (visit, after.reason, removal_guard.sameness(after, visit, self._runs[page.site_id].rules.scope))
-                for page, after, visit in steps
-            ],
-        )
-        # A held page is looked at daily, so that runs on different days can agree.
+    def _hold(self, steps: Sequence[Step]) -> set[int]:
+        """Hold the visits that must wait for the guard, and return the ids of their pages."""
+        refetched = [page.id for page, _, visit in steps if page.visited_at and isinstance(visit.outcome, Fetched)]
+        stored, waiting, held_pages = snapshots.documents(self._db, refetched), [], []
         for page, after, visit in steps:
-            lifecycle.visit_by(page, min(after.next_visit or visit.at, visit.at + DAY))
-        pages.save(self._db, [page for page, _, _ in steps])
+            scope = self._runs[page.site_id].rules.scope
+            if hold := removal_guard.hold_for(page, after, visit, stored.get(page.id), scope):
+                # A held page is visited at least daily, so that runs can agree on it.
+                lifecycle.visit_by(page, min(after.next_visit or visit.at, visit.at + DAY))
+                waiting.append((hold, visit))
+                held_pages.append(page)
+        hold_visits(self._db, waiting)
+        pages.save(self._db, held_pages)
+        return {page.id for page in held_pages}
 
-    def _apply(self, steps: Sequence[tuple[Page, Page, Visit]]) -> None:
+    def _apply(self, steps: Sequence[Step]) -> None:
         db, now = self._db, time.time()
         pages.save(db, [after for _, after, _ in steps])
         content = {
@@ -109,17 +113,11 @@ class Recording:
             for _, after, visit in steps
             if isinstance(visit.outcome, Fetched) and has_content(after)
         }
-        snapshots.save(db, content)
-        snapshots.erase(db, [page.id for page, after, _ in steps if has_content(page) and not has_content(after)])
-        groups = {
-            (page.site_id, text_hash)
-            for page, after, _ in steps
-            if page.text_hash != after.text_hash or page.canonical_key != after.canonical_key
-            for text_hash in (page.text_hash, after.text_hash)
-            if text_hash is not None
-        }
-        since = {site_id: run.since for site_id, run in self._runs.items()}
-        regrouped, turned = exact_duplicates.choose_originals(db, groups, since, now)
+        scanned_files.save_snapshots(db, content)
+        kept_snapshots.add(
+            db, [page.id for page, after, _ in steps if has_content(page) and not has_content(after)], now
+        )
+        regrouped, turned = self._choose_originals(steps, now)
         self.states |= {page_id: page for page_id, page in regrouped.items() if page_id in self.states}
         steps = [(page, regrouped.get(page.id, after), visit) for page, after, visit in steps]
         behind = self._link(steps, now) | regrouped.keys() | content.keys()
@@ -132,17 +130,39 @@ class Recording:
         index_queue.mark(db, behind | {page.target_id for page in regrouped.values() if page.target_id})
         # The links of a duplicate count for nothing, so becoming one, or ceasing to be, changes their targets.
         unmasked = {page.id for page, after, _ in steps if page.reason is Reason.DUPLICATE is not after.reason}
-        index_queue.mark_targets(db, unmasked | regrouped.keys())
+        # A closed page keeps its links, so that the pages behind it stay. Only their anchor text goes and comes back.
+        relocked = {page.id for page, after, _ in steps if lifecycle.is_closed(page) != lifecycle.is_closed(after)}
+        index_queue.mark_targets(db, unmasked | relocked | regrouped.keys())
         run_ids = {site_id: self._runs[site_id].id for site_id in self._tallies}
         runs.count(db, {run_id: self._tallies[site_id] for site_id, run_id in run_ids.items() if run_id})
         self._tallies.clear()
 
-    def _link(self, steps: Sequence[tuple[Page, Page, Visit]], now: float) -> set[int]:
+    def _choose_originals(self, steps: Sequence[Step], now: float) -> tuple[dict[int, Page], set[int]]:
+        """Regroup the exact duplicates that these visits touch. See `exact_duplicates.choose_originals`."""
+        groups = {
+            (page.site_id, text_hash)
+            for page, after, _ in steps
+            if (page.text_hash, page.canonical_key, page.failures)
+            != (after.text_hash, after.canonical_key, after.failures)
+            or page.reason is Reason.DUPLICATE
+            for text_hash in (page.text_hash, after.text_hash)
+            if text_hash is not None
+        }
+        since = {site_id: run.since for site_id, run in self._runs.items()}
+        regrouped, turned = exact_duplicates.choose_originals(self._db, groups, since, now)
+        # A copy that stands in for a locked page may be locked as well.
+        locked = {page.text_hash for page, _, visit in steps if is_locked(visit)}
+        stand_ins = [page for page in regrouped.values() if page.searchable and page.text_hash in locked]
+        frontier.add(self._db, [page.id for page in stand_ins if (page.visited_at or 0) < since[page.site_id]])
+        return regrouped, turned
+
+    def _link(self, steps: Sequence[Step], now: float) -> set[int]:
         """Store the links that the visits found, and return the pages whose incoming links have changed."""
         sources = [
             Source(after, visit.outcome.document if isinstance(visit.outcome, Fetched) else None, visit.links)
             for page, after, visit in steps
             if not isinstance(visit.outcome, Unchanged | Failed | Postponed) or page.body_hash != after.body_hash
+            if not lifecycle.is_closed(after)
         ]
         if not sources:
             return set()
@@ -181,6 +201,16 @@ class Recording:
                 tally["added"] += 1 if page.searchable else -1
             else:
                 tally["removed"] += 1
+
+
+def hold_visits(db: Connection, waiting: Sequence[tuple[Hold, Visit]]) -> None:
+    earlier = held_visits.of_pages(db, [hold.page_id for hold, _ in waiting])
+    held_visits.put(db, [(removal_guard.continued(hold, earlier.get(hold.page_id)), visit) for hold, visit in waiting])
+
+
+def _is_evidence(visit: Visit) -> bool:
+    """Whether a visit says how its page is now, and so outdates a visit that is held."""
+    return is_locked(visit) or not isinstance(visit.outcome, Failed | Postponed)
 
 
 def _entry(page: Page, after: Page, visit: Visit) -> tuple[int, float, str, int | None, str | None, float]:

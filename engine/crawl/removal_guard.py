@@ -1,61 +1,92 @@
-"""The guard against losing a site to an outage that looks like a change."""
+"""The rules of the removal guard, which keeps an outage from being taken for a change.
 
-import re
-from collections.abc import Iterable
+A visit that would remove or overwrite a page is held, and `hold_review` judges it beside the crawl's other visits.
+"""
 
-from engine.crawl.lifecycle import has_content
+from dataclasses import replace
+
+from engine.crawl import notices
+from engine.crawl.lifecycle import has_content, is_locked
 from engine.crawl.scope import Scope
-from engine.document import Document
-from engine.model import Fetched, Page, Reason, Redirected, Visit
-from engine.urls import fingerprint, url_key
+from engine.document import Document, Kind
+from engine.model import Fetched, Page, Reason, Redirected, Role, Visit
+from engine.options import HOUR
+from engine.store.crawl.held_visits import Change, Hold
+from engine.urls import url_key
 
 LARGEST_SHARE = 0.3
 LARGEST_COUNT = 10
-DAYS_TO_AGREE = 3
+TIME_TO_AGREE = 72 * HOUR
+# One gap between two visits counts for no more than this, so neither two runs nor a jump of the clock can agree.
+LONGEST_GAP = 60 * HOUR
 
+# The site's or the operator's own word. It is obeyed however many pages it removes.
 EXPLICIT = (Reason.NOINDEX, Reason.ROBOTS, Reason.LANGUAGE)
-_WORDS = re.compile(r"[^\W\d]+")
-_STAMP = re.compile(r"\b\d\d?:\d\d:\d\d\S*|\b(?=[a-f-]*\d)[0-9a-f-]{8,}\b", re.I)
+# The reasons of the pages that no route reaches. A good visit doesn't lift such a hold: only a new link does.
+UNROUTED = (Reason.ORPHANED, Reason.TOO_DEEP, Reason.OUT_OF_SCOPE)
+NOTICES = (Change.NOTICE, Change.TEASER)
+
+_READ_AS_TEXT = (Kind.PAGE, Kind.DOCUMENT)
+_NO_TEXT_TO_JUDGE = (Reason.SOFT_404, Reason.REDIRECTED, Reason.LISTING)
 
 
-def must_wait(before: Page, after: Page, visit: Visit) -> bool:
-    """Whether a visit removes or overwrites something, so that it can only be judged beside the run's others."""
-    if after.reason in EXPLICIT or before.visited_at is None:
-        return False
-    if has_content(before) and not has_content(after):
-        return True
-    return isinstance(visit.outcome, Fetched) and after.text_hash != before.text_hash
-
-
-def sameness(after: Page, visit: Visit, scope: Scope) -> int | None:
-    """What a page turns into, or None where it is lost. Many pages that turn into one thing are as good as lost."""
+def hold_for(before: Page, after: Page, visit: Visit, stored: Document | None, scope: Scope) -> Hold | None:
+    """The hold that a visit needs, or None if it can be applied at once. `stored` is the page's stored text."""
+    change, sameness = None, None
     match visit.outcome:
-        case Fetched(document=document) if after.text_hash is not None:
-            # An error page often quotes the path, the time or a request id.
-            path = "/" + after.url.split("/", 3)[3]
-            text = re.sub(rf"{re.escape(path)}(?![\w/])", "", document.text)
-            return fingerprint(_STAMP.sub("", text) if len(text) < 5000 else text)
+        case Fetched(document=document) if stored and _may_be_notice(before, after, stored, document):
+            change, sameness = Change.REPLACEMENT, notices.wording(after.url, document)
+        case _ if not has_content(before) or after.reason in EXPLICIT or visit.status == 401:
+            pass
+        case _ if has_content(after) or before.visited_at is None:
+            pass
+        case _ if is_locked(visit):
+            change = Change.FORBIDDEN
         case Redirected(url, permanent=True) | Fetched(document=Document(refresh=str(url))) if not scope.refusal(url):
-            return url_key(url.partition("?")[0] if "%2f" in url.lower() or "=/" in url else url)
-    return None
+            # A query that carries the way back belongs to a sign-in or error page, whatever its value.
+            change, sameness = (
+                Change.MOVE,
+                url_key(url.partition("?")[0] if "%2f" in url.lower() or "=/" in url else url),
+            )
+        case _:
+            change = Change.REMOVAL
+    return new_hold(before, change, after.reason, visit.at, sameness) if change else None
 
 
-def is_one_page(before: Iterable[Document], after: Document) -> bool:
-    """Whether pages that turn into one text are one page under several URLs, which a clock kept apart.
-
-    They had its title and differed only in numbers, and most of their words are still there. Of a large group all
-    must be, since an outage makes one too, and its notice may stand in the site's template.
-    """
-    wording, count = None, 0
-    for document in before:
-        words = _WORDS.findall(_STAMP.sub("", document.text))
-        if document.title != after.title or wording not in (None, words):
-            return False
-        wording, count = words, count + 1
-    had = set(wording or ())
-    lost = had.difference(_WORDS.findall(after.text))
-    return len(lost) * 2 < len(had) and not (lost and count > LARGEST_COUNT)
+def new_hold(page: Page, change: Change, reason: Reason, at: float, sameness: int | None = None) -> Hold:
+    counts = page.searchable and page.role is Role.PAGE
+    return Hold(page.id, page.url, change, reason, sameness, at, agreed_for=0.0, blocked=False, counts=counts)
 
 
-def too_many(changes: int, pages: int) -> bool:
-    return changes > LARGEST_COUNT and changes > LARGEST_SHARE * pages
+def continued(hold: Hold, earlier: Hold | None) -> Hold:
+    """A new hold, with the history of the page's earlier one if the two say the same."""
+    if earlier is None or earlier.reason is not hold.reason:
+        return hold
+    if hold.change is Change.REPLACEMENT and earlier.change in NOTICES:
+        # The same notice is still one, even where no other page gives it any more. Another text is judged afresh.
+        hold = replace(hold, change=earlier.change) if hold.sameness == earlier.sameness else hold
+    elif (hold.change, hold.sameness) != (earlier.change, earlier.sameness):
+        return hold
+    gap = min(max(hold.at - earlier.at, 0.0), LONGEST_GAP)
+    return replace(hold, agreed_for=earlier.agreed_for + gap, blocked=earlier.blocked)
+
+
+def is_agreed(hold: Hold) -> bool:
+    return hold.agreed_for >= TIME_TO_AGREE
+
+
+def is_large_share(count: int, pages: int) -> bool:
+    return count > LARGEST_SHARE * pages
+
+
+def too_many(losses: int, pages: int) -> bool:
+    """Whether that many losses look like an outage. On a small site, 30% can be an ordinary day's changes."""
+    if losses > LARGEST_COUNT:
+        return is_large_share(losses, pages)
+    return (losses > 2 and 2 * losses > pages) or 0 < pages <= losses
+
+
+def _may_be_notice(before: Page, after: Page, old: Document, new: Document) -> bool:
+    if after.reason in _NO_TEXT_TO_JUDGE or (after.text_hash is not None and after.text_hash == before.text_hash):
+        return False
+    return (old.kind in _READ_AS_TEXT or new.kind is Kind.PAGE) and notices.may_be_replaced(old, new)

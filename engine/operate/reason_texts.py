@@ -81,6 +81,11 @@ WORDS = {
     Reason.NOT_FOUND: Words(
         "not found", "The server says that it is gone", "Restore the page, or mend the links to it."
     ),
+    Reason.NOTICE: Words(
+        "showing a notice",
+        "It answers 200, but with a notice in place of the page, such as a bot check or an error",
+        "See what the crawler gets with: orbweave why --live URL. If the site blocks it, ask to have it let in.",
+    ),
     Reason.SOFT_404: Words(
         "saying 'not found'",
         "It answers 200, but with the page that the site shows for a URL that doesn't exist",

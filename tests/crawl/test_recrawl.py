@@ -147,11 +147,11 @@ def test_a_maintenance_page_is_held_until_three_days_agree(website, orbweave):
         "/robots.txt": "",
         "*": lambda seen: f"<title>{len(seen.path)}</title>Maintenance: {seen.path} is away. Request {id(seen):x}0",
     }
-    for day, kept in [(0, 20), (1.1, 20), (2.2, 0)]:
+    for day, kept in [(0, 20), (1.1, 20), (2.2, 20), (3.1, 0)]:
         orbweave.travel(days=day)
-        orbweave.crawl(site)
+        orbweave.crawl(site, ok=False)
         assert len(orbweave.paths("common")) == kept
-        assert bool(orbweave.paths("maintenance")) != bool(kept)
+        assert not orbweave.paths("maintenance")
 
 
 def test_a_clock_on_pages_with_several_urls_is_no_outage(website, orbweave):
@@ -175,7 +175,7 @@ def test_numbered_pages_that_turn_into_one_notice_are_held(website, orbweave):
     site = website({"/": links(*pages), **pages})
     orbweave.crawl(site)
     site.pages |= dict.fromkeys(pages, f"{template}Back soon")
-    orbweave.crawl(site)
+    orbweave.crawl(site, ok=False)
     assert len(orbweave.paths("costs")) == 15
 
 

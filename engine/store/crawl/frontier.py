@@ -7,8 +7,9 @@ from sqlalchemy import ColumnElement, bindparam, case, exists, func, select
 from engine.model import Page, Role
 from engine.store.crawl.pages import PAGE, page_from
 from engine.store.database import Connection, chunks, upsert
-from engine.store.tables.crawl import frontier, pages, sites
+from engine.store.tables.crawl import frontier, pages, runs, sites
 
+_CLOCK_SLACK = 60.0  # seconds by which the clocks of two crawl nodes may differ
 # Embedded media wait until every page is done, and those never seen come first.
 _NEW_EMBED_RANK = 2_000_000
 _RANK = case(
@@ -37,10 +38,9 @@ def add_due(db: Connection, site_id: int, depth_limit: int, now: float) -> None:
     _add_where(db, pages.c.site_id == site_id, pages.c.next_visit <= now, pages.c.depth <= depth_limit)
 
 
-def add_unvisited_since(db: Connection, site_id: int, depth_limit: int, since: float) -> None:
-    """Queue every page of a site that is fetched at all, unless it has been visited since then."""
-    stale = func.coalesce(pages.c.visited_at, 0) < since
-    _add_where(db, pages.c.site_id == site_id, pages.c.next_visit.is_not(None), pages.c.depth <= depth_limit, stale)
+def add_all(db: Connection, site_id: int, depth_limit: int) -> None:
+    """Queue every page of a site that is fetched at all, whenever it is due."""
+    _add_where(db, pages.c.site_id == site_id, pages.c.next_visit.is_not(None), pages.c.depth <= depth_limit)
 
 
 def _add_where(db: Connection, *conditions: ColumnElement[bool]) -> None:
@@ -96,11 +96,15 @@ def size(db: Connection, site_id: int) -> int:
 
 
 def due_sites(db: Connection, now: float) -> list[int]:
-    """The ids of the sites that a refresh has work on: new, interrupted, or with a page that is due."""
+    """The ids of the sites that a refresh has work on: new, interrupted, or with a page that is due.
+
+    So is a site whose last run lies in the future: the clock was wrong, and its schedule needs repair.
+    """
     known = exists().where(pages.c.site_id == sites.c.id)
     due = known.where(pages.c.next_visit <= now)
     waiting = exists().where(frontier.c.site_id == sites.c.id)
+    ahead = exists().where(runs.c.site_id == sites.c.id, runs.c.started_at > now + _CLOCK_SLACK)
     statement = select(sites.c.id).where(
-        sites.c.judged_by.is_(None) | sites.c.pass_started.is_not(None) | due | waiting
+        sites.c.judged_by.is_(None) | sites.c.pass_started.is_not(None) | due | waiting | ahead
     )
     return list(db.scalars(statement.order_by(sites.c.id)))

@@ -1,9 +1,10 @@
-"""Visits that wait for the guard. Each is kept whole, and applied later just as it would have been at once."""
+"""Visits that wait for the removal guard. Each is kept whole, and applied later just as it would have been at once."""
 
 import base64
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
+from enum import StrEnum
 from typing import Any
 
 from sqlalchemy import func, select
@@ -11,7 +12,6 @@ from sqlalchemy import func, select
 from engine.document import Link, Resource
 from engine.errors import DamagedBlob
 from engine.model import Excluded, Failed, Fetched, Outcome, Page, Reason, Redirected, Role, Visit
-from engine.options import DAY
 from engine.store import blobs
 from engine.store.crawl import pages
 from engine.store.crawl.snapshots import document_fields, document_from
@@ -20,35 +20,41 @@ from engine.store.tables import crawl as tables
 from engine.store.tables.crawl import holds
 
 
+class Change(StrEnum):
+    """What a held visit would do to its page."""
+
+    REMOVAL = "removal"
+    MOVE = "move"  # a permanent redirect within the site
+    FORBIDDEN = "forbidden"  # HTTP 403
+    REPLACEMENT = "replacement"  # new text, which may be an edit or a notice
+    NOTICE = "notice"  # a replacement that was found not to be the page
+    TEASER = "teaser"  # such a one that keeps a part of the page's text
+
+
 @dataclass(frozen=True, slots=True)
 class Hold:
+    """A row of the table `holds`, where the fields are described, and two facts of its page."""
+
     page_id: int
     url: str
-    reason: Reason  # the page's reason once the visit is applied
+    change: Change
+    reason: Reason
     sameness: int | None
     at: float
-    days: int
+    agreed_for: float
     blocked: bool
     counts: bool  # the page is in ordinary results
 
 
-def put(db: Connection, waiting: Sequence[tuple[Visit, Reason, int | None]]) -> None:
-    """Hold visits, each with the reason and the sameness that it leads to. One that agrees with the last adds a day."""
-    ids = [visit.page.id for visit, _, _ in waiting]
-    earlier = {hold.page_id: hold for chunk in chunks(ids) for hold in _where(db, holds.c.page_id.in_(chunk))}
-    drop(db, earlier)
-    rows = []
-    for visit, reason, sameness in waiting:
-        row: dict[str, Any] = {
-            "page_id": visit.page.id,
-            "site_id": visit.page.site_id,
-            "reason": reason.value,
-            "sameness": sameness,
-        }
-        row |= {"at": visit.at, "days": 1, "blocked": False, "visit": blobs.pack_json(_encode(visit))}
-        if (last := earlier.get(visit.page.id)) and (last.reason, last.sameness) == (reason, sameness):
-            row |= {"days": last.days + (visit.at // DAY > last.at // DAY), "blocked": last.blocked}
-        rows.append(row)
+def put(db: Connection, waiting: Sequence[tuple[Hold, Visit]]) -> None:
+    """Each takes the place of its page's earlier hold."""
+    drop(db, [hold.page_id for hold, _ in waiting])
+    rows = [
+        {name: getattr(hold, name) for name in ("page_id", "sameness", "at", "agreed_for", "blocked")}
+        | {"site_id": visit.page.site_id, "change": hold.change.value, "reason": hold.reason.value}
+        | {"visit": blobs.pack_json(_encode(visit))}
+        for hold, visit in waiting
+    ]
     if rows:
         db.execute(holds.insert(), rows)
 
@@ -58,9 +64,15 @@ def drop(db: Connection, page_ids: Iterable[int], *, sparing: Sequence[Reason] =
         db.execute(holds.delete().where(holds.c.page_id.in_(chunk), holds.c.reason.not_in(sparing)))
 
 
-def block(db: Connection, page_ids: Iterable[int]) -> None:
+def block(db: Connection, page_ids: Iterable[int], change: Change | None = None) -> None:
+    """Mark holds as refused by the guard, and optionally say what they have turned out to be."""
+    values = {"blocked": True} | ({"change": change.value} if change else {})
     for chunk in chunks(page_ids):
-        db.execute(holds.update().where(holds.c.page_id.in_(chunk)).values(blocked=True))
+        db.execute(holds.update().where(holds.c.page_id.in_(chunk)).values(values))
+
+
+def of_pages(db: Connection, page_ids: Iterable[int]) -> dict[int, Hold]:
+    return {hold.page_id: hold for chunk in chunks(page_ids) for hold in _where(db, holds.c.page_id.in_(chunk))}
 
 
 def of_site(db: Connection, site_id: int) -> list[Hold]:
@@ -72,7 +84,7 @@ def of_page(db: Connection, page_id: int) -> Hold | None:
 
 
 def blocked(db: Connection, site_id: int) -> list[Hold]:
-    """The changes that wait for the operator's word."""
+    """The holds that the guard has refused. They apply once runs agree on them, or the operator confirms them."""
     return [hold for hold in of_site(db, site_id) if hold.blocked]
 
 
@@ -95,10 +107,11 @@ def visits(db: Connection, page_ids: Sequence[int]) -> list[Visit]:
 
 def _where(db: Connection, condition: Any) -> list[Hold]:
     page = tables.pages.c
-    facts = (holds.c.sameness, holds.c.at, holds.c.days, holds.c.blocked, page.searchable & (page.role == Role.PAGE))
-    statement = select(holds.c.page_id, page.url, holds.c.reason, *facts).join_from(holds, tables.pages)
+    counts = page.searchable & (page.role == Role.PAGE)
+    facts = (holds.c.sameness, holds.c.at, holds.c.agreed_for, holds.c.blocked, counts)
+    statement = select(holds.c.page_id, page.url, holds.c.change, holds.c.reason, *facts).join_from(holds, tables.pages)
     rows = db.execute(statement.where(condition).order_by(holds.c.page_id))
-    return [Hold(page_id, url, Reason(reason), *rest) for page_id, url, reason, *rest in rows]
+    return [Hold(page_id, url, Change(change), Reason(reason), *rest) for page_id, url, change, reason, *rest in rows]
 
 
 def _encode(visit: Visit) -> dict[str, Any]:

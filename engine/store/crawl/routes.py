@@ -32,11 +32,12 @@ def failing_pages(
 ) -> list[int]:
     """The ids of the pages that have this `detail`, and of the failing ones that have links or may have some.
 
-    A page with no stored links is taken to have none if it fails with one of the final reasons or statuses.
+    A page that is out of the results and fails with a final reason or status is taken to have no more than is stored.
     """
     is_final = pages.c.status.in_(final_statuses) | pages.c.reason.in_(final_reasons)
-    may_have_links = (pages.c.role == Role.PAGE) & ~func.coalesce(is_final, False, type_=Boolean)
-    has_links = exists().where(links.c.source_id == pages.c.id)
+    may_recover = ~func.coalesce(is_final, False, type_=Boolean)
+    may_have_links = (pages.c.role == Role.PAGE) & may_recover
+    has_links = exists().where(links.c.source_id == pages.c.id) & (may_recover | pages.c.body_hash.is_not(None))
     troubled = (pages.c.failing_since.is_not(None) & (has_links | may_have_links)) | (pages.c.detail == detail)
     scheduled = (pages.c.site_id == site_id, pages.c.next_visit.is_not(None))
     return list(db.scalars(select(pages.c.id).where(*scheduled, troubled)))

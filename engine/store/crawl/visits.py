@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import func, select
+from sqlalchemy import func, select, tuple_
 
-from engine.model import Role
+from engine.model import Reason, Role
 from engine.store.database import Connection, chunks, insert_rows
 from engine.store.tables.crawl import pages, visits
 
@@ -30,6 +30,13 @@ def add(db: Connection, rows: Sequence[tuple[int, float, str, int | None, str | 
     )
     for chunk in chunks(row[0] for row in rows):
         db.execute(visits.delete().where(visits.c.page_id.in_(chunk), visits.c.at < oldest_kept.scalar_subquery()))
+
+
+def set_outcome(db: Connection, made: Sequence[tuple[int, float]], reason: Reason, detail: str) -> int:
+    """Correct the outcome of visits, each given as its page's id and its time. Returns how many that has changed."""
+    statement = visits.update().where(visits.c.outcome != reason.value).values(outcome=reason.value, detail=detail)
+    chosen = (tuple_(visits.c.page_id, visits.c.at).in_(chunk) for chunk in chunks(made, 400))
+    return sum(db.execute(statement.where(condition)).rowcount for condition in chosen)
 
 
 def of_page(db: Connection, page_id: int) -> list[PastVisit]:

@@ -4,7 +4,7 @@ from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, ForeignKey, In
 
 from engine.store.tables.columns import Id, metadata, owner
 
-# Small facts about the installation, such as which index the marks refer to.
+# Small named values about the installation, such as which index the store was last synced to.
 facts = Table("facts", metadata, Column("name", Text, primary_key=True), Column("value", JSON, nullable=False))
 
 sites = Table(
@@ -13,12 +13,12 @@ sites = Table(
     Column("id", Id, primary_key=True),
     Column("name", Text, nullable=False, unique=True),
     Column("options", JSON, nullable=False),
-    Column("landing_url", Text),
-    Column("pass_started", Double),
-    Column("crawled_at", Double),
+    Column("landing_url", Text),  # where the start URL redirects to
+    Column("pass_started", Double),  # when the unfinished deep crawl began, if there is one
+    Column("crawled_at", Double),  # when the last deep crawl finished
     Column("judged_by", BigInteger),  # a hash of the scope that its URLs were last judged by
     Column("read_by", BigInteger),  # a hash of the options that its pages were last extracted with
-    Column("links_lost", Boolean, nullable=False, default=False),  # so routes need checking
+    Column("links_lost", Boolean, nullable=False, default=False),  # so its routes must be measured again
     Column("links_changed", BigInteger, nullable=False, default=0),  # a running count of links added or removed
     sqlite_autoincrement=True,
 )
@@ -56,9 +56,9 @@ pages = Table(
     Column("canonical_key", BigInteger),
     Column("failures", Integer, nullable=False),  # in a row
     Column("failing_since", Double),
-    Column("checks", Double, nullable=False),  # revisits, the changes that they found, and the time they span
-    Column("changes", Double, nullable=False),
-    Column("watched", Double, nullable=False),
+    Column("checks", Double, nullable=False),  # the number of revisits; older ones count for less
+    Column("changes", Double, nullable=False),  # how many of those found a change
+    Column("watched", Double, nullable=False),  # the seconds that they span
     Column("kind", Text),
     Column("title", Text),
     Column("language", Text),
@@ -91,6 +91,14 @@ damaged_snapshots = Table(
     Column("page_id", Id, ForeignKey("snapshots.page_id", ondelete="CASCADE"), primary_key=True, autoincrement=False),
 )
 
+# The snapshots of pages that have left the results. They are shown to nobody, and are erased after a time.
+kept_snapshots = Table(
+    "kept_snapshots",
+    metadata,
+    Column("page_id", Id, ForeignKey("snapshots.page_id", ondelete="CASCADE"), primary_key=True, autoincrement=False),
+    Column("hidden_at", Double, nullable=False),
+)
+
 # Both ends are rows of one site. Foreign keys would slow the largest table, so sites.erase clears it.
 links = Table(
     "links",
@@ -103,6 +111,7 @@ links = Table(
     sqlite_with_rowid=False,
 )
 
+# The pages that wait to be fetched. The lowest rank comes first.
 frontier = Table(
     "frontier",
     metadata,
@@ -113,6 +122,7 @@ frontier = Table(
     Index(None, "site_id", "host", "rank", "page_id"),
 )
 
+# The last few visits of each page, which `why` shows.
 visits = Table(
     "visits",
     metadata,
@@ -125,21 +135,23 @@ visits = Table(
     sqlite_with_rowid=False,
 )
 
-# Visits that would remove or overwrite a searchable page, waiting for the guard's verdict.
+# Visits that would remove or overwrite a page's text, and wait for the removal guard.
 holds = Table(
     "holds",
     metadata,
     owner("page_id", "pages", primary_key=True),
     Column("site_id", Id, nullable=False, index=True),
     Column("reason", Text, nullable=False),  # the page's reason once the visit is applied
-    Column("sameness", BigInteger),  # a hash of the new text, or of a permanent redirect's target
-    Column("at", Double, nullable=False),
-    Column("days", Integer, nullable=False),  # different days on which a run saw the same
+    Column("sameness", BigInteger),  # a hash of the new text's wording, or of a permanent redirect's target
+    Column("at", Double, nullable=False),  # the time of the visit
     Column("blocked", Boolean, nullable=False),  # the guard has refused it, and the operator has been told
     Column("visit", LargeBinary, nullable=False),
+    Column("change", Text, nullable=False, server_default="removal"),  # a held_visits.Change
+    Column("agreed_for", Double, nullable=False, server_default="0"),  # seconds for which visits have said the same
 )
 
-# Pages that the index is behind on: changed, removed, erased, or the target of a changed link.
+# The index queue: a mark for each page that the index is behind on, because it was
+# changed, removed, erased, or the target of a changed link.
 # Marking again raises the version, and the sync clears only the version that it read.
 marks = Table(
     "marks",
@@ -160,6 +172,7 @@ jobs = Table(
     Column("stop_requested", Boolean, nullable=False, default=False),
 )
 
+# Which job may crawl a host. One job at a time keeps politeness simple.
 leases = Table(
     "leases",
     metadata,

@@ -12,6 +12,27 @@ def upgrade() -> None:
     _add_damaged_snapshots()
     _discard_minhashes()
     _add_access_tables()
+    _add_kept_snapshots()
+    _classify_holds()
+
+
+def _add_kept_snapshots() -> None:
+    snapshot = sa.ForeignKey("snapshots.page_id", ondelete="CASCADE")
+    op.create_table(
+        "kept_snapshots",
+        sa.Column("page_id", Id, snapshot, primary_key=True, autoincrement=False),
+        sa.Column("hidden_at", sa.Double, nullable=False),
+    )
+
+
+def _classify_holds() -> None:
+    """Calendar days don't tell how long runs have agreed, so that time starts again."""
+    op.add_column("holds", sa.Column("change", sa.Text, nullable=False, server_default="removal"))
+    op.add_column("holds", sa.Column("agreed_for", sa.Double, nullable=False, server_default="0"))
+    op.drop_column("holds", "days")
+    op.execute("UPDATE holds SET change = 'replacement' WHERE sameness IS NOT NULL")
+    op.execute("UPDATE holds SET change = 'notice' WHERE sameness IS NOT NULL AND blocked")
+    op.execute("UPDATE holds SET change = 'move' WHERE sameness IS NOT NULL AND reason = 'redirected'")
 
 
 def _add_access_tables() -> None:

@@ -1,0 +1,70 @@
+"""Compares a site's held visits with the text that they would replace, to find the notices among them."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from engine.crawl import notices
+from engine.crawl.notices import Replacement, Template
+from engine.document import Document
+from engine.model import Fetched, Page, Reason, Site
+from engine.store.crawl import held_visits, page_samples, snapshots
+from engine.store.crawl.held_visits import Hold
+from engine.store.database import Connection, chunks
+
+_TEMPLATE_SAMPLE = 12  # pages
+_LEAST_LOSS = 0.5
+_LEAST_LOSS_BEHIND_LOGIN = 0.25  # what a site shows to strangers may be a good part of each page
+_LARGEST_NEW_NOTICE = 2**18  # bytes
+
+
+class Comparison(NamedTuple):
+    at: float  # the time of the visit that was compared
+    replacement: Replacement | None
+    asks_for_password: bool  # the answer has a sign-in form, and the stored page had none
+
+
+class HeldReplacements:
+    """Lives for one run, and reads each held visit once."""
+
+    def __init__(self, site: Site) -> None:
+        self._site_id = site.id
+        self._least_loss = _LEAST_LOSS_BEHIND_LOGIN if site.options.auth else _LEAST_LOSS
+        self._compared: dict[int, Comparison] = {}
+
+    def compare(self, db: Connection, holds: Sequence[Hold]) -> dict[int, Replacement]:
+        """By page id, what has replaced the page's own text. Ordinary edits are left out."""
+        known = self._compared
+        self._compared = {
+            hold.page_id: earlier for hold in holds if (earlier := known.get(hold.page_id)) and earlier.at == hold.at
+        }
+        if new := [hold.page_id for hold in holds if hold.page_id not in self._compared]:
+            # A redesign may have reached the site's other pages already, so the held ones are a sample too.
+            samples = (page_samples.searchable(db, self._site_id, _TEMPLATE_SAMPLE), new[:_TEMPLATE_SAMPLE])
+            template = Template.learn(*(snapshots.documents(db, sample).values() for sample in samples))
+            for chunk in chunks(new, 100):
+                self._read(db, chunk, template)
+        return {page_id: one.replacement for page_id, one in self._compared.items() if one.replacement}
+
+    def asks_for_password(self, page_id: int) -> bool:
+        return page_id in self._compared and self._compared[page_id].asks_for_password
+
+    def new_pages_like(self, db: Connection, found: Iterable[Replacement], since: float) -> list[Page]:
+        """The pages that a crawl has added, and that only say what these notices say."""
+        added = page_samples.added_since(db, self._site_id, since, (Reason.INDEXED, Reason.DUPLICATE))
+        small = {page.id: page for page in added if (page.size or 0) <= _LARGEST_NEW_NOTICE}
+        everything = {-number: one for number, one in enumerate(found, 1)}
+        for chunk in chunks(small, 100):
+            for page_id, document in snapshots.documents(db, chunk).items():
+                names_only = Document(title=document.title)
+                one = notices.replacement(small[page_id].url, names_only, document, Template(), self._least_loss)
+                if one and one.is_short:
+                    everything[page_id] = one
+        return [small[page_id] for page_id in notices.find_alike(everything) if page_id in small]
+
+    def _read(self, db: Connection, page_ids: Sequence[int], template: Template) -> None:
+        stored = snapshots.documents(db, page_ids)
+        for visit in held_visits.visits(db, page_ids):
+            if isinstance(visit.outcome, Fetched) and (old := stored.get(visit.page.id)):
+                new = visit.outcome.document
+                found = notices.replacement(visit.page.url, old, new, template, self._least_loss)
+                self._compared[visit.page.id] = Comparison(visit.at, found, new.sign_in_form and not old.sign_in_form)

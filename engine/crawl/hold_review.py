@@ -1,0 +1,216 @@
+"""The removal guard at work: judges a site's held visits together, and applies each one or blocks it."""
+
+import time
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from engine.crawl import moved_pages, notices
+from engine.crawl.admission import EMBED
+from engine.crawl.forbidden_pages import ForbiddenPages
+from engine.crawl.held_redirects import HeldRedirects
+from engine.crawl.held_replacements import HeldReplacements
+from engine.crawl.identity import links_by_identity
+from engine.crawl.notices import Replacement
+from engine.crawl.recording import Recording, SiteRun
+from engine.crawl.removal_guard import EXPLICIT, NOTICES, UNROUTED, is_agreed, is_large_share, too_many
+from engine.model import Excluded, Page, Reason, Role, Visit
+from engine.store.crawl import frontier, held_visits, page_samples, pages, runs, visits
+from engine.store.crawl.held_visits import Change, Hold
+from engine.store.database import Connection
+
+_GONE = (Reason.NOT_FOUND, Reason.SOFT_404)
+_HIDDEN_AT_ONCE = (*EXPLICIT, Reason.HTTP_ERROR, Reason.LOGIN_FAILED)
+_SMALLEST_SAMPLE = 4  # pages
+_LIKE_OTHERS = "it gives what other URLs give"
+
+
+@dataclass(slots=True)
+class SortedHolds:
+    """Redirects whose new URL is still in the frontier are in none of these."""
+
+    harmless: list[Hold] = field(default_factory=list)  # edits, moves that have arrived, and locked pages
+    losses: list[Hold] = field(default_factory=list)  # removals, and pages that now look alike
+    notices: list[Hold] = field(default_factory=list)
+    forbidden: list[Hold] = field(default_factory=list)  # 403s with no open neighbour so far
+    lone: list[Hold] = field(default_factory=list)  # short replacements that are like no other so far
+    replacements: dict[int, Replacement] = field(default_factory=dict)  # by page id
+
+
+class HoldReview:
+    def __init__(self, db: Connection, run: SiteRun) -> None:
+        self._run, self._site_id = run, run.site.id
+        self._replacements, self._forbidden = HeldReplacements(run.site), ForbiddenPages(run.site.id)
+        # The pages that this crawl has removed already, also in the runs that it resumes.
+        self._lost = pages.count_removed_since(db, self._site_id, run.since, _GONE)
+        self.pages_before = pages.count_searchable(db, self._site_id) + self._lost
+        self._seen_at_last_sample = -1
+
+    def release_harmless(self, db: Connection, before: float) -> None:
+        """Apply the holds from before a time that need no more evidence, so that a long crawl shows its edits."""
+        self._release(db, [hold for hold in self._sort(db).harmless if hold.at < before])
+
+    def judge(self, db: Connection, *, finished: bool) -> None:
+        """Apply the holds or block them. With `finished`, it may queue pages for more evidence instead."""
+        held = self._sort(db)
+        self._release(db, held.harmless)
+        harmful = [*held.losses, *held.notices, *held.forbidden]
+        is_outage = too_many(self._lost + _count(hold for hold in harmful if not is_agreed(hold)), self.pages_before)
+        if self._has_seen_too_little(db, [*harmful, *held.lone], finished=finished):
+            if finished and self._sample_more(db):
+                return
+            if not finished and not is_outage:
+                self._block_notices(db, held, held.notices)
+                return
+        if finished and self._forbidden.probe(db, self._fresh(held.forbidden)):
+            return
+        alike = [hold for hold in held.losses if hold.change is Change.REPLACEMENT]
+        removals = [hold for hold in held.losses if hold.change is not Change.REPLACEMENT]
+        if self._release_moved(db, held, removals if is_outage else []):
+            self.judge(db, finished=finished)
+            return
+        self._settle_notices(db, held, [*held.notices, *alike] if is_outage else held.notices)
+        self._settle_removals(db, removals, is_outage=is_outage)
+        self._settle_removals(db, held.forbidden, is_outage=True)
+        start_pages = [hold for hold in held.lone if is_outage and self._is_bare_start_page(db, hold)]
+        self._settle_notices(db, held, start_pages)
+        self._release(db, [hold for hold in held.lone if hold not in start_pages] + ([] if is_outage else alike))
+
+    def _sort(self, db: Connection) -> SortedHolds:
+        holds = held_visits.of_site(db, self._site_id)
+        held = SortedHolds()
+        self._sort_replacements(db, [hold for hold in holds if hold.change in (Change.REPLACEMENT, *NOTICES)], held)
+        self._sort_moves(db, holds, held)
+        forbidden = [hold for hold in holds if hold.change is Change.FORBIDDEN]
+        locked = {hold.page_id for hold in self._forbidden.locked(db, forbidden)}
+        for hold in forbidden:
+            (held.harmless if hold.page_id in locked else held.forbidden).append(hold)
+        held.losses += [hold for hold in holds if hold.change is Change.REMOVAL]
+        return held
+
+    def _sort_replacements(self, db: Connection, holds: Sequence[Hold], held: SortedHolds) -> None:
+        held.replacements = self._replacements.compare(db, holds)
+        alike = notices.find_alike(held.replacements)
+        for hold in holds:
+            replacement = held.replacements.get(hold.page_id)
+            if hold.change in NOTICES:
+                held.notices.append(hold)
+            elif replacement and hold.page_id in alike:
+                (held.notices if replacement.is_plain_notice else held.losses).append(hold)
+            else:
+                (held.lone if replacement and replacement.is_short else held.harmless).append(hold)
+
+    def _sort_moves(self, db: Connection, holds: Sequence[Hold], held: SortedHolds) -> None:
+        moves = [hold for hold in holds if hold.change is Change.MOVE]
+        targets = Counter(hold.sameness for hold in moves if hold.counts)
+        own_target = [hold.page_id for hold in moves if hold.counts and targets[hold.sameness] == 1]
+        redirects = HeldRedirects(db, self._run, own_target, holds)
+        for hold in moves:
+            if hold.page_id not in redirects.under_way:
+                (held.harmless if hold.page_id in redirects.arrived else held.losses).append(hold)
+
+    def _release_moved(self, db: Connection, held: SortedHolds, removals: Sequence[Hold]) -> bool:
+        """Take out the dead URLs whose text is now at a live one. Returns whether there were any."""
+        dead = [hold.page_id for hold in [*removals, *held.notices] if hold.reason not in UNROUTED]
+        held_ids = {hold.page_id for hold in [*held.losses, *held.notices, *held.forbidden, *held.lone]}
+        moved = moved_pages.with_live_copy(db, dead, held_ids, self._run.since)
+        self._release(db, [hold for hold in removals if hold.page_id in moved])
+        replaced = pages.by_ids(db, [hold.page_id for hold in held.notices if hold.page_id in moved])
+        self._hide(db, [(page, "its text is now at another URL") for page in replaced.values()])
+        return bool(moved)
+
+    def _has_seen_too_little(self, db: Connection, doubtful: Sequence[Hold], *, finished: bool) -> bool:
+        """Whether much of what this crawl has seen is in doubt, while it hasn't seen the whole site."""
+        if finished and self._run.deep:
+            return False
+        hidden = pages.count_removed_since(db, self._site_id, self._run.since, _HIDDEN_AT_ONCE)
+        doubts = self._lost + hidden + _count(self._fresh(doubtful))
+        return bool(doubts) and is_large_share(doubts, self._seen(db) + hidden)
+
+    def _sample_more(self, db: Connection) -> bool:
+        """Queue as many more pages as were seen. Otherwise, refreshes would wear a broken site away bit by bit."""
+        seen = self._seen(db) + pages.count_removed_since(db, self._site_id, self._run.since, _HIDDEN_AT_ONCE)
+        if seen <= self._seen_at_last_sample:
+            return False  # the host doesn't answer
+        self._seen_at_last_sample = seen
+        count, depth_limit = max(seen, _SMALLEST_SAMPLE), self._run.rules.depth_limit
+        sample = page_samples.unvisited_since(db, self._site_id, self._run.since, depth_limit, count)
+        frontier.add(db, sample)
+        return bool(sample)
+
+    def _seen(self, db: Connection) -> int:
+        return self._lost + visits.count_pages_visited(db, self._site_id, self._run.since)
+
+    def _fresh(self, holds: Iterable[Hold]) -> list[Hold]:
+        """Leaves out the holds that an earlier run has blocked. They stay so until their page is visited again."""
+        return [hold for hold in holds if not hold.blocked or hold.at >= self._run.since]
+
+    def _settle_removals(self, db: Connection, holds: Sequence[Hold], *, is_outage: bool) -> None:
+        self._release(db, [hold for hold in holds if is_agreed(hold)])
+        undecided = self._fresh(hold for hold in holds if not is_agreed(hold))
+        if is_outage:
+            held_visits.block(db, [hold.page_id for hold in undecided])
+        else:
+            self._lost += _count(undecided)
+            self._release(db, undecided)
+
+    def _settle_notices(self, db: Connection, held: SortedHolds, found: Sequence[Hold]) -> None:
+        """A notice leaves the stored text in the results until runs have agreed on it for long enough.
+
+        Then it is applied as an edit. If it covers much of the site, its pages are hidden instead, with their text.
+        """
+        stored = pages.by_ids(db, [hold.page_id for hold in found])
+        hidden_before = {page.id for page in stored.values() if page.reason is Reason.NOTICE}
+        is_widespread = too_many(_count(found) + len(hidden_before), self.pages_before + len(hidden_before))
+        has_login = bool(self._run.site.options.auth)
+        edits, hidden, waiting = [], [], []
+        for hold in found:
+            if not has_login and self._replacements.asks_for_password(hold.page_id):
+                hidden.append((stored[hold.page_id], "it now asks for a password"))
+            elif not is_agreed(hold) or (is_widespread and has_login) or hold.page_id in hidden_before:
+                waiting.append(hold)  # a lapsed session doesn't mend itself, so time proves nothing there
+            elif is_widespread and _kind_of_notice(hold, held) is Change.NOTICE:
+                hidden.append((stored[hold.page_id], _LIKE_OTHERS))
+            else:
+                edits.append(hold)
+        self._block_notices(db, held, waiting)
+        self._hide(db, hidden)
+        self._release(db, edits)
+
+    def _block_notices(self, db: Connection, held: SortedHolds, found: Sequence[Hold]) -> None:
+        """Record their visits as failed, and take out the new pages that turn out to be the same notice."""
+        fresh = self._fresh(found)
+        for kind in NOTICES:
+            held_visits.block(db, [hold.page_id for hold in fresh if _kind_of_notice(hold, held) is kind], kind)
+        failed = visits.set_outcome(db, [(hold.page_id, hold.at) for hold in fresh], Reason.NOTICE, _LIKE_OTHERS)
+        if failed and self._run.id:
+            runs.count(db, {self._run.id: Counter(errors=failed)})
+        if failed and (patterns := [one for hold in found if (one := held.replacements.get(hold.page_id))]):
+            new = self._replacements.new_pages_like(db, patterns, self._run.since)
+            self._hide(db, [(page, _LIKE_OTHERS) for page in new])
+
+    def _is_bare_start_page(self, db: Connection, hold: Hold) -> bool:
+        """Whether the start page has lost its text and all its links, as it does when it announces the outage."""
+        for visit in held_visits.visits(db, [hold.page_id]):
+            if visit.page.root and visit.page.role is Role.PAGE:
+                links = links_by_identity(visit).values()
+                return all(self._run.rules.scope.refusal(link.url) or link.flags & EMBED for link in links)
+        return False
+
+    def _hide(self, db: Connection, hidden: Sequence[tuple[Page, str]]) -> None:
+        now = time.time()
+        batch = [Visit(page, Excluded(Reason.NOTICE, detail), now, page.status) for page, detail in hidden]
+        Recording(db, {self._site_id: self._run}).apply(batch)
+
+    def _release(self, db: Connection, holds: Sequence[Hold]) -> None:
+        Recording(db, {self._site_id: self._run}).release([hold.page_id for hold in holds])
+
+
+def _count(holds: Iterable[Hold]) -> int:
+    return sum(hold.counts for hold in holds)
+
+
+def _kind_of_notice(hold: Hold, held: SortedHolds) -> Change:
+    if hold.change in NOTICES:
+        return hold.change
+    return Change.TEASER if held.replacements[hold.page_id].keeps_own_text else Change.NOTICE
