@@ -6,6 +6,7 @@ import pytest
 from hypothesis import settings
 
 from tests.support.installation import Installation
+from tests.support.programs import OptionalPrograms
 from tests.support.services import cluster, postgres  # noqa: F401
 from tests.support.website import Website
 
@@ -25,6 +26,10 @@ sys.dont_write_bytecode = False
 # A shell's background jobs ignore SIGINT, and would pass that on to the programs that tests press Ctrl-C on.
 if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_configure(config):
+    config.pluginmanager.register(OptionalPrograms())
 
 
 @pytest.hookimpl(wrapper=True)

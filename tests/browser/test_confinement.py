@@ -9,6 +9,8 @@ from engine.model import Reason
 from tests.support.installation import Installation
 from tests.support.website import Reply, Website, redirect
 
+pytestmark = pytest.mark.needs("chromium")
+
 TOKEN = "tok-0a1b2c3d4e5f6a7b8c9d"
 DELAY = 0.2
 

@@ -47,6 +47,7 @@ def test_ordinary_pages_never_import_playwright(website, orbweave):
     assert "playwright" not in imports
 
 
+@pytest.mark.needs("chromium")
 def test_without_a_browser_the_crawl_goes_on_and_the_next_one_catches_up(website, orbweave, tmp_path):
     site = website({"/": '<a href="/app">timetable</a>', "/app": shell("app.append('catamaran')")})
     orbweave.variables |= {"PATH": str(tmp_path), "PLAYWRIGHT_BROWSERS_PATH": str(tmp_path)}
@@ -61,6 +62,7 @@ def test_without_a_browser_the_crawl_goes_on_and_the_next_one_catches_up(website
     assert (orbweave.paths("catamaran"), orbweave.paths("postscript")) == (["/app"], ["/"])
 
 
+@pytest.mark.needs("chromium")
 def test_a_crash_and_a_hung_page_cost_no_other_page(website, orbweave):
     crashed = threading.Event()
 
@@ -88,6 +90,7 @@ def test_a_crash_and_a_hung_page_cost_no_other_page(website, orbweave):
     wait_until(lambda: not browsers(orbweave))
 
 
+@pytest.mark.needs("chromium")
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_crawl_leaves_no_browser_behind(website, orbweave, number):
     rendering = threading.Event()

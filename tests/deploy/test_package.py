@@ -1,14 +1,13 @@
 """Orbweave as pip installs it, away from its checkout."""
 
 import json
-import shutil
 import subprocess
 import sys
 
 import pytest
 
 
-@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+@pytest.mark.needs("git")
 def test_installed_from_git_it_crawls_and_searches_in_any_folder(
     source, shipped, bare_python, website, orbweave, tmp_path
 ):

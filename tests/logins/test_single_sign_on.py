@@ -27,6 +27,7 @@ def desktop(orbweave, tmp_path):
     return orbweave
 
 
+@pytest.mark.needs("chromium")
 def test_a_saved_session_serves_crawls_until_it_lapses(website, desktop):
     cookies, arrived = {"sid=own-session"}, threading.Event()
     pages = {"/": HOME, "/minutes": "<p>The merger is off.</p>", "/app": APP}

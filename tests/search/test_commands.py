@@ -155,6 +155,7 @@ def test_the_docs_give_the_default_profile():
     assert parse_profile(example["ranking"]) != Profile()
 
 
+@pytest.mark.needs("curl")
 def test_the_cluster_requests_of_the_docs(orbweave, cluster):
     clustered = Installation(orbweave.home, **cluster)
     with clustered.store() as store, closing(Sync(store)) as sync:

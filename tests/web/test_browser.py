@@ -13,6 +13,8 @@ from tests.support.installation import Installation
 from tests.web import library
 from tests.web.serving import PASSWORD, serving
 
+pytestmark = pytest.mark.needs("chromium")
+
 AXE = Axe()
 PHONE = {"width": 360, "height": 740}
 expect.set_options(timeout=60_000)
@@ -31,9 +33,8 @@ def url(installation):
 
 @pytest.fixture(scope="module")
 def chromium():
-    path = shutil.which("chromium") or pytest.skip("needs chromium on PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
 @pytest.fixture
