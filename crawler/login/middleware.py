@@ -12,7 +12,7 @@ from engine.crawl.sign_out import signs_out
 from engine.model import Excluded, Reason
 from engine.urls import host_of, url_key
 
-_SHORTEST_MASKED = 16  # anything shorter may be an ordinary word
+_SHORTEST_MASKED = 16  # a shorter token may be an ordinary word, so it is masked only after `Basic` or `Bearer`
 
 
 class LoginMiddleware:
@@ -43,7 +43,9 @@ class LoginMiddleware:
             if session.leads_to_sign_in(target) or host_of(target) != host_of(request.url):
                 return response.replace(status=401)  # robots.txt is behind the sign-in, and that page is not it
         # A page that echoes its request would put the credentials into the store.
-        token = (session.authorization or "").partition(" ")[2].encode()
-        if len(token) >= _SHORTEST_MASKED and token in response.body:
-            return response.replace(body=response.body.replace(token, b"*" * len(token)))
+        header = (session.authorization or "").encode()
+        token = header.partition(b" ")[2]
+        secret = token if len(token) >= _SHORTEST_MASKED else header
+        if secret and secret in response.body:
+            return response.replace(body=response.body.replace(secret, b"*" * len(secret)))
         return response

@@ -39,13 +39,15 @@ def job(tmp_path_factory):
     served = {
         "basic": guarded(pages, f"Basic {BASIC}"),
         "bearer": guarded(pages, f"Bearer {TOKEN}"),
+        "short": guarded(pages, "Bearer k3y"),
         "wrong": guarded(chapters(20), "Basic other"),
         "half-public": guarded(chapters(200), "Bearer other", public=["/", "/robots.txt", "/sitemap.xml"]),
     }
     basic = {"auth": "basic", "auth_user": "ann", "auth_secret_env": "PASSWORD", "hosts": f"127.0.0.1:{neighbour.port}"}
     bearer = basic | {"auth": "bearer", "auth_secret_env": "TOKEN"}
     kinds = {"basic": basic, "bearer": bearer, "wrong": basic, "half-public": bearer}
-    orbweave = Installation(tmp_path_factory.mktemp("home"), PASSWORD="open sésame", TOKEN=f"{TOKEN}\n")
+    kinds["short"] = bearer | {"auth_secret_env": "SHORT"}
+    orbweave = Installation(tmp_path_factory.mktemp("home"), PASSWORD="open sésame", TOKEN=f"{TOKEN}\n", SHORT="k3y")
     register(orbweave, **{name: {"url": served[name].url, **options} for name, options in kinds.items()})
     log = orbweave.crawl(None, "-L", "DEBUG", "-O", orbweave.home / "feed.jsonl", ok=False).stderr
     yield SimpleNamespace(orbweave=orbweave, served=served, neighbour=neighbour, log=log)
@@ -66,6 +68,7 @@ def test_a_redirect_to_another_port_carries_no_credentials(job):
 
 def test_credentials_are_not_kept_even_where_a_page_echoes_them(job):
     assert job.orbweave.paths("authorization", site="bearer") == ["/echo"]
+    assert [job.orbweave.paths(word, site="short") for word in ("authorization", "k3y")] == [["/echo"], []]
     for secret in (TOKEN, BASIC, "sésame"):
         assert secret not in job.log
         assert files_holding(job.orbweave.home, secret) == []
