@@ -112,6 +112,7 @@ class Page:
     last_modified: str | None = None
     body_hash: int | None = None
     text_hash: int | None = None
+    side_hash: int | None = None
     canonical_key: int | None = None
     failures: int = 0
     failing_since: float | None = None

@@ -22,13 +22,13 @@ def command(
     ] = False,
 ) -> None:
     """Build the index again from the store. Nothing is fetched, and searches go on meanwhile."""
-    with Store(load_settings()) as store, closing(Sync(store)) as sync:
-        if extract:
-            from engine.operate.reextraction import extract_again
+    from engine.operate.reextraction import extract_again, extract_outdated
 
-            result = extract_again(store)
+    with Store(load_settings()) as store, closing(Sync(store)) as sync:
+        result = extract_again(store) if extract else extract_outdated(store)
+        if extract or result.pages:
             print(f"Extracted {counted(result.pages, 'page')} again.")
-            _warn("Kept the old text of", result.kept)
+        _warn("Kept the old text of", result.kept)
         report = sync.rebuild()
         with store.read() as db:
             damaged = damage.recorded_urls(db)

@@ -12,17 +12,17 @@ from engine.store.database import Connection
 def choose_originals(
     db: Connection, groups: Collection[tuple[int, int]], since: Mapping[int, float], now: float
 ) -> tuple[dict[int, Page], set[int]]:
-    """Choose the original in each group of site and text hash.
+    """Choose the original among the pages of each site and text hash that also have the same side text.
 
     Returns the pages that this changes, and the ids of those among them that enter or leave the results.
     `since` is when each site's crawl began. Among the pages that one crawl adds, their order must not matter.
     """
-    members: dict[tuple[int, int | None], list[Page]] = defaultdict(list)
+    members: dict[tuple[int, int | None, int | None], list[Page]] = defaultdict(list)
     for page in pages.sharing_text(db, {text_hash for _, text_hash in groups}):
         if (page.site_id, page.text_hash) in groups:
-            members[page.site_id, page.text_hash].append(page)
+            members[page.site_id, page.text_hash, page.side_hash].append(page)
     changed, turned = {}, set()
-    for (site_id, _), group in members.items():
+    for (site_id, _, _), group in members.items():
         original = _original(group, since[site_id])
         for page in group:
             target_id = None if page is original else original.id

@@ -1,5 +1,7 @@
 """Fingerprints that tell when two links lead to one page, and when two pages have the same content."""
 
+import re
+
 from engine.crawl.admission import EMBED, REDIRECT, UNFOLLOWED
 from engine.document import Document, Kind, Link, LinkFlag, Resource
 from engine.model import Fetched, Redirected, Visit
@@ -8,6 +10,8 @@ from engine.urls import fingerprint, url_key
 # When a page's links to one URL are merged, the result has these flags only if every link has them.
 _RESTRICTIONS = EMBED | UNFOLLOWED | int(LinkFlag.NOFOLLOW)
 _SHOWN = EMBED | int(LinkFlag.MAIN)
+# Times, dates, durations and long random ids, which a footer may change with every request.
+_VOLATILE = re.compile(r"\d+(:\d\d)+|\d{4}-\d\d-\d\d|\d[\d.]* ?m?s(ec\w*)?\b|\b[\da-f-]{16,}\b")
 
 
 def text_fingerprint(document: Document, resource: Resource) -> int | None:
@@ -26,6 +30,15 @@ def text_fingerprint(document: Document, resource: Resource) -> int | None:
         if link.flags & _SHOWN == _SHOWN
     ]
     return fingerprint(f"{shown}\n{document.title}\n{document.text}")
+
+
+def side_fingerprint(document: Document) -> int | None:
+    """A hash of the text outside the main text. Exact duplicates must share it too, or its words could not be found.
+
+    It is kept apart from `text_fingerprint`, so that a rotating advertisement does not count as a change of the page.
+    """
+    text = "\n".join(filter(None, [document.side_text, document.hidden_text, document.nosnippet_text]))
+    return fingerprint(_VOLATILE.sub("", text)) if text else None
 
 
 def links_by_identity(visit: Visit) -> dict[int, Link]:

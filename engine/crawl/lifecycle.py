@@ -6,6 +6,7 @@
 from copy import copy
 
 from engine.crawl.host_throttle import http_date
+from engine.crawl.identity import side_fingerprint
 from engine.crawl.revisit import MEMORY, next_visit
 from engine.document import Document, Kind
 from engine.model import Excluded, Failed, Fetched, Page, Postponed, Reason, Redirected, Role, Unchanged, Visit
@@ -166,6 +167,7 @@ def _take_content(page: Page, fetched: Fetched, options: SiteOptions) -> None:
         page.target_id = None
     page.reason, page.detail, page.searchable = reason, detail, reason in SEARCHABLE
     page.text_hash = fetched.text_hash if reason in (Reason.INDEXED, Reason.DUPLICATE) else None
+    page.side_hash = side_fingerprint(document) if page.text_hash else None
     page.canonical_key = url_key(document.canonical) if document.canonical else None
     page.kind, page.content_type = document.kind.value, document.content_type
     page.title, page.language = document.title[:500], document.language
@@ -206,7 +208,7 @@ def _in_language(document: Document, wanted: tuple[str, ...]) -> bool:
 
 def _empty(page: Page, reason: Reason, detail: str | None) -> None:
     page.reason, page.detail, page.searchable = reason, detail, False
-    page.text_hash = page.canonical_key = page.target_id = None
+    page.text_hash = page.side_hash = page.canonical_key = page.target_id = None
     _forget_validators(page)
 
 

@@ -142,9 +142,7 @@ class Recording:
         groups = {
             (page.site_id, text_hash)
             for page, after, _ in steps
-            if (page.text_hash, page.canonical_key, page.failures)
-            != (after.text_hash, after.canonical_key, after.failures)
-            or page.reason is Reason.DUPLICATE
+            if _identity(page) != _identity(after) or page.reason is Reason.DUPLICATE
             for text_hash in (page.text_hash, after.text_hash)
             if text_hash is not None
         }
@@ -222,6 +220,11 @@ def _entry(page: Page, after: Page, visit: Visit) -> tuple[int, float, str, int 
         case _:
             outcome, detail = "changed" if has_content(after) else after.reason.value, after.detail
     return page.id, visit.at, outcome, visit.status, detail, visit.seconds
+
+
+def _identity(page: Page) -> tuple[int | None, ...]:
+    """What decides whether a page is an exact duplicate, and of which page."""
+    return page.text_hash, page.side_hash, page.canonical_key, page.failures
 
 
 def rewrite(db: Connection, site: Site, extracted: Sequence[tuple[Page, Resource, Document]]) -> None:

@@ -1,13 +1,15 @@
 """Extracting stored pages again from their snapshots, with no network."""
 
 import asyncio
+import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 from engine.crawl import recording
 from engine.document import Document, Resource
 from engine.extract.pool import ExtractionPool
 from engine.model import Page, Reason, Site
-from engine.store.crawl import pages, sites, snapshots
+from engine.store.crawl import outdated_documents, pages, sites, snapshots
 from engine.store.crawl.snapshots import Snapshot
 from engine.store.database import Store, chunks
 from engine.store.signals import page_signals
@@ -24,19 +26,35 @@ class Reextraction:
 
 
 def extract_again(store: Store) -> Reextraction:
-    return asyncio.run(_extract_all(store))
+    """Extract every page that has a snapshot."""
+    return asyncio.run(_extract_all(store, outdated_only=False))
 
 
-async def _extract_all(store: Store) -> Reextraction:
-    result, pool = Reextraction(), ExtractionPool()
+def extract_outdated(store: Store) -> Reextraction:
+    """Extract the pages that an older release stored, and those whose `unavailable_after` date has passed."""
+    with store.read() as db:
+        if not outdated_documents.any_due(db, time.time()):
+            return Reextraction()
+    # The caller's thread may already be running an event loop, as a crawl's does.
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(asyncio.run, _extract_all(store, outdated_only=True)).result()
+
+
+async def _extract_all(store: Store, *, outdated_only: bool) -> Reextraction:
+    result, pool, now = Reextraction(), ExtractionPool(), time.time()
     with store.read() as db:
         every = sites.every(db)
     try:
         for site in every:
             with store.read() as db:
-                page_ids = page_signals.with_snapshots(db, site.id)
+                if outdated_only:
+                    page_ids = outdated_documents.due(db, site.id, now, _WHOLE)
+                else:
+                    page_ids = page_signals.with_snapshots(db, site.id)
             for chunk in chunks(page_ids, _BATCH):
                 await _extract_batch(store, pool, site, chunk, result)
+                with store.write() as db:
+                    outdated_documents.remove_due(db, chunk, now)
     finally:
         await pool.close()
     return result

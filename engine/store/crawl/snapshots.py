@@ -11,6 +11,7 @@ from sqlalchemy import Text, cast, select
 from engine.document import Document, Kind, Resource
 from engine.errors import DamagedBlob
 from engine.store import blobs
+from engine.store.crawl import outdated_documents
 from engine.store.database import Connection, chunks
 from engine.store.tables.crawl import snapshots
 
@@ -57,6 +58,8 @@ def save(db: Connection, content: Mapping[int, tuple[float, Resource, Document]]
         for page_id, (taken_at, resource, document) in content.items()
     ]
     db.execute(snapshots.insert(), rows)
+    expiries = {page_id: document.unavailable_after for page_id, (_, _, document) in content.items()}
+    outdated_documents.add(db, {page_id: expiry for page_id, expiry in expiries.items() if expiry})
 
 
 def erase(db: Connection, page_ids: Iterable[int]) -> None:

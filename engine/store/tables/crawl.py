@@ -53,6 +53,7 @@ pages = Table(
     Column("last_modified", Text),
     Column("body_hash", BigInteger),
     Column("text_hash", BigInteger),
+    Column("side_hash", BigInteger),  # of the text outside its main text
     Column("canonical_key", BigInteger),
     Column("failures", Integer, nullable=False),  # in a row
     Column("failing_since", Double),
@@ -97,6 +98,14 @@ kept_snapshots = Table(
     metadata,
     Column("page_id", Id, ForeignKey("snapshots.page_id", ondelete="CASCADE"), primary_key=True, autoincrement=False),
     Column("hidden_at", Double, nullable=False),
+)
+
+# Documents to extract again from their snapshots: engine.store.crawl.outdated_documents.
+outdated_documents = Table(
+    "outdated_documents",
+    metadata,
+    Column("page_id", Id, ForeignKey("snapshots.page_id", ondelete="CASCADE"), primary_key=True, autoincrement=False),
+    Column("due_at", Double, nullable=False),
 )
 
 # Both ends are rows of one site. Foreign keys would slow the largest table, so sites.erase clears it.

@@ -7,6 +7,7 @@ Id = sa.BigInteger().with_variant(sa.Integer, "sqlite")
 
 
 def upgrade() -> None:
+    _add_side_text()
     _add_scanned_pages()
     _add_vectors()
     _add_damaged_snapshots()
@@ -100,3 +101,24 @@ def _add_scanned_pages() -> None:
         sa.Column("text", sa.Text),
     )
     op.create_index("ix_scanned_pages_taken_at_page_id_number", "scanned_pages", ["taken_at", "page_id", "number"])
+
+
+def _add_side_text() -> None:
+    """Older documents lack the text outside their main text, so all are queued to be extracted again."""
+    op.add_column("pages", sa.Column("side_hash", sa.BigInteger))
+    snapshot = sa.ForeignKey("snapshots.page_id", ondelete="CASCADE")
+    op.create_table(
+        "outdated_documents",
+        sa.Column("page_id", Id, snapshot, primary_key=True, autoincrement=False),
+        sa.Column("due_at", sa.Double, nullable=False),
+    )
+    op.execute("INSERT INTO outdated_documents SELECT page_id, 0 FROM snapshots")
+    # The next sync learns the templates again.
+    op.drop_table("templates")
+    op.create_table(
+        "templates",
+        sa.Column("site_id", Id, sa.ForeignKey("sites.id", ondelete="CASCADE"), primary_key=True),
+        sa.Column("part", sa.BigInteger, primary_key=True, autoincrement=False),
+        sa.Column("stamp", sa.BigInteger, nullable=False),
+        *(sa.Column(name, sa.JSON, nullable=False) for name in ("repeated", "sitewide", "indexed_on")),
+    )
