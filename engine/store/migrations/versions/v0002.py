@@ -3,6 +3,8 @@
 import sqlalchemy as sa
 from alembic import op
 
+from engine.text.folding import fold
+
 Id = sa.BigInteger().with_variant(sa.Integer, "sqlite")
 
 
@@ -15,6 +17,18 @@ def upgrade() -> None:
     _add_access_tables()
     _add_kept_snapshots()
     _classify_holds()
+    _refold_pins()
+
+
+def _refold_pins() -> None:
+    """A pin is stored under its folded query, and folding now covers more."""
+    db, pins = op.get_bind(), sa.table("pins", sa.column("id"), sa.column("query"), sa.column("url"))
+    rows = db.execute(sa.select(pins).order_by(pins.c.id)).all()
+    taken = {(row.query, row.url) for row in rows}
+    for row in rows:
+        if (query := " ".join(fold(row.query).split())) and (query, row.url) not in taken:
+            taken.add((query, row.url))
+            db.execute(pins.update().where(pins.c.id == row.id).values(query=query))
 
 
 def _add_kept_snapshots() -> None:
