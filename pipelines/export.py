@@ -14,7 +14,7 @@ from engine.store.database import Store
 class ExportPipeline:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._exported: set[tuple[int, int]] = set()
+        self._exported: set[tuple[int, int, int | None]] = set()
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -27,9 +27,9 @@ class ExportPipeline:
         page = adapter["stored"]
         if page.text_hash is not None:
             # A later copy can take the original's place in the results, but not in a feed that is written.
-            if (page.site_id, page.text_hash) in self._exported:
+            if (page.site_id, page.text_hash, page.side_hash) in self._exported:
                 raise DropItem(f"{page.url}: duplicate")
-            self._exported.add((page.site_id, page.text_hash))
+            self._exported.add((page.site_id, page.text_hash, page.side_hash))
         if adapter["body"] is None:
             with self._store.read() as db:
                 document = snapshots.documents(db, [page.id]).get(page.id)

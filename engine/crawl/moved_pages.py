@@ -33,7 +33,7 @@ def with_live_copy(db: Connection, dead_ids: Sequence[int], held_ids: set[int], 
 
 def _with_near_copy(db: Connection, dead: Sequence[Page], new: Sequence[Page]) -> set[int]:
     """Each new page stands for one dead page at most, so a text that resembles many can't remove them all."""
-    from engine.signals.duplicates import minhash  # it loads NumPy
+    from engine.text import minhash  # it loads NumPy
 
     def sketches(some: Iterable[Page]) -> Iterator[tuple[Page, bytes, list[bytes]]]:
         for chunk in chunks(some, 100):

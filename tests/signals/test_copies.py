@@ -5,8 +5,9 @@ import re
 
 import pytest
 
-from engine.signals.duplicates import minhash, near_duplicates
+from engine.signals.duplicates import near_duplicates
 from engine.store.crawl import sites
+from engine.text import minhash
 from tests.signals.library import link, page, prose, with_index
 
 STORY = prose("story", 400)

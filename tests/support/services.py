@@ -2,6 +2,7 @@
 
 import os
 import uuid
+from contextlib import contextmanager
 
 import httpx
 import pytest
@@ -10,6 +11,12 @@ from sqlalchemy import create_engine, make_url
 
 @pytest.fixture
 def cluster():
+    with fresh_index() as variables:
+        yield variables
+
+
+@contextmanager
+def fresh_index():
     """The variables of a fresh index on the cluster at TEST_ELASTICSEARCH_URL."""
     url = os.environ.get("TEST_ELASTICSEARCH_URL") or pytest.skip("needs a cluster: set TEST_ELASTICSEARCH_URL")
     index = f"test-{uuid.uuid4().hex[:12]}"

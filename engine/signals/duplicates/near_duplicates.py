@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 from engine.model import Page
 from engine.options import DAY
-from engine.signals.duplicates import minhash
 from engine.signals.duplicates.attributes import conflict
 from engine.signals.duplicates.page_subject import differ, have_same_name
 from engine.signals.duplicates.signature import FEWEST_FOR_SAME_NAME, FEWEST_SHINGLES, Signature
+from engine.text import minhash
 
 # The overlap of shingles that makes two pages copies.
 COPY = 0.75  # in general; changing one word in fifty leaves about 0.87

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from engine.document import Document, Kind
 from engine.model import Page
-from engine.signals.duplicates import minhash
 from engine.signals.duplicates.attributes import Attributes, attributes
 from engine.signals.duplicates.page_subject import Subject, names, subject
 from engine.signals.templates.page_text import PageText
+from engine.text import minhash
 from engine.urls import fingerprint
 
 FEWEST_SHINGLES = 30  # a shorter text is a copy only of a page with the same name, or with exactly the same text
