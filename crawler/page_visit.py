@@ -1,34 +1,37 @@
-"""One visit: from a page of the frontier to a typed outcome."""
+"""Visits one page: downloads it, extracts or renders it, and says what came of that."""
 
 import asyncio
 import re
 import time
 from contextlib import suppress
-from functools import partial
-from urllib.parse import urlsplit
+from dataclasses import replace
 
 from scrapy.http import Response
 
 from crawler.http.response_reader import too_large
+from crawler.missing_pages import MissingPages
+from crawler.page_download import PageDownloader
 from crawler.rendering.renderer import Renderer, wants_browser
 from crawler.request_errors import Refused
 from crawler.response_headers import REDIRECTS, full_size, kept_headers, location
 from crawler.site_client import SiteClient
-from engine.document import Kind, Resource
+from engine.document import Document, Kind, Resource
 from engine.extract.extraction import guess, unread
 from engine.extract.pool import ExtractionPool
 from engine.model import Excluded, Failed, Fetched, Outcome, Page, Postponed, Reason, Redirected, Role, Unchanged, Visit
-from engine.urls import fingerprint, host_of, resolve, url_key
+from engine.urls import fingerprint, resolve, url_key
 
-LONGEST_DETOUR = 5
 TAIL_BYTES = 2**19
 _GONE = (404, 410)
-_LISTING = re.compile(rb"<(\w+:)?(urlset|sitemapindex|rss|feed)\b|^\x1f\x8b")  # one that is merely empty
+_LISTING = re.compile(rb"<(\w+:)?(urlset|sitemapindex|rss|feed)\b|^\x1f\x8b")  # also one with no entries
+_SCRIPT = re.compile(rb"<script", re.IGNORECASE)
 
 
 class PageVisitor:
     def __init__(self, client: SiteClient, pool: ExtractionPool, renderer: Renderer) -> None:
         self.client, self._fetcher, self._pool, self._renderer = client, client.fetcher, pool, renderer
+        self._downloader = PageDownloader(client)
+        self._missing_pages = MissingPages(client.fetcher.rules, self._downloader, self._read_probe)
 
     async def visit(self, page: Page, deadline: float | None = None) -> Visit:
         """Raises HostClosed where the trouble is not this page's. Past `deadline`, the page is left for later."""
@@ -38,8 +41,10 @@ class PageVisitor:
 
     async def _visit(self, page: Page, deadline: float | None) -> Visit:
         visit = Visit(page, Postponed(Reason.QUEUED), time.time())
+        if page.reason is Reason.SOFT_404:
+            page = replace(page, etag=None, last_modified=None, body_hash=None)  # so that it is compared afresh
         try:
-            response = await (self._fetch(page) if deadline is None else self._fetch_before(page, deadline))
+            response = await self._download(page, deadline)
             if response is None:
                 return visit
             visit.status, visit.downloaded = response.status, len(response.body)
@@ -51,52 +56,15 @@ class PageVisitor:
         visit.at = time.time()
         return visit
 
-    async def _fetch_before(self, page: Page, deadline: float) -> Response | None:
+    async def _download(self, page: Page, deadline: float | None) -> Response | None:
+        if deadline is None:
+            return await self._downloader.download(page)
         await self.client.robots.check(page.url)
         if deadline > time.monotonic():
             with suppress(TimeoutError):
                 async with asyncio.timeout(deadline - time.monotonic()):
-                    return await self._fetch(page)
+                    return await self._downloader.download(page)
         return None
-
-    async def _fetch(self, page: Page) -> Response:
-        """The page's response, after any redirects that lead back to it: to https, or by way of a cookie."""
-        validators = {"If-None-Match": page.etag, "If-Modified-Since": page.last_modified}
-        headers = {name: value for name, value in validators.items() if value and value.isascii()}
-        # A sitemap is read whatever type it is served as.
-        sitemap = page.role is Role.SITEMAP
-        get = partial(self._fetcher.get, skim=not sitemap, sitemap=sitemap, page=page.role is Role.PAGE)
-        own = response = await get(page.url, headers)
-        for _ in range(LONGEST_DETOUR):
-            if response.status == 304 and b"X-Robots-Tag" in response.headers and headers:
-                target, headers = response.url, {}
-            elif not (target := self._way_back(page, response, detoured=response is not own) or ""):
-                break
-            if url_key(target) == page.key:
-                # The server may insist on the session id that it has put into the URL.
-                target = location(response, verbatim=True) or target
-                own = response = await get(target, headers)
-                continue
-            try:
-                response = await self._fetcher.get(target, first_bytes=0)
-            except Refused:
-                break
-        return own
-
-    def _way_back(self, page: Page, response: Response, *, detoured: bool) -> str | None:
-        """The target of a redirect that may return to the page."""
-        if response.status not in REDIRECTS or not (target := location(response)):
-            return None
-        if url_key(target) == page.key:
-            return target
-        if host_of(target) != page.host or self._fetcher.rules.scope.refusal(target, Role.EMBED):
-            return None
-        if self.client.session and self.client.session.leads_to_sign_in(target):
-            return None
-        # A query may carry the way back, in any encoding.
-        may_return = detoured or urlsplit(target).query or b"Set-Cookie" in response.headers
-        temporary = response.status in (302, 303, 307)
-        return target if temporary and may_return else None
 
     async def _outcome(self, page: Page, response: Response) -> Outcome:
         status = response.status
@@ -106,47 +74,91 @@ class PageVisitor:
         if status in REDIRECTS:
             return _redirect(page, response)
         if status in _GONE:
-            return Excluded(Reason.NOT_FOUND, f"HTTP {status}")
+            return await self._route_of_app(page, response) or Excluded(Reason.NOT_FOUND, f"HTTP {status}")
         if status in (200, 203):
             return await self._content(page, response)
         return Failed(Reason.HTTP_ERROR, f"HTTP {status}")
 
     async def _content(self, page: Page, response: Response) -> Outcome:
-        headers, options = kept_headers(response), self._fetcher.site.options
         if _has_gone_blank(page, response):
             return Failed(Reason.HTTP_ERROR, "it answers 200, but with an empty body")
-        resource = Resource(response.url, response.body, headers, full_size(response))
-        resource.sitemap, resource.keep, resource.drop = page.role is Role.SITEMAP, options.keep, options.drop
+        resource = self._resource(page, response)
+        headers = resource.headers
         if "partial" in response.flags:
             kind, _ = guess(response.url, headers.get("content-type"))
             if kind is Kind.DOCUMENT:
                 limit = too_large(self._fetcher.crawler.settings.getint("DOWNLOAD_MAXSIZE"))
                 return Fetched(resource, unread(resource, limit.detail or ""), caveat=Reason.TOO_LARGE)
             if kind in (Kind.AUDIO, Kind.VIDEO) and response.headers.get("Accept-Ranges") == b"bytes":
-                resource.tail = await self._tail(response.url)
+                resource.tail = await self._tail(response)
         meaning = [headers.get(name) for name in ("content-type", "x-robots-tag", "link")]
         body_hash = fingerprint(response.body) ^ fingerprint(repr((meaning, resource.size)))
         if body_hash == page.body_hash:
             validated = "x-robots-tag" not in headers
             return Unchanged(headers.get("etag"), headers.get("last-modified")) if validated else Unchanged()
         fetched = Fetched(resource, await self._pool.extract(resource), body_hash)
-        if (
-            resource.sitemap
-            and page.body_hash
-            and not fetched.document.links
-            and not _LISTING.search(resource.body[:8192])
-        ):
+        if resource.sitemap and page.body_hash and not _is_listing(fetched):
             return Failed(Reason.HTTP_ERROR, "it answers 200, but with no sitemap or feed")
-        if wants_browser(page, fetched, options):
-            return await self._renderer.render(self.client, page, response, fetched)
-        return fetched
+        rendered = wants_browser(page, fetched, self._fetcher.site.options)
+        outcome = await self._renderer.render(self.client, page, response, fetched) if rendered else fetched
+        if not resource.sitemap and (document := _web_page(outcome)):
+            document.not_found = await self._missing_pages.is_missing(page, document, rendered=rendered)
+        return outcome
 
-    async def _tail(self, url: str) -> bytes:
+    async def _route_of_app(self, page: Page, response: Response) -> Outcome | None:
+        """Render a 404 that is an app's shell: a static host answers so for every route. None for a real 404."""
+        if response.status != 404 or page.role is not Role.PAGE or not _SCRIPT.search(response.body):
+            return None
+        if not await self._missing_pages.is_shown_for_every_url(page, response):
+            return None
+        resource = self._resource(page, response)
+        shell = Fetched(resource, await self._pool.extract(resource))
+        if not shell.document.needs_browser or not wants_browser(page, shell, self._fetcher.site.options):
+            return None
+        outcome = await self._renderer.render(self.client, page, response, shell)
+        if isinstance(outcome, Redirected):
+            # Some apps hand the route to their start page in its query. Others just send the reader home.
+            return outcome if page.url.rstrip("/").rpartition("/")[2] in outcome.url.partition("?")[2] else None
+        if not isinstance(outcome, Fetched):
+            return outcome
+        if outcome.caveat:
+            return Excluded(Reason.NOT_FOUND, f"HTTP 404, with an app's shell, and {outcome.document.problem}")
+        missing = await self._missing_pages.is_missing(page, outcome.document, rendered=True, status=404)
+        return None if missing or not outcome.document.text else outcome
+
+    async def _read_probe(self, page: Page, response: Response, rendered: bool) -> Document | None:
+        resource = self._resource(page, response)
+        fetched = Fetched(resource, await self._pool.extract(resource))
+        if rendered and wants_browser(page, fetched, self._fetcher.site.options):
+            return _web_page(await self._renderer.render(self.client, page, response, fetched))
+        return _web_page(fetched)
+
+    def _resource(self, page: Page, response: Response) -> Resource:
+        resource = Resource(response.url, response.body, kept_headers(response), full_size(response))
+        options = self._fetcher.site.options
+        resource.sitemap, resource.keep, resource.drop = page.role is Role.SITEMAP, options.keep, options.drop
+        return resource
+
+    async def _tail(self, beginning: Response) -> bytes:
+        """The end of an audio or video file, where some formats keep their tags."""
+        url, headers, jars = beginning.url, {"Range": f"bytes=-{TAIL_BYTES}"}, beginning.meta["jars"]
         try:
-            response = await self._fetcher.request(url, {"Range": f"bytes=-{TAIL_BYTES}"}, first_bytes=TAIL_BYTES)
+            response = await self._fetcher.request(url, headers, first_bytes=TAIL_BYTES, jars=jars)
         except Refused:
             return b""
         return response.body if response.status == 206 else b""
+
+
+def _web_page(outcome: Outcome) -> Document | None:
+    """The document of an HTML page whose text is all there."""
+    if isinstance(outcome, Fetched) and not outcome.caveat:
+        document = outcome.document
+        return document if document.kind is Kind.PAGE and not document.needs_browser else None
+    return None
+
+
+def _is_listing(fetched: Fetched) -> bool:
+    return bool(fetched.document.links or _LISTING.search(fetched.resource.body[:8192]))
 
 
 def _has_gone_blank(page: Page, response: Response) -> bool:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from urllib.parse import quote
 
 from crawler.job_store import JobStore
 from crawler.page_visit import PageVisitor
@@ -23,7 +24,7 @@ class SiteRoots:
         self.problem: str | None = None  # why the start page can't be crawled
         self.on_queued: Callable[[str], None] = lambda host: None  # called with the host of each new root
         self._visitor, self._store = visitor, store
-        self._searched_origins: set[str] = set()  # for sitemaps
+        self._searched: set[tuple[str, tuple[str, ...]]] = set()  # for sitemaps: an origin and its folders in scope
 
     async def fall_back_to_http(self) -> str | None:
         """Move a new site that was named with no scheme to http, if only that answers. Returns its new URL."""
@@ -53,16 +54,18 @@ class SiteRoots:
             await self.add_sitemaps(page.url)
 
     async def add_sitemaps(self, url: str) -> None:
-        """Queue the sitemaps of a URL's origin: those that its robots.txt lists, and /sitemap.xml."""
+        """Queue an origin's sitemaps: those that robots.txt lists, and sitemap.xml in / and the start folder."""
         origin, site = origin_of(url), self.run.site
-        if not self.run.deep or self.run.rules.depth_limit == 0 or origin in self._searched_origins:
+        folders = tuple(self.run.rules.scope.folders.get(host_of(url), ()))
+        if not self.run.deep or self.run.rules.depth_limit == 0 or (origin, folders) in self._searched:
             return
         try:
             listed = (await self.client.robots.of(url)).sitemaps
         except (HostClosed, Refused):
             return  # the host's first page finds that out too
-        self._searched_origins.add(origin)
-        named = (resolve(f"{origin}/", sitemap) for sitemap in [*listed[:MOST_SITEMAPS], "/sitemap.xml"])
+        self._searched.add((origin, folders))
+        usual = ["/sitemap.xml", *(f"{quote(folder)}sitemap.xml" for folder in folders)]
+        named = (resolve(f"{origin}/", sitemap) for sitemap in [*listed[:MOST_SITEMAPS], *usual])
         urls, only = list(filter(None, named)), not site.options.hosts
         await self._store.write(lambda db: crawl_start.set_roots(db, site, Role.SITEMAP, urls, time.time(), only=only))
         for host in set(map(host_of, urls)):

@@ -1,5 +1,6 @@
-"""Cookies, kept for one run. Each site has a jar for each host and port, so none can reach another server."""
+"""Sends and keeps cookies. There is a jar for each host and port, so that no cookie can reach another server."""
 
+import re
 from collections.abc import Mapping
 from http.cookiejar import Cookie
 from typing import Any
@@ -12,9 +13,13 @@ from scrapy.http.cookies import CookieJar
 from engine.crawl.credentials import may_share_credentials
 from engine.urls import host_of
 
+Jars = dict[str, CookieJar]  # by host and port
+
+_LANGUAGE_TAG = re.compile(rb"[a-z]{2}([-_][a-z]{2,4})?", re.IGNORECASE)
+
 
 class CookiesMiddleware:
-    """Scrapy's own shares cookies between ports, and downloads the public suffix list.
+    """Scrapy's own middleware shares cookies between ports, and downloads the public suffix list.
 
     A request's meta may bring `jars` of its own, by host, in place of the site's.
     """
@@ -32,13 +37,32 @@ class CookiesMiddleware:
 
     def process_response(self, request: Request, response: Response) -> Response:
         if b"Set-Cookie" in response.headers:
-            jars: dict[str, CookieJar] = request.meta["jars"]
-            jars.setdefault(host_of(request.url), CookieJar()).extract_cookies(response, request)
+            jars: Jars = request.meta["jars"]
+            lines = response.headers.getlist("Set-Cookie")
+            if request.meta["session"] and not request.meta.get("signing_in"):
+                # The pages behind a login share their cookies, and one link must not change the language of them all.
+                lines = [line for line in lines if not _switches_language(line, request.url)]
+            jar = jars.setdefault(host_of(request.url), CookieJar())
+            jar.extract_cookies(Response(response.url, headers={"Set-Cookie": lines}), request)
         return response
 
 
+def _switches_language(set_cookie: bytes, url: str) -> bool:
+    """Whether a cookie's value is a language tag that the URL asked for, as /?lang=de does."""
+    value = set_cookie.partition(b";")[0].partition(b"=")[2].strip()
+    return bool(_LANGUAGE_TAG.fullmatch(value)) and value[:2].decode().lower() in re.split(r"[\W_]", url.lower())
+
+
+def copy_jars(jars: Jars) -> Jars:
+    copies = {host: CookieJar() for host in jars}
+    for host, jar in jars.items():
+        for cookie in jar:
+            copies[host].set_cookie(cookie)
+    return copies
+
+
 def from_browser(cookie: Mapping[str, Any]) -> Cookie:
-    """It has no expiry: many servers extend a session while it is used, and only they can tell when it is over."""
+    """Converts Playwright's cookie, without its expiry: many servers extend a session while it is used."""
     domain = cookie["domain"] if "." in cookie["domain"] else f"{cookie['domain']}.local"  # as http.cookiejar has it
     shared, rest = domain.startswith("."), {"HttpOnly": ""} if cookie.get("httpOnly") else {}
     name, value, path, secure = cookie["name"], cookie["value"], cookie["path"], cookie.get("secure", False)
@@ -52,7 +76,7 @@ def from_header(header: str, url: str) -> list[Cookie]:
 
 
 def for_browser(cookie: Cookie, url: str) -> dict[str, str] | None:
-    """None for a cookie that scripts may not read."""
+    """Converts a cookie for Playwright. None for one that scripts may not read."""
     hidden = any(map(cookie.has_nonstandard_attr, ("HttpOnly", "httponly", "Httponly", "HTTPOnly")))
     plain = cookie.value and (cookie.name + cookie.value).isprintable() and not cookie.name.startswith("__")
     return {"name": cookie.name, "value": cookie.value or "", "url": url} if plain and not hidden else None

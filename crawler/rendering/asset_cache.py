@@ -9,7 +9,7 @@ from scrapy.http import Response
 MOST_BYTES = 64 * 2**20
 
 
-class Assets:
+class AssetCache:
     def __init__(self) -> None:
         self._kept: dict[Hashable, Response] = {}  # the least recently used first
         self._bytes = 0

@@ -23,7 +23,7 @@ from engine.operate.chromium import first_line, launch_options, launch_problem
 
 CLOSE_SECONDS = 10
 
-# Whatever the relay doesn't answer goes to a proxy whose name, like every other, can't be resolved.
+# Whatever the router doesn't answer goes to a proxy whose name, like every other, can't be resolved.
 OFFLINE = (
     "--proxy-server=http://offline.invalid",
     "--proxy-bypass-list=<-loopback>",
@@ -32,7 +32,7 @@ OFFLINE = (
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--disable-quic",
 )
-_FRUGAL = (
+_SAVING_RESOURCES = (
     "--js-flags=--max-old-space-size=1024",  # megabytes for one page's scripts
     # Drawing an address bar for each window doubles a page's cost.
     "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,"
@@ -68,7 +68,7 @@ class Browser(PlaywrightBrowserProvider):
     async def open(self, settings: Settings) -> None:
         """Raises Unavailable, with the cause."""
         # A signal is the crawler's to handle. If that is killed, the driver sees its pipe close, and ends Chromium.
-        options = launch_options(settings, *OFFLINE, *_FRUGAL) | {"handle_sigint": False}
+        options = launch_options(settings, *OFFLINE, *_SAVING_RESOURCES) | {"handle_sigint": False}
         try:
             await self.start()
             assert self.browser_type is not None
@@ -94,23 +94,23 @@ class Browser(PlaywrightBrowserProvider):
                 "user_agent": self._user_agent,
                 "service_workers": "block",
                 "accept_downloads": False,
-                "storage_state": tab.relay.courier.storage_state(),
+                "storage_state": tab.router.subrequests.storage_state(),
             },
             "playwright_page_init_callback": tab.prepare,
             "playwright_page_goto_kwargs": {"wait_until": "commit"},
             "playwright_page_methods": [PageMethod(tab.read)],
         }
-        trouble = None
+        failure = None
         try:
-            await tab.watch(self._handler.download_request(Request(tab.relay.url, meta=meta | {"verbatim_url": True})))
+            await tab.watch(self._handler.download_request(Request(tab.router.url, meta=meta | {"verbatim_url": True})))
         except RenderFailed as error:
-            trouble = str(error)
+            failure = str(error)
         except Exception as error:
-            trouble = first_line(error) if isinstance(error, Error) else "the browser's driver failed"
+            failure = first_line(error) if isinstance(error, Error) else "the browser's driver failed"
         finally:
             await self._close_context(name)
-        if trouble and not tab.finished:
-            raise Crashed("the browser crashed") if self.broken else RenderFailed(trouble)
+        if failure and not tab.finished:
+            raise Crashed("the browser crashed") if self.broken else RenderFailed(failure)
 
     async def _close_context(self, name: str) -> None:
         assert self._devtools is not None

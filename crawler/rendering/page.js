@@ -1,6 +1,6 @@
 // Runs in every page before the page's own scripts, and tells the crawler how far they have got.
 (() => {
-  // WebRTC talks past the proxy.
+  // WebRTC would open connections that the crawler can't intercept.
   delete window.RTCPeerConnection;
   delete window.webkitRTCPeerConnection;
 
@@ -30,7 +30,7 @@
     clear(id);
   };
 
-  // On a busy machine, the crawler hears of a request well after it is made, and the page of its answer likewise.
+  // Requests are counted here too, since on a busy machine the crawler hears of them late.
   let awaited = 0;
   const done = () => awaited--;
   for (const [owner, name] of [[window, "fetch"], [Response.prototype, "json"], [Response.prototype, "text"]]) {
@@ -50,9 +50,19 @@
     this.addEventListener("loadend", done, { once: true });
   };
 
+  // A closed shadow root can be reached only at the moment when it is made.
+  const shadowRoots = new WeakMap();
+  const { attachShadow } = Element.prototype;
+  Element.prototype.attachShadow = function (options) {
+    const root = attachShadow.call(this, options);
+    shadowRoots.set(this, root);
+    return root;
+  };
+
   // The children that a reader sees, also inside web components.
   const shown = (node) => {
-    if (node.shadowRoot) return [...node.shadowRoot.childNodes].filter((child) => child.localName !== "style");
+    const root = node.shadowRoot || shadowRoots.get(node);
+    if (root) return [...root.childNodes].filter((child) => child.localName !== "style");
     const assigned = node.localName === "slot" && node.assignedNodes ? node.assignedNodes() : [];
     return assigned.length ? assigned : node.childNodes;
   };
@@ -68,7 +78,50 @@
     let hash = 0;
     for (let i = 0; i < text.length; i++) hash = (hash * 31 + text.charCodeAt(i)) | 0;
     const busy = timers.size > 0 || awaited > 0 || document.readyState !== "complete";
-    return { hash, beginning: text.slice(0, 300), busy };
+    return { hash, length: text.length, beginning: text.slice(0, 300), busy };
+  };
+
+  const MOST_STEPS = 40;
+  const MOST_PANES = 3;
+  const scrolled = new Set();
+  const nextFrame = () => new Promise((resolve) => requestAnimationFrame(() => set(resolve)));
+
+  // The page itself, and the widest of the elements that have a scroll bar of their own.
+  const scrollers = () => {
+    const panes = [];
+    const visit = (node) => {
+      if (node.scrollHeight > node.clientHeight && /auto|scroll/.test(getComputedStyle(node).overflowY)) panes.push(node);
+      for (const child of shown(node)) if (child.nodeType === Node.ELEMENT_NODE) visit(child);
+    };
+    if (document.body) visit(document.body);
+    panes.sort((one, other) => other.clientWidth - one.clientWidth);
+    return [document.scrollingElement, ...panes.slice(0, MOST_PANES)].filter(Boolean);
+  };
+
+  // Scrolls to the end a screen at a time, so that every part comes into view. Says whether anything moved.
+  const scrollDown = async () => {
+    // An endless list writes its page number into the address as it scrolls. That is no move to another route.
+    history.pushState = history.replaceState = () => {};
+    let moved = false;
+    for (const scroller of scrollers()) {
+      const end = scroller.scrollHeight - scroller.clientHeight;
+      const step = Math.max(scroller.clientHeight, (end - scroller.scrollTop) / MOST_STEPS);
+      for (let top = scroller.scrollTop; top < end - 1; ) {
+        top += step;
+        scroller.scrollTo({ top, behavior: "instant" });
+        scrolled.add(scroller);
+        moved = true;
+        await nextFrame();
+      }
+    }
+    if (moved) await nextFrame();
+    return moved;
+  };
+
+  // A list that draws only the rows in view has dropped its first rows by now.
+  const scrollBack = async () => {
+    for (const scroller of scrolled) scroller.scrollTo({ top: 0, behavior: "instant" });
+    if (scrolled.size) await nextFrame().then(nextFrame);
   };
 
   // Under a hash route, a link to a section can't be a fragment, so it is written `#/route?id=section`.
@@ -78,7 +131,7 @@
     return id && query.split("&").length === 1 && /^h\d$/.test(document.getElementById(id)?.localName) ? id : null;
   };
 
-  // Where a router has moved to, or the route without its section. It is no redirect, since a server may not know it.
+  // The page's canonical URL: where its router has moved to, or its route without the section. Null if neither.
   const originalOf = (opened) => {
     const routeOf = (url) => url.pathname + (/^#[/!]/.test(url.hash) ? url.hash.split("?")[0] : "");
     if (sectionOf(location.hash)) return location.href.slice(0, location.href.lastIndexOf("?"));
@@ -110,5 +163,5 @@
     return html.length > longest ? null : html;
   };
 
-  Object.defineProperty(window, "__orbweave", { value: Object.freeze({ progress, markup }) });
+  Object.defineProperty(window, "__orbweave", { value: Object.freeze({ progress, scrollDown, scrollBack, markup }) });
 })();

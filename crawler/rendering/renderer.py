@@ -1,8 +1,9 @@
-"""From an empty shell to the outcome of its visit, with or without a browser."""
+"""Renders the pages whose text is written by scripts, and decides what a visit gives where that fails."""
 
 from __future__ import annotations
 
 import asyncio
+import re
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -11,8 +12,8 @@ from scrapy.http import Response
 
 from crawler.job_status import JobStatus
 from crawler.job_store import JobStore
-from crawler.rendering.asset_cache import Assets
-from crawler.rendering.request_routing import Relay
+from crawler.rendering.asset_cache import AssetCache
+from crawler.rendering.request_routing import RequestRouter
 from crawler.rendering.tab import RenderFailed, Tab
 from crawler.run_limits import RunLimits
 from crawler.site_client import SiteClient
@@ -31,17 +32,34 @@ if TYPE_CHECKING:
 
 PAGES_AT_ONCE = 4
 _LONGEST_ERROR_NOTICE = 300
-_VALIDATORS = ("etag", "last-modified")  # the shell's say nothing of what its scripts write
+_VALIDATORS = ("etag", "last-modified")  # dropped, since an unchanged shell says nothing of its data
+
+_LOADS_LATE = re.compile(rb"""IntersectionObserver|onscroll|\(["']scroll["']|attachShadow""")
+_WRITES_TEXT = re.compile(rb"(innerHTML|innerText|textContent)\s*\+?=[^=]|insertAdjacent|\.append\(")
+_LONGEST_LOADER = 4000  # bytes of script; a longer one is a library
 
 
 def wants_browser(page: Page, shell: Fetched, options: SiteOptions) -> bool:
+    """Whether a page is to be rendered."""
     document = shell.document
     is_html = document.kind is Kind.PAGE and document.filetype == "html" and not document.problem
     if options.render == "never" or page.role is not Role.PAGE or not is_html or document.refresh:
         return False
+    return _needs_browser(page, shell, options) or _adds_text_later(shell.resource.body)
+
+
+def _needs_browser(page: Page, shell: Fetched, options: SiteOptions) -> bool:
     # The server never sees a hash route, so only a script can give it a text of its own.
     is_route = "#" in page.url and b"<script" in shell.resource.body.lower()
-    return options.render == "always" or document.needs_browser or is_route
+    return options.render == "always" or shell.document.needs_browser or is_route
+
+
+def _adds_text_later(html: bytes) -> bool:
+    """Whether a short inline script writes text on scrolling, or into a shadow root."""
+    scripts = (part.partition(b"</script")[0] for part in html.split(b"<script")[1:])
+    return any(
+        len(code) < _LONGEST_LOADER and _LOADS_LATE.search(code) and _WRITES_TEXT.search(code) for code in scripts
+    )
 
 
 class Renderer:
@@ -58,24 +76,30 @@ class Renderer:
     ) -> None:
         self._crawler, self._settings, self._pool = crawler, settings, pool
         self._store, self._limits, self._status = store, limits, status
-        self._assets = Assets()
+        self._assets = AssetCache()
         self._browser: Browser | None = None
         self._missing: str | None = None  # why no browser starts
-        self._room = asyncio.Semaphore(PAGES_AT_ONCE)
+        self._slots = asyncio.Semaphore(PAGES_AT_ONCE)
         self._starting, self._retrying = asyncio.Lock(), asyncio.Lock()
 
     async def render(self, client: SiteClient, page: Page, response: Response, shell: Fetched) -> Outcome:
         try:
-            async with self._room:
+            async with self._slots:
                 tab = await self._show(client, response)
             return await self._outcome(client, page, shell, tab)
         except Unavailable:
             if not self._missing:
                 raise
-            return await self._do_without(page, shell, Reason.NEEDS_BROWSER, self._missing)
+            reason, cause = Reason.NEEDS_BROWSER, self._missing
         except RenderFailed as failure:
             self._crawler.stats.inc_value("rendering/failed")
-            return await self._do_without(page, shell, Reason.RENDER_FAILED, printable(str(failure)))
+            reason, cause = Reason.RENDER_FAILED, printable(str(failure))
+        if _needs_browser(page, shell, client.fetcher.site.options):
+            return await self._without_rendering(page, shell, reason, cause)
+        # The page has a text of its own, to which scripts would only have added. With no hash of its body,
+        # its next visit tries again.
+        shell.document.omissions.append(f"What its scripts add was not read, since {cause}.")
+        return replace(shell, body_hash=None)
 
     async def close(self) -> None:
         if self._browser:
@@ -83,7 +107,7 @@ class Renderer:
             self._browser = None
 
     async def _show(self, client: SiteClient, response: Response) -> Tab:
-        """A crash takes every open page with it. Each gets one more try, apart from the others that it took."""
+        """A crash of the browser fails every open page. Each of them is tried once more, one at a time."""
         from crawler.rendering.browser import Crashed
 
         try:
@@ -94,14 +118,14 @@ class Renderer:
 
     async def _show_once(self, client: SiteClient, response: Response) -> Tab:
         browser = await self._running()
-        tab = Tab(Relay(client, self._assets, response, self._limits), self._settings.max_response_bytes)
+        tab = Tab(RequestRouter(client, self._assets, response, self._limits), self._settings.max_response_bytes)
         try:
             await browser.show(tab)
         except RenderFailed:
-            if not tab.relay.courier.closed:
+            if not tab.router.subrequests.closed:
                 raise
-        if tab.relay.courier.closed:
-            raise tab.relay.courier.closed
+        if tab.router.subrequests.closed:
+            raise tab.router.subrequests.closed
         self._crawler.stats.inc_value("rendering/pages")
         return tab
 
@@ -124,10 +148,10 @@ class Renderer:
             return self._browser
 
     async def _outcome(self, client: SiteClient, page: Page, shell: Fetched, tab: Tab) -> Outcome:
-        relay, session = tab.relay, client.session
-        if session and relay.courier.sign:
-            session.script_signs[page.key] = relay.courier.sign
-        onward, routed = relay.left_for, resolve("", tab.url)
+        router, session = tab.router, client.session
+        if session and router.subrequests.sign:
+            session.script_signs[page.key] = router.subrequests.sign
+        onward, routed = router.navigated_to, resolve("", tab.url)
         if session and routed and url_key(routed) != page.key and session.leads_to_sign_in(routed):
             onward = onward or routed
         if onward and url_key(onward) != page.key:
@@ -141,28 +165,29 @@ class Renderer:
         if body_hash == page.body_hash:
             return Unchanged()
         document = await self._pool.extract(resource)
-        await self._check_whole(page, document, relay)
+        await self._check_complete(page, document, router)
         return Fetched(resource, replace(document, needs_browser=False), body_hash)
 
-    async def _check_whole(self, page: Page, document: Document, relay: Relay) -> None:
-        """A page that didn't get its script or its data shows nothing, or an error, and neither is its text."""
-        stored = await self._stored_text(page) if relay.troubles or not document.text else ""
+    async def _check_complete(self, page: Page, document: Document, router: RequestRouter) -> None:
+        """Raises RenderFailed where a page lacks a script or its data, and so shows nothing or only an error."""
+        stored = await self._stored_text(page) if router.failures or not document.text else ""
         empty = not document.text or (document.needs_browser and len(document.text) < len(stored))
-        for url, trouble in sorted(relay.troubles.items(), key=lambda item: host_of(item[0]) != page.host):
+        for url, failure in sorted(router.failures.items(), key=lambda item: host_of(item[0]) != page.host):
             short = host_of(url) == page.host and len(document.text) < _LONGEST_ERROR_NOTICE
-            passing = not isinstance(trouble, Excluded) and document.text != stored
+            passing = not isinstance(failure, Excluded) and document.text != stored
             if empty or (stored and passing and (short or 2 * len(document.text) < len(stored))):
-                raise RenderFailed(f"it needs {url[:200]}: {trouble.detail or WORDS[trouble.reason].message}")
+                raise RenderFailed(f"it needs {url[:200]}: {failure.detail or WORDS[failure.reason].message}")
         if stored and not document.text:
             raise RenderFailed("its scripts wrote no text this time")
 
-    async def _do_without(self, page: Page, shell: Fetched, reason: Reason, cause: str) -> Outcome:
+    async def _without_rendering(self, page: Page, shell: Fetched, reason: Reason, cause: str) -> Outcome:
+        """A page that was rendered before keeps its text. Any other is stored as the shell that it is."""
         if await self._stored_text(page) in ("", shell.document.text):
             return Fetched(shell.resource, replace(shell.document, problem=cause), caveat=reason)
         note = f"Rendered pages keep their last text, since {cause}. {WORDS[reason].advice}"
         if reason is Reason.NEEDS_BROWSER:
             self._status.add_note(note)
-        # That we have no browser says nothing against the page.
+        # A missing browser doesn't count as a failure of the page.
         return Postponed(reason, cause) if reason is Reason.NEEDS_BROWSER else Failed(reason, cause)
 
     async def _stored_text(self, page: Page) -> str:

@@ -1,8 +1,9 @@
-"""The browser's only way out. It decides which of a page's requests are made, and hands the answers back."""
+"""Intercepts every request of a rendered page, decides whether to make it, and gives the response to the browser."""
 
 from __future__ import annotations
 
 import asyncio
+import re
 import time
 from collections import Counter
 from contextlib import suppress
@@ -10,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 from scrapy.http import Response
 
-from crawler.rendering.asset_cache import Assets
-from crawler.rendering.subrequests import DATA, Courier
+from crawler.rendering.asset_cache import AssetCache
+from crawler.rendering.subrequests import DATA, Subrequests
 from crawler.request_errors import Refused
 from crawler.run_limits import RunLimits
 from crawler.site_client import SiteClient
@@ -24,27 +25,28 @@ if TYPE_CHECKING:
 MOST_REQUESTS = 500
 MOST_REPEATS = 50  # of one path: more is polling
 MOST_LOADS = 3  # a page may set a cookie and reload
-TURNS_TO_WAIT = 16  # the host's other visits stand in the same line
+TURNS_TO_WAIT = 16  # a request may wait behind this many others for the host's throttle
 
 _ASSETS = ("script", "stylesheet")
+_CLOSED_SHADOW_ROOT = re.compile(rb"""(<template\s[^<>]*shadowrootmode=["']?)closed""", re.IGNORECASE)
 _METHODS = ("GET", "HEAD", "POST")  # many apps read by POST; the other methods only write
-# The crawler has undone what these describe, or the browser would act on them by itself.
+# Headers that no longer describe the decompressed body, or that would make the browser fetch something by itself.
 _NOT_RETURNED = ("content-length", "content-encoding", "transfer-encoding", "refresh", "link", "content-disposition")
 
 
-class Relay:
-    def __init__(self, client: SiteClient, assets: Assets, shell: Response, limits: RunLimits) -> None:
+class RequestRouter:
+    def __init__(self, client: SiteClient, assets: AssetCache, shell: Response, limits: RunLimits) -> None:
         self._fetcher, self._session, self._assets, self._shell = client.fetcher, client.session, assets, shell
         self.url, self._host = shell.url, host_of(shell.url)
-        self.left_for: str | None = None  # where a script navigates to
-        self.courier = Courier(client, shell.url, limits)
-        self.troubles: dict[str, Excluded | Failed | Postponed] = {}  # by URL, without its query
+        self.navigated_to: str | None = None  # where a script navigates to
+        self.subrequests = Subrequests(client, shell, limits)
+        self.failures: dict[str, Excluded | Failed | Postponed] = {}  # by URL, without its query
         self.pending: dict[asyncio.Task[Any], str] = {}
         self.answered = 0
         self.advanced_at = time.monotonic()  # when a path was last answered for the first time
         self._asked: Counter[str] = Counter()
         self._loads = 0
-        self._hung_up = False
+        self._closed = False
 
     @property
     def stalled_for(self) -> float:
@@ -52,6 +54,7 @@ class Relay:
 
     @property
     def patience(self) -> float:
+        """The seconds for which the page may make no progress."""
         hosts = {self._host, *map(host_of, self.pending.values())}
         gap = max(self._fetcher.throttle(host).pace.gap for host in hosts)
         return self._fetcher.crawler.settings.getfloat("DOWNLOAD_TIMEOUT") + TURNS_TO_WAIT * gap
@@ -62,10 +65,10 @@ class Relay:
         task = asyncio.current_task()
         assert task is not None
         response = None
-        if not self._hung_up and (url := _fetchable(request.url)):
+        if not self._closed and (url := _fetchable(request.url)):
             self.pending[task] = url
             try:
-                with suppress(Error, asyncio.CancelledError):  # Playwright would log hang_up's cancellation
+                with suppress(Error, asyncio.CancelledError):  # Playwright would log close's cancellation
                     response = await self._respond(request, url)
             finally:
                 del self.pending[task]
@@ -75,12 +78,15 @@ class Relay:
             else:
                 await route.fulfill(status=response.status, headers=self._returned(response), body=response.body)
 
+    def note_progress(self) -> None:
+        self.advanced_at = time.monotonic()
+
     def give_up_waiting(self) -> None:
         for url in self.pending.values():
-            self.troubles[_path(url)] = Failed(Reason.TIMEOUT, "it did not answer in time")
+            self.failures[_path(url)] = Failed(Reason.TIMEOUT, "it did not answer in time")
 
-    def hang_up(self) -> None:
-        self._hung_up = True
+    def close(self) -> None:
+        self._closed = True
         for task in self.pending:
             task.cancel()
 
@@ -101,36 +107,37 @@ class Relay:
             response = await self._fetch(request, url)
         self.answered += 1
         if first:
-            self.advanced_at = time.monotonic()
+            self.note_progress()
         return response
 
     async def _navigate(self, request: Request, url: str) -> Response | None:
-        """A frame is a page of its own, and so is the place that a script goes to."""
+        """Answer the page's own load and reloads. Frames and other documents are crawled as pages of their own."""
         if request.frame.parent_frame:
             return None
         self._loads += 1
         if self._loads == 1:
-            self.advanced_at = time.monotonic()
-            return self._shell
+            self.note_progress()
+            # Scripts can't read a closed shadow root, and so neither could page.js.
+            return self._shell.replace(body=_CLOSED_SHADOW_ROOT.sub(rb"\1open", self._shell.body))
         if url != self.url.partition("#")[0] or request.method != "GET":
-            self.left_for = resolve("", request.url)
+            self.navigated_to = resolve("", request.url)
             return None
         response = await self._fetch(request, url) if self._loads <= MOST_LOADS else None
         if response and response.url != url:
-            self.left_for = resolve("", response.url)
-        return response if response and response.status == 200 and not self.left_for else None
+            self.navigated_to = resolve("", response.url)
+        return response if response and response.status == 200 and not self.navigated_to else None
 
     async def _fetch(self, request: Request, url: str) -> Response | None:
         """None where the crawler would get no response."""
         try:
-            response = await self.courier.fetch(request, url)
+            response = await self.subrequests.fetch(request, url)
         except Refused as refusal:
-            self.troubles[_path(url)] = refusal.outcome
+            self.failures[_path(url)] = refusal.outcome
             return None
         if response.status >= 400:
             shut = self._session and response.status in (401, 403)
             kind = Failed if shut or response.status >= 500 or response.status in (408, 429) else Excluded
-            self.troubles[_path(url)] = kind(Reason.HTTP_ERROR, f"HTTP {response.status}")
+            self.failures[_path(url)] = kind(Reason.HTTP_ERROR, f"HTTP {response.status}")
         return response
 
     def _returned(self, response: Response) -> dict[str, str]:

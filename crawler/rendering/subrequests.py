@@ -1,4 +1,4 @@
-"""Makes one page's requests under the crawler's own rules, hop by hop, with the credentials that are due."""
+"""Makes the requests of a rendered page's scripts. Each redirect meets robots.txt and the address guard again."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from scrapy.http import Response
 from scrapy.http.cookies import CookieJar
 
 from crawler.login.signed_out import Sign
-from crawler.middlewares.cookies import for_browser, from_header
+from crawler.middlewares.cookies import Jars, for_browser, from_header
 from crawler.request_errors import HostClosed, Refused
 from crawler.response_headers import REDIRECTS, location
 from crawler.run_limits import RunLimits
@@ -26,17 +26,18 @@ DATA = ("xhr", "fetch")  # Playwright's resource types
 _NOT_SENT = ("host", "cookie", "user-agent", "accept-encoding", "content-length", "connection", "proxy-", "sec-", ":")
 
 
-class Courier:
-    def __init__(self, client: SiteClient, url: str, limits: RunLimits) -> None:
+class Subrequests:
+    def __init__(self, client: SiteClient, shell: Response, limits: RunLimits) -> None:
         self._fetcher, self._session, self._limits = client.fetcher, client.session, limits
-        self._url, self._host = url, host_of(url)
+        self._url, self._host = shell.url, host_of(shell.url)
+        self._jars: Jars = shell.meta["jars"]  # the cookies with which the page itself was fetched
         self.closed: HostClosed | None = None
-        self.sign = Sign.NONE  # of a lapsed session, in what the page's own host answered a script
-        self._strangers_jars: dict[str, CookieJar] = {}
+        self.sign = Sign.NONE  # whether the answers to the page's scripts show that the login has lapsed
+        self._other_hosts_jars: Jars = {}
 
     def storage_state(self) -> dict[str, Any]:
-        """What scripts may read of the session. The cookies that requests carry are the crawler's."""
-        session, jar = self._session, self._fetcher.cookies.get(self._host, ())
+        """The cookies and storage that scripts may read. Requests get their cookies from the crawler's jar."""
+        session, jar = self._session, self._jars.get(self._host, ())
         origins = session.storage if session else []
         return {
             "cookies": list(filter(None, (for_browser(cookie, self._url) for cookie in jar))),
@@ -77,14 +78,15 @@ class Courier:
         return response
 
     def _meta(self, url: str) -> dict[str, Any]:
-        """Another host's page can't borrow the site's session, nor a stranger's its right to private addresses."""
+        """A request to another host carries no login, and may reach a private address only if both hosts are named."""
         if host_of(url) == self._host:
-            return {"scripted": True}
+            return {"scripted": True, "jars": self._jars}
         names = self._fetcher.rules.scope.names
         named = names(self._host) and names(host_of(url))
-        return {"scripted": True, "anonymous": True, "jars": self._strangers_jars, "named_host": named}
+        return {"scripted": True, "anonymous": True, "jars": self._other_hosts_jars, "named_host": named}
 
     def _tell_session(self, request: Request, response: Response, target: str | None, headers: dict[str, str]) -> None:
+        """Note what the answer to a data request says of the login."""
         session = self._session
         if not session or request.resource_type not in DATA or host_of(response.url) != self._host:
             return
@@ -98,9 +100,9 @@ class Courier:
             session.probe.add_data(response.url, headers)
 
     def _adopt_cookies(self, url: str, header: str) -> None:
-        """Cookies that scripts have set join those that the server has."""
+        """Add the cookies that scripts have set to those that the server has set."""
         if header and host_of(url) == self._host:
-            jar = self._fetcher.cookies.setdefault(self._host, CookieJar())
+            jar = self._jars.setdefault(self._host, CookieJar())
             known = {cookie.name for cookie in jar}
             for cookie in from_header(header, url):
                 if cookie.name not in known:

@@ -1,4 +1,4 @@
-"""One page in the browser: when its scripts are done, and how long they may take."""
+"""Waits until a page's scripts are done, scrolls it to its end, and reads its markup."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from functools import cache
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
-from crawler.rendering.request_routing import Relay
+from crawler.rendering.request_routing import RequestRouter
 
 if TYPE_CHECKING:
     from playwright.async_api import Page
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 LOOK_EVERY = 0.1
 QUIET_SECONDS = 0.3  # with no request, no timer and no change of text
 RESTLESS_SECONDS = 4.0  # after the last request, for a page that keeps changing or is still empty
+MOST_SCROLLS = 45  # to the end of a page that keeps growing
 _UNFINISHED = re.compile(r"^$|\bloading\W*$|\bloading(\.\.\.|…)|加[载載]中|正在加载|載入中", re.IGNORECASE)
 
 
@@ -27,60 +28,77 @@ class RenderFailed(Exception):
 
 
 class Tab:
-    def __init__(self, relay: Relay, longest: int) -> None:
-        self.relay, self._longest = relay, longest
+    def __init__(self, router: RequestRouter, longest: int) -> None:
+        self.router, self._longest = router, longest
         self.markup: str | None = None
-        self.url = relay.url  # where its router has moved to
+        self.url = router.url  # where its router has moved to
 
     @property
     def finished(self) -> bool:
-        return self.markup is not None or self.relay.left_for is not None
+        return self.markup is not None or self.router.navigated_to is not None
 
     async def prepare(self, page: Page, _request: Request) -> None:
         await page.add_init_script(_page_script())
         # The route that is added last wins, so scrapy-playwright's own, which lets requests through, never runs.
-        await page.route("**", self.relay.answer)
+        await page.route("**", self.router.answer)
 
     async def watch(self, loading: Coroutine[Any, Any, Any]) -> None:
         """Stop a page that makes no progress. Waiting for a polite turn at its host is not held against it."""
         task = asyncio.create_task(loading)
         try:
             while not task.done() and not self.finished:
-                if self.relay.courier.closed:
+                if self.router.subrequests.closed:
                     raise RenderFailed("its host was given up")
-                if self.relay.stalled_for > self.relay.patience + RESTLESS_SECONDS:
-                    raise RenderFailed(f"its scripts did not end within {self.relay.patience:.0f} seconds")
+                if self.router.stalled_for > self.router.patience + RESTLESS_SECONDS:
+                    raise RenderFailed(f"its scripts did not end within {self.router.patience:.0f} seconds")
                 await asyncio.wait([task], timeout=LOOK_EVERY)
             if task.done():
                 task.result()
         finally:
             task.cancel()
-            self.relay.hang_up()
+            self.router.close()
 
     async def read(self, page: Page) -> None:
         await self._settle(page)
-        markup = await page.evaluate("values => __orbweave.markup(...values)", [self.relay.url, self._longest])
+        await self._scroll(page)
+        markup = await page.evaluate("values => __orbweave.markup(...values)", [self.router.url, self._longest])
         if not isinstance(markup, str):
             raise RenderFailed(f"it grew to more than {self._longest:,} characters")
         self.markup, self.url = markup, page.url
 
+    async def _scroll(self, page: Page) -> None:
+        """Scroll down for as long as that brings more text."""
+        for _ in range(MOST_SCROLLS):
+            if self.router.pending or self.finished:
+                break  # it was given up before it had loaded, or has left
+            self.router.note_progress()
+            before, answered = await _progress(page), self.router.answered
+            if not await page.evaluate("__orbweave.scrollDown()"):
+                break
+            if await _progress(page) != before or self.router.pending or self.router.answered != answered:
+                await self._settle(page)
+            if (await _progress(page)).get("length", 0) <= before.get("length", 0):
+                break
+        await page.evaluate("__orbweave.scrollBack()")
+
     async def _settle(self, page: Page) -> None:
+        """Wait until the page has no request or timer left, and its text has stopped changing."""
         last, advanced_at, quiet, idle = None, 0.0, 0.0, 0.0
-        while self.relay.stalled_for < self.relay.patience:
+        while self.router.stalled_for < self.router.patience:
             began = time.monotonic()
             await asyncio.sleep(LOOK_EVERY)
-            progress = None if self.relay.pending else await _progress(page)
+            progress = None if self.router.pending else await _progress(page)
             # While the machine held this look up, it held up the page's scripts too.
             elapsed = min(time.monotonic() - began, 2 * LOOK_EVERY)
-            if progress is None or self.relay.pending or advanced_at != self.relay.advanced_at:
-                advanced_at, quiet, idle = self.relay.advanced_at, 0.0, 0.0
+            if progress is None or self.router.pending or advanced_at != self.router.advanced_at:
+                advanced_at, quiet, idle = self.router.advanced_at, 0.0, 0.0
                 continue
-            progress["requests"] = self.relay.answered
+            progress["requests"] = self.router.answered
             still = progress == last and not progress["busy"] and not _UNFINISHED.search(progress["beginning"])
             last, quiet, idle = progress, quiet + elapsed if still else 0.0, idle + elapsed
             if quiet >= QUIET_SECONDS or idle > RESTLESS_SECONDS:
                 return
-        self.relay.give_up_waiting()
+        self.router.give_up_waiting()
 
 
 async def _progress(page: Page) -> dict[str, Any]:

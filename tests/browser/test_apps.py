@@ -12,6 +12,8 @@ from engine.urls import url_key
 from tests.support.installation import Installation
 from tests.support.website import Reply, Website
 
+pytestmark = pytest.mark.needs("chromium")
+
 SHELL = (
     '<title>Harbour</title><noscript>Enable JavaScript</noscript><div id="app"></div><script src="/app.js"></script>'
 )

@@ -42,7 +42,6 @@ PAGES = {
     "/canonical/home2": '<link rel="canonical" href="/">marmot in the mountains',
     "/one/": "narwhal" + links("index.html", "/one/x/../", "./?utm_source=a&UTM_medium=b", "/one/#top", "/%6Fne/"),
     LONG: "ocelot",
-    "/soft": "<title>404 Not Found</title><h1>Page not found</h1>",
     "/gbk-query": Reply(
         '<a href="find?q=中文">查找</a>'.encode("gbk"), headers={"Content-Type": "text/html; charset=gbk"}
     ),
@@ -108,9 +107,9 @@ def test_spellings_of_one_url_are_fetched_once(crawled):
     assert sorted(path for path in crawled[0].fetched() if "ne/" in path) == ["/one/", "/one/index.html"]
 
 
-def test_a_refresh_is_a_redirect_and_a_soft_404_is_no_result(crawled):
+def test_a_refresh_is_a_redirect_and_an_index_file_is_a_duplicate(crawled):
     site, orbweave = crawled
-    assert orbweave.reasons(site, "/refresh", "/soft", "/one/index.html") == ["redirected", "soft_404", "duplicate"]
+    assert orbweave.reasons(site, "/refresh", "/one/index.html") == ["redirected", "duplicate"]
 
 
 def test_a_query_is_sent_in_its_pages_encoding(crawled):

@@ -6,7 +6,7 @@ import string
 import pytest
 
 from engine.crawl.sign_out import says_sign_out, signs_out
-from tests.support.website import links
+from tests.support.website import links, urlset
 
 
 def fresh_word(seed):
@@ -72,3 +72,17 @@ def test_urls_that_sign_out(path):
 def test_articles_do_not_sign_out(path):
     assert not signs_out(f"http://a.test{path}")
     assert not says_sign_out(path.rpartition("/")[2])
+
+
+def test_the_start_folder_has_a_sitemap_and_it_may_be_larger_than_a_page(website, orbweave):
+    site = website({"/docs/": "Manual", "/docs/unlinked": "walrus"})
+    site.pages["/docs/sitemap.xml"] = urlset(site.at("/docs/unlinked")).replace("<url>", "<!-- -->" * 20_000 + "<url>")
+    orbweave.variables["ORBWEAVE_MAX_RESPONSE_BYTES"] = "100000"
+    orbweave.crawl(site.at("/docs/"))
+    assert orbweave.paths("walrus") == ["/docs/unlinked"]
+
+
+@pytest.mark.parametrize("folder", ["./docs", "docs/", "../docs", "/srv/www"])
+def test_a_folder_is_no_site(orbweave, folder):
+    assert "is a folder" in orbweave.run("crawl", folder, ok=False).stderr
+    assert orbweave.json("site", "list") == []

@@ -36,7 +36,7 @@ def test_a_start_page_cannot_redirect_into_the_private_network(website, orbweave
 
 def test_cookies_stay_with_their_port(website, orbweave):
     other = website({"/": "other"})
-    site = website({"/": Reply(links("/a", other.url), headers={"Set-Cookie": "id=7"}), "/a": "a"})
+    site = website({"/": Reply("", 302, {"Set-Cookie": "id=7", "Location": "/a"}), "/a": redirect(other.url, 302)})
     orbweave.crawl(site, hosts="127.0.0.1")
     assert next(seen for seen in site.requests if seen.path == "/a").headers["Cookie"] == "id=7"
     assert {seen.headers["Cookie"] for seen in other.requests} == {None}

@@ -1,4 +1,4 @@
-"""Judgments about a whole page: its language, and whether it is missing, a shell or a sign-in form."""
+"""Judgments about a whole page: its language, and whether it is a shell or a sign-in form."""
 
 import pytest
 
@@ -28,44 +28,6 @@ ENGLISH = "The library opens at nine, and readers can borrow the books that they
 )
 def test_clear_text_wins_over_the_declared_language(read, declared, text, language):
     assert read(f'<html lang="{declared}"><p>{text}').language == language
-
-
-@pytest.mark.parametrize(
-    "markup",
-    [
-        "<title>404 Not Found</title><h1>Not Found</h1>",
-        "<title>Page not found | Shop</title><nav><a href=/>Home</a></nav><p>Try the search box.",
-        "<title>Shop</title><h1>Oops! That page can’t be found.</h1>",
-        "<title>Shop</title><h1>404</h1><p>This page does not exist.",
-        "<title>Shop</title><p>Sorry, the page you are looking for could not be found. Go back to the start page.",
-        "<title>商店</title><h1>页面不存在</h1><p>请返回首页。",
-        "<p>抱歉，您访问的页面不存在或已被删除！",
-        "<h1>找不到網頁</h1>",
-        "<title>Seite nicht gefunden</title>",
-        "Not found",
-    ],
-)
-def test_a_missing_page_is_recognised(read, markup):
-    assert read(markup).not_found
-
-
-@pytest.mark.parametrize(
-    "markup",
-    [
-        "<title>How to fix 404 Not Found errors</title><h1>How to fix 404 Not Found errors</h1><p>Check the link.",
-        f"<title>404 Not Found - HTTP</title><h1>404 Not Found</h1><p>{'A server sends this status code. ' * 15}",
-        "<title>Room 404</title><p>Second door on the left.",
-        "<title>File not found - Help</title><h1>File not found</h1><p>This error appears when the path is wrong.",
-        "<title>404 Not Found</title><h1>404 Not Found</h1><p>The 404 status means that a server has no such page.",
-        "<title>404</title><h1>404</h1><p>The year 404 was a leap year.",
-        "<h1>Messages</h1><p>Page not found<p>Shown when a link is wrong.<p>Access denied<p>Shown to strangers.",
-        "<title>FileNotFoundException</title><p>Signals that a file was not found.",
-        "<h1>如何解决页面不存在的问题</h1><p>先检查链接。",
-        "",
-    ],
-)
-def test_a_page_about_missing_pages_is_not_one(read, markup):
-    assert not read(markup).not_found
 
 
 @pytest.mark.parametrize(

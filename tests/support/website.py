@@ -80,8 +80,9 @@ class Website:
         return self.url + path.removeprefix("/")
 
     def fetched(self):
-        """The paths that were asked for, in order, without robots.txt and the sitemap."""
-        return [seen.path for seen in self.requests if seen.path not in ("/robots.txt", "/sitemap.xml")]
+        """The paths that were asked for, in order, without robots.txt, sitemap.xml and the probe for a missing page."""
+        unlinked = ("/robots.txt", "/sitemap.xml", "/orbweave-no-such-page")
+        return [seen.path for seen in self.requests if not seen.path.endswith(unlinked)]
 
     def reply(self, seen):
         page = self.pages.get(seen.path, self.pages.get("*"))

@@ -8,7 +8,6 @@ from engine.extract.html.hidden import cut_hidden_text
 from engine.extract.html.landmarks import cut_side_text
 from engine.extract.html.markup_problems import tree_problems
 from engine.extract.html.metadata import Metadata
-from engine.extract.html.soft_404 import says_not_found
 from engine.extract.html.text import read_text, text_of
 from engine.extract.html.tree import Tree, size
 from engine.extract.html.word_breaks import separate_words
@@ -38,7 +37,6 @@ def read(resource: Resource) -> Document:
         links.add(onward)
     elif not document.refresh:
         document.needs_browser = is_empty_shell(tree, document.text if has_content else "")
-    document.not_found = says_not_found(document)
     document.links = links.gathered()
     obey(document, metadata.robots)
     return document
