@@ -10,7 +10,7 @@ def command() -> None:
     """Give vectors to the passages that wait for them, so that pages are found by meaning. It can be stopped."""
     from engine.cli.progress_bar import run_with_progress
     from engine.index.vectors.embedding_queue import EmbeddingQueue
-    from engine.index.vectors.model_choice import open_model
+    from engine.index.vectors.model_loading import open_model
     from engine.operate.follow_up.embedding import backlog, pages_to_embed
     from engine.operate.status import counted
     from engine.store.database import Store

@@ -11,7 +11,7 @@ import typer
 
 from engine.config import load_settings
 from engine.errors import BadInput, printable, unknown
-from engine.search.results import Hit, Results, SearchRequest, Sort, Span
+from engine.search.results import Hit, Mode, Results, SearchRequest, Sort, Span
 
 # A word such as -sweet belongs to the query.
 CONTEXT = {"ignore_unknown_options": True}
@@ -25,6 +25,7 @@ def command(
     facets: Annotated[bool, typer.Option("--facets", help="Also show facets and related words.")] = False,
     site: Annotated[str | None, typer.Option(help="Only this site.")] = None,
     sort: Annotated[str, typer.Option(help="relevance, date or popular.")] = "relevance",
+    mode: Annotated[str, typer.Option(help="auto, words or meaning.")] = "auto",
     limit: Annotated[int, typer.Option(help="Results on a page.")] = 10,
     page: Annotated[int, typer.Option(help="Which page of results.")] = 1,
     similar_to: Annotated[int | None, typer.Option(help="List the page with this id, and its copies.")] = None,
@@ -44,6 +45,7 @@ def command(
         site=site,
         similar_to=similar_to,
         sort=cast(Sort, sort.lower()),
+        mode=cast(Mode, mode.lower()),
         limit=limit,
         page=page,
         facets=facets,

@@ -8,15 +8,15 @@ from typing import Protocol
 from engine.config import Settings
 from engine.index.document import IndexDocument
 from engine.index.query import Query
-from engine.index.text_chunks import Stretch
+from engine.index.text_chunks import TextChunk
 
 FACET_VALUES = 50
 
 
 @dataclass(slots=True)
 class Scored:
-    page: IndexDocument  # with the fields of engine.index.fields.SHOWN, and at least the first stretch of its body
-    stretches: list[Stretch]
+    page: IndexDocument  # with the fields of the registry's `shown`, and at least the first chunk of its body
+    chunks: list[TextChunk]
     score: float
 
 
@@ -31,6 +31,12 @@ class Reader(Protocol):
 
     def languages(self) -> tuple[str, ...]:
         """Those of all pages, whoever may see them, the commonest first. Chinese is listed with each script too."""
+
+    def boosted_by(self, field: str | None) -> "Reader":
+        """The same index, with each score multiplied by another of a page's boosts than `boost`, or by none."""
+
+    def top(self, query: Query, limit: int) -> dict[int, float]:
+        """The ids and scores of the best pages. Nothing is loaded, counted or folded."""
 
     def find(self, query: Query, limit: int, offset: int = 0, sort: str = "relevance", fold: bool = True) -> Found:
         """Score = the query's own score × the page's boost. Of a result's pages, the first in order is given."""

@@ -1,7 +1,9 @@
 """Cuts a page's text into passages: a paragraph or a few, within one section."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 # In bytes of UTF-8, so that a Chinese passage says about as much as an English one.
@@ -38,6 +40,15 @@ def cut_passages(
             size += length
     if start < len(body):
         yield Passage(start, len(body), tuple(path.values()))
+
+
+def headings_at(outline: Sequence[tuple[int, int, str]], offset: int) -> tuple[str, ...]:
+    """The headings that a place in the text stands under, the outermost first."""
+    path: dict[int, str] = {}
+    for _, level, text in reversed(outline[: bisect_right(outline, offset, key=itemgetter(0))]):
+        if not path or level < min(path):
+            path[level] = text
+    return tuple(reversed(path.values()))
 
 
 def _pieces(body: str) -> Iterator[tuple[int, int]]:

@@ -57,6 +57,13 @@ class Between:
 
 
 @dataclass(frozen=True, slots=True)
+class PageScores:
+    """Pages that were scored outside the index, each by its id."""
+
+    scores: tuple[tuple[int, float], ...]
+
+
+@dataclass(frozen=True, slots=True)
 class AnyOf:
     """Scores the sum of the parts that match."""
 
@@ -93,7 +100,7 @@ class Boosted:
     factors: tuple[tuple[Query, float], ...]
 
 
-Query = Match | AnyWord | AnyMarked | Prefix | Is | Between | AnyOf | BestOf | Where | Boosted
+Query = Match | AnyWord | AnyMarked | Prefix | Is | Between | PageScores | AnyOf | BestOf | Where | Boosted
 
 EMBEDDED = Is("flags", ("embedded",))
 COPY = Is("flags", ("copy",))

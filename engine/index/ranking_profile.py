@@ -1,6 +1,6 @@
 """The ranking profile: every weight of `score = text match × site weight × page prior`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
@@ -32,18 +32,42 @@ class NamedFieldWeights(FieldWeights):
     name: Weight = 0  # they are a whole title, heading, defined term or link text
 
 
-def _default_weights(field: TextField) -> Any:
-    kind = NamedFieldWeights if field.name in NAME_FIELDS else FieldWeights
-    return kind, kind(**field.weights)
+class TextWeights(_Table):
+    """A table with the FieldWeights of each text field, under the field's name."""
+
+    def fields(self) -> dict[str, FieldWeights]:
+        return {name: weights for name, weights in self if isinstance(weights, FieldWeights)}
 
 
-_TextWeights: Any = create_model(
-    "_TextWeights", __base__=_Table, **{name: _default_weights(field) for name, field in TEXT_FIELDS.items()}
-)
+def _text_weights(defaults: Callable[[TextField], Mapping[str, float]]) -> Any:
+    kinds = {name: NamedFieldWeights if name in NAME_FIELDS else FieldWeights for name in TEXT_FIELDS}
+    fields: dict[str, Any] = {name: (kind, kind(**defaults(TEXT_FIELDS[name]))) for name, kind in kinds.items()}
+    return create_model("Weights", __base__=TextWeights, **fields)
 
 
-class Profile(_TextWeights):
-    """The table [ranking] of orbweave.toml. It has these weights, and the FieldWeights of each text field."""
+_LookUpWeights: Any = _text_weights(lambda field: field.weights)
+_QuestionWeights: Any = _text_weights(lambda field: field.question_weights or field.weights)
+
+
+class QuestionWeights(_QuestionWeights):
+    """The table [ranking.question]: the weights of the text fields when the query is a question."""
+
+    near_words: int = Field(default=30, ge=1, le=100)
+
+
+class MeaningWeights(_Table):
+    """The table [ranking.meaning]."""
+
+    # Meaning's share of the text match, by the kind of query. Words have the rest.
+    question: float = Field(default=0.45, ge=0, le=0.99)
+    keywords: float = Field(default=0.1, ge=0, le=0.99)
+    # What else counts toward a page's nearness, where its nearest passage counts 1.
+    first_passage: Weight = 0.5
+    whole_page: Weight = 0.2
+
+
+class Profile(_LookUpWeights):
+    """The table [ranking] of orbweave.toml: the weights of the text fields for look-ups, and these."""
 
     near_words: int = Field(default=8, ge=1, le=50)
     synonym: float = Field(default=0.7, ge=0, le=1)
@@ -51,9 +75,8 @@ class Profile(_TextWeights):
     favoured_site: float = Field(default=1.25, ge=1, le=10)
     favoured_language: float = Field(default=1.15, ge=1, le=10)
     prior: PriorWeights = PriorWeights()
-
-    def fields(self) -> dict[str, FieldWeights]:
-        return {name: weights for name, weights in self if isinstance(weights, FieldWeights)}
+    question: QuestionWeights = QuestionWeights()
+    meaning: MeaningWeights = MeaningWeights()
 
 
 def load_profile(settings: Settings) -> Profile:
@@ -62,21 +85,25 @@ def load_profile(settings: Settings) -> Profile:
 
 def parse_profile(table: Mapping[str, Any]) -> Profile:
     """The default profile with some weights replaced."""
-    values = Profile().model_dump()
-    known = list(_names(values))
-    for name, value in table.items():
-        default = values.get(name)
+    defaults = Profile().model_dump()
+    try:
+        return Profile(**_merged(defaults, table))
+    except ValidationError as error:
+        raise invalid(error, "ranking weight", _names(defaults)) from None
+
+
+def _merged(defaults: dict[str, Any], table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    values = dict(defaults)
+    for key, value in table.items():
+        name, default = prefix + key, defaults.get(key)
         if isinstance(default, dict) and not isinstance(value, dict):
             raise BadInput(f"The ranking weight {name} has parts. Set {', '.join(f'{name}.{one}' for one in default)}.")
-        values[name] = default | value if isinstance(default, dict) else value
-    try:
-        return Profile(**values)
-    except ValidationError as error:
-        raise invalid(error, "ranking weight", known) from None
+        values[key] = _merged(default, value, f"{name}.") if isinstance(default, dict) else value
+    return values
 
 
 def _names(values: dict[str, Any]) -> Iterator[str]:
     for name, value in values.items():
         yield name
         if isinstance(value, dict):
-            yield from (f"{name}.{inner}" for inner in value)
+            yield from (f"{name}.{inner}" for inner in _names(value))

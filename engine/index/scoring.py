@@ -2,27 +2,40 @@
 
 from functools import lru_cache
 
-from engine.index.query import AnyMarked, AnyOf, AnyWord, Boosted, Match, Query, Where
-from engine.index.ranking_profile import Profile
-from engine.text.tokens import marked
+from engine.index.query import AnyMarked, AnyOf, AnyWord, Boosted, Match, Query, Way, Where
+from engine.index.ranking_profile import Profile, TextWeights
+
+# "How do I drop a table" is less surely about DROP TABLE than about a page with that very question as its title.
+_NAME_OF_CONTENT_WORDS = 0.5
 
 
-def clauses(text: str, profile: Profile, factor: float = 1.0) -> tuple[Match, ...]:
+def look_up_clauses(text: str, profile: Profile, factor: float = 1.0) -> tuple[Match, ...]:
     return tuple(
-        Match(field, way, text, weight * factor, profile.near_words if way == "near" else 0)  # type: ignore[arg-type]
+        Match(field, way, text, weight * factor, profile.near_words if way == "near" else 0)
         for field, way, weight in _weights(profile)
     )
 
 
-@lru_cache(maxsize=8)
-def _weights(profile: Profile) -> list[tuple[str, str, float]]:
-    return [(field, way, weight) for field, ways in profile.fields().items() for way, weight in ways if weight]
+def question_clauses(text: str, content_words: str, profile: Profile, factor: float = 1.0) -> tuple[Match, ...]:
+    """Stop words and question words count only where a page repeats the whole question."""
+    clauses = []
+    for field, way, weight in _weights(profile.question):
+        asked = text if way in ("phrase", "name") else content_words
+        clauses.append(Match(field, way, asked, weight * factor, profile.question.near_words if way == "near" else 0))
+        if way == "name":
+            clauses.append(Match(field, way, content_words, weight * factor * _NAME_OF_CONTENT_WORDS))
+    return tuple(clauses)
 
 
-def text_match(text: str, profile: Profile, factor: float = 1.0, placeholder: bool = False) -> Where:
-    """A `placeholder` stands for words that are not known yet, as in the template."""
-    scored: Query = AnyOf(clauses(text, profile, factor))
-    if placeholder or marked(text):
+def text_match(clauses: tuple[Match, ...], words: str, profile: Profile, *, has_symbols: bool) -> Where:
+    """The pages that hold any of the words, scored by the clauses. A word with a symbol is one like C++ or F#."""
+    scored: Query = AnyOf(clauses)
+    if has_symbols:
         # Most clauses see C++ as C, so a page about C would otherwise win by its title.
-        scored = Boosted(scored, ((Where(refused=(AnyMarked(text),)), profile.without_symbol),))
-    return Where(required=(AnyWord(text),), scored=scored)
+        scored = Boosted(scored, ((Where(refused=(AnyMarked(words),)), profile.without_symbol),))
+    return Where(required=(AnyWord(words),), scored=scored)
+
+
+@lru_cache(maxsize=16)
+def _weights(table: TextWeights) -> list[tuple[str, Way, float]]:
+    return [(field, way, weight) for field, ways in table.fields().items() for way, weight in ways if weight]  # type: ignore[misc]

@@ -89,8 +89,8 @@ def _pages(reader: Reader, scope: Where, field: str, begun: str) -> list[Scored]
 
 def _words_beginning(hit: Scored, begun: str, dictionary: Dictionary) -> list[str]:
     """The page's first few words that begin so, as it spells them."""
-    likely = (stretch for stretch in hit.stretches if stretch.may_introduce(begun))
-    text = "\n".join([hit.page.title, *(stretch.read() for stretch in islice(likely, 0 if hit.page.nosnippet else 3))])
+    likely = (chunk for chunk in hit.chunks if chunk.may_introduce(begun))
+    text = "\n".join([hit.page.title, *(chunk.read() for chunk in islice(likely, 0 if hit.page.nosnippet else 3))])
     folded, found = Folded(text), []
     for match in islice(re.finditer(re.escape(begun), folded.text), 20):
         start = match.start()

@@ -3,22 +3,27 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import reduce
 from itertools import islice, product
+from typing import cast
 from urllib.parse import unquote
 
 from engine.index.fields.filters import url_id
+from engine.index.fields.order import BOOST, QUESTION_BOOST
 from engine.index.fields.registry import PUBLIC_FIELDS, TEXT_FIELDS
 from engine.index.fields.text import PAGE_EXTENSION
-from engine.index.query import EMBEDDED, AnyOf, AnyWord, BestOf, Between, Boosted, Is, Match, Query, Where
+from engine.index.query import EMBEDDED, AnyOf, AnyWord, BestOf, Between, Boosted, Is, Match, PageScores, Query, Where
 from engine.index.ranking_profile import Profile
-from engine.index.scoring import text_match
+from engine.index.scoring import look_up_clauses, question_clauses, text_match
 from engine.search import query_parser
 from engine.search.query_parser import Choice, Term
-from engine.search.results import SearchRequest
+from engine.search.results import SearchRequest, Span
 from engine.search.visibility import Visibility
 from engine.store.users.pins import Pin
 from engine.text.dictionary import Dictionary
+from engine.text.query_kind import QueryKind, kind_of
+from engine.text.stop_words import content_words
 from engine.text.tokens import MOST_TOKENS, marked, tokens, words
 from engine.urls import resolve
 
@@ -38,9 +43,27 @@ class Plan:
     visible: Where  # the pages that the searcher may see
     scope: Where  # those that the request and the operators allow
     filters: Where  # the same, whatever words they hold
-    query: Query
-    boosts: dict[str, tuple[tuple[Is, float], ...]]  # by name; these are already part of `query`
+    kind: QueryKind
+    content_words: str  # of all readings, for highlighting
+    clauses: list[tuple[Match, ...]]  # what scores each reading
+    match: Where  # the pages in scope that match, scored by their text match
+    boosts: dict[str, tuple[tuple[Is, float], ...]]  # by name
     address: str | None  # the query, if it is a URL
+    # Fusion sets these, and adds the retrievers' scores to `match`.
+    retrieved: dict[str, PageScores] = field(default_factory=dict)  # by the retriever's name
+    passages: dict[int, Span] = field(default_factory=dict)  # where a retriever's pages matched
+
+    @property
+    def text(self) -> str:
+        return query_parser.scored_text(self.choices)
+
+    @property
+    def query(self) -> Query:
+        return reduce(Boosted, self.boosts.values(), cast(Query, self.match))
+
+    @property
+    def boost_field(self) -> str:
+        return QUESTION_BOOST if self.kind is QueryKind.QUESTION else BOOST
 
 
 def plan(
@@ -48,26 +71,54 @@ def plan(
     visibility: Visibility,
     profile: Profile,
     dictionary: Dictionary,
+    languages: tuple[str, ...],
     pins: tuple[Pin, ...] = (),
     media: bool = False,
 ) -> Plan:
-    """`media` lets in the images and other files that only stand inside pages."""
+    """`languages` are those of the index. `media` lets in the images and other files that only stand inside pages."""
     choices = query_parser.parse(request.query)
     visible = visibility.where(request.query)
     scope = _scope(request, choices, visible, media)
+    kind = QueryKind.QUESTION if request.mode == "meaning" else _kind(choices)
     readings = _readings(choices, dictionary, profile)
-    matches = [text_match(text, profile, factor) for text, factor in readings.items()]
+    scored = [_scored(text, factor, kind, profile, languages) for text, factor in readings.items()]
+    matches = [_text_match(clauses, words, profile) for clauses, words in scored]
     matches += _by_file_name(query_parser.scored_text(choices), profile)
-    query: Query = Where(scope.required, scope.refused, _best(matches))
-    if request.similar_to is not None:
-        query = visible
-    boosts = _boosts(request, profile, pins)
-    for factors in boosts.values():
-        query = Boosted(query, factors)
     operators = [choice for choice in choices if not any(term.scored for term in choice)]
-    filters = _scope(request, operators, visible, media)
-    address = resolve(url[1], url[1]) if (url := _URL.fullmatch(request.query)) else None
-    return Plan(choices, readings, visible, scope, filters, query, boosts, address)
+    return Plan(
+        choices=choices,
+        readings=readings,
+        visible=visible,
+        scope=scope,
+        filters=_scope(request, operators, visible, media),
+        kind=kind,
+        content_words=" ".join(words for _, words in scored),
+        clauses=[clauses for clauses, _ in scored],
+        match=replace(scope, scored=_best(matches)) if request.similar_to is None else visible,
+        boosts=_boosts(request, profile, pins),
+        address=resolve(url[1], url[1]) if (url := _URL.fullmatch(request.query)) else None,
+    )
+
+
+def _kind(choices: list[Choice]) -> QueryKind:
+    """Quotes, OR and required words say just which words are wanted, however many there are."""
+    if any(term.scored and (term.required or len(choice) > 1) for choice in choices for term in choice):
+        return QueryKind.LOOK_UP
+    return kind_of(query_parser.scored_text(choices))
+
+
+def _scored(
+    text: str, factor: float, kind: QueryKind, profile: Profile, languages: tuple[str, ...]
+) -> tuple[tuple[Match, ...], str]:
+    """The clauses that score one reading, and its words that can make a page match."""
+    if kind is not QueryKind.QUESTION:
+        return look_up_clauses(text, profile, factor), text
+    content = content_words(text, languages)
+    return question_clauses(text, content, profile, factor), content
+
+
+def _text_match(clauses: tuple[Match, ...], text: str, profile: Profile) -> Where:
+    return text_match(clauses, text, profile, has_symbols=bool(marked(text)))
 
 
 def every_word(readings: dict[str, float]) -> Query:
@@ -79,7 +130,7 @@ def _by_file_name(text: str, profile: Profile) -> list[Where]:
     name = PAGE_EXTENSION.sub("", text)
     if name == text or " " in text or not words(name):
         return []
-    return [text_match(name, profile).also(Match("url_words", "phrase", name))]
+    return [_text_match(look_up_clauses(name, profile), name, profile).also(Match("url_words", "phrase", name))]
 
 
 def _best(matches: list[Where]) -> Query | None:
@@ -106,7 +157,7 @@ def _size(texts: Iterable[str]) -> int:
 
 def _scope(request: SearchRequest, choices: list[Choice], visible: Where, media: bool) -> Where:
     chosen = {"site": request.site, "category": request.category}
-    scope = visible.also(*(Is(field, (value,)) for field, value in chosen.items() if value))
+    scope = visible.also(*(Is(name, (value,)) for name, value in chosen.items() if value))
     scope = scope.also(*([_language(request.language)] if request.language else []))
     scope = scope.also(*([_filetype(request.filetype)] if request.filetype else []))
     # No page is on two sites, so `site:a site:b` can only mean either.
@@ -147,8 +198,8 @@ def phrase(text: str, fields: Iterable[str] = TEXT_FIELDS) -> Query:
     # Loose tokens have the positions, and only exact ones tell C++ from C.
     return AnyOf(
         tuple(
-            Where((Match(field, "phrase", text), *(Match(field, "exact", token) for token in marked(text))))
-            for field in fields
+            Where((Match(name, "phrase", text), *(Match(name, "exact", token) for token in marked(text))))
+            for name in fields
         )
     )
 

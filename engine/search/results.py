@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 Sort = Literal["relevance", "date", "popular"]
+Mode = Literal["auto", "words", "meaning"]
 Span = tuple[int, int]  # start and end, in characters
 
 
@@ -17,6 +18,7 @@ class SearchRequest:
     filetype: str | None = None  # pdf, png, ... or a whole kind: page, document, image, audio, video
     similar_to: int | None = None  # list this page and its copies, unfolded
     sort: Sort = "relevance"
+    mode: Mode = "auto"  # whether pages are found by their words, by their meaning, or as suits the query
     limit: int = 10
     page: int = 1
     facets: bool = False  # also give facets and related words
@@ -46,6 +48,7 @@ class Hit:
     encoding: str | None
     size: int | None
     modified: str | None  # ISO 8601, UTC
+    headings: list[str] = field(default_factory=list)  # that the snippet stands under, the outermost first
     fields: dict[str, Any] = field(default_factory=dict)
     archived: bool = True  # its snapshot may be shown
     similar: int = 0  # copies folded under it

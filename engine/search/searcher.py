@@ -7,18 +7,19 @@ from typing import get_args
 
 from engine.errors import BadInput, unknown
 from engine.index import integrity
-from engine.index.backend import Backend, Reader, Scored, open_backend
+from engine.index.backend import Backend, Reader, open_backend
 from engine.index.fields.registry import FACETS
 from engine.index.ranking_profile import Profile, load_profile
 from engine.search import completion
 from engine.search.cache import ResultCache
-from engine.search.explanation import explain
-from engine.search.highlighting import Marker, marker
+from engine.search.fusion import fuse
+from engine.search.hits import present_hits
 from engine.search.index_recovery import IndexRecovery
 from engine.search.query_plan import Plan, plan
-from engine.search.results import FacetValue, Hit, Results, SearchRequest, Sort
-from engine.search.selection import Selection, result_of, select
-from engine.search.snippets import in_reading_order, snippet
+from engine.search.results import FacetValue, Mode, Results, SearchRequest, Sort
+from engine.search.retrievers.interface import Search
+from engine.search.retrievers.registry import RETRIEVERS
+from engine.search.selection import Selection, select
 from engine.search.spelling import Suggestion, suggest
 from engine.search.visibility import Visibility, VisibilityCheck
 from engine.store import facts
@@ -27,7 +28,6 @@ from engine.store.users import pins
 from engine.store.users.pins import Pin
 from engine.text.dictionary import Dictionary
 from engine.text.files import read_lines
-from engine.timestamps import iso
 
 MAX_QUERY_LENGTH = 500
 MAX_LIMIT = 1000
@@ -55,6 +55,7 @@ class Searcher:
         self._recovery = IndexRecovery(store, rebuild_patience)
         self._cache = ResultCache(store.settings.cache_size)
         self._visibility = VisibilityCheck(store)
+        self._retrievers = {name: make(store, self._profile) for name, make in RETRIEVERS.items()}
         self._words: tuple[object, Dictionary] = (None, Dictionary())
 
     def search(self, request: SearchRequest) -> Results:
@@ -62,6 +63,11 @@ class Searcher:
 
     def complete(self, prefix: str, groups: tuple[str, ...] | None, limit: int = 8) -> list[str]:
         return self._recovery.run(lambda: self._complete(prefix, groups, limit))
+
+    def warm_up(self) -> None:
+        """Load what the first question would otherwise wait for. Searches go on meanwhile."""
+        for retriever in self._retrievers.values():
+            retriever.warm_up()
 
     def close(self) -> None:
         self._backend.close()
@@ -74,8 +80,9 @@ class Searcher:
             generation = str(facts.get(db, "index_generation"))
             pinned = pins.active(db, request.query, time.time())
             visibility = self._visibility.for_groups(db, request.groups)
+            states = tuple(retriever.state(db) for retriever in self._retrievers.values())
         dictionary = self._dictionary()
-        key = request, generation, visibility, pinned, dictionary
+        key = request, generation, visibility, pinned, dictionary, states
         if not (results := self._cache.get(key)):
             results = self._answer(request, visibility, dictionary, pinned)
             if not results.total and self._on_own_index:
@@ -110,38 +117,40 @@ class Searcher:
         results = Results(request.query, 0, 0.0, page=request.page, limit=request.limit)
         if not (reader := self._backend.reader()):
             return results
-        planned = plan(request, visibility, self._profile, dictionary, pinned)
-        as_typed = request.similar_to is not None or planned.address
+        planned = self._plan(reader, request, visibility, dictionary, pinned)
+        as_typed = request.similar_to is not None or planned.address or request.mode == "meaning"
         if not as_typed and (suggestion := suggest(reader, dictionary, request.query, planned)):
             results.suggestion = suggestion.query
             if request.autocorrect and _needs(suggestion, reader, request, planned, pinned):
                 request, results.corrected = replace(request, query=suggestion.query), True
                 with self._store.read() as db:
                     pinned = pins.active(db, request.query, time.time())
-                planned = plan(request, visibility, self._profile, dictionary, pinned)
+                planned = self._plan(reader, request, visibility, dictionary, pinned)
+        reader = reader.boosted_by(planned.boost_field)
         selection = select(reader, request, planned, pinned)
-        if not selection.total and planned.readings:
-            planned = plan(request, visibility, self._profile, dictionary, pinned, media=True)
+        if not selection.total and planned.readings and request.mode != "meaning":
+            planned = self._plan(reader, request, visibility, dictionary, pinned, media=True)
             selection = select(reader, request, planned, pinned)
         results.total = selection.total
-        results.hits = self._hits(reader, request, planned, selection) if selection.hits else []
+        results.hits = present_hits(reader, request, planned, selection) if selection.hits else []
         if request.facets:
             results.facets = _facets(reader, selection)
             results.related = completion.related(reader, dictionary, planned, results.hits)
         return results
 
-    def _hits(self, reader: Reader, request: SearchRequest, planned: Plan, selection: Selection) -> list[Hit]:
-        best = max(hit.score for hit in selection.hits)
-        if request.page > 1 or request.sort != "relevance":
-            best = max([best, *(hit.score for hit in reader.sample(planned.query, 1))])
-        words = marker(" ".join(planned.readings))
-        hits = [_hit(scored, words, best) for scored in selection.hits]
-        for hit, result in zip(hits, map(result_of, selection.hits), strict=True):
-            hit.similar, hit.pinned = selection.sizes.get(result, 1) - 1, hit.id in selection.pinned
-        if request.explain:
-            for hit, explanation in zip(hits, explain(reader, self._profile, planned, selection.hits), strict=True):
-                hit.explanation = explanation
-        return hits
+    def _plan(
+        self,
+        reader: Reader,
+        request: SearchRequest,
+        visibility: Visibility,
+        dictionary: Dictionary,
+        pinned: tuple[Pin, ...],
+        media: bool = False,
+    ) -> Plan:
+        planned = plan(request, visibility, self._profile, dictionary, reader.languages(), pinned, media)
+        if request.similar_to is not None:
+            return planned
+        return fuse(Search(planned, request.mode, visibility, reader.boosted_by(None)), self._retrievers)
 
 
 def _checked(request: SearchRequest) -> SearchRequest:
@@ -149,6 +158,8 @@ def _checked(request: SearchRequest) -> SearchRequest:
         raise BadInput(f"The query is too long: it may have {MAX_QUERY_LENGTH} characters.")
     if request.sort not in get_args(Sort):
         raise BadInput(unknown("sort", request.sort, get_args(Sort)))
+    if request.mode not in get_args(Mode):
+        raise BadInput(unknown("mode", request.mode, get_args(Mode)))
     if not 1 <= request.limit <= MAX_LIMIT:
         raise BadInput(f"Bad limit {request.limit}: it should be from 1 to {MAX_LIMIT}.")
     if not 1 <= request.page <= MAX_DEPTH // request.limit:
@@ -167,35 +178,6 @@ def _needs(
     if pinned or min(planned.readings.values()) < 1:
         return not select(reader, request, planned, pinned).total
     return suggestion.mends or not reader.counts([planned.query], planned.visible)[0]
-
-
-def _hit(scored: Scored, words: Marker, best: float) -> Hit:
-    page, score = scored.page, scored.score
-    passage = snippet(page, scored.stretches, words)
-    title = in_reading_order(page.title) or page.url
-    linkable = passage.fragment and "#" not in page.url
-    return Hit(
-        id=page.id,
-        url=page.url,
-        title=title,
-        snippet=passage.text,
-        highlights=passage.highlights,
-        title_highlights=words.spans(title),
-        section_url=f"{page.url}#{passage.fragment}" if linkable else None,
-        score=score if page.site_weight else 0.0,
-        relevance=round(score / best, 4) if best and page.site_weight else 0.0,
-        site=page.site,
-        category=page.category,
-        language=page.language,
-        kind=page.kind,
-        filetype=page.filetype,
-        content_type=page.content_type,
-        encoding=page.encoding,
-        size=page.size,
-        modified=iso(page.modified),
-        fields=page.fields,
-        archived=not page.noarchive,
-    )
 
 
 def _facets(reader: Reader, selection: Selection) -> dict[str, list[FacetValue]]:

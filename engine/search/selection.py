@@ -31,7 +31,7 @@ def select(reader: Reader, request: SearchRequest, plan: Plan, pins: tuple[Pin, 
     if request.similar_to is not None:
         return _copies(reader, request, plan, offset)
     query = plan.query
-    if request.sort != "relevance" and plan.readings:
+    if request.sort != "relevance" and plan.clauses:
         # Only relevance puts the pages that lack a word last, so other orders leave them out.
         complete = Where((every_word(plan.readings),), scored=query)
         query = complete if reader.counts([complete], plan.visible)[0] else query

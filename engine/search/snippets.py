@@ -9,16 +9,19 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from engine.index.document import IndexDocument
-from engine.index.text_chunks import Stretch
+from engine.index.passages import headings_at
+from engine.index.text_chunks import TextChunk, chunk_at, text_between
 from engine.search.highlighting import SHORT, Marker, holds, marker, places
+from engine.search.passage_choice import rank_passages
 from engine.search.query_parser import parse, scored_text
 from engine.search.results import Span
-from engine.text.folding import Folded
+from engine.text.folding import Folded, fold
 from engine.text.tokens import UNSPACED_RUN
 
 LENGTH = 240  # in Latin letters; a Chinese character counts as two
 LEAD = 60  # before the word that was found
 
+_MOST_WORDS = 0.8  # of their weight
 _PLACES_TRIED = 6  # of the most telling word that the page holds, and half as many of the rarest other
 _DIRECTION_CONTROLS = re.compile("[\u202a-\u202e\u2066-\u2069]")
 _SENTENCE_END = re.compile(r"\n|[.!?;:] |[。！？；]")
@@ -28,18 +31,19 @@ class Snippet(NamedTuple):
     text: str
     highlights: list[Span]
     fragment: str | None = None  # of the section that it is from
+    headings: tuple[str, ...] = ()  # that it stands under
 
 
 class _Reading(NamedTuple):
-    start: int  # of a stretch
+    start: int  # of a chunk
     folded: Folded
     held: list[str]  # the needles that stand in it
 
 
 class _Place(NamedTuple):
-    start: int  # of a stretch, in the page's text
-    text: str  # the stretch
-    at: int  # in the stretch
+    start: int  # of a chunk, in the page's text
+    text: str  # the chunk
+    at: int  # in the chunk
 
 
 def highlights(text: str, query: str) -> list[Span]:
@@ -57,18 +61,53 @@ def in_reading_order(text: str) -> str:
     return _DIRECTION_CONTROLS.sub("", text)
 
 
-def snippet(page: IndexDocument, stretches: Sequence[Stretch], words: Marker) -> Snippet:
+def snippet(page: IndexDocument, chunks: Sequence[TextChunk], words: Marker) -> Snippet:
     if page.nosnippet:
         return Snippet("", [])
-    found = _named_section(page, stretches, words) or _best_place(page, stretches, words)
+    return _snippet_at(page, _named_section(page, chunks, words) or _best_place(page, chunks, words), words)
+
+
+def passage_snippet(page: IndexDocument, chunks: Sequence[TextChunk], words: Marker, meant: Span | None) -> Snippet:
+    """A snippet from the passage that answers a question. `meant` is the one that is nearest in meaning, if any."""
+    if page.nosnippet or not (span := _answering_passage(page, chunks, words, meant)):
+        return snippet(page, chunks, words)
+    start, stop = span
+    folded = Folded(text_between(chunks, start, stop))
+    opening = max((offset for offset, _, _ in page.outline if start <= offset < stop), default=start) - start
+    found = (folded.original(at) for needle in words.needles for at in islice(places(folded.text, needle), 2))
+
+    def words_shown(at: int) -> int:
+        return sum(map(fold(folded.source[at : at + LENGTH - LEAD]).__contains__, words.needles))
+
+    at = max([opening, *sorted(at for at in found if at > opening)], key=words_shown)
+    # The next passage completes a snippet that would be short.
+    return _snippet_at(
+        page, _Place(start + opening, text_between(chunks, start + opening, stop + LENGTH), at - opening), words
+    )
+
+
+def _answering_passage(
+    page: IndexDocument, chunks: Sequence[TextChunk], words: Marker, meant: Span | None
+) -> Span | None:
+    """The passage that is nearest in meaning, unless it has few of the words and another has most of them."""
+    if meant and 2 * sum(map(fold(text_between(chunks, *meant)).__contains__, words.needles)) >= len(words.needles):
+        return meant
+    for passage, score in rank_passages(page, text_between(chunks), words)[:1]:
+        if not meant or score >= _MOST_WORDS:
+            return passage.start, passage.end
+    return meant
+
+
+def _snippet_at(page: IndexDocument, found: _Place | None, words: Marker) -> Snippet:
     if not found:
-        text = _passage(page.description or page.body.removeprefix(page.title + "\n"), 0)
+        text = _excerpt(page.description or page.body.removeprefix(page.title + "\n"), 0)
         return Snippet(text, words.spans(text))
-    text, (start, fragment) = _passage(found.text, found.at), _section(page, found.start + found.at)
-    return Snippet(text, words.spans(text), fragment if start > LENGTH else None)
+    text, (start, fragment) = _excerpt(found.text, found.at), _section(page, found.start + found.at)
+    headings = headings_at(page.outline, found.start + found.at)
+    return Snippet(text, words.spans(text), fragment if start > LENGTH else None, headings)
 
 
-def _named_section(page: IndexDocument, stretches: Sequence[Stretch], words: Marker) -> _Place | None:
+def _named_section(page: IndexDocument, chunks: Sequence[TextChunk], words: Marker) -> _Place | None:
     """A section such as #os.path.join or #max-wal-size defines the word, where others only mention it."""
     title = page.title.lower()
     if all(part in title for part in words.parts):
@@ -80,19 +119,19 @@ def _named_section(page: IndexDocument, stretches: Sequence[Stretch], words: Mar
     if not fitting:
         return None
     start = min(fitting, key=lambda section: len(section[1]))[0]
-    stretch = stretches[bisect_right(stretches, start, key=itemgetter(0)) - 1]
-    text, start = stretch.read(), start - stretch.start
+    chunk = chunk_at(chunks, start)
+    text, start = chunk.read(), start - chunk.start
     opening = Folded(text[start : start + LENGTH])
     at = next((at for needle in words.needles[:2] for at in places(opening.text, needle)), None)
-    return None if at is None else _Place(stretch.start, text, start + opening.original(at))
+    return None if at is None else _Place(chunk.start, text, start + opening.original(at))
 
 
 def _as_name(text: str) -> str:
     return text.lower().replace("-", "_")
 
 
-def _best_place(page: IndexDocument, stretches: Sequence[Stretch], words: Marker) -> _Place | None:
-    if not (best := _best_stretch(stretches, words)):
+def _best_place(page: IndexDocument, chunks: Sequence[TextChunk], words: Marker) -> _Place | None:
+    if not (best := _best_chunk(chunks, words)):
         return None
     start, folded, (telling, *others) = best
     text = folded.text
@@ -114,27 +153,27 @@ def _best_place(page: IndexDocument, stretches: Sequence[Stretch], words: Marker
     return _Place(start, folded.source, folded.original(max(candidates, key=merit)))
 
 
-def _best_stretch(stretches: Sequence[Stretch], words: Marker) -> _Reading | None:
+def _best_chunk(chunks: Sequence[TextChunk], words: Marker) -> _Reading | None:
     """The first with the most telling word, unless the one that brings in a word that it lacks holds more of them."""
-    if not (first := _first_with(words.needles, stretches, words)):
+    if not (first := _first_with(words.needles, chunks, words)):
         return None
     lesser = words.needles[words.needles.index(first.held[0]) :]
     lacking = [needle for needle in lesser if needle not in first.held and len(needle.encode()) >= SHORT]
-    if not lacking or first.start == stretches[-1].start:
+    if not lacking or first.start == chunks[-1].start:
         return first
-    rival = _first_with(lacking, [stretch for stretch in stretches if stretch.start > first.start], words)
+    rival = _first_with(lacking, [chunk for chunk in chunks if chunk.start > first.start], words)
     return rival if rival and len(rival.held) > len(first.held) else first
 
 
-def _first_with(needles: list[str], stretches: Sequence[Stretch], words: Marker) -> _Reading | None:
-    """The first stretch with the earliest of these needles that any of them holds."""
+def _first_with(needles: list[str], chunks: Sequence[TextChunk], words: Marker) -> _Reading | None:
+    """The first chunk with the earliest of these needles that any of them holds."""
     read: dict[int, Folded] = {}
     for needle in needles:
-        for stretch in (stretch for stretch in stretches if stretch.may_introduce(needle)):
-            folded = read[stretch.start] = read.get(stretch.start) or Folded(stretch.read())
+        for chunk in (chunk for chunk in chunks if chunk.may_introduce(needle)):
+            folded = read[chunk.start] = read.get(chunk.start) or Folded(chunk.read())
             if holds(folded.text, needle):
                 held = [other for other in words.needles if holds(folded.text, other)]
-                return _Reading(stretch.start, folded, held)
+                return _Reading(chunk.start, folded, held)
     return None
 
 
@@ -143,7 +182,7 @@ def _section(page: IndexDocument, place: int) -> tuple[int, str]:
     return page.sections[after - 1] if after else (0, "")
 
 
-def _passage(text: str, place: int) -> str:
+def _excerpt(text: str, place: int) -> str:
     """Some text around a place, from the start of its sentence where that is near."""
     dense = len(UNSPACED_RUN.sub("", text[place : place + 40])) < len(text[place : place + 40]) / 2
     lead, length = (LEAD // 2, LENGTH // 2) if dense else (LEAD, LENGTH)

@@ -138,8 +138,8 @@ class _Speller:
         for split in splits[:2]:
             written = re.compile(split.replace(" ", f"[{_LINKS}]") + "(?![a-z0-9])")
             for hit in self._reader.sample(self._plan.filters.also(Match("body", "phrase", split)), 2):
-                for stretch in islice(hit.stretches, 2):
-                    if found := written.search(fold(stretch.read())):
+                for chunk in islice(hit.chunks, 2):
+                    if found := written.search(fold(chunk.read())):
                         return found[0]
         return None
 

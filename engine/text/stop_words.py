@@ -16,12 +16,20 @@ ELISION = "(?<![^ (\"])(?:{})['’](?=[a-z])".format(
     "|".join(sorted({word for language in LANGUAGES.values() for word in language.elisions}))
 )
 
-_QUESTION_WORDS = frozenset("can could did me my should we when where which who why would you".split())  # noqa: SIM905
+_QUESTION_WORDS = frozenset(
+    "am been can could did had has have i'm its me my should their there they we were what's when where which who "  # noqa: SIM905
+    "why will would you your".split()
+)
 _CHINESE_QUESTION_WORDS = re.compile(
     "[请請][问問]|如何|怎[么麼][样樣办辦]?|怎[样樣]|[为為]什[么麼]|是?什[么麼]是?|哪[里裡些个個]|是否|能否|我[想要]|[吗嗎呢]"
 )
 _ELIDED = re.compile(ELISION.replace("[a-z]", r"[^\W\d]"), re.IGNORECASE)
 _PUNCTUATION = ",;:?!¿¡。，？"
+
+# What `content_words` drops of English and Chinese, as a pattern for a cluster's analyzers.
+NOT_CONTENT = r"(?<!\S)[{0}]*(?:{1})[{0}]*(?!\S)|{2}".format(
+    _PUNCTUATION, "|".join(sorted(ENGLISH_STOP_WORDS | _QUESTION_WORDS)), _CHINESE_QUESTION_WORDS.pattern
+)
 
 
 def content_words(query: str, languages: Sequence[str] = ()) -> str:

@@ -9,8 +9,9 @@ from typing import Any
 from engine.index.fields.registry import FILLER
 from engine.text.folding import folding_table, joining_table
 from engine.text.languages import LANGUAGES, PAGE_LANGUAGES, SCRIPT_LANGUAGES
+from engine.text.query_kind import QUESTION
 from engine.text.stemming import TAG
-from engine.text.stop_words import ELISION, ENGLISH_STOP_WORDS
+from engine.text.stop_words import ELISION, ENGLISH_STOP_WORDS, NOT_CONTENT
 from engine.text.tokens import LONGEST_TOKEN, MOST_TOKENS, UNSPACED
 from engine.text.word_forms import tag_of
 
@@ -18,6 +19,8 @@ from engine.text.word_forms import tag_of
 EXTRAS = "\ufdd0"
 # Joins the spellings of one word, in the text that `ask_spellings` is given.
 EITHER = "|"
+# Ends the name of an analyzer that is like another, but first drops stop words and question words.
+CONTENT_WORDS = "_of_content_words"
 
 # Java's regular expressions. Possessive quantifiers keep a very long token from overflowing the stack.
 _ANY = r"\p{L}\p{M}\p{N}"
@@ -27,13 +30,14 @@ _PART = f"[_{_LETTER}]"
 _WORD = rf"(?:(?<![_.)\]{_LETTER}])\.)?{_PART}++(?:\.{_PART}++)*+(?:(?<=[a-z])(?:\+\+|#(?!{_PART})))?"
 _PAIR = f"{_UNSPACED}{{2}}"
 
+_FOLDING = ("fold", "compose")
 _LUCENE_LANGUAGES = [code for code in PAGE_LANGUAGES if LANGUAGES[code].in_lucene]
 
 
 @cache
 def analysis() -> dict[str, Any]:
     stem = ["skip_tagged", *(name for code in SCRIPT_LANGUAGES for name in _stemming(code))]
-    return {
+    settings: dict[str, Any] = {
         "char_filter": {
             "fold": _mapping(folding_table()),
             "compose": _mapping(joining_table()),
@@ -41,6 +45,11 @@ def analysis() -> dict[str, Any]:
             "join": _replacing(f"[^{_ANY}]++", ""),
             "no_extras": _replacing(rf"\A{EXTRAS}.*+", ""),
             "no_elision": _replacing(ELISION, ""),
+            "only_content": _replacing(NOT_CONTENT, " "),
+            "trim": _replacing(r"\A\s++|\s++\z", ""),
+            "one_space": _replacing(r"\s++", " "),
+            "no_question": _replacing(f"(?:{QUESTION}).*+", ""),
+            "unfindable": _replacing(r"\A.++", EXTRAS),
         },
         "tokenizer": {
             "loose": {"type": "pattern", "pattern": f"{_LETTER}++|{_UNSPACED}", "group": 0},
@@ -64,8 +73,15 @@ def analysis() -> dict[str, Any]:
             # For a plain `match`. A pair that is offered whole and in parts is searched for as a phrase of its parts.
             "ask_match": _analyzer("loose_pairs", ["short", "forms", "part_pair", "parts", *stem], "no_elision"),
             "ask_spellings": {"type": "custom", "tokenizer": "whitespace", "filter": ["either", *stem]},
+            # Leaves no token of a question, and of any other query one that no page holds.
+            "ask_unless_question": _analyzer("whitespace", [], "trim", "one_space", "no_question", "unfindable"),
         },
     }
+    for name in ("ask_loose", "ask_phrase", "ask_exact", "ask_name", "ask_word_forms"):
+        analyzer = settings["analyzer"][name]
+        char_filters = [*_FOLDING, "only_content", *analyzer["char_filter"][len(_FOLDING) :]]
+        settings["analyzer"][name + CONTENT_WORDS] = analyzer | {"char_filter": char_filters}
+    return settings
 
 
 def _filters() -> dict[str, Any]:
@@ -124,5 +140,4 @@ def _overlapping(token: str) -> dict[str, Any]:
 
 
 def _analyzer(tokenizer: str, filters: list[str], *char_filters: str) -> dict[str, Any]:
-    folding = ["fold", "compose"]
-    return {"type": "custom", "char_filter": [*folding, *char_filters], "tokenizer": tokenizer, "filter": filters}
+    return {"type": "custom", "char_filter": [*_FOLDING, *char_filters], "tokenizer": tokenizer, "filter": filters}

@@ -9,11 +9,11 @@ from typing import Any
 
 from engine.config import Settings
 from engine.errors import BadInput, BrokenIndex, Unavailable
-from engine.index.cluster.compiler import template
 from engine.index.cluster.connection import Connection, Refused
 from engine.index.cluster.mapping import definition
 from engine.index.cluster.reader import ClusterReader
 from engine.index.cluster.restriction import restrict
+from engine.index.cluster.search_template import template
 from engine.index.cluster.writer import ClusterWriter
 from engine.index.fields.registry import LAYOUT
 from engine.index.ranking_profile import load_profile

@@ -1,12 +1,10 @@
-"""Queries in the cluster's query language, and the stored search template."""
+"""Queries in the cluster's query language."""
 
-import json
 from typing import Any
 
 from engine.index.cluster.analysis import EITHER
 from engine.index.fields.registry import NAME_FIELDS, TEXT_FIELDS
 from engine.index.query import (
-    EMBEDDED,
     AnyMarked,
     AnyOf,
     AnyWord,
@@ -15,20 +13,17 @@ from engine.index.query import (
     Boosted,
     Is,
     Match,
+    PageScores,
     Prefix,
     Query,
     Where,
 )
-from engine.index.ranking_profile import Profile
-from engine.index.scoring import text_match
-from engine.options import PUBLIC
 from engine.text.tokens import tokens
 from engine.text.word_forms import COMPOUND_SCORE, QueryWord, matching_words, query_words
 
 Json = dict[str, Any]
 
 EXACT_FIELDS = [f"{field}.exact" for field in TEXT_FIELDS]
-TEMPLATE_FIELDS = ["url", "title", "summary", "site", "category", "language", "content_type", "modified"]
 
 
 class Compiler:
@@ -37,15 +32,12 @@ class Compiler:
     def __init__(self, languages: tuple[str, ...] = ()) -> None:
         self.languages = languages
 
-    def ranked(self, query: Query) -> Json:
-        return _with_boost(self.native(query))
-
     def native(self, query: Query) -> Json:
         match query:
             case Match():
                 return self._match(query)
             case AnyOf(parts):
-                return _any([self.native(part) for part in parts])
+                return any_of([self.native(part) for part in parts])
             case BestOf(parts):
                 return {"dis_max": {"queries": [self.native(part) for part in parts]}}
             case AnyWord(text):
@@ -59,6 +51,11 @@ class Compiler:
                 return {"terms": {field: list(values)}}
             case Between(field, low, high):
                 return {"range": {field: {name: end for name, end in (("gte", low), ("lt", high)) if end is not None}}}
+            case PageScores(scores):
+                # One clause however many pages there are, since a cluster limits the clauses of a query.
+                by_id = {str(page_id): score for page_id, score in scores}
+                script = {"source": "params.scores[Long.toString(doc['id'].value)]", "params": {"scores": by_id}}
+                return {"script_score": {"query": {"terms": {"id": list(by_id)}}, "script": script}}
             case Where(required, refused, scored):
                 conditions = {"filter": list(map(self.native, required)), "must_not": list(map(self.native, refused))}
                 return {"bool": {"must": self.native(scored) if scored else {"match_all": {}}, **conditions}}
@@ -94,61 +91,17 @@ class Compiler:
 
     def _any_word(self, text: str) -> Json:
         telling, others = matching_words(text, self.languages)
-        ways = _whole_words(telling, "ask_words") if telling else []
+        ways = whole_words(telling, "ask_words") if telling else []
         if others.spellings:
             ways.append({"multi_match": {"fields": list(TEXT_FIELDS), **_spellings(others)}})
-        return _any([*ways, *(way for field in TEXT_FIELDS for way in _compounds(field, others))])
+        return any_of([*ways, *(way for field in TEXT_FIELDS for way in _compounds(field, others))])
 
 
-class _TemplateCompiler(Compiler):
-    """The words are not known yet, so the cluster's own analyzers find their forms."""
-
-    def _is_phrase(self, text: str) -> bool:
-        return True
-
-    def _words(self, match: Match, operator: str) -> Json:
-        options = {"analyzer": "ask_loose", "operator": operator, "boost": match.weight}
-        return {"match": {match.field: {"query": match.text, **options}}}
-
-    def _any_word(self, text: str) -> Json:
-        return _any(_whole_words(text, "ask_word_forms"))
+def with_boost(query: Json, field: str) -> Json:
+    return {"function_score": {"query": query, "field_value_factor": {"field": field}}}
 
 
-def template(profile: Profile) -> str:
-    """Mustache. Each parameter stands inside a JSON string, where the cluster escapes it."""
-    native = _TemplateCompiler().native
-    chosen = [Is("groups", ("{{groups}}",)), Is("site", ("{{site}}",)), Is("languages", ("{{language}}",))]
-    groups, site, language = (json.dumps(native(condition)) for condition in chosen)
-    groups = groups.replace('"{{groups}}"', f'{{{{#groups}}}}"{{{{.}}}}", {{{{/groups}}}}"{PUBLIC}"')
-    words = json.dumps(native(text_match("{{q}}", profile, placeholder=True)))
-    parts = {
-        "WORDS": _section("q", words) + _section("q", '{"match_all": {}}', "^"),
-        "FILTERS": _section("site", site + ", ") + _section("language", language + ", ") + groups,
-    }
-    request = {
-        "from": "{{from}}" + _section("from", "0", "^"),
-        "size": "{{size}}" + _section("size", "10", "^"),
-        "_source": TEMPLATE_FIELDS,
-        "collapse": {"field": "result"},
-        "query": _with_boost({"bool": {"must": "WORDS", "filter": ["FILTERS"], "must_not": native(EMBEDDED)}}),
-    }
-    source = json.dumps(request)
-    for name, part in parts.items():
-        source = source.replace(f'"{name}"', part)
-    return source
-
-
-def _section(name: str, content: str, sign: str = "#") -> str:
-    # A brace right beside a tag would read as part of it.
-    space = " " if content.startswith("{") else ""
-    return "{{" + sign + name + "}}" + space + content + space + "{{/" + name + "}}"
-
-
-def _with_boost(query: Json) -> Json:
-    return {"function_score": {"query": query, "field_value_factor": {"field": "boost"}}}
-
-
-def _any(parts: list[Json]) -> Json:
+def any_of(parts: list[Json]) -> Json:
     return {"bool": {"should": parts, "minimum_should_match": 1}} if parts else {"match_none": {}}
 
 
@@ -162,7 +115,7 @@ def _compounds(field: str, word: QueryWord) -> list[Json]:
     return [{"constant_score": {"filter": pattern, "boost": COMPOUND_SCORE}} for pattern in patterns]
 
 
-def _whole_words(text: str, analyzer: str) -> list[Json]:
+def whole_words(text: str, analyzer: str) -> list[Json]:
     # The analyzer offers an identifier whole and in parts, and the cluster then asks for all of the parts.
     words = {"analyzer": analyzer, "auto_generate_synonyms_phrase_query": False, "zero_terms_query": "all"}
     ways: list[Json] = [

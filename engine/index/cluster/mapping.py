@@ -9,8 +9,9 @@ from engine.index.backend import Scored
 from engine.index.cluster.analysis import EXTRAS, analysis
 from engine.index.document import IndexDocument
 from engine.index.fields import registry
+from engine.index.fields.order import BOOST_FIELDS
 from engine.index.fields.text import title_names
-from engine.index.text_chunks import Stretch, cut
+from engine.index.text_chunks import TextChunk, cut
 from engine.text.word_forms import extra_tokens
 from engine.timestamps import iso
 
@@ -29,7 +30,7 @@ def definition(settings: Settings) -> dict[str, Any]:
         registry.NAME_FIELDS["title"]: _unordered("name"),
         **{name: {"type": "keyword", "ignore_above": 8000} for name in _KEYWORDS},
         **{name: {"type": "long"} for name in _LONGS},
-        **{name: {"type": "float"} for name in ("boost", "site_weight")},
+        **{name: {"type": "float"} for name in (*BOOST_FIELDS, "site_weight")},
         **{name: {"type": "date", "ignore_malformed": True} for name in ("last_crawled_at", "modified")},
     }
     return {
@@ -91,4 +92,4 @@ def encode(document: IndexDocument) -> dict[str, Any]:
 def decode(hit: dict[str, Any]) -> Scored:
     # A cluster leaves empty lists and objects out of a filtered source, and the defaults stand in for them.
     page = IndexDocument(**hit["_source"]["shown"], body=hit["_source"]["body"])
-    return Scored(page, [Stretch(start, partial(str, text)) for start, text in cut(page.body)], hit["_score"])
+    return Scored(page, [TextChunk(start, partial(str, text)) for start, text in cut(page.body)], hit["_score"])

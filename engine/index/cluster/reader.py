@@ -1,14 +1,16 @@
 """Searches of the cluster."""
 
 from collections.abc import Sequence
+from copy import copy
 from functools import cached_property
 from typing import Any
 
 from engine.errors import BadInput
 from engine.index.backend import FACET_VALUES, Found, Scored
-from engine.index.cluster.compiler import Compiler, Json
+from engine.index.cluster.compiler import Compiler, Json, with_boost
 from engine.index.cluster.connection import Connection, Refused
 from engine.index.cluster.mapping import STORED, decode
+from engine.index.fields.order import BOOST
 from engine.index.fields.registry import ORDER_FIELDS
 from engine.index.query import COPY, Is, Query, Where
 
@@ -23,13 +25,23 @@ _COPIES = {"copies": {"filter": Compiler().native(COPY)}}
 class ClusterReader:
     def __init__(self, connection: Connection, alias: str) -> None:
         self._connection, self._alias = connection, alias
+        self._boost: str | None = BOOST
 
     def languages(self) -> tuple[str, ...]:
         return self._compiler.languages
 
+    def boosted_by(self, field: str | None) -> "ClusterReader":
+        reader = copy(self)
+        reader._boost, reader._compiler = field, self._compiler
+        return reader
+
+    def top(self, query: Query, limit: int) -> dict[int, float]:
+        answer = self._search({"query": self._ranked(query), "size": limit, "_source": False})
+        return {int(hit["_id"]): hit["_score"] for hit in answer["hits"]["hits"]}
+
     def find(self, query: Query, limit: int, offset: int = 0, sort: str = "relevance", fold: bool = True) -> Found:
         request: Json = {
-            "query": self._compiler.ranked(query),
+            "query": self._ranked(query),
             "from": offset,
             "size": max(limit, 1),
             "track_total_hits": True,
@@ -43,16 +55,12 @@ class ClusterReader:
         return Found(total, list(map(decode, answer["hits"]["hits"][:limit])))
 
     def sample(self, query: Query, limit: int) -> list[Scored]:
-        answer = self._search({"query": self._compiler.ranked(query), "size": limit, "_source": STORED})
+        answer = self._search({"query": self._ranked(query), "size": limit, "_source": STORED})
         return list(map(decode, answer["hits"]["hits"]))
 
     def scores(self, queries: Sequence[Query], ids: Sequence[int]) -> list[dict[int, float]]:
         chosen = (Is("id", tuple(ids)),)
-        requests = (
-            {"query": self._compiler.ranked(Where(chosen, scored=query)), "size": len(ids)} for query in queries
-        )
-        answers = (self._search(request | {"_source": False})["hits"]["hits"] for request in requests)
-        return [{int(hit["_id"]): hit["_score"] for hit in hits} for hits in answers]
+        return [self.top(Where(chosen, scored=query), len(ids)) for query in queries]
 
     def facets(self, query: Query, fields: Sequence[str]) -> dict[str, dict[str, int]]:
         terms = {name: {"terms": {"field": name, "size": FACET_VALUES}, "aggs": _DISTINCT | _COPIES} for name in fields}
@@ -79,6 +87,10 @@ class ClusterReader:
     def _compiler(self) -> Compiler:
         answer = self._search({"size": 0, "aggs": {"all": {"terms": {"field": "languages", "size": _MOST_LANGUAGES}}}})
         return Compiler(tuple(bucket["key"] for bucket in answer["aggregations"]["all"]["buckets"]))
+
+    def _ranked(self, query: Query) -> Json:
+        native = self._compiler.native(query)
+        return with_boost(native, self._boost) if self._boost else native
 
     def _aggregate(self, query: Query, aggregations: Json) -> Any:
         return self._search({"query": self._compiler.native(query), "size": 0, "aggs": aggregations})["aggregations"]

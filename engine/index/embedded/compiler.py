@@ -11,7 +11,20 @@ from tantivy import Query as Native
 from engine.index.embedded.schema import SCHEMA
 from engine.index.embedded.vocabulary import Vocabulary
 from engine.index.fields.registry import NAME_FIELDS, TEXT_FIELDS
-from engine.index.query import AnyMarked, AnyOf, AnyWord, BestOf, Between, Boosted, Is, Match, Prefix, Query, Where
+from engine.index.query import (
+    AnyMarked,
+    AnyOf,
+    AnyWord,
+    BestOf,
+    Between,
+    Boosted,
+    Is,
+    Match,
+    PageScores,
+    Prefix,
+    Query,
+    Where,
+)
 from engine.text.stemming import stem
 from engine.text.stop_words import ENGLISH_STOP_WORDS
 from engine.text.tokens import UNSPACED_RUN, marked, tokens, words
@@ -52,6 +65,9 @@ class Compiler:
                 return _any(Native.term_query(SCHEMA, field, value, "basic") for value in values)
             case Between(field, low, high):
                 return Native.range_query(SCHEMA, field, FieldType.Integer, low, None if high is None else high - 1)
+            case PageScores(scores):
+                pages = ((Native.term_query(SCHEMA, "id", page_id, "basic"), score) for page_id, score in scores)
+                return _any(Native.const_score_query(page, score) for page, score in pages)
             case Where(required, refused, scored):
                 return narrowed(
                     self.native(scored) if scored else None, map(self.native, required), map(self.native, refused)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 from functools import lru_cache, partial
 from string import ascii_lowercase
@@ -15,11 +16,12 @@ from engine.errors import BrokenIndex
 from engine.index.backend import FACET_VALUES, Found, Scored
 from engine.index.document import IndexDocument
 from engine.index.embedded.compiler import Compiler, narrowed, scaled
-from engine.index.embedded.schema import SCHEMA, band_scale, decode
+from engine.index.embedded.schema import SCHEMA, band_field, band_scale, decode
 from engine.index.embedded.vocabulary import Vocabulary
+from engine.index.fields.order import BOOST, BOOST_FIELDS
 from engine.index.fields.registry import ORDER_FIELDS
 from engine.index.query import COPY, Is, Query
-from engine.index.text_chunks import Stretch
+from engine.index.text_chunks import TextChunk
 
 Hits = list[tuple[Any, DocAddress]]  # each with its score, or the value that it is ordered by
 
@@ -33,7 +35,8 @@ class EmbeddedReader:
         self._searcher = searcher
         self._vocabulary = Vocabulary(searcher)
         self._native = Compiler(self._vocabulary).native
-        self._bands = [band for band, _ in searcher.terms_with_prefix("band", "")] or ["0"]  # the commonest first
+        self._boost: str | None = BOOST
+        self._bands = {name: _bands(searcher, name) for name in BOOST_FIELDS}
         self._copies = searcher.doc_freq(COPY.field, COPY.values[0])
         self._words_beginning = lru_cache(maxsize=200)(partial(_words_beginning, searcher))
         # The longest pages cost most to read, and they hold the words of most queries.
@@ -41,6 +44,14 @@ class EmbeddedReader:
 
     def languages(self) -> tuple[str, ...]:
         return self._vocabulary.languages
+
+    def boosted_by(self, field: str | None) -> "EmbeddedReader":
+        reader = copy(self)
+        reader._boost = field
+        return reader
+
+    def top(self, query: Query, limit: int) -> dict[int, float]:
+        return self._top(self._native(query), limit)
 
     def find(self, query: Query, limit: int, offset: int = 0, sort: str = "relevance", fold: bool = True) -> Found:
         matching = self._native(query)
@@ -67,8 +78,7 @@ class EmbeddedReader:
 
     def scores(self, queries: Sequence[Query], ids: Sequence[int]) -> list[dict[int, float]]:
         chosen = self._native(Is("id", tuple(ids)))
-        searches = (self._search(narrowed(self._native(query), [chosen]), len(ids))[1] for query in queries)
-        return [dict(zip(self._values("id", hits), (score for score, _ in hits), strict=True)) for hits in searches]
+        return [self._top(narrowed(self._native(query), [chosen]), len(ids)) for query in queries]
 
     def facets(self, query: Query, fields: Sequence[str]) -> dict[str, dict[str, int]]:
         matching = self._native(query)
@@ -104,12 +114,18 @@ class EmbeddedReader:
         slips = (slip for slip in _slips_at_start(word) if frequency(_BODY, slip) or frequency(_TITLE, slip))
         return {*slips, *(term for term, _, _ in close)} - {word}
 
+    def _top(self, query: Native, limit: int) -> dict[int, float]:
+        _, hits = self._search(query, limit)
+        return dict(zip(self._values("id", hits), (score for score, _ in hits), strict=True))
+
     def _search(self, query: Native, limit: int, sort: str = "relevance") -> tuple[int, Hits]:
-        if sort == "relevance":
-            common, *rare = self._bands
-            factors = [(self._native(Is("band", (band,))), band_scale(band)) for band in rare]
-            return self._collect(scaled(query, factors, band_scale(common)), limit, weight_by_field="boost")
-        return self._collect(query, limit, order_by_field=ORDER_FIELDS[sort])
+        if sort != "relevance":
+            return self._collect(query, limit, order_by_field=ORDER_FIELDS[sort])
+        if not self._boost:
+            return self._collect(query, limit)
+        common, *rare = self._bands[self._boost]
+        factors = [(self._native(Is(band_field(self._boost), (band,))), band_scale(band)) for band in rare]
+        return self._collect(scaled(query, factors, band_scale(common)), limit, weight_by_field=self._boost)
 
     def _collect(self, query: Native, limit: int, **order: Any) -> tuple[int, Hits]:
         try:
@@ -146,11 +162,16 @@ class EmbeddedReader:
         return [result for result, _ in self._collect(query, most, order_by_field="result")[1]]
 
 
+def _bands(searcher: Searcher, boost_field: str) -> list[str]:
+    """The commonest first."""
+    return [band for band, _ in searcher.terms_with_prefix(band_field(boost_field), "")] or ["0"]
+
+
 def _results(results: Sequence[int]) -> Native:
     return Native.term_set_query(SCHEMA, "result", results)
 
 
-def _stored(searcher: Searcher, segment: int, number: int) -> tuple[IndexDocument, list[Stretch]]:
+def _stored(searcher: Searcher, segment: int, number: int) -> tuple[IndexDocument, list[TextChunk]]:
     return decode(searcher.doc(DocAddress(segment, number)))
 
 

@@ -12,8 +12,9 @@ from engine.compression import compress, decompress
 from engine.index.document import IndexDocument
 from engine.index.fields import registry
 from engine.index.fields.kinds import TextField
+from engine.index.fields.order import BOOST_FIELDS
 from engine.index.fields.text import title_names
-from engine.index.text_chunks import Stretch, cut
+from engine.index.text_chunks import TextChunk, cut
 from engine.text.stemming import stem
 from engine.text.tokens import LONGEST_TOKEN, spaced
 from engine.text.word_forms import extra_tokens
@@ -24,6 +25,10 @@ _BAND_WIDTH = 120
 _BAND_START = 0.06
 
 
+def band_field(boost_field: str) -> str:
+    return f"{boost_field}_band"
+
+
 def _build() -> Schema:
     builder = SchemaBuilder()
     for name in registry.TEXT_FIELDS:
@@ -31,11 +36,12 @@ def _build() -> Schema:
         builder.add_text_field(f"{name}.exact", tokenizer_name="spaced", index_option="freq")
     for name in registry.NAME_FIELDS.values():
         builder.add_text_field(name, tokenizer_name="spaced", index_option="freq")
-    for name in (*registry.KEYWORD_FIELDS, "band"):
+    for name in (*registry.KEYWORD_FIELDS, *map(band_field, BOOST_FIELDS)):
         builder.add_text_field(name, fast=name in registry.FACETS, tokenizer_name="raw", index_option="basic")
     for name, field in registry.NUMBER_FIELDS.items():
         builder.add_integer_field(name, indexed=field.identifier, fast=True)
-    builder.add_float_field("boost", fast=True)
+    for name in BOOST_FIELDS:
+        builder.add_float_field(name, fast=True)
     builder.add_bytes_field("shown", stored=True)
     builder.add_bytes_field("text", stored=True)
     return builder.build()
@@ -59,15 +65,15 @@ def band_scale(band: str) -> float:
 
 def encode(document: IndexDocument) -> Document:
     values = registry.values(document)
-    boost = values["boost"]
-    values["band"] = str(math.floor(math.log(boost / _BAND_START, _BAND_WIDTH)))
-    values["boost"] = 2.0 ** (boost / band_scale(values["band"])) - 2
+    for name in BOOST_FIELDS:
+        band = values[band_field(name)] = str(math.floor(math.log(values[name] / _BAND_START, _BAND_WIDTH)))
+        values[name] = 2.0 ** (values[name] / band_scale(band)) - 2
     for field in registry.TEXT_FIELDS.values():
         values |= _tokens(field, document)
     names = "\n".join(title_names(document.title))
     values[registry.NAME_FIELDS["title"]] = spaced(names).loose.replace(" ", "") or registry.FILLER
-    values["text"], stretches = _stored_text(document.body)
-    values["shown"] = json.dumps([registry.shown(document), stretches], ensure_ascii=False).encode(errors="replace")
+    values["text"], chunks = _stored_text(document.body)
+    values["shown"] = json.dumps([registry.shown(document), chunks], ensure_ascii=False).encode(errors="replace")
     return Document.from_dict(values, SCHEMA)
 
 
@@ -87,7 +93,7 @@ def _tokens(field: TextField, document: IndexDocument) -> dict[str, Any]:
 
 
 def _stored_text(body: str) -> tuple[list[bytes], list[tuple[int, str]]]:
-    """The first stretch as it is. Each other is compressed by itself, and listed with its start and its new words."""
+    """The first chunk as it is. Each other is compressed by itself, and listed with its start and its new words."""
     (_, first), *rest = cut(body)
     packed, listed = [first.encode(errors="replace")], []
     seen: set[str] = set()
@@ -99,12 +105,12 @@ def _stored_text(body: str) -> tuple[list[bytes], list[tuple[int, str]]]:
     return packed, listed
 
 
-def decode(stored: Document) -> tuple[IndexDocument, list[Stretch]]:
+def decode(stored: Document) -> tuple[IndexDocument, list[TextChunk]]:
     shown, listed = from_json(stored["shown"][0], cache_strings="keys")
     first, *rest = stored["text"]
     page = IndexDocument(**shown, body=first.decode())
-    others = (Stretch(start, partial(_unpacked, data), new) for (start, new), data in zip(listed, rest, strict=True))
-    return page, [Stretch(0, lambda: page.body), *others]
+    others = (TextChunk(start, partial(_unpacked, data), new) for (start, new), data in zip(listed, rest, strict=True))
+    return page, [TextChunk(0, lambda: page.body), *others]
 
 
 def _unpacked(data: bytes) -> str:

@@ -13,6 +13,7 @@ class TextField:
     name: str
     read: Callable[[IndexDocument], Sequence[str]]
     weights: Mapping[str, float]  # its defaults in the ranking profile, by way of matching
+    question_weights: Mapping[str, float] | None = None  # the same for questions, where they differ
     many: bool = False  # it has several values, such as headings, and a query can equal one of them
 
 

@@ -9,14 +9,20 @@ from engine.index.document import IndexDocument
 from engine.index.fields.kinds import NumberField
 from engine.urls import without_scheme
 
+BOOST_FIELDS = BOOST, QUESTION_BOOST = "boost", "question_boost"
 TIE_BREAK = 1e-4  # the most that it adds to a score, as a share
 
 _SMALLEST_BOOST = 1e-9  # the pages of a site that weighs 0 come last, and still in order
 
 
-def boost(page: IndexDocument) -> float:
+def prior_factors(page: IndexDocument, boost_field: str) -> dict[str, float]:
+    """A long page holds more of a question's many words by chance, so for questions its length earns it nothing."""
+    return {name: factor for name, factor in page.factors.items() if boost_field == BOOST or name != "length"}
+
+
+def boost(page: IndexDocument, boost_field: str) -> float:
     """What multiplies the page's text match: site weight × page prior."""
-    weight = max(page.site_weight * prod(page.factors.values()), _SMALLEST_BOOST)
+    weight = max(page.site_weight * prod(prior_factors(page, boost_field).values()), _SMALLEST_BOOST)
     return weight * (1 + TIE_BREAK * _tie_break(page) / 2**24)
 
 

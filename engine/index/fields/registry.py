@@ -43,7 +43,8 @@ _SHOWN = (
 def values(page: IndexDocument) -> dict[str, Any]:
     """What is filtered, counted and sorted by. Fields that have no value are left out."""
     read = ((field.name, field.read(page)) for field in FIELDS if not isinstance(field, TextField))
-    return {name: value for name, value in read if value is not None} | {"boost": order.boost(page)}
+    boosts = {name: order.boost(page, name) for name in order.BOOST_FIELDS}
+    return {name: value for name, value in read if value is not None} | boosts
 
 
 def shown(page: IndexDocument) -> dict[str, Any]:

@@ -44,13 +44,14 @@ class _Encoder:
         *earlier, last = (f"encoder.layer.{number}" for number in range(self._config["num_hidden_layers"]))
         for name in earlier:
             states = self._layer(states, states, name)
-        start, end, axis = (self._constant(np.array([number])) for number in (0, 1, 1))
-        states = self._layer(
-            self._node("Slice", states, start, end, axis) if first_token_only else states, states, last
-        )
+        states = self._layer(self._first_token(states) if first_token_only else states, states, last)
         tokens = helper.make_tensor_value_info("input_ids", TensorProto.INT64, [1, "tokens"])
         output = helper.make_tensor_value_info(states, TensorProto.FLOAT, [1, None, self._config["hidden_size"]])
         return helper.make_graph(self._nodes, "encoder", [tokens], [output], self._constants)
+
+    def _first_token(self, states: str) -> str:
+        start, end, axis = (self._constant(np.array([number])) for number in (0, 1, 1))
+        return self._node("Slice", states, start, end, axis)
 
     def _embeddings(self, tokens: str) -> str:
         table, scales = _quantized(self._weight("embeddings.word_embeddings.weight"))

@@ -1,4 +1,4 @@
-"""Which embedding model the settings name. Nothing here loads one."""
+"""What an embedding model does, and which one the settings name. Nothing here loads one."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
@@ -38,16 +38,3 @@ def model_folder(name: str) -> Path | None:
     """The folder that a model's name stands for, unless it is a name on the hub."""
     path = Path(name).expanduser()
     return path if path.is_absolute() or path.is_dir() else None
-
-
-def open_model(settings: Settings) -> EmbeddingModel:
-    """This may download the model."""
-    if settings.embedding_url:
-        from engine.index.vectors.server_model import ServerModel
-
-        return ServerModel(settings)
-    from engine.index.vectors.local_model import LocalModel
-    from engine.index.vectors.model_files import prepare
-
-    name = settings.embedding_model
-    return LocalModel(prepare(model_folder(name) or name, model_id(settings) or 0))

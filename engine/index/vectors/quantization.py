@@ -11,6 +11,9 @@ def scale(dimensions: int) -> float:
     return float(127 * dimensions**0.5 / _RANGE)
 
 
+def unit(vectors: np.ndarray) -> np.ndarray:
+    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12))
+
+
 def quantize(vectors: np.ndarray) -> np.ndarray:
-    lengths = np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
-    return np.asarray((vectors / lengths * scale(vectors.shape[-1])).round().clip(-127, 127), np.int8)
+    return np.asarray((unit(vectors) * scale(vectors.shape[-1])).round().clip(-127, 127), np.int8)

@@ -5,17 +5,19 @@ no filter can make it miss a page, and any number of servers can each follow the
 """
 
 import threading
+import time
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import faiss
 import numpy as np
 
-from engine.index.vectors.quantization import quantize, scale
+from engine.index.vectors.quantization import quantize, scale, unit
 from engine.store.database import Connection
 from engine.store.indexing import vectors
 
 SHARD_SIZE = 65_536  # vectors; a change to a page copies the shard that holds it
+SWEEP_SECONDS = 600
 
 _PASSAGE = np.dtype([("page_id", np.int64), ("site_id", np.int64), ("start", np.int32), ("stop", np.int32)])
 
@@ -48,7 +50,7 @@ class VectorIndex:
     def __init__(self, model: int, dimensions: int) -> None:
         self._model, self.dimensions = model, dimensions
         self._shards: list[_Shard] = []
-        self._version = 0
+        self._version, self._swept_at = 0, time.monotonic()
         self._lock = threading.Lock()
 
     def follow(self, db: Connection) -> None:
@@ -61,11 +63,8 @@ class VectorIndex:
             changed = vectors.changed_pages(db, since)
             self._shards = self._extended(_without(shards, changed), vectors.read_vectors(db, self._model, changed))
             self._version = version
-
-    def forget(self, page_ids: Collection[int], db: Connection) -> None:
-        """Drop those of these pages that the store no longer has passages of."""
-        with self._lock:
-            self._shards = _without(self._shards, set(page_ids) - vectors.current_pages(db, page_ids).keys())
+            if time.monotonic() > self._swept_at + SWEEP_SECONDS:
+                self._sweep(db)
 
     def nearest(self, query: np.ndarray, limit: int, **among: Collection[int]) -> list[tuple[int, int, float]]:
         """The page id, start and cosine of the nearest passages. `site_id=` or `page_id=` says which may be found."""
@@ -92,7 +91,7 @@ class VectorIndex:
 
     def compare(self, query: np.ndarray, page_ids: Collection[int]) -> dict[int, Nearness]:
         """How near the query is to each of these pages that has vectors."""
-        asked, wanted = query / np.linalg.norm(query), np.fromiter(page_ids, np.int64)
+        asked, wanted = unit(query), np.fromiter(page_ids, np.int64)
         nearness = {}
         for shard in self._shards:
             rows = np.flatnonzero(shard.where("page_id", wanted))
@@ -101,6 +100,12 @@ class VectorIndex:
                 page = slice(page_rows[0], page_rows[-1] + 1)
                 nearness[int(shard.passages[page.start]["page_id"])] = _nearness(asked, shard, page)
         return nearness
+
+    def _sweep(self, db: Connection) -> None:
+        """Free the vectors of pages that have left the index. Until then the search's filter keeps them out."""
+        held = {page_id for shard in self._shards for page_id in np.unique(shard.passages["page_id"]).tolist()}
+        self._shards = _without(self._shards, held.difference(vectors.changed_pages(db, 0)))
+        self._swept_at = time.monotonic()
 
     def _extended(self, shards: list[_Shard], batches: Iterator[Sequence[Any]]) -> list[_Shard]:
         """The shards with more pages at their end."""

@@ -1,0 +1,57 @@
+"""Loads the model and the vectors when a search first needs them, and does without them while they fail."""
+
+import logging
+import threading
+import time
+from collections.abc import Hashable
+from typing import TYPE_CHECKING
+
+from engine.errors import Unavailable
+from engine.store.database import Store
+
+if TYPE_CHECKING:
+    from engine.index.vectors.vector_search import VectorQuery, VectorSearch
+
+RETRY_SECONDS = 30
+
+logger = logging.getLogger("orbweave")
+
+
+class LazyVectorSearch:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._search: VectorSearch | None = None
+        self._loading = threading.Lock()
+        self._failed_at: float | None = None
+
+    def state(self) -> Hashable:
+        """Results that were found without the model must not be served from the cache once it may work."""
+        return self._search is not None, self._failed_at, self._is_resting()
+
+    def warm_up(self) -> None:
+        self.query_if_possible("")
+
+    def query(self, text: str) -> "VectorQuery":
+        with self._loading:
+            if self._search is None:
+                from engine.index.vectors.vector_search import VectorSearch
+
+                self._search = VectorSearch(self._store)
+        return self._search.query(text or "?")
+
+    def query_if_possible(self, text: str) -> "VectorQuery | None":
+        """None while another thread loads the model, and for a while after it has failed. An outage is logged once."""
+        if self._is_resting() or (self._search is None and self._loading.locked()):
+            return None
+        try:
+            query = self.query(text)
+        except Unavailable as error:
+            if self._failed_at is None:
+                logger.warning("%s Searching by words alone.", error)
+            self._failed_at = time.monotonic()
+            return None
+        self._failed_at = None
+        return query
+
+    def _is_resting(self) -> bool:
+        return self._failed_at is not None and time.monotonic() < self._failed_at + RETRY_SECONDS

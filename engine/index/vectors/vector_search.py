@@ -1,0 +1,53 @@
+"""Embeds a query, and compares it with the passages in the store."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.errors import Unavailable
+from engine.index.vectors.decoys import decoys
+from engine.index.vectors.model_choice import model_id
+from engine.index.vectors.model_loading import open_model
+from engine.index.vectors.quantization import unit
+from engine.index.vectors.vector_index import Nearness, VectorIndex
+from engine.store.database import Store
+from engine.store.indexing import vectors
+
+
+@dataclass(frozen=True, slots=True)
+class VectorQuery:
+    store: Store
+    index: VectorIndex
+    vector: np.ndarray
+    chance: float  # the cosine that a text which means nothing reaches
+
+    def nearest_pages(self, passages: int, **among: Collection[int]) -> list[int]:
+        """The pages of the nearest passages, in order. `site_id=` or `page_id=` says which may be found."""
+        nearest = self.index.nearest(self.vector, passages, **among)
+        return list(dict.fromkeys(page_id for page_id, _, cosine in nearest if cosine > self.chance))
+
+    def compare(self, page_ids: Collection[int]) -> dict[int, Nearness]:
+        """A page that was edited after it was embedded is left out, so that its old text can't find it."""
+        with self.store.read() as db:
+            current = vectors.current_pages(db, page_ids)
+        return self.index.compare(self.vector, [page_id for page_id, same in current.items() if same])
+
+
+class VectorSearch:
+    def __init__(self, store: Store) -> None:
+        self._store, self._model = store, open_model(store.settings)
+        self._decoys = unit(self._model.embed_queries(decoys()))
+        self._index = VectorIndex(model_id(store.settings) or 0, self._decoys.shape[1])
+        self._follow_store()
+
+    def query(self, text: str) -> VectorQuery:
+        [vector] = unit(self._model.embed_queries([text]))
+        if len(vector) != self._index.dimensions:
+            raise Unavailable("The embedding server's vectors have changed in length. Give its new model a new name.")
+        self._follow_store()
+        return VectorQuery(self._store, self._index, vector, float((self._decoys @ vector).max()))
+
+    def _follow_store(self) -> None:
+        with self._store.read() as db:
+            self._index.follow(db)

@@ -1,0 +1,42 @@
+"""Which passages of a page answer a question best, judged by its words."""
+
+import math
+from bisect import bisect_right
+from collections import defaultdict
+from itertools import islice
+
+from engine.index.document import IndexDocument
+from engine.index.passages import Passage, cut_passages
+from engine.search.highlighting import Marker, places
+from engine.text.folding import Folded, fold
+
+_PLACES_READ = 200  # of each word
+_IN_HEADING = 0.5  # what a word adds by standing in the passage's heading, as a share of its own weight
+_WHOLE_HEADING = 1.0  # what a heading adds by being the whole question, as a share of all the words' weights
+
+
+def rank_passages(page: IndexDocument, body: str, words: Marker) -> list[tuple[Passage, float]]:
+    """The passages that hold any of the words, the best first. A score of 1 means that one holds them all.
+
+    A word weighs the more, the fewer of the page's passages hold it.
+    """
+    passages = list(cut_passages(body, page.outline, page.sections))
+    starts, folded = [passage.start for passage in passages], Folded(body)
+    scores: dict[int, float] = defaultdict(float)
+    total = 0.0
+    for needle in words.needles:
+        found = map(folded.original, islice(places(folded.text, needle), _PLACES_READ))
+        holders = {bisect_right(starts, offset) - 1 for offset in found}
+        total += (weight := math.log(2 + len(passages) / max(len(holders), 1)))
+        for at in holders:
+            scores[at] += weight * (1 + _IN_HEADING * (needle in _opening_heading(passages[at], body)))
+    for at in scores:
+        if all(needle in _opening_heading(passages[at], body) for needle in words.needles):
+            scores[at] += _WHOLE_HEADING * total
+    return [(passages[at], scores[at] / total) for at in sorted(scores, key=lambda at: (-scores[at], at))]
+
+
+def _opening_heading(passage: Passage, body: str) -> str:
+    """The passage's own heading, folded. A later passage of the same section has none."""
+    heading = passage.headings[-1] if passage.headings else ""
+    return fold(heading) if body.find(heading, passage.start, passage.end) >= 0 else ""

@@ -1,0 +1,57 @@
+"""What a retriever is given, and what it gives back."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Protocol
+
+from engine.index.backend import Reader
+from engine.index.query import Is
+from engine.search.query_plan import Plan
+from engine.search.results import Mode, Span
+from engine.search.visibility import Visibility
+from engine.store.database import Connection
+
+CANDIDATES = 40  # pages that each way of finding contributes
+
+
+@dataclass(frozen=True)
+class Search:
+    plan: Plan
+    mode: Mode
+    visibility: Visibility
+    reader: Reader  # it scores by the text match alone, with no site weight or prior
+
+    @cached_property
+    def word_matches(self) -> dict[int, float]:
+        """The pages that match the query's words best, with their scores."""
+        return self.reader.top(self.plan.match, CANDIDATES)
+
+    def allowed(self, page_ids: list[int]) -> set[int]:
+        """Those of the pages that the searcher may see, and that pass the filters."""
+        return (
+            set(self.reader.top(self.plan.scope.also(Is("id", tuple(page_ids))), len(page_ids))) if page_ids else set()
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Candidates:
+    share: float  # of the text match, below 1; the words have the rest
+    scores: dict[int, float]  # from 0 to 1, by page id
+    passages: dict[int, Span] = field(default_factory=dict)  # where in its text a page matched
+
+
+class Retriever(Protocol):
+    """It is made from the store and the profile, and used by many threads.
+
+    Privacy, filters, site weights, folding, facets and paging are applied to its pages afterwards.
+    """
+
+    def state(self, db: Connection) -> Hashable:
+        """Something that changes whenever its answers may change. Cached results are kept under it."""
+
+    def retrieve(self, search: Search) -> Candidates | None:
+        """None where it has nothing to add to this search."""
+
+    def warm_up(self) -> None:
+        """Load what the first search would otherwise wait for. A server calls this on a thread of its own."""

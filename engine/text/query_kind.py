@@ -1,0 +1,36 @@
+"""Tells a question from a short look-up. They are ranked with different weights."""
+
+import re
+from enum import StrEnum
+
+from engine.text.folding import fold
+from engine.text.tokens import UNSPACED
+
+
+class QueryKind(StrEnum):
+    LOOK_UP = "look-up"  # one or two words, or a query with quotes
+    KEYWORDS = "keywords"  # three or four words
+    QUESTION = "question"  # more, or fewer with a question word or a question mark
+
+
+_ASKING = "(?:^| )(?:how|what|why|when|where|which|who)[ ']|^(?:can|do|does|should) "
+_CHINESE_ASKING = "如何|怎[么样]|什么|哪[里些个]|是否|能否|能不能|[吗呢]$"
+
+
+def _at_least(words: int, characters: int) -> str:
+    """Matches the start of a text with so many words, or so many characters of a script that has no spaces."""
+    return f"^(?=(?:[^ ]+ ){{{words - 1}}}[^ ]|(?:[^{UNSPACED}]*[{UNSPACED}]){{{characters}}})"
+
+
+# For folded text with single spaces. A cluster's search template uses it too, so Java must read it as Python does.
+QUESTION = f"{_at_least(5, 12)}|{_at_least(3, 4)}(?=.*(?:{_ASKING}|{_CHINESE_ASKING}|[^ ?][?]$))"
+
+_is_question = re.compile(QUESTION).match
+_has_keywords = re.compile(_at_least(3, 7)).match
+
+
+def kind_of(text: str) -> QueryKind:
+    folded = " ".join(fold(text).split())
+    if _is_question(folded):
+        return QueryKind.QUESTION
+    return QueryKind.KEYWORDS if _has_keywords(folded) else QueryKind.LOOK_UP
