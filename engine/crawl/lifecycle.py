@@ -8,7 +8,7 @@ from copy import copy
 from engine.crawl.host_throttle import http_date
 from engine.crawl.identity import side_fingerprint
 from engine.crawl.revisit import MEMORY, next_visit
-from engine.document import Document, Kind
+from engine.document import Kind
 from engine.model import Excluded, Failed, Fetched, Page, Postponed, Reason, Redirected, Role, Unchanged, Visit
 from engine.options import DAY, SiteOptions
 from engine.urls import url_key
@@ -75,7 +75,8 @@ def next_state(page: Page, visit: Visit, options: SiteOptions, authority: float 
             _empty(after, reason, detail)
         case Failed() as failure:
             _fail(after, failure, now)
-            if is_locked(visit) and has_content(after):
+            # The links of a noindex page, or of one in another language, give text to other pages.
+            if is_locked(visit) and (has_content(after) or after.reason in (Reason.NOINDEX, Reason.LANGUAGE)):
                 _empty(after, failure.reason, failure.detail)
         case Postponed() as postponement:
             _postpone(after, postponement, now)
@@ -195,15 +196,9 @@ def _verdict(fetched: Fetched, options: SiteOptions) -> tuple[Reason, str | None
         return fetched.caveat or Reason.UNREADABLE, document.problem
     if document.kind is Kind.OTHER:
         return Reason.UNSUPPORTED, document.content_type
-    if not _in_language(document, options.languages):
+    if not options.keeps_language(document.language):
         return Reason.LANGUAGE, f"it is in {document.language}, and the site keeps {', '.join(options.languages)}"
     return Reason.INDEXED, None
-
-
-def _in_language(document: Document, wanted: tuple[str, ...]) -> bool:
-    """A page whose language can't be told is kept."""
-    language = document.language
-    return not wanted or not language or language in wanted or language.partition("-")[0] in wanted
 
 
 def _empty(page: Page, reason: Reason, detail: str | None) -> None:

@@ -26,7 +26,7 @@ class Loss(NamedTuple):
 
 def severe_loss(db: Connection, site: Site, options: SiteOptions) -> Loss | None:
     """The loss, if these options remove more than half of a site, and more than its present options will."""
-    if all(getattr(options, name) == getattr(site.options, name) for name in NARROWING):
+    if site.options.spider or all(getattr(options, name) == getattr(site.options, name) for name in NARROWING):
         return None
     scheduled = {page.id: page for batch in pages.scheduled(db, site.id) for page in batch}
     results = {page.id for page in scheduled.values() if page.searchable and page.role is Role.PAGE}

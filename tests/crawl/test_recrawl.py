@@ -213,7 +213,7 @@ def test_a_mistyped_start_url_loses_nothing_and_a_right_one_moves_the_site(websi
     old, new = website(many_pages(12)), website({})
     orbweave.crawl(old, name="docs")
     for typo in (old.url.replace("http:", "https:"), new.url):
-        orbweave.crawl(typo, name="docs", ok=False)
+        orbweave.crawl(typo, name="docs", yes="true", ok=False)
         assert [hit.url.startswith(old.url) for hit in orbweave.search().hits] == [True] * 13
     new.pages = old.pages
     orbweave.crawl(name="docs")

@@ -75,9 +75,8 @@ def targets_of_lost_texts(db: Connection, source_ids: Iterable[int]) -> set[int]
     """The rows that these pages link to with a text that no page whose links still count uses for them."""
     lost = links.alias()
     same_link = (links.c.target_id == lost.c.target_id, links.c.text == lost.c.text, pages.c.id == links.c.source_id)
-    statement = select(lost.c.target_id).where(
-        lost.c.text != "", ~exists().where(*same_link, _passes_credit, _links_count)
-    )
+    gave_text = (lost.c.text != "", lost.c.flags.bitwise_and(_NO_CREDIT) == 0)
+    statement = select(lost.c.target_id).where(*gave_text, ~exists().where(*same_link, _passes_credit, _links_count))
     rows = (db.scalars(statement.where(lost.c.source_id.in_(chunk))) for chunk in chunks(source_ids))
     return {target_id for chunk in rows for target_id in chunk}
 
