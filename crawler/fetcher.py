@@ -1,6 +1,7 @@
 """Makes one site's requests, retries those that fail, and gives up a host that is down."""
 
 import asyncio
+import logging
 import time
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -13,11 +14,14 @@ from scrapy.http import Response
 from scrapy.http.cookies import CookieJar
 
 from crawler.host_throttles import LONGEST_RETRY_AFTER, HostThrottle, HostThrottles
-from crawler.request_errors import HostClosed, Refused
+from crawler.item_content import message_of
+from crawler.request_errors import CODE_ERRORS_STAT, HostClosed, Refused
 from engine.crawl.admission import Admission
 from engine.crawl.scope import same_server
 from engine.model import Failed, Postponed, Reason, Site
 from engine.urls import host_of, origin_of
+
+logger = logging.getLogger(__name__)
 
 TRIES = {Reason.TIMEOUT: 2, Reason.UNREACHABLE: 3, Reason.HTTP_ERROR: 3}
 TRIES_WHEN_ASKED_TO_WAIT = 8
@@ -75,10 +79,15 @@ class Fetcher:
             return await self.crawler.engine.download_async(request)
         except (Refused, HostClosed):
             raise
-        except IgnoreRequest:
-            raise Refused(Failed(Reason.UNREACHABLE, "a downloader middleware ignored it")) from None
+        except IgnoreRequest as error:
+            raise Refused(
+                Postponed(Reason.DROPPED, f"a middleware ignored the request. {message_of(error)}".strip())
+            ) from None
         except Exception as error:
-            raise Refused(Failed(Reason.UNREACHABLE, f"its response is damaged ({type(error).__name__})")) from None
+            logger.exception("A middleware failed on %s", url.partition("?")[0])
+            self.crawler.stats.inc_value(CODE_ERRORS_STAT)
+            cause = f"a middleware raised {type(error).__name__}: {message_of(error)}"
+            raise Refused(Postponed(Reason.CODE_ERROR, cause)) from None
 
     async def get(
         self, url: str, headers: dict[str, str] | None = None, *, page: bool = False, **meta: Any

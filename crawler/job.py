@@ -15,7 +15,7 @@ from crawler.host_crawl import HostCrawl
 from crawler.host_leases import HostLeases, HostTaken
 from crawler.host_throttles import HostThrottles
 from crawler.index_updater import IndexUpdater
-from crawler.item_delivery import deliver
+from crawler.item_destination import set_destination
 from crawler.job_arguments import JobPlan, make_plan
 from crawler.job_status import JobStatus
 from crawler.job_store import JobStore
@@ -23,12 +23,14 @@ from crawler.login.session import LoginSession
 from crawler.middlewares.robotstxt import RobotsFiles
 from crawler.page_visit import PageVisitor
 from crawler.rendering.renderer import Renderer
+from crawler.request_errors import CODE_ERRORS_STAT
 from crawler.run_limits import RunLimits
+from crawler.scrapy_settings import load_scrapy_settings
 from crawler.site_client import SiteClient
 from crawler.site_crawl import SiteCrawl
+from crawler.site_items import SiteItems
 from crawler.site_roots import SiteRoots
 from crawler.visit_recorder import VisitRecorder
-from engine.config import load_settings
 from engine.crawl import crawl_start, scrubbing
 from engine.crawl.admission import Admission
 from engine.crawl.crawl_end import CrawlEnd
@@ -51,9 +53,10 @@ class Job:
 
     _crawler: Crawler
     _renderer: Renderer
+    _items: SiteItems
 
     def __init__(self, scrapy_settings: BaseSettings, arguments: Mapping[str, Any]) -> None:
-        self.settings = load_settings({str(name): scrapy_settings[name] for name in scrapy_settings})
+        self.settings = load_scrapy_settings(scrapy_settings)
         self._pool = ExtractionPool()
         self._pool.start()
         self.store = Store(self.settings)
@@ -78,6 +81,8 @@ class Job:
     def attach(self, crawler: Crawler) -> None:
         self._crawler = crawler
         self._renderer = Renderer(crawler, self.settings, self._pool, self._job_store, self._limits, self.status)
+        self._items = SiteItems(crawler, self._job_store, self.recorder, self._pool, self.index, self.close)
+        set_destination(crawler, self._items)
 
     async def run(self) -> None:
         """Crawl the plan's sites, until they are done or something stops the job."""
@@ -103,6 +108,8 @@ class Job:
             status.abort("stopped")
             self._work.cancel()
             await asyncio.wait([self._work])
+        if self._crawler.stats.get_value(CODE_ERRORS_STAT):
+            status.add_problem("A middleware or a pipeline raised an error, so some pages were left as they were.")
         try:
             await self.recorder.flush()
             await self._job_store.read(lambda db: None)  # a run may still be beginning in the store's thread
@@ -158,7 +165,7 @@ class Job:
         host_crawl = partial(
             HostCrawl,
             roots=roots,
-            deliver=partial(deliver, self._crawler, run.site),
+            deliver=partial(self._items.deliver, run.site),
             store=store,
             leases=self._leases,
             recorder=self.recorder,

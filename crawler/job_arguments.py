@@ -43,13 +43,21 @@ def make_plan(store: Store, arguments: Mapping[str, Any], scrapy_settings: BaseS
         site = with_confirmation(lambda yes: site_changes.register(store, values, yes=yes), yes=options.yes)
         if depth_limit:
             depth_limit = min(depth_limit, site.options.depth_limit)
-        return JobPlan([site], True, options, depth_limit)
+        return JobPlan([_crawlable(site)], True, options, depth_limit)
     with store.read() as db:
         if options.recheck:
-            return JobPlan(list(filter(None, [sites.get(db, options.recheck)])), True, options, depth_limit)
+            return JobPlan(
+                [_crawlable(site) for site in [sites.get(db, options.recheck)] if site], True, options, depth_limit
+            )
         due = set(frontier.due_sites(db, time.time()))
         chosen = [site for site in sites.every(db) if site.id in options.due or (site.id in due and not options.due)]
-    return JobPlan(chosen, False, options, depth_limit)
+    return JobPlan([site for site in chosen if not site.options.spider], False, options, depth_limit)
+
+
+def _crawlable(site: Site) -> Site:
+    if spider := site.options.spider:
+        raise BadInput(f"The pages of {site.name} come from a spider of your own. Run it with: scrapy crawl {spider}")
+    return site
 
 
 def _name_or_url(db: Connection, given: dict[str, Any]) -> dict[str, Any]:

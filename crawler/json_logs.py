@@ -4,7 +4,7 @@ import logging
 
 from scrapy.settings import BaseSettings
 
-from engine.config import PREFIX, load_settings
+from crawler.scrapy_settings import load_scrapy_settings
 from engine.errors import BadInput
 from engine.operate.logs import JsonFormatter
 
@@ -14,7 +14,7 @@ class JsonLogs:
     def update_pre_crawler_settings(cls, settings: BaseSettings) -> None:
         """An extension would be too late for Scrapy's first lines."""
         try:
-            ours = load_settings({name: settings[name] for name in settings if str(name).startswith(PREFIX)})
+            ours = load_scrapy_settings(settings)
         except BadInput:
             return  # the spider reports it
         path = settings.get("LOG_FILE")

@@ -27,7 +27,7 @@ class LiveJob(Job):
         self._url = parse_url(arguments["url"])
         with self.store.read() as db:
             site, _ = owner(db, self._url)
-        if site is None or Admission(site).scope.is_open_web(host_of(self._url)):
+        if site is None or site.options.spider or Admission(site).scope.is_open_web(host_of(self._url)):
             # By typing the URL, the operator names its host.
             site = Site(0, "", SiteOptions(url=self._url))
         return JobPlan([site], True, RunOptions(), None)

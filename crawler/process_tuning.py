@@ -1,4 +1,4 @@
-"""Fits the crawling process to its work."""
+"""Tunes a crawling process: its memory allocator, its limit on open files, and its garbage collector."""
 
 import gc
 import resource

@@ -4,6 +4,8 @@ from scrapy.exceptions import IgnoreRequest
 
 from engine.model import Excluded, Failed, Postponed
 
+CODE_ERRORS_STAT = "orbweave/code_errors"  # exceptions in middlewares and pipelines
+
 
 class Refused(IgnoreRequest):
     """The outcome of the visit that made the request."""

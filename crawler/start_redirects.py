@@ -90,7 +90,7 @@ def _onward(visit: Visit) -> str | None:
 
 
 def _may_follow(site: Site, visit: Visit, target: str) -> bool:
-    """A passing redirect to another host, or up out of the folder, is a status page and not the site's new home."""
+    """A temporary redirect to another host or a parent folder is not followed: it may lead to an outage notice."""
     scope, start = Scope(site), site.options.url
     lasting = site.crawled_at is None or (isinstance(visit.outcome, Redirected) and visit.outcome.permanent)
     if scope.covers(target):

@@ -1,4 +1,4 @@
-"""What a job says when it ends."""
+"""The summary that is printed at the end of a crawl."""
 
 from collections import Counter
 from contextlib import suppress

@@ -1,32 +1,23 @@
-"""Writes visits to the store in batches. One transaction holds a batch's outcomes, its links and the frontier."""
+"""Records the visits of the `site` spider. One transaction holds a batch's outcomes, its links and the frontier."""
 
-import asyncio
-import time
 from collections.abc import Callable, Sequence
 
 from crawler.job_status import JobStatus
 from crawler.job_store import JobStore
+from crawler.visit_batches import VisitBatches
 from engine.crawl.other_sites import OtherSites
 from engine.crawl.recording import Recording, SiteRun
 from engine.model import Page, Visit
 from engine.store.database import Connection
 
-LARGEST_BATCH = 512
-LARGEST_BATCH_BYTES = 16 * 2**20
-LONGEST_WAIT = 1.0  # bounds the work that a crash can undo
-
 
 class VisitRecorder:
     def __init__(self, store: JobStore, other_sites: OtherSites, status: JobStatus) -> None:
         self.fetching = 0  # visits that have no outcome yet: while there are some, a batch waits for more
-        self._store, self._other_sites, self._status = store, other_sites, status
+        self._store, self._other_sites = store, other_sites
         self._runs: dict[int, SiteRun] = {}  # by site id
         self._on_queued: dict[int, Callable[[str], None]] = {}
-        self._batch: list[tuple[Visit, asyncio.Future[Page | None]]] = []
-        self._bytes = 0
-        self._full = asyncio.Event()
-        self._writer: asyncio.Task[None] | None = None
-        self._wait = 0.01
+        self._batches = VisitBatches(self.record_now, status)
 
     @property
     def site_ids(self) -> list[int]:
@@ -43,18 +34,11 @@ class VisitRecorder:
 
     async def record(self, visit: Visit) -> Page | None:
         """Add a visit to the next batch, and return its page once that is committed. None if it was not stored."""
-        committed: asyncio.Future[Page | None] = asyncio.get_running_loop().create_future()
-        self._batch.append((visit, committed))
-        self._bytes += visit.downloaded
         # With nothing being fetched, the crawl can't go on until this batch's links are in the frontier.
-        if len(self._batch) >= LARGEST_BATCH or self._bytes >= LARGEST_BATCH_BYTES or not self.fetching:
-            self._full.set()
-        if self._writer is None:
-            self._writer = asyncio.create_task(self._write_batches())
-        return await committed
+        return await self._batches.add(visit, urgent=not self.fetching)
 
-    async def record_now(self, visits: Sequence[Visit]) -> dict[int, Page]:
-        """Store visits in a transaction of their own, and return their pages by id."""
+    async def record_now(self, visits: Sequence[Visit]) -> list[Page | None]:
+        """Store visits in a transaction of their own, and return the page of each."""
         runs = dict(self._runs)
 
         def work(db: Connection) -> Recording:
@@ -66,28 +50,7 @@ class VisitRecorder:
         for site_id, host in recording.hosts:
             if on_queued := self._on_queued.get(site_id):
                 on_queued(host)
-        return recording.states
+        return [recording.states.get(visit.page.id) for visit in visits]
 
     async def flush(self) -> None:
-        if self._writer:
-            self._full.set()
-            await self._writer
-
-    async def _write_batches(self) -> None:
-        while self._batch:
-            timer = asyncio.get_running_loop().call_later(self._wait, self._full.set)
-            await self._full.wait()
-            timer.cancel()
-            self._full.clear()
-            batch, self._batch, self._bytes = self._batch, [], 0
-            started, pages = time.monotonic(), {}
-            try:
-                pages = await self.record_now([visit for visit, _ in batch])
-            except Exception as error:
-                self._status.fail(error)
-            # Batches grow until their fixed cost is a small share of the time.
-            self._wait = min(10 * (time.monotonic() - started), LONGEST_WAIT)
-            for visit, committed in batch:
-                if not committed.done():
-                    committed.set_result(pages.get(visit.page.id))
-        self._writer = None
+        await self._batches.flush()

@@ -47,6 +47,9 @@ class Reason(StrEnum):
     UNSUPPORTED = "unsupported"
     NEEDS_BROWSER = "needs_browser"
     RENDER_FAILED = "render_failed"
+    DROPPED = "dropped"
+    NOT_YIELDED = "not_yielded"
+    CODE_ERROR = "code_error"
     LISTING = "listing"
     INDEX_BEHIND = "index_behind"
     REJECTED = "rejected"
@@ -189,3 +192,4 @@ class Visit:
     downloaded: int = 0  # bytes
     url: str | None = None  # where it answered, if that is another spelling of the page's URL
     links: dict[int, Link] = field(default_factory=dict)  # by URL identity
+    by_operator: bool = False  # the site sent nothing new, and only the user's pipelines have changed the page

@@ -1,1 +1,5 @@
 """The public Python names of Orbweave."""
+
+from crawler.own_spiders.addon import Addon
+
+__all__ = ["Addon"]

@@ -1,1 +1,1 @@
-"""What happens to a visit: deduplicate, store, index."""
+"""The steps that make an item searchable: deduplicate, store, index."""

@@ -1,27 +1,24 @@
-"""Writes the stored pages to the search index: in the background during a crawl, and all the rest at its end."""
+"""Writes the stored items to the search index: in the background during a crawl, and all the rest at its end."""
 
-from typing import Self
+from typing import Any, Self
 
 from scrapy import signals
 from scrapy.crawler import Crawler
 
-from crawler.index_updater import IndexUpdater
-from crawler.items import PageItem
+from crawler.item_destination import ItemDestination, destination_of
 
 
 class IndexPipeline:
-    def __init__(self, index: IndexUpdater, crawler: Crawler) -> None:
-        self._index, self._stats = index, crawler.stats
-        # The signal comes after every pipeline has closed, so after the last visit is stored.
-        crawler.signals.connect(self._finish, signals.spider_closed)
+    def __init__(self, destination: ItemDestination) -> None:
+        self._destination = destination
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler.spider.job.index, crawler)  # type: ignore[union-attr]
+        destination = destination_of(crawler)
+        # The signal comes after every pipeline has closed, so after the last item is stored.
+        crawler.signals.connect(destination.finish_indexing, signals.spider_closed)
+        return cls(destination)
 
-    def process_item(self, item: PageItem) -> PageItem:
-        self._index.follow()
+    def process_item(self, item: Any) -> Any:
+        self._destination.start_indexing()
         return item
-
-    def _finish(self) -> None:
-        self._stats.set_value("index/written", self._index.finish())

@@ -1,17 +1,18 @@
-"""Scrapy settings. Orbweave's own, named ORBWEAVE_*, are described in docs/options.md."""
+"""Scrapy settings. Orbweave's own, named ORBWEAVE_*, are described in docs/options.md.
 
-from crawler.items import EXPORTED_FIELDS
+The `site` spider adds its own download handler and middlewares to these: see crawler/site_settings.py.
+"""
 
 BOT_NAME = "orbweave"
 SPIDER_MODULES = ["spiders"]
+NEWSPIDER_MODULE = "spiders"
 COMMANDS_MODULE = "crawler.commands"
-ADDONS = {"crawler.json_logs.JsonLogs": 0}
+ADDONS = {"crawler.json_logs.JsonLogs": 0, "crawler.project_defaults.ProjectDefaults": 0}
 
 LOG_LEVEL = "INFO"
-LOG_FORMATTER = "crawler.login.log_redaction.DiscreetLogFormatter"
+LOG_FORMATTER = "crawler.login.log_redaction.RedactingLogFormatter"
 LOG_VERSIONS = ["Python"]
 FEED_EXPORT_ENCODING = "utf-8"
-FEED_EXPORT_FIELDS = EXPORTED_FIELDS
 
 # Both open a port that runs code.
 TELNETCONSOLE_ENABLED = False
@@ -19,45 +20,26 @@ REMOTE_CONTROL_ENABLED = False
 EXTENSIONS = {
     "scrapy.extensions.telnet.TelnetConsole": None,
     "scrapy.extensions.remote_control.RemoteControl": None,
-    "crawler.progress_line.Progress": 0,
 }
 
-DOWNLOAD_HANDLERS = {
-    "http": "crawler.download_handler.GuardedDownloadHandler",
-    "https": "crawler.download_handler.GuardedDownloadHandler",
-    "file": None,
-    "data": None,
-    "ftp": None,
-    "s3": None,
-}
+# A link must never make a spider read a local file.
+DOWNLOAD_HANDLERS = {"file": None, "data": None, "ftp": None, "s3": None}
 DOWNLOAD_VERIFY_CERTIFICATES = True
 DOWNLOAD_TIMEOUT = 20
 DOWNLOAD_WARNSIZE = 0
 DEFAULT_REQUEST_HEADERS = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8", "Accept-Language": "en-US,en;q=0.9"}
 
-# These are ceilings. The pacing middleware decides what each host gets.
-CONCURRENT_REQUESTS = 256
-CONCURRENT_REQUESTS_PER_DOMAIN = 64
-
-# A redirect is a visit of its own, so each hop meets the scope, robots.txt and the address guard, and no
-# header follows it to another host. Retries are the visitor's, which knows Retry-After and dead hosts.
+ROBOTSTXT_OBEY = True
 DOWNLOADER_MIDDLEWARES = {
-    "scrapy.downloadermiddlewares.offsite.OffsiteMiddleware": None,
     "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
-    "scrapy.downloadermiddlewares.httpauth.HttpAuthMiddleware": None,
-    "scrapy.downloadermiddlewares.retry.RetryMiddleware": None,
-    "scrapy.downloadermiddlewares.redirect.MetaRefreshMiddleware": None,
-    "scrapy.downloadermiddlewares.redirect.RedirectMiddleware": None,
-    "scrapy.downloadermiddlewares.cookies.CookiesMiddleware": None,
-    "crawler.middlewares.robotstxt.RobotsMiddleware": 100,
-    "crawler.login.middleware.LoginMiddleware": 300,
-    "crawler.middlewares.politeness.PacingMiddleware": 650,
-    "crawler.middlewares.cookies.CookiesMiddleware": 700,
+    "crawler.own_spiders.robots_middleware.SpiderRobotsMiddleware": 100,
 }
 
+# A pipeline of your own that edits or drops items gets a number below 10.
 ITEM_PIPELINES = {
     "pipelines.deduplicate.DeduplicatePipeline": 10,
     "pipelines.store.StorePipeline": 20,
     "pipelines.index.IndexPipeline": 30,
-    "pipelines.export.ExportPipeline": 40,
 }
+# These three also run for a spider that replaces ITEM_PIPELINES in its custom_settings.
+ITEM_PIPELINES_BASE = dict(ITEM_PIPELINES)

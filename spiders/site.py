@@ -7,8 +7,9 @@ from scrapy import Spider
 from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider
 
+from crawler import site_settings
 from crawler.job import Job
-from engine import __version__
+from crawler.project_defaults import set_identity_and_limits
 
 
 class SiteSpider(Spider):
@@ -29,9 +30,8 @@ class SiteSpider(Spider):
         job = arguments.get("job")
         if not isinstance(job, Job):
             job = Job(crawler.settings, arguments)
-        contact = f" (+{job.settings.contact})" if job.settings.contact else ""
-        crawler.settings.set("USER_AGENT", f"Orbweave/{__version__}{contact}", "spider")
-        crawler.settings.set("DOWNLOAD_MAXSIZE", job.settings.max_response_bytes, "spider")
+        set_identity_and_limits(crawler.settings)
+        site_settings.apply(crawler.settings)
         job.attach(crawler)
         return super().from_crawler(crawler, job)
 

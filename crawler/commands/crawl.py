@@ -4,10 +4,14 @@ import argparse
 import logging
 import sys
 
+from scrapy import Spider
 from scrapy.commands import crawl
+from scrapy.crawler import Crawler
 
 from crawler.job import Job
+from crawler.own_spiders.spider_items import PROBLEMS_STAT
 from crawler.process_tuning import prepare_process
+from crawler.scrapy_settings import load_scrapy_settings
 from crawler.summary import summarise
 from engine.errors import BadInput, OrbweaveError, printable
 
@@ -17,9 +21,11 @@ _COMPONENT_LISTS = ("scrapy.addons", "scrapy.crawler", "scrapy.middleware")  # f
 
 
 class Command(crawl.Command):
+    _started: Crawler | None = None
+
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         if args != ["site"]:
-            return super().run(args, opts)
+            return self._run_own_spider(args, opts)
         assert self.settings is not None
         prepare_process()
         try:
@@ -36,6 +42,22 @@ class Command(crawl.Command):
         super().run(args, opts)
         self.exitcode = self.exitcode or int(bool(job.status.problems))
         return self._tell(summarise(job), job.status.problems)
+
+    def _run_own_spider(self, args: list[str], opts: argparse.Namespace) -> None:
+        assert self.settings is not None
+        try:
+            load_scrapy_settings(self.settings)
+        except BadInput as error:
+            self.exitcode = 2
+            return self._tell([], [str(error)])
+        super().run(args, opts)
+        if self._started and self._started.stats.get_value(PROBLEMS_STAT):
+            self.exitcode = 1
+        return None
+
+    def _create_crawler(self, spidercls: type[Spider] | str) -> Crawler:
+        self._started = super()._create_crawler(spidercls)
+        return self._started
 
     def _tell(self, summary: list[str], problems: list[str]) -> None:
         """`orbweave crawl` prints what `scrapy crawl` logs. A failure reaches the terminal even with the log off."""

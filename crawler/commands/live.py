@@ -25,7 +25,7 @@ class Command(ScrapyCommand):
         if len(args) != 1:
             raise UsageError
         assert self.settings is not None and self.crawler_process is not None
-        self.settings.set("ITEM_PIPELINES", dict.fromkeys(self.settings.getdict("ITEM_PIPELINES")), "cmdline")
+        self.settings.setdict({"ITEM_PIPELINES": {}, "ITEM_PIPELINES_BASE": {}}, "cmdline")
         try:
             job = LiveJob(self.settings, {"url": args[0]})
         except OrbweaveError as error:

@@ -1,4 +1,4 @@
-"""A sign-in form, filled in as a browser would."""
+"""Finds the sign-in form on a page, and fills it in as a browser would."""
 
 import re
 from dataclasses import dataclass, field
@@ -49,7 +49,7 @@ def find_form(resource: Resource, *, for_signing_in: bool) -> Form | None:
     tree = LexborHTMLParser(markup)
     forms = tree.css("form")
     candidates = list(filter(_asks_for_password, forms)) or [
-        form for form in forms if for_signing_in and (_shuns_autofill(form) or _asks_for_name(form))
+        form for form in forms if for_signing_in and (_marks_password_as_new(form) or _asks_for_name(form))
     ]
     if not candidates:
         return None
@@ -82,13 +82,13 @@ def _asks_for_password(form: Node) -> bool:
     return [_value(node, "autocomplete") != "new-password" for node in _inputs(form, "password")] == [True]
 
 
-def _shuns_autofill(form: Node) -> bool:
-    """Some sites call the password new, so that browsers don't fill it in. A form for signing up asks for more."""
+def _marks_password_as_new(form: Node) -> bool:
+    """Some sign-in forms say autocomplete=new-password to stop autofill. A sign-up form has more fields."""
     return len(_inputs(form, "password")) == 1 and len(_inputs(form, *_TYPED)) <= 1
 
 
 def _asks_for_name(form: Node) -> bool:
-    """Its button tells the first of two steps from a search box or a newsletter's form."""
+    """Whether it is the first of two sign-in steps. Its button's label tells it from a search or newsletter form."""
     labels = (node.text() + _value(node, "value") for node in _controls(form) if _kind(node) == "submit")
     alone = len(_inputs(form, *_TYPED)) == 1 and not _inputs(form, "password")
     return alone and _is_posted(form) and any(map(_GOES_ON.search, labels))
@@ -99,7 +99,7 @@ def _is_posted(form: Node) -> bool:
 
 
 def _user_input(form: Node) -> Node | None:
-    """By its name where that tells, since forms also hold fields for a code, a tenant or catching robots."""
+    """The field for the user name. A form may also have fields for a code or a tenant, or hidden ones against bots."""
 
     def likelihood(node: Node) -> tuple[bool, ...]:
         name = _value(node, "name").lower()
@@ -133,7 +133,7 @@ def _inputs(form: Node, *kinds: str) -> list[Node]:
 
 
 def _controls(form: Node) -> list[Node]:
-    """A form that is opened between a table's rows is parsed as empty, and still owns the fields that follow it."""
+    """A form's fields. One that opens between a table's rows is parsed as empty, and owns the table's fields."""
     parent = form.parent
     emptied = parent and not form.child and parent.tag in ("table", "tbody", "tr")
     while emptied and parent and parent.tag != "table":

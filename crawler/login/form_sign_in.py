@@ -22,19 +22,19 @@ from engine.urls import host_of, origin_of
 MAX_REDIRECTS = 10
 _REFUSAL = re.compile(r"wrong|invalid|incorrect|failed|denied|bad |错误|失败|錯誤|失敗", re.IGNORECASE)
 _EXPIRY = re.compile(r"expired|(must|need to|have to|required to) (change|reset|update)|过期|過期", re.IGNORECASE)
-_LONGEST_DEMAND = 1000  # a longer page has a text of its own, beside any form
+_LONGEST_DEMAND = 1000  # a longer page is content, and not a request for a code or a new password
 _USE_A_BROWSER = "set auth=browser and run orbweave login"
 
 
 class SignInFailed(Exception):
-    """Says why, as the end of a sentence, and holds no secret."""
+    """Its message gives the cause as the end of a sentence, and never holds a secret."""
 
 
 class FormSignIn:
     def __init__(self, fetcher: Fetcher, pool: ExtractionPool) -> None:
         self._fetcher, self._options, self._pool = fetcher, fetcher.site.options, pool
-        self._entrance = self._options.login_url or self._options.url
-        # Its own, so that a late answer to the old session can't replace the cookie that the CSRF token goes with.
+        self._login_url = self._options.login_url or self._options.url
+        # New jars, so that a late answer to the old session can't replace the cookie that the CSRF token goes with.
         self.jars: dict[str, CookieJar] = {}
 
     async def carry_out(self, password: str) -> SignInPage:
@@ -47,15 +47,15 @@ class FormSignIn:
         except Refused as refusal:
             private = refusal.outcome.reason is Reason.PRIVATE_ADDRESS
             advice = ". If the form's page is on another host, name it in login_url" if private else ""
-            raise SignInFailed(f"signing in at {self._entrance} failed: {refusal.outcome.detail}{advice}") from None
+            raise SignInFailed(f"signing in at {self._login_url} failed: {refusal.outcome.detail}{advice}") from None
         # A sign-in host beside the site's own sets cookies for both. The jar sends those whose domain fits.
         own = self.jars.setdefault(host_of(self._options.url), CookieJar())
-        for cookie in list(self.jars.get(host_of(self._entrance), ())):
+        for cookie in list(self.jars.get(host_of(self._login_url), ())):
             own.set_cookie(cookie)
         return page
 
     async def _find_form(self) -> tuple[SignInPage, Form]:
-        url: str | None = self._entrance
+        url: str | None = self._login_url
         for _ in range(2):  # the page itself, and where its "Sign in" link or its refresh leads
             response = await self._follow(await self._get(url or ""))
             resource, document = await self._read(response)
@@ -67,19 +67,19 @@ class FormSignIn:
                 break
         status = "" if response.status == 200 else f" (HTTP {response.status})"
         raise SignInFailed(
-            f"there is no sign-in form at {self._entrance}{status}. Name the form's page in login_url, "
+            f"there is no sign-in form at {self._login_url}{status}. Name the form's page in login_url, "
             f"or if scripts draw it, {_USE_A_BROWSER}"
         )
 
     async def _give_name(self, form: Form) -> tuple[SignInPage, Form]:
-        """The first of two steps, which leads to the form for the password."""
+        """Submit the user name, on a site that asks for the password on a second page."""
         response = await self._follow(await self._submit(form, ""))
         resource, document = await self._read(response)
         second = find_form(resource, for_signing_in=True)
         if not second or second.password_field is None:
             raise SignInFailed(
-                f"the form at {_bare(form.url)} took the name {self._options.auth_user}, and then asked for no "
-                f"password. Check auth_user, or {_USE_A_BROWSER}"
+                f"the form at {_without_query(form.url)} took the name {self._options.auth_user}, and then asked "
+                f"for no password. Check auth_user, or {_USE_A_BROWSER}"
             )
         return SignInPage(response.url, document), second
 
@@ -92,34 +92,36 @@ class FormSignIn:
             if asks_for_code(resource):
                 raise SignInFailed(f"the sign-in as {user} needs a second factor, so {_USE_A_BROWSER}")
             if asks_for_new_password(resource) and _EXPIRY.search(f"{document.title} {document.text}"):
-                raise SignInFailed(f"the password of {user} has to be changed, at {_bare(last.url)}")
+                raise SignInFailed(f"the password of {user} has to be changed, at {_without_query(last.url)}")
         at_form = page.is_at(last.url) or replace(page, url=form.action or form.url).is_at(last.url)
         again = find_form(resource, for_signing_in=True) if at_form else None
         shown_again = is_sign_in_page(document, page) or (again and again.password_field == form.password_field)
         says_no = last is response and self._cookies() == before and _REFUSAL.search(document.text[:500])
         if response.status >= 400 or shown_again or says_no:
             raise SignInFailed(
-                f"the sign-in as {user} was refused at {_bare(form.url)}. "
+                f"the sign-in as {user} was refused at {_without_query(form.url)}. "
                 f"Check auth_user, and the password in {self._options.auth_secret_env}"
             )
 
     async def _submit(self, form: Form, password: str) -> Response:
         if not form.action:
-            raise SignInFailed(f"the form at {_bare(form.url)} is not sent by a plain POST, so {_USE_A_BROWSER}")
+            raise SignInFailed(
+                f"the form at {_without_query(form.url)} is not sent by a plain POST, so {_USE_A_BROWSER}"
+            )
         headers = form.headers() | self._token_from_cookie(form.action)
         body = form.body(self._options.auth_user or "", password)
         response = await self._post(form.action, headers, body)
         if response.status in (307, 308) and (target := location(response)):
             response = await self._post(target, headers, body)
         if response.status >= 500 or response.status in (404, 405, 429):
-            raise SignInFailed(f"the sign-in form at {_bare(form.url)} answers HTTP {response.status}")
+            raise SignInFailed(f"the sign-in form at {_without_query(form.url)} answers HTTP {response.status}")
         return response
 
     async def _post(self, url: str, headers: dict[str, str], body: bytes) -> Response:
-        if not may_share_credentials(self._entrance, url):
+        if not may_share_credentials(self._login_url, url):
             raise SignInFailed(
                 f"the sign-in form would send the password to {origin_of(url)}, and it may only go to "
-                f"{origin_of(self._entrance)}. If the form's page is there, name it in login_url; if not, "
+                f"{origin_of(self._login_url)}. If the form's page is there, name it in login_url; if not, "
                 f"{_USE_A_BROWSER}"
             )
         return await self._fetcher.request(url, headers, "POST", body, **self._meta(url))
@@ -139,8 +141,8 @@ class FormSignIn:
         return resource, await self._pool.extract(resource)
 
     def _meta(self, url: str) -> dict[str, Any]:
-        """robots.txt often keeps crawlers off the sign-in page, but the operator has sent this one there."""
-        named = host_of(url) == host_of(self._entrance) or self._fetcher.rules.scope.names(host_of(url))
+        """A sign-in ignores robots.txt, which often forbids the page: the operator has asked for the login."""
+        named = host_of(url) == host_of(self._login_url) or self._fetcher.rules.scope.names(host_of(url))
         return {"signing_in": True, "jars": self.jars, "named_host": named, "dont_obey_robotstxt": True}
 
     def _cookies(self) -> set[tuple[str, str | None]]:
@@ -151,6 +153,6 @@ class FormSignIn:
         return {"X-XSRF-TOKEN": unquote(token)} if token else {}
 
 
-def _bare(url: str) -> str:
-    """For messages, which are stored: a query may hold a ticket."""
+def _without_query(url: str) -> str:
+    """The URL without its query, which may hold a ticket that must not be stored in a message."""
     return url.partition("?")[0]

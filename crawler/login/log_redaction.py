@@ -5,7 +5,7 @@ from scrapy.http import Response
 from scrapy.logformatter import LogFormatter, LogFormatterResult
 
 
-class DiscreetLogFormatter(LogFormatter):
+class RedactingLogFormatter(LogFormatter):
     def crawled(self, request: Request, response: Response, spider: Spider) -> LogFormatterResult:
         """The URLs that a sign-in passes through, or that a script makes up, are logged without their query."""
         if request.meta.get("signing_in") or request.meta.get("scripted"):

@@ -1,4 +1,4 @@
-"""One site's standing with its server: signed in at its first request, and again when the session lapses."""
+"""Keeps one site signed in: signs in before its first request, and again when the session expires."""
 
 import asyncio
 import shlex
@@ -40,27 +40,27 @@ class LoginSession:
         self.probe = SessionProbe(fetcher, pool)
         self.authorization: str | None = None
         self.storage: list[Any] = []  # what the site's scripts had stored in the browser of `orbweave login`
-        self.script_signs: dict[int, Sign] = {}  # what the scripts of a page have just met, by its key
+        self.script_signs: dict[int, Sign] = {}  # by page key: evidence of an expired session that its scripts met
         self._form: SignInPage | None = None
-        self._number = 0  # counts sign-ins
-        self._read_number = 0  # the sign-in after which the start page was last read
-        self._open = False
-        self._used = False  # whether a page has opened since the last sign-in
-        self._renewed_in_vain = False
+        self._sign_ins = 0
+        self._start_read_after = 0  # the sign-in after which the start page was last read
+        self._signed_in = False
+        self._has_worked = False  # whether a page has loaded since the last sign-in
+        self._renewal_did_not_help = False
         self._failure: Postponed | None = None
-        self._signing, self._reading, self._inquiring = asyncio.Lock(), asyncio.Lock(), asyncio.Lock()
+        self._signing, self._reading, self._checking = asyncio.Lock(), asyncio.Lock(), asyncio.Lock()
 
     async def ready(self) -> None:
         """Wait until the site is signed in. After one failure, nothing is tried again in this run."""
         async with self._signing:
-            if not self._open and not self._failure:
+            if not self._signed_in and not self._failure:
                 try:
                     await self._sign_in()
                 except SignInFailed as failure:
                     self._failure = Postponed(Reason.LOGIN_FAILED, str(failure))
                 except HostClosed as closed:
                     self._failure = Postponed(Reason.LOGIN_FAILED, f"can't sign in: {closed.postponement.detail}")
-                self._open, self._used, self._number = True, False, self._number + 1
+                self._signed_in, self._has_worked, self._sign_ins = True, False, self._sign_ins + 1
         if self._failure:
             raise HostClosed(self._failure)
 
@@ -68,7 +68,7 @@ class LoginSession:
         return leads_to_sign_in(url, self._form)
 
     async def attend(self, page: Page, attempt: Attempt) -> Visit:
-        """Make a visit, and make it again after signing in where it met a lapsed session."""
+        """Call `attempt` to visit a page. If the session has expired, sign in and call it again."""
         hosts = [*self._fetcher.rules.scope.folders, host_of(self._options.login_url or self._options.url)]
         if page.host not in hosts:
             return await attempt()
@@ -78,58 +78,60 @@ class LoginSession:
                 return Visit(page, Excluded(Reason.SIGN_OUT), time.time())  # asking for it may begin a new session
             if has_content(page) and not self.authorization:
                 await self._read_start()
-            number = self._number
+            sign_ins = self._sign_ins
             visit, sign = await self._try(attempt)
             if not sign:
                 return visit
-            async with self._inquiring:
-                if number == self._number and not self._failure:
-                    return await self._inquire(visit, sign, attempt)
+            async with self._checking:
+                if sign_ins == self._sign_ins and not self._failure:
+                    return await self._check_session(visit, sign, attempt)
 
     async def _read_start(self) -> None:
         async with self._reading:
-            if self._read_number != self._number:
-                self._read_number = self._number
+            if self._start_read_after != self._sign_ins:
+                self._start_read_after = self._sign_ins
                 await self.probe.read_start(self._form)
 
     async def _try(self, attempt: Attempt) -> tuple[Visit, Sign]:
+        """Make one visit, and say how strongly its response suggests that we are signed out."""
         visit = await attempt()
         page, sign = visit.page, sign_of(visit, self._form)
         if sign is Sign.LIKELY and self.authorization and isinstance(visit.outcome, Fetched):
-            sign = Sign.POSSIBLE  # a form is not how such a site asks for its credentials
+            sign = Sign.POSSIBLE  # a site with basic or bearer auth would answer 401, and show no form
         sign = max(sign, self.script_signs.pop(page.key, Sign.NONE))
         document = visit.outcome.document if isinstance(visit.outcome, Fetched) else None
-        if document and self.probe.offers_tell and offers_sign_in(document, self._form):
-            sign = max(sign, Sign.POSSIBLE)  # it may be what strangers are shown of the page
+        if document and self.probe.hides_sign_in_link and offers_sign_in(document, self._form):
+            sign = max(sign, Sign.POSSIBLE)  # it may be the version of the page for signed-out visitors
         if not sign and isinstance(visit.outcome, Fetched | Unchanged):
-            self._used = True
+            self._has_worked = True
             if page.role is Role.PAGE:
                 self.probe.add_page(visit.url or page.url, document, self._form)
         return visit, sign
 
-    async def _inquire(self, visit: Visit, sign: Sign, attempt: Attempt) -> Visit:
+    async def _check_session(self, visit: Visit, sign: Sign, attempt: Attempt) -> Visit:
+        """Find out whether a suspicious response means an expired session, or only a page that is closed to us."""
         page, by_form, renewed = visit.page, self._options.auth == "form", False
-        # That the sign-in page asks for a password says nothing of the session.
-        is_entrance = not page.root and not page.searchable and self.leads_to_sign_in(page.url)
+        # The sign-in page may ask for a password even while we are signed in.
+        is_login_page = not page.root and not page.searchable and self.leads_to_sign_in(page.url)
         while sign:
-            telling = sign > Sign.POSSIBLE and not is_entrance
-            good = await self.probe.signed_in(visit.at, self._form, thorough=telling)
-            just_signed_in = by_form and (renewed or not self._used or self._renewed_in_vain)
-            if good or (good is None and (just_signed_in or not telling)):
-                self._renewed_in_vain |= renewed
+            is_strong = sign > Sign.POSSIBLE and not is_login_page
+            good = await self.probe.signed_in(visit.at, self._form, thorough=is_strong)
+            just_signed_in = by_form and (renewed or not self._has_worked or self._renewal_did_not_help)
+            if good or (good is None and (just_signed_in or not is_strong)):
+                self._renewal_did_not_help |= renewed
                 break
-            if not by_form or not self._used:
-                raise self._stop(visit)
-            self._open, renewed = False, True
+            if not by_form or not self._has_worked:
+                raise self._give_up(visit)
+            self._signed_in, renewed = False, True
             await self.ready()
             visit, sign = await self._try(attempt)
         if sign is Sign.SURE and is_start(page):
-            raise self._stop(visit)
-        if sign > Sign.POSSIBLE and is_entrance:
+            raise self._give_up(visit)
+        if sign > Sign.POSSIBLE and is_login_page:
             return replace(visit, outcome=Excluded(Reason.SIGN_OUT))
         if sign is Sign.SURE:
             return replace(visit, outcome=Failed(Reason.LOGIN_FAILED, "it asks for a sign-in that other pages don't"))
-        self._used |= isinstance(visit.outcome, Fetched)
+        self._has_worked |= isinstance(visit.outcome, Fetched)
         return visit
 
     def _is_the_form(self, page: Page) -> bool:
@@ -156,7 +158,8 @@ class LoginSession:
         else:
             self.authorization = authorization_of(options)
 
-    def _stop(self, visit: Visit) -> HostClosed:
+    def _give_up(self, visit: Visit) -> HostClosed:
+        """Give up signing in for this run. Returns the error to raise."""
         options, url = self._options, visit.page.url
         answer = f"HTTP {visit.status} at {url}" if (visit.status or 0) >= 400 else f"{url} asks for a sign-in"
         check = f"Check auth_user, and the password in {options.auth_secret_env}"

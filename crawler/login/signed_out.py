@@ -1,4 +1,4 @@
-"""What a visit shows of the crawler being signed out."""
+"""Recognises the responses that a site gives to a signed-out visitor: sign-in pages, notices and redirects."""
 
 import re
 from dataclasses import dataclass
@@ -35,15 +35,17 @@ _MOST_LINKS_OF_A_NOTICE = 3
 
 
 class Sign(IntEnum):
+    """How strongly a response suggests that the crawler is signed out."""
+
     NONE = 0
-    POSSIBLE = 1  # an ordinary answer, which some sites also give to strangers
-    LIKELY = 2  # taken as the page only where the session is known to be good
-    SURE = 3  # never taken as the page
+    POSSIBLE = 1  # an ordinary answer, which some sites also give to signed-out visitors
+    LIKELY = 2  # stored as the page's content only if the session is known to work
+    SURE = 3  # never stored as the page's content
 
 
 @dataclass(frozen=True, slots=True)
 class SignInPage:
-    """Where the crawler found the form, and what it said there."""
+    """The page on which the crawler found the sign-in form."""
 
     url: str
     document: Document
@@ -80,7 +82,7 @@ def leads_to_sign_in(url: str, known: SignInPage | None) -> bool:
 
 
 def is_sign_in_page(document: Document, known: SignInPage | None) -> bool:
-    """As against a page with a text of its own, and a box for signing in beside it."""
+    """Whether signing in is the page's purpose. An article with a sign-in box beside it doesn't count."""
     if document.sign_in_form:
         return is_titled_sign_in(document) or bool(known and known.looks_like(document))
     # The known form may ask for no password at first.
@@ -102,13 +104,13 @@ def offers_sign_in(document: Document, known: SignInPage | None) -> bool:
 
 
 def demands_sign_in(document: Document, known: SignInPage | None) -> bool:
-    """Such as "Please log in to view this page", amid the site's usual menus."""
+    """Whether its main text is only a request such as "Please log in to view this page"."""
     asks = len(document.text) < _LONGEST_BARE_FORM and _DEMAND.search(document.text)
     return bool(asks) and offers_sign_in(document, known)
 
 
 def is_notice(document: Document, known: SignInPage | None) -> bool:
-    """Such as "Your session has expired", with a link or a script that leads to the form."""
+    """Whether it is a bare notice such as "Your session has expired", with a link to the sign-in form."""
     bare = len(document.text) < _LONGEST_BARE_FORM and len(document.links) <= _MOST_LINKS_OF_A_NOTICE
     # Some sites sign out at the form's own path.
     return bare and any(leads_to_sign_in(link.url, known) and not signs_out(link.url) for link in document.links)

@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 MAX_REDIRECTS = 5
 TRIES = 3
 _NOTABLE_DELAY = 30
-_ABOUT_THE_HOST = (Reason.DEAD_NAME, Reason.CERTIFICATE, Reason.PRIVATE_ADDRESS, Reason.LOGIN_FAILED)
+_ABOUT_THE_HOST = (Reason.DEAD_NAME, Reason.CERTIFICATE, Reason.PRIVATE_ADDRESS, Reason.LOGIN_FAILED, Reason.CODE_ERROR)
 
 
 class RobotsMiddleware:

@@ -67,6 +67,8 @@ class Admission:
         """Why a URL is left out whatever the budgets are, or None."""
         if page.root:
             return None
+        if self.site.options.spider:
+            return Excluded(Reason.NOT_YIELDED)  # the spider follows links by itself
         if rule := self.scope.refusal(page.url, page.role):
             return Excluded(Reason.OUT_OF_SCOPE, rule)
         if len(page.url) > MAX_URL_LENGTH:

@@ -40,6 +40,7 @@ UNFETCHED = frozenset(
         Reason.URL_TOO_LONG,
         Reason.SIGN_OUT,
         Reason.ORPHANED,
+        Reason.NOT_YIELDED,
     }
 )
 

@@ -32,6 +32,8 @@ _NO_TEXT_TO_JUDGE = (Reason.SOFT_404, Reason.REDIRECTED, Reason.LISTING)
 
 def hold_for(before: Page, after: Page, visit: Visit, stored: Document | None, scope: Scope) -> Hold | None:
     """The hold that a visit needs, or None if it can be applied at once. `stored` is the page's stored text."""
+    if visit.by_operator or after.reason is Reason.DROPPED:
+        return None
     change, sameness = None, None
     match visit.outcome:
         case Fetched(document=document) if stored and _may_be_notice(before, after, stored, document):

@@ -119,6 +119,19 @@ WORDS = {
         "Install Chromium (apt install chromium, or playwright install chromium), and crawl again.",
     ),
     Reason.RENDER_FAILED: Words("failed to render", "The browser could not render it", _RETRIED),
+    Reason.DROPPED: Words(
+        "dropped by your code", "Your own code dropped it", "Change that pipeline or middleware, and crawl again."
+    ),
+    Reason.NOT_YIELDED: Words(
+        "not yielded by its spider",
+        "The site's spider did not yield an item for it",
+        "Have the spider yield an item with this url, and a title or a body.",
+    ),
+    Reason.CODE_ERROR: Words(
+        "stopped by an error in your code",
+        "A middleware or a pipeline failed on it",
+        "The crawl's log has the traceback. Mend the code, and crawl again.",
+    ),
     Reason.LISTING: Words("listing other pages", "It is a sitemap or a feed, of which only the links are used"),
     Reason.INDEX_BEHIND: Words(
         "not indexed yet", "It is stored, but the index has not taken it yet", "Let the crawl end, or run reindex."

@@ -2,7 +2,7 @@
 
 import shlex
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from engine.crawl import saved_robots
 from engine.crawl.admission import Admission
@@ -57,7 +57,10 @@ def explain(store: Store, typed_url: str) -> Answer:
         if site is None:
             advice = f"Crawl it with: orbweave crawl {shlex.quote(url)}"
             return Answer(url, False, Reason.OUT_OF_SCOPE, "It belongs to no site that is crawled.", advice)
-        answer = _known(db, site, page) if page else _unknown(db, site, url)
+        if site.options.spider:
+            answer = _of_own_spider(db, site, page, url)
+        else:
+            answer = _known(db, site, page) if page else _unknown(db, site, url)
         if page and snapshots.find_damaged(db, [page.id]):
             answer.message += " Its stored copy is damaged, so it may only be found by its name and anchor text."
             answer.advice = answer.advice or "The next crawl fetches it again."
@@ -83,13 +86,24 @@ def _add_index_problem(store: Store, answer: Answer) -> None:
 def owner(db: Connection, url: str) -> tuple[Site | None, Page | None]:
     """The site that has most to say about a URL, and its record of it."""
     met = sorted(pages.by_url(db, url), key=lambda page: (not page.searchable, page.next_visit is None, page.id))
+    met.sort(key=lambda page: page.reason is Reason.NOT_YIELDED)
     if inside := [page for page in met if page.reason is not Reason.OUT_OF_SCOPE]:
         return sites.get(db, inside[0].site_id), inside[0]
     scopes = [(site, Admission(site).scope) for site in sites.every(db)]
+    scopes.sort(key=lambda pair: bool(pair[0].options.spider))
     covering = [site for site, scope in scopes if not scope.refusal(url)]
     if met and not covering:
         return sites.get(db, met[0].site_id), met[0]
     return next(iter(covering or [site for site, scope in scopes if host_of(url) in scope.folders]), None), None
+
+
+def _of_own_spider(db: Connection, site: Site, page: Page | None, url: str) -> Answer:
+    """Such a site has no scope and no schedule: only its spider decides what is fetched, and when."""
+    if page and page.reason is not Reason.NOT_YIELDED:
+        return replace(_known(db, site, page), next_visit=None, depth=None)
+    if line := saved_robots.load(db, site.id, origin_of(url)).blocking_line(url):
+        return worded(url, site, Reason.ROBOTS, f"{origin_of(url)}/robots.txt, {line}")
+    return worded(url, site, Reason.NOT_YIELDED, None)
 
 
 def _unknown(db: Connection, site: Site, url: str) -> Answer:

@@ -5,11 +5,12 @@ from typing import Any
 from xxhash import xxh32_intdigest
 
 from engine.index.document import IndexDocument
-from engine.index.fields import filters, order, text
+from engine.index.fields import filters, item_fields, order, text
 from engine.index.fields.kinds import Field, KeywordField, NumberField, TextField
 
 FIELDS: tuple[Field, ...] = (
     *text.FIELDS,
+    *item_fields.FIELDS,
     *filters.FIELDS,
     *order.FIELDS,
 )

@@ -89,6 +89,7 @@ def _describe(one: LoadedPage, anchors: anchor_text.Anchors, crawled_at: float |
         anchors=anchors.texts,
         description=document.description,
         keywords=document.keywords,
+        fields=document.fields,
         language=document.language,
         kind=document.kind.value,
         filetype=document.filetype,

@@ -5,7 +5,8 @@ from html import escape
 from pathlib import Path
 from urllib.parse import quote
 
-from engine.document import Document, Kind, Resource
+from engine.crawl.item_edits import ITEM_CONTENT_TYPE
+from engine.document import Kind, Resource
 from engine.extract.format_registry import by_label
 from engine.extract.strings import decode
 from engine.model import Page, Site
@@ -13,6 +14,7 @@ from engine.operate.export.file_names import FileNames
 from engine.operate.export.rewriting import rewrite
 from engine.operate.export.selection import Selection
 from engine.store.crawl import snapshots
+from engine.store.crawl.snapshots import Snapshot
 from engine.urls import url_key
 
 FRONT_PAGE = "index.html"
@@ -52,7 +54,7 @@ class _Layout:
         names = FileNames(FRONT_PAGE)
         for site, page in selection.pages():
             if page.key not in self.paths and (snapshot := selection.copy_of(page)):
-                self.paths[page.key] = names.claim(page.url, _extension(snapshot.document))
+                self.paths[page.key] = names.claim(page.url, _extension(snapshot))
                 self.page_ids.add(page.id)
             if page.key in self.paths:
                 self.first_paths.setdefault(site.id, self.paths[page.key])
@@ -66,8 +68,11 @@ class _Layout:
         return self.paths.get(key)
 
 
-def _extension(document: Document) -> str:
+def _extension(snapshot: Snapshot) -> str:
     """It decides what opens the file, so it comes from the content and never from the URL."""
+    document = snapshot.document
+    if document.final and snapshot.headers.get("content-type") == ITEM_CONTENT_TYPE:
+        return "html"  # a pipeline has edited its text, and the original file is not kept
     return (
         document.filetype if document.kind in (Kind.PAGE, Kind.DOCUMENT) and document.filetype in by_label() else "txt"
     )
@@ -76,7 +81,7 @@ def _extension(document: Document) -> str:
 def _content(selection: Selection, layout: _Layout, page: Page) -> bytes:
     snapshot = snapshots.get(selection.db, page.id)
     assert snapshot, "an export reads the store as it was at one moment"
-    if _extension(snapshot.document) != "html":
+    if _extension(snapshot) != "html":
         return snapshot.body
     here = posixpath.dirname(layout.paths[page.key])
 

@@ -6,6 +6,7 @@ from sqlalchemy import ColumnElement, bindparam, case, exists, func, select
 
 from engine.model import Page, Role
 from engine.store.crawl.pages import PAGE, page_from
+from engine.store.crawl.sites import OWN_SPIDER
 from engine.store.database import Connection, chunks, upsert
 from engine.store.tables.crawl import frontier, pages, runs, sites
 
@@ -105,6 +106,6 @@ def due_sites(db: Connection, now: float) -> list[int]:
     waiting = exists().where(frontier.c.site_id == sites.c.id)
     ahead = exists().where(runs.c.site_id == sites.c.id, runs.c.started_at > now + _CLOCK_SLACK)
     statement = select(sites.c.id).where(
-        sites.c.judged_by.is_(None) | sites.c.pass_started.is_not(None) | due | waiting | ahead
+        OWN_SPIDER.is_(None), sites.c.judged_by.is_(None) | sites.c.pass_started.is_not(None) | due | waiting | ahead
     )
     return list(db.scalars(statement.order_by(sites.c.id)))

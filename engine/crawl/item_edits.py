@@ -1,0 +1,127 @@
+"""Makes the content that is stored for a page match the item that left the pipelines.
+
+Pipelines see only a page's title, body and fields. The rest of a document may repeat what they have taken out: its
+headings, description, menus, anchor texts and raw bytes. So that rest is kept only where it is known to be harmless.
+"""
+
+import re
+from collections import defaultdict, deque
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields, replace
+from html import escape
+from typing import Any
+
+from engine.crawl.host_throttle import http_date
+from engine.document import Document, Resource
+from engine.model import Fetched, Reason
+from engine.urls import fingerprint
+
+ITEM_CONTENT_TYPE = "text/html; charset=utf-8"
+
+# The attributes that are not numbers or flags, and hold none of the page's words. All others are cleared or filtered,
+# so one that is added to Document later can't leak.
+_WORDLESS = ("kind", "filetype", "content_type", "language", "canonical", "problem", "omissions", "thumbnail")
+_VALIDATORS = ("etag", "last-modified")
+_NO_OCR = "Its scanned pages are not read by OCR, since that text would not pass through your pipelines."
+_WORD = re.compile(r"\w+")
+
+
+@dataclass(frozen=True, slots=True)
+class ItemContent:
+    """What pipelines may edit. The body has one block a line, and the fields have JSON values."""
+
+    title: str
+    body: str
+    fields: dict[str, Any] = field(default_factory=dict)
+
+
+def content_of(document: Document) -> ItemContent:
+    return ItemContent(document.title, document.text, document.fields)
+
+
+def edited(fetched: Fetched, content: ItemContent) -> Fetched:
+    """The content to store once the user's pipelines have turned a fetched page into `content`."""
+    resource, document = fetched.resource, fetched.document
+    modified = document.modified or http_date(resource.headers.get("last-modified"))
+    if (content.title, content.body) != (document.title, document.text):
+        document = _with_text(document, content.title, content.body)
+        resource = resource_of(resource.url, document)
+    document = replace(document, fields=content.fields, modified=modified, final=True, scanned_pages=[])
+    if fetched.document.scanned_pages:
+        document.omissions = [*document.omissions, _NO_OCR]
+    # The page as it was sent is not kept, so the next crawl must fetch it whole for the pipelines, and not get a 304.
+    headers = {name: value for name, value in resource.headers.items() if name not in _VALIDATORS}
+    body_hash = fetched.body_hash and fingerprint(repr((fetched.body_hash, content)))
+    return Fetched(replace(resource, headers=headers), document, body_hash, caveat=fetched.caveat)
+
+
+def dropped(fetched: Fetched, message: str) -> Fetched:
+    """What is left of a page that a pipeline has dropped: where its links lead, and none of its words."""
+    document = fetched.document
+    links = [link._replace(text="") for link in document.links]
+    left = Document(document.kind, document.filetype, document.content_type, problem=message or None, links=links)
+    return Fetched(Resource(fetched.resource.url, b""), left, caveat=Reason.DROPPED)
+
+
+def resource_of(url: str, document: Document) -> Resource:
+    """A plain web page with a document's title and text. Snapshots and exports show it in place of the original."""
+    levels = {line: level for line, level, _ in document.outline}
+    tags = ((f"h{levels[n]}" if n in levels else "p", line) for n, line in enumerate(document.text.split("\n")))
+    blocks = "".join(f"<{tag}>{escape(line)}</{tag}>\n" for tag, line in tags)
+    html = f'<!doctype html>\n<meta charset="utf-8">\n<title>{escape(document.title)}</title>\n{blocks}'
+    return Resource(url, html.encode(), {"content-type": ITEM_CONTENT_TYPE})
+
+
+def _with_text(old: Document, title: str, text: str) -> Document:
+    is_safe, new_line = _safety_test(old, title, text), _line_numbers(old.text, text)
+
+    def safe_lines(lines: str) -> str:
+        return "\n".join(filter(is_safe, lines.splitlines()))
+
+    values = {attribute.name: getattr(old, attribute.name) for attribute in fields(old)}
+    return replace(
+        Document(
+            **{name: value for name, value in values.items() if name in _WORDLESS or isinstance(value, int | float)}
+        ),
+        encoding="utf-8",
+        title=title,
+        text=text,
+        headings=list(filter(is_safe, old.headings)),
+        emphasis=list(filter(is_safe, old.emphasis)),
+        sections=sorted((new_line[line], fragment) for line, fragment in old.sections if line in new_line),
+        outline=sorted(
+            (new_line[line], level, name) for line, level, name in old.outline if line in new_line and is_safe(name)
+        ),
+        side_text=safe_lines(old.side_text),
+        hidden_text=safe_lines(old.hidden_text),
+        nosnippet_text=safe_lines(old.nosnippet_text),
+        description=safe_lines(old.description),
+        keywords=safe_lines(old.keywords),
+        links=[link._replace(text=safe_lines(link.text)) for link in old.links],
+    )
+
+
+def _safety_test(old: Document, title: str, text: str) -> Callable[[str], bool]:
+    """A function that says whether a piece of the page's other text may be stored beside the new title and text.
+
+    A pipeline that takes something out of the body might have taken more out of the text that it never saw. Then a
+    piece is kept only if it stands in the new title or body. If the body is whole, it is enough that the piece has
+    none of the words that were taken out of the title.
+    """
+    remaining = _folded(f"{title} {text}")
+    if _folded(old.text) not in _folded(text):
+        return lambda piece: _folded(piece) in remaining
+    removed = set(_WORD.findall(_folded(old.title))) - set(_WORD.findall(_folded(title)))
+    return lambda piece: not any(word in _folded(piece) for word in removed) or _folded(piece) in remaining
+
+
+def _line_numbers(old: str, new: str) -> dict[int, int]:
+    """The new number of each line that is unchanged, by its old number."""
+    places: dict[str, deque[int]] = defaultdict(deque)
+    for number, line in enumerate(new.split("\n")):
+        places[line].append(number)
+    return {number: places[line].popleft() for number, line in enumerate(old.split("\n")) if places[line]}
+
+
+def _folded(text: str) -> str:
+    return " ".join(text.casefold().split())
