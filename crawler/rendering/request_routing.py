@@ -8,6 +8,7 @@ import time
 from collections import Counter
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
+from urllib.parse import urljoin
 
 from scrapy.http import Response
 
@@ -29,6 +30,7 @@ TURNS_TO_WAIT = 16  # a request may wait behind this many others for the host's 
 
 _ASSETS = ("script", "stylesheet")
 _CLOSED_SHADOW_ROOT = re.compile(rb"""(<template\s[^<>]*shadowrootmode=["']?)closed""", re.IGNORECASE)
+_RELATIVE_IMPORT = re.compile(rb"""(\b(?:from|import)\s*\(?\s*["'])(\.{0,2}/[\w@./~+-]+)""")
 _METHODS = ("GET", "HEAD", "POST")  # many apps read by POST; the other methods only write
 # Headers that no longer describe the decompressed body, or that would make the browser fetch something by itself.
 _NOT_RETURNED = ("content-length", "content-encoding", "transfer-encoding", "refresh", "link", "content-disposition")
@@ -105,6 +107,8 @@ class RequestRouter:
             response = await self._assets.get(key, lambda: self._fetch(request, url))
         else:
             response = await self._fetch(request, url)
+        if response and response.url != url and request.resource_type == "script":
+            response = _with_absolute_imports(response)
         self.answered += 1
         if first:
             self.note_progress()
@@ -147,6 +151,15 @@ class RequestRouter:
             for raw, values in response.headers.items()
             if (name := raw.decode("latin-1").lower()) not in dropped
         }
+
+
+def _with_absolute_imports(module: Response) -> Response:
+    """The browser is not told of a redirect, and would resolve a module's imports against the URL before it."""
+
+    def absolute(match: re.Match[bytes]) -> bytes:
+        return match[1] + urljoin(module.url, match[2].decode()).encode()
+
+    return module.replace(body=_RELATIVE_IMPORT.sub(absolute, module.body))
 
 
 def _fetchable(url: str) -> str | None:

@@ -21,6 +21,7 @@ EVERY_OPTION = {
     "include": ["/a,b/*", "/c"],
     "exclude": ["-draft", "/old/*"],
     "hosts": ["*.example.org", "cdn.example.net:8443"],
+    "page_budget": 70,
     "host_pages": 5,
     "traps": "follow",
     "delay": 0.00001,
@@ -214,3 +215,14 @@ def test_an_imported_weight_reaches_the_results(website, orbweave):
     assert orbweave.paths("tea") == ["/a/", "/b/"]
     orbweave.run("site", "import", "-", stdin="url,name,weight\n,b,10\n")
     assert orbweave.paths("tea") == ["/b/", "/a/"]
+
+
+@pytest.mark.parametrize("name", ["Team\u00a0docs", "👩\u200d💻 Developers", "技术\u3000文档", "کتاب\u200cها"])
+def test_a_name_may_hold_any_space_or_emoji_and_a_number_may_be_full_width(orbweave, name):
+    with orbweave.store() as store:
+        assert not bring_in(
+            store, f"url,name,weight,depth,max_interval\na.example.org,{name},１．５,３,７ｄ\n"
+        ).problems
+        with store.read() as db:
+            options = sites.named(db, name).options
+    assert (options.weight, options.depth, options.max_interval) == (1.5, 3, 7 * 86400)

@@ -1,4 +1,4 @@
-"""Bringing a site list into the store, all in one transaction."""
+"""Works out what a site list would change, and then makes those changes in one transaction."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -110,7 +110,7 @@ class _Planner:
             self.plan.added[name] = options
 
     def _is_first_entry(self, name: str, entry: Entry, options: SiteOptions) -> bool:
-        """Whether this is the first entry for the site. A later one has to agree with it."""
+        """Record an entry, and say whether it is the first for its site. A later one that differs is bad input."""
         if name not in self._first_entries:
             self._first_entries[name] = entry.line, options
             return True

@@ -1,4 +1,4 @@
-"""What a file of sites says, before its options are checked."""
+"""The rows of a site list as they were read, before their options are checked."""
 
 from dataclasses import dataclass, field
 from typing import Any

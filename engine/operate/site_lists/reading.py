@@ -1,4 +1,4 @@
-"""From the bytes of a site list to one entry for each site."""
+"""Reads the bytes of a site list, in any of its formats, into one entry for each site."""
 
 import json
 import re

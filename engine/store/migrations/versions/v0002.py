@@ -18,6 +18,16 @@ def upgrade() -> None:
     _add_kept_snapshots()
     _classify_holds()
     _refold_pins()
+    _judge_refused_links_again()
+
+
+def _judge_refused_links_again() -> None:
+    """Fewer links now count as traps or as signing out. The next crawl reads the pages that hold them again."""
+    op.execute(
+        "UPDATE pages SET etag = NULL, last_modified = NULL, body_hash = NULL"
+        " WHERE id IN (SELECT found_on FROM pages WHERE reason IN ('trap', 'sign_out'))"
+    )
+    op.execute("UPDATE pages SET reason = 'queued' WHERE reason = 'sign_out' AND LOWER(url) LIKE '%sign%off%'")
 
 
 def _refold_pins() -> None:
