@@ -63,7 +63,7 @@ class Settings(BaseModel):
     cache_size: int = Field(1000, ge=0)
 
     # Search by meaning. The model is a name on the Hugging Face hub, a folder, a name that the server knows, or "off".
-    embedding_model: str = Field("ibm-granite/granite-embedding-107m-multilingual", min_length=1)
+    embedding_model: str | None = None
     embedding_url: Secret[HttpUrl] | None = None
     embedding_key: SecretStr | None = None
     embedding_private: bool = False

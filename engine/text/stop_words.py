@@ -56,6 +56,16 @@ def without_stop_words(query: str, languages: Sequence[str]) -> str:
     return " ".join(word for word in words if _bare(word) not in dropped) or query
 
 
+def is_english(query: str) -> bool:
+    """Whether nothing in a query, neither its letters nor its stop words, points to another language."""
+    if any(character.isalpha() and not character.isascii() for character in query):
+        return False
+    bare = set(map(_bare, query.split()))
+    english = len(bare & (ENGLISH_STOP_WORDS | _QUESTION_WORDS))
+    # One such word may be an English noun, as "car" is.
+    return all(sum(is_stop_word(word, code) for word in bare) <= max(english, 1) for code in LANGUAGES)
+
+
 def is_stop_word(word: str, code: str | None) -> bool:
     """Whether a lower-case word is on the list of this language. English has its own, above."""
     # An analyzer can't be used by two threads at once, but this call holds the interpreter's lock.

@@ -7,7 +7,9 @@ from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
 from engine.errors import Unavailable
+from engine.index.vectors.model_choice import ModelName
 from engine.store.database import Store
+from engine.store.indexing import vectors
 
 if TYPE_CHECKING:
     from engine.index.vectors.vector_search import VectorQuery, VectorSearch
@@ -18,8 +20,8 @@ logger = logging.getLogger("orbweave")
 
 
 class LazyVectorSearch:
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, model: ModelName) -> None:
+        self._store, self._model = store, model
         self._search: VectorSearch | None = None
         self._loading = threading.Lock()
         self._failed_at: float | None = None
@@ -28,16 +30,18 @@ class LazyVectorSearch:
         """Results that were found without the model must not be served from the cache once it may work."""
         return self._search is not None, self._failed_at, self._is_resting()
 
-    def warm_up(self) -> None:
-        self.query_if_possible("")
-
-    def query(self, text: str) -> "VectorQuery":
+    def query(self, text: str) -> "VectorQuery | None":
+        """None if no page has vectors of this model, which is then not even loaded."""
+        if self._search is None:
+            with self._store.read() as db:
+                if not vectors.has_vectors(db, self._model.id):
+                    return None
         with self._loading:
             if self._search is None:
                 from engine.index.vectors.vector_search import VectorSearch
 
-                self._search = VectorSearch(self._store)
-        return self._search.query(text or "?")
+                self._search = VectorSearch(self._store, self._model)
+        return self._search.query(text)
 
     def query_if_possible(self, text: str) -> "VectorQuery | None":
         """None while another thread loads the model, and for a while after it has failed. An outage is logged once."""
@@ -47,7 +51,7 @@ class LazyVectorSearch:
             query = self.query(text)
         except Unavailable as error:
             if self._failed_at is None:
-                logger.warning("%s Searching by words alone.", error)
+                logger.warning("%s Searching by words.", error)
             self._failed_at = time.monotonic()
             return None
         self._failed_at = None

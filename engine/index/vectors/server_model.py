@@ -12,10 +12,10 @@ PASSAGE_SECONDS = 120
 
 
 class ServerModel:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, name: str) -> None:
         assert settings.embedding_url
         url, key = httpx2.URL(str(settings.embedding_url.get_secret_value())), settings.embedding_key
-        self._name = settings.embedding_model
+        self._name = name
         self._url = url.copy_with(path=url.path.rstrip("/").removesuffix("/embeddings") + "/embeddings")
         self._server = f"The embedding server at {url.netloc.decode()}"
         headers = {"Authorization": f"Bearer {key.get_secret_value()}"} if key else {}

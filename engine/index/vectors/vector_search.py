@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.errors import Unavailable
 from engine.index.vectors.decoys import decoys
-from engine.index.vectors.model_choice import model_id
+from engine.index.vectors.model_choice import ModelName
 from engine.index.vectors.model_loading import open_model
 from engine.index.vectors.quantization import unit
 from engine.index.vectors.vector_index import Nearness, VectorIndex
@@ -35,10 +35,10 @@ class VectorQuery:
 
 
 class VectorSearch:
-    def __init__(self, store: Store) -> None:
-        self._store, self._model = store, open_model(store.settings)
+    def __init__(self, store: Store, model: ModelName) -> None:
+        self._store, self._model = store, open_model(store.settings, model)
         self._decoys = unit(self._model.embed_queries(decoys()))
-        self._index = VectorIndex(model_id(store.settings) or 0, self._decoys.shape[1])
+        self._index = VectorIndex(model.id, self._decoys.shape[1])
         self._follow_store()
 
     def query(self, text: str) -> VectorQuery:

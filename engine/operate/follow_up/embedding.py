@@ -1,7 +1,7 @@
 """Which pages wait for vectors."""
 
 from engine.crawl.addresses import is_loopback
-from engine.index.vectors.model_choice import model_id
+from engine.index.vectors.model_choice import ModelChoice, chosen_models
 from engine.operate.follow_up.backlog import Backlog
 from engine.store.crawl import sites
 from engine.store.database import Store
@@ -9,20 +9,19 @@ from engine.store.indexing import vectors
 from engine.store.indexing.vectors import PagesToEmbed
 
 
-def pages_to_embed(store: Store) -> PagesToEmbed | None:
-    """None if search by meaning is off. A private site's text stays on this machine, unless the operator agrees."""
+def pages_to_embed(store: Store, choice: ModelChoice) -> PagesToEmbed:
+    """A private site's text stays on this machine, unless the operator agrees."""
     settings = store.settings
-    if (model := model_id(settings)) is None:
-        return None
     url = settings.embedding_url
     if not url or is_loopback(url.get_secret_value().host or "") or settings.embedding_private:
-        return PagesToEmbed(model)
+        return PagesToEmbed(choice.id)
     with store.read() as db:
-        return PagesToEmbed(model, [site.id for site in sites.every(db) if not site.public])
+        return PagesToEmbed(choice.id, [site.id for site in sites.every(db) if not site.public])
 
 
 def backlog(store: Store) -> Backlog:
-    wanted = pages_to_embed(store)
+    choice = chosen_models(store.settings)
+    wanted = choice and pages_to_embed(store, choice)
     with store.read() as db:
         count = vectors.count_waiting_pages(db, wanted) if wanted else 0
     return Backlog(count, "Pages waiting for vectors, to be found by meaning")

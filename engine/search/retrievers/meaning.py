@@ -1,16 +1,18 @@
 """Finds the pages that mean what the query means, by the vectors of their passages."""
 
 from collections.abc import Hashable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from engine.errors import BadInput, Unavailable
 from engine.index.ranking_profile import Profile
 from engine.index.vectors.lazy_search import LazyVectorSearch
-from engine.index.vectors.model_choice import model_id
+from engine.index.vectors.model_choice import MEANING_IS_OFF, chosen_models
+from engine.search.results import Span
 from engine.search.retrievers.interface import CANDIDATES, Candidates, Search
 from engine.store.database import Connection, Store
 from engine.store.indexing import vectors
 from engine.text.query_kind import QueryKind
+from engine.text.stop_words import is_english
 
 if TYPE_CHECKING:
     from engine.index.vectors.vector_index import Nearness
@@ -20,49 +22,55 @@ PASSAGES = 600  # the nearest, from whose pages the candidates are taken
 MOST_FILTERED = 10_000  # pages of a filter that are listed for the vector index; a cluster lists no more
 
 
+class _Judged(NamedTuple):
+    """What one model makes of the candidates that it has vectors of."""
+
+    scores: dict[int, float]  # from 0 to 1
+    passages: dict[int, Span]  # of the pages that are nearer than chance
+
+
 class MeaningRetriever:
     def __init__(self, store: Store, profile: Profile) -> None:
-        self._store, self._weights = store, profile.meaning
-        self._model = model_id(store.settings)
-        self._vectors = LazyVectorSearch(store)
+        self._weights = profile.meaning
+        choice = chosen_models(store.settings)
+        self._searches = [LazyVectorSearch(store, model) for model in choice.models] if choice else []
 
     def state(self, db: Connection) -> Hashable:
-        return self._model and (vectors.version(db), self._vectors.state())
+        return (vectors.version(db), *(search.state() for search in self._searches)) if self._searches else None
 
     def warm_up(self) -> None:
-        if self._has_vectors():
-            self._vectors.warm_up()
+        for search in self._searches:
+            search.query_if_possible("Is this model ready?")
 
     def retrieve(self, search: Search) -> Candidates | None:
-        if search.mode == "meaning":
-            return self._candidates(search, self._required_query(search.plan.text), share=0)
+        text = search.plan.text
         shares = {QueryKind.QUESTION: self._weights.question, QueryKind.KEYWORDS: self._weights.keywords}
-        if not ((share := shares.get(search.plan.kind)) and self._has_vectors()):
+        if not (share := shares.get(search.plan.kind)) and search.mode == "auto":
             return None
-        query = self._vectors.query_if_possible(search.plan.text)
-        return self._candidates(search, query, share) if query else None
-
-    def _required_query(self, text: str) -> "VectorQuery":
-        if self._model is None:
-            raise BadInput("Search by meaning is off. Unset ORBWEAVE_EMBEDDING_MODEL, or name a model in it.")
-        if not self._has_vectors():
+        models = self._searches if is_english(text) else self._searches[:1]
+        if search.mode == "auto":
+            queries, words = [model.query_if_possible(text) for model in models], search.word_matches
+        elif not models:
+            raise BadInput(MEANING_IS_OFF)
+        elif not any(queries := [model.query(text) for model in models]):
             raise Unavailable("No page has vectors yet, so none can be found by meaning. Run `orbweave embed`.")
-        return self._vectors.query(text)
-
-    def _has_vectors(self) -> bool:
-        if self._model is None:
-            return False
-        with self._store.read() as db:
-            return vectors.has_vectors(db, self._model)
-
-    def _candidates(self, search: Search, query: "VectorQuery", share: float) -> Candidates | None:
-        words = search.word_matches if search.mode == "auto" else {}
-        nearness = query.compare({*_nearest_allowed(search, query), *words})
-        if not any(near.best > query.chance for near in nearness.values()):
+        else:
+            words = {}
+        judged = self._judge(search, [query for query in queries if query], words)
+        if not judged.passages:
             return None
-        scores = _scaled({page_id: self._page_score(near) for page_id, near in nearness.items()}, query.chance)
-        passages = {page_id: near.span for page_id, near in nearness.items() if near.best > query.chance}
-        return Candidates(share, _with_unembedded_pages(scores, words), passages)
+        return Candidates(share or 0, _with_unembedded_pages(judged.scores, words), judged.passages)
+
+    def _judge(self, search: Search, queries: list["VectorQuery"], words: dict[int, float]) -> _Judged:
+        candidates = {*words, *(page_id for query in queries for page_id in _nearest_allowed(search, query))}
+        judged = _Judged({}, {})
+        for query in queries:
+            nearness = query.compare(candidates)
+            passages = {page_id: near.span for page_id, near in nearness.items() if near.best > query.chance}
+            scores = _scaled({page_id: self._page_score(near) for page_id, near in nearness.items()}, query.chance)
+            scores = {page_id: score * (page_id in passages or page_id in words) for page_id, score in scores.items()}
+            judged = _refined(judged, _Judged(scores, passages))
+        return judged
 
     def _page_score(self, near: "Nearness") -> float:
         """A long page has some passage near any query, so its opening and the page as a whole count too."""
@@ -84,9 +92,20 @@ def _nearest_allowed(search: Search, query: "VectorQuery") -> list[int]:
 
 def _scaled(scores: dict[int, float], chance: float) -> dict[int, float]:
     """The best page gets 1, and the first that is no longer a candidate gets 0."""
-    ranked = sorted(scores.values(), reverse=True)
+    if not (ranked := sorted(scores.values(), reverse=True)):
+        return {}
     low = ranked[CANDIDATES] if len(ranked) > CANDIDATES else min(chance, ranked[-1] - 0.01)
     return {page_id: max(score - low, 0) / max(ranked[0] - low, 1e-6) for page_id, score in scores.items()}
+
+
+def _refined(general: _Judged, english: _Judged) -> _Judged:
+    """The English model orders the English pages. Only the general one can say how they compare with the others."""
+    if not english.passages:
+        return general
+    rivals = any(general.scores[page_id] for page_id in general.scores.keys() - english.scores.keys())
+    best_english = max((general.scores.get(page_id, 0) for page_id in english.scores), default=1) if rivals else 1
+    scores = general.scores | {page_id: score * best_english for page_id, score in english.scores.items()}
+    return _Judged(scores, general.passages | english.passages)
 
 
 def _with_unembedded_pages(scores: dict[int, float], words: dict[int, float]) -> dict[int, float]:

@@ -16,16 +16,24 @@ _VERSION = "vector_version"
 
 
 class StoredPassage(NamedTuple):
+    model: int
+    position: int
     start: int
     stop: int
     text_hash: int
     priority: int
 
 
-class PagesToEmbed(NamedTuple):
-    """The pages that one model is to embed."""
-
+class WaitingPassage(NamedTuple):
+    page_id: int
     model: int
+    text_hash: int
+
+
+class PagesToEmbed(NamedTuple):
+    """The indexed pages of all sites but those that are skipped."""
+
+    models: int  # the id of the choice of embedding models
     skipped_sites: Collection[int] = ()
 
 
@@ -48,24 +56,19 @@ def count_waiting_passages(db: Connection, wanted: PagesToEmbed) -> int:
     return db.scalar(_waiting(wanted, func.count())) or 0
 
 
-def count_vectors(db: Connection, model: int) -> int:
-    done = select(func.count()).select_from(passages.join(cut_pages))
-    return db.scalar(done.where(passages.c.priority.is_(None), cut_pages.c.model == model)) or 0
-
-
 def has_vectors(db: Connection, model: int) -> bool:
-    done = select(passages.c.page_id).join(cut_pages).where(passages.c.priority.is_(None), cut_pages.c.model == model)
+    done = select(passages.c.page_id).where(passages.c.priority.is_(None), passages.c.model == model)
     return db.scalar(done.limit(1)) is not None
 
 
-def next_waiting(db: Connection, wanted: PagesToEmbed, limit: int) -> list[tuple[int, int]]:
-    """The page id and text hash of the passages to embed next."""
-    order = passages.c.priority, passages.c.page_id, passages.c.position
-    waiting = _waiting(wanted, passages.c.page_id).add_columns(passages.c.text_hash)
-    return [(page_id, text_hash) for page_id, text_hash in db.execute(waiting.order_by(*order).limit(limit))]
+def next_waiting(db: Connection, wanted: PagesToEmbed, models: Collection[int], limit: int) -> list[WaitingPassage]:
+    """The passages that these models are to embed next."""
+    waiting = _waiting(wanted, passages.c.page_id).add_columns(passages.c.model, passages.c.text_hash)
+    waiting = waiting.where(passages.c.model.in_(models)).order_by(passages.c.priority, *passages.primary_key)
+    return [WaitingPassage(*row) for row in db.execute(waiting.limit(limit))]
 
 
-def replace_passages(db: Connection, model: int, cut: Sequence[tuple[PageSignals, Sequence[StoredPassage]]]) -> None:
+def replace_passages(db: Connection, models: int, cut: Sequence[tuple[PageSignals, Sequence[StoredPassage]]]) -> None:
     """Give pages new passages. One whose text has a vector already, on any page, keeps that vector."""
     changed = _raise_version(db)
     # The sync may have erased a page meanwhile. The lock keeps it from doing so until this transaction ends.
@@ -75,15 +78,15 @@ def replace_passages(db: Connection, model: int, cut: Sequence[tuple[PageSignals
     known = _vectors_of(db, {passage.text_hash for _, found in cut for passage in found})
     db.execute(cut_pages.delete().where(cut_pages.c.page_id.in_(page_ids)))
     page_rows = [
-        {"page_id": page.page_id, "model": model, "stamp": page.stamp, "digest": page.digest, "version": changed}
+        {"page_id": page.page_id, "models": models, "stamp": page.stamp, "digest": page.digest, "version": changed}
         for page, _ in cut
     ]
     passage_rows = [
         passage._asdict()
-        | {"page_id": page.page_id, "position": position, "vector": known.get(passage.text_hash)}
+        | {"page_id": page.page_id, "vector": known.get(passage.text_hash)}
         | ({"priority": None} if passage.text_hash in known else {})
         for page, found in cut
-        for position, passage in enumerate(found)
+        for passage in found
     ]
     for table, rows in ((cut_pages, page_rows), (passages, passage_rows)):
         if rows:
@@ -113,7 +116,7 @@ def read_vectors(db: Connection, model: int, page_ids: Sequence[int]) -> Iterato
     """Batches of whole pages. A row has the page's id, its site's id, a passage's start and stop, and the vector."""
     columns = passages.c.page_id, signals.c.site_id, passages.c.start, passages.c.stop, passages.c.vector
     stored = select(*columns).select_from(passages.join(cut_pages).join(signals))
-    stored = stored.where(cut_pages.c.model == model, passages.c.vector.is_not(None))
+    stored = stored.where(passages.c.model == model, passages.c.vector.is_not(None))
     for chunk in chunks(page_ids, 200):
         yield db.execute(stored.where(cut_pages.c.page_id.in_(chunk)).order_by(*passages.primary_key)).all()
 
@@ -145,18 +148,20 @@ def _is_wanted(wanted: PagesToEmbed) -> ColumnElement[bool]:
     return (signals.c.digest != 0) & signals.c.site_id.not_in(wanted.skipped_sites)
 
 
-def _is_current(model: int) -> ColumnElement[bool]:
+def _is_current(models: int) -> ColumnElement[bool]:
     return (
-        (cut_pages.c.model == model) & (cut_pages.c.digest == signals.c.digest) & (cut_pages.c.stamp == signals.c.stamp)
+        (cut_pages.c.models == models)
+        & (cut_pages.c.digest == signals.c.digest)
+        & (cut_pages.c.stamp == signals.c.stamp)
     )
 
 
 def _uncut(wanted: PagesToEmbed) -> Select:
-    current = (cut_pages.c.page_id == signals.c.page_id) & _is_current(wanted.model)
+    current = (cut_pages.c.page_id == signals.c.page_id) & _is_current(wanted.models)
     pages = select(signals.c.page_id).outerjoin(cut_pages, current)
     return pages.where(_is_wanted(wanted), cut_pages.c.page_id.is_(None))
 
 
 def _waiting(wanted: PagesToEmbed, column: ColumnElement[int]) -> Select:
     joined = select(column).select_from(passages.join(cut_pages).join(signals))
-    return joined.where(passages.c.priority >= 0, _is_current(wanted.model), _is_wanted(wanted))
+    return joined.where(passages.c.priority >= 0, _is_current(wanted.models), _is_wanted(wanted))

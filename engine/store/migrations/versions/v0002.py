@@ -94,7 +94,7 @@ def _add_vectors() -> None:
         sa.Column(
             "page_id", Id, sa.ForeignKey("signals.page_id", ondelete="CASCADE"), primary_key=True, autoincrement=False
         ),
-        sa.Column("model", sa.BigInteger, nullable=False),
+        sa.Column("models", sa.BigInteger, nullable=False),
         sa.Column("stamp", sa.BigInteger, nullable=False),
         sa.Column("digest", sa.BigInteger, nullable=False),
         sa.Column("version", sa.BigInteger, nullable=False, index=True),
@@ -104,13 +104,14 @@ def _add_vectors() -> None:
         sa.Column(
             "page_id", Id, sa.ForeignKey("cut_pages.page_id", ondelete="CASCADE"), primary_key=True, autoincrement=False
         ),
+        sa.Column("model", sa.BigInteger, primary_key=True, autoincrement=False),
         sa.Column("position", sa.Integer, primary_key=True, autoincrement=False),
         sa.Column("start", sa.Integer, nullable=False),
         sa.Column("stop", sa.Integer, nullable=False),
         sa.Column("text_hash", sa.BigInteger, nullable=False, index=True),
         sa.Column("priority", sa.Integer),
         sa.Column("vector", sa.LargeBinary),
-        sa.Index(None, "priority", "page_id", "position"),
+        sa.Index(None, "priority", "page_id", "model", "position"),
     )
 
 
