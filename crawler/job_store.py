@@ -41,7 +41,7 @@ class JobStore:
         self._lock = jobs.lock_of(self.home, self.job_id)
         with store.write() as db:
             self._renewed = now = time.time()
-            jobs.bury_dead(db, self.home, now)
+            jobs.remove_dead(db, self.home, now)
             jobs.sweep_lock_files(db, self.home, now)
             self._lock.acquire()
             jobs.register(db, self.job_id, now, now + self._lease_seconds)
@@ -73,7 +73,7 @@ class JobStore:
     def _unregister(self) -> None:
         self._heartbeat.join()
         with suppress(Unavailable), self._store.write() as db:
-            jobs.retire(db, self.job_id)
+            jobs.remove(db, self.job_id)
             self._lock.release()
             Path(self._lock.lock_file).unlink(missing_ok=True)
 

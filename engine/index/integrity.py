@@ -15,8 +15,8 @@ def check_present(store: Store, backend: Backend) -> None:
     with store.read() as db:
         if (index_record.get(db), index_record.any_indexed(db)) != (known, expected):
             return  # a sync has been at work meanwhile
-        if documents and not known and not index_record.any_site(db):
-            raise BrokenIndex("foreign", "it holds pages, but the store has no site")
+        if documents and not known and (expected or not index_record.any_site(db)):
+            raise BrokenIndex("foreign", "this store did not write it")
     if known.get("earlier") and identity is None:
         raise BrokenIndex("missing")
     # The store names no identity while a new index is being swapped in.

@@ -18,13 +18,13 @@ LONGEST_REST = HOUR / 4
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
+class SiteState:
     """All that the scheduler knows of a site."""
 
     site: Site
     claim: Claim
-    run: Run | None = None  # its newest, whoever started it
-    live: bool = False  # a living job is at work on it
+    run: Run | None = None  # the site's latest run, scheduled or started by hand
+    live: bool = False  # a running job is crawling it
 
     @property
     def busy(self) -> bool:
@@ -32,34 +32,34 @@ class Standing:
 
     @property
     def hosts(self) -> set[str]:
-        """Those that its job will lease, as far as is known before the crawl."""
+        """The hosts that the site's job will lease, as far as they are known before the crawl."""
         return {host_of(url) for url in (self.site.options.url, self.site.landing_url) if url}
 
     @property
     def attempt(self) -> tuple[int, int, int]:
-        """Stays the same until a crawl of the site has been accounted for."""
+        """Identifies the next attempt to crawl the site. It changes when the scheduler records a crawl's result."""
         return self.site.id, self.claim.last_run, self.claim.failures
 
     @property
     def new_run(self) -> Run | None:
-        """Its newest run, if that has not been accounted for."""
+        """The latest run, unless the scheduler has already recorded its result."""
         return self.run if self.run and self.run.id > self.claim.last_run else None
 
     def needs_deep_crawl(self, now: float, days: float) -> bool:
-        """Only that can tell that no link reaches a page any more. A refresh sees to new and interrupted sites."""
+        """Whether the last deep crawl is this many days old. Only a deep crawl finds pages that lost their links."""
         last = self.site.crawled_at
         return last is not None and self.site.pass_started is None and last + days * DAY <= now
 
-    def crawl_is_over(self, going: Mapping[str, bool], now: float) -> bool:
-        """Whether a crawl of it, scheduled or run by hand, has come to an end since it was last accounted for."""
+    def crawl_is_over(self, unfinished: Mapping[str, bool], now: float) -> bool:
+        """Whether a crawl has ended whose result is not recorded yet. `unfinished` has the nodes' jobs, by name."""
         if self.live:
             return False
         if self.claim.job is None or (self.new_run and self.new_run.ending):
             return bool(self.new_run)
-        return not going.get(self.claim.job, now < self.claim.until)
+        return not unfinished.get(self.claim.job, now < self.claim.until)
 
     def failure(self) -> str | None:
-        """Why the crawl that is over failed, if it did."""
+        """Why the crawl that has just ended failed. None if it didn't."""
         if not (run := self.new_run):
             return "its job left no record in this store; see the job's log"
         if run.ending in (None, "failed", "disk_full"):
@@ -67,23 +67,23 @@ class Standing:
         return None
 
     def after_crawl(self, now: float) -> tuple[int, float]:
-        """Its failures in a row, and the earliest time for its next job."""
+        """The site's number of failures in a row, and the earliest time for its next job."""
         run = self.new_run
         ended = run.ended_at if run and run.ended_at else now
         if self.failure():
-            # A job that died after making progress is getting somewhere.
+            # A job that crashed after visiting pages made progress, so the back-off starts again from its shortest.
             failures = 1 if run and not run.ending and run.visited else self.claim.failures + 1
             return failures, ended + retry_delay(failures)
         if self.claim.job is None and run and run.ending == "finished":
             return 0, 0.0
         # On a large site some page is always due, and starting a process for each would cost more than the visit.
-        # And whoever has stopped a crawl would not want it back at once.
+        # The rest also keeps a crawl that a user has stopped from restarting at once.
         return 0, ended + min(self.site.options.min_interval / 4, LONGEST_REST)
 
 
 @dataclass(frozen=True, slots=True)
-class Job:
-    sites: list[Standing]
+class PlannedJob:
+    sites: list[SiteState]
     deep: bool = False
 
 
@@ -91,47 +91,47 @@ def retry_delay(failures: int) -> float:
     return min(FIRST_RETRY * 4.0 ** min(failures - 1, 10), LAST_RETRY)
 
 
-def jobs_for(waiting: Iterable[Standing], deep: set[int], taken_hosts: set[str], slots: int) -> list[Job]:
+def jobs_for(waiting: Iterable[SiteState], deep: set[int], taken_hosts: set[str], slots: int) -> list[PlannedJob]:
     """Jobs for the waiting sites, longest waiting first. Small sites share one, as far as that leaves no slot idle."""
     hosts = set(taken_hosts)
     chosen = []
-    for standing in sorted(waiting, key=lambda standing: standing.claim.until):
+    for state in sorted(waiting, key=lambda state: state.claim.until):
         # A second job on a host would only sit in a slot, waiting for the lease.
-        if hosts.isdisjoint(standing.hosts):
-            hosts |= standing.hosts
-            chosen.append(standing)
+        if hosts.isdisjoint(state.hosts):
+            hosts |= state.hosts
+            chosen.append(state)
     size = min(GROUP_SITES, -(-len(chosen) // max(slots, 1)))
-    jobs: list[Job] = []
-    filling: dict[str | None, Job] = {}
-    for standing in chosen:
-        region = standing.site.options.region
-        if standing.site.id in deep or not _small(standing):
-            jobs.append(Job([standing], standing.site.id in deep))
+    jobs: list[PlannedJob] = []
+    filling: dict[str | None, PlannedJob] = {}
+    for state in chosen:
+        region = state.site.options.region
+        if state.site.id in deep or not _small(state):
+            jobs.append(PlannedJob([state], state.site.id in deep))
         elif region in filling and len(filling[region].sites) < size:
-            filling[region].sites.append(standing)
+            filling[region].sites.append(state)
         else:
-            filling[region] = Job([standing])
+            filling[region] = PlannedJob([state])
             jobs.append(filling[region])
     return jobs
 
 
-def _small(standing: Standing) -> bool:
-    """A site that keeps killing its job goes alone, so that it takes no others down."""
-    if not (run := standing.run):
+def _small(state: SiteState) -> bool:
+    """Whether the site may share a job. One that keeps crashing its job may not, or it would stop the others."""
+    if not (run := state.run):
         return True
-    return (run.pages or 0) <= SMALL_PAGES and not (standing.claim.failures > 1 and run.ending is None)
+    return (run.pages or 0) <= SMALL_PAGES and not (state.claim.failures > 1 and run.ending is None)
 
 
-def nodes_for(standing: Standing, loads: Mapping[Node, set[str]]) -> list[Node]:
+def nodes_for(state: SiteState, loads: Mapping[Node, set[str]]) -> list[Node]:
     """The nodes of the site's region, or all if none of those is up, least busy first."""
-    region = (standing.site.options.region or "").casefold()
+    region = (state.site.options.region or "").casefold()
     near = [node for node in loads if node.region and node.region.casefold() == region] or list(loads)
     # A node on which every job dies at once is always the least busy, so a retry goes elsewhere.
-    others = [node for node in near if not (standing.claim.failures and node.name == standing.claim.node)]
+    others = [node for node in near if not (state.claim.failures and node.name == state.claim.node)]
     return sorted(others or near, key=lambda node: len(loads[node]))
 
 
-def free_slots(waiting: Iterable[Standing], loads: Mapping[Node, set[str]], limit: int) -> int:
+def free_slots(waiting: Iterable[SiteState], loads: Mapping[Node, set[str]], limit: int) -> int:
     """How many more jobs fit on the nodes that these sites may go to."""
-    usable = {node for standing in waiting for node in nodes_for(standing, loads)}
+    usable = {node for state in waiting for node in nodes_for(state, loads)}
     return sum(max(limit - len(loads[node]), 0) for node in usable)

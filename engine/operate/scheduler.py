@@ -13,7 +13,7 @@ from engine.model import Site
 from engine.operate import cluster_access, crawl_nodes, repairs, schedule_policy
 from engine.operate.crawl_nodes import Node
 from engine.operate.node_status import Fleet, Outages
-from engine.operate.schedule_policy import Job, Standing
+from engine.operate.schedule_policy import PlannedJob, SiteState
 from engine.store.crawl import frontier, runs, sites
 from engine.store.database import Store
 from engine.store.indexing import index_queue
@@ -23,7 +23,7 @@ from engine.store.scheduling.claims import Claim
 SYNC_SECONDS = 5
 
 _STORE, _INDEX = "The store", "The index"
-_NO_SITE = "0"  # a job with this id to refresh only brings the index up to date
+_NO_SITE = "0"  # a job that is told to refresh this site id crawls nothing, and only updates the index
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +37,7 @@ class Scheduler:
     def __init__(self, store: Store) -> None:
         self._store, self._settings = store, store.settings
         self._fleet = Fleet(crawl_nodes.configured(store.settings))
-        self._standings: list[Standing] = []
+        self._states: list[SiteState] = []
         self._outages = Outages()
         self._scrubber = repairs.Scrubber(store)
         self._index_check_due = time.monotonic()
@@ -48,25 +48,25 @@ class Scheduler:
         while not stop.is_set():
             try:
                 self._scrubber.step()
-                self._survey()
+                self._poll()
                 self._start_all(self._waiting(), stop)
                 self._catch_up()
                 self._outages.end(_STORE)
             except Unavailable as error:
                 self._outages.note(_STORE, error)
             stop.wait(self._settings.schedule_seconds)
-        self._leave()
+        self._shut_down()
 
     def run_once(self, stop: threading.Event) -> None:
         """Crawl the sites that are due now, and wait for them and the index. Raises Unavailable for what failed."""
         self._scrubber.step()
-        self._survey()
-        failed = self._see_through(self._waiting(), stop)
+        self._poll()
+        failed = self._crawl_and_wait(self._waiting(), stop)
         if not stop.is_set():
             self._catch_up()
-            self._see_through([], stop)
+            self._crawl_and_wait([], stop)
         if stop.is_set():
-            self._leave()
+            self._shut_down()
             return
         problems = [f"These sites failed: {', '.join(failed)}. `orbweave status` says why."] if failed else []
         if _INDEX in self._outages:
@@ -75,49 +75,49 @@ class Scheduler:
             raise Unavailable(" ".join(problems))
 
     def crawl_now(self, site: Site) -> bool:
-        self._survey()
-        idle = [standing for standing in self._standings if standing.site.id == site.id and not standing.busy]
+        self._poll()
+        idle = [state for state in self._states if state.site.id == site.id and not state.busy]
         if not idle:
             return False
-        started = self._place(Job(idle, deep=True), limit=math.inf)
+        started = self._start_job(PlannedJob(idle, deep=True), limit=math.inf)
         self._fleet.need_a_node()
         return started
 
-    def _see_through(self, due: list[Standing], stop: threading.Event) -> list[str]:
+    def _crawl_and_wait(self, due: list[SiteState], stop: threading.Event) -> list[str]:
         """Give each of these sites one crawl, wait for all our jobs, and name the sites that failed."""
-        attempts, site_ids = {standing.attempt for standing in due}, {standing.site.id for standing in due}
+        attempts, site_ids = {state.attempt for state in due}, {state.site.id for state in due}
         while not stop.is_set():
-            waiting = [standing for standing in self._waiting() if standing.attempt in attempts]
-            ours = [standing for standing in self._standings if standing.site.id in site_ids]
-            if not (waiting or self._fleet.unfinished or any(standing.claim.job for standing in ours)):
-                return [standing.site.name for standing in ours if standing.claim.failures]
+            waiting = [state for state in self._waiting() if state.attempt in attempts]
+            ours = [state for state in self._states if state.site.id in site_ids]
+            if not (waiting or self._fleet.unfinished or any(state.claim.job for state in ours)):
+                return [state.site.name for state in ours if state.claim.failures]
             self._start_all(waiting, stop)
             self._fleet.need_a_node()
             stop.wait(min(self._settings.schedule_seconds, 1))
-            self._survey()
+            self._poll()
         return []
 
-    def _survey(self) -> None:
-        """Ask the nodes, then the store, so that the runs of every job seen to be over are there to read."""
-        going, now = self._fleet.survey(), time.time()
-        self._standings = [
-            self._account(standing, now) if standing.crawl_is_over(going, now) else standing
-            for standing in self._read(now)
+    def _poll(self) -> None:
+        """Read each site's state. The nodes are asked first, so the runs of every ended job are already stored."""
+        unfinished, now = self._fleet.survey(), time.time()
+        self._states = [
+            self._record_result(state, now) if state.crawl_is_over(unfinished, now) else state
+            for state in self._read(now)
         ]
-        if running := [job for job in going if going[job]]:
+        if running := [job for job in unfinished if unfinished[job]]:
             with self._store.write() as db:
                 claims.renew(db, running, now + self._settings.lease_seconds + self._settings.schedule_seconds)
         with self._store.read() as db:
             for node, load in self._fleet.loads.items():
                 load |= claims.jobs_on(db, node.name)
 
-    def _read(self, now: float) -> list[Standing]:
+    def _read(self, now: float) -> list[SiteState]:
         with self._store.read() as db:
             known, before = claims.every(db), runs.latest(db)
             live, latest = jobs.running(db, self._settings.home, now), runs.latest(db)
-            # A run that began or ended between these reads must not pass for one whose job died.
+            # A run that began or ended between these reads counts as live, or it would look like a crashed job.
             return [
-                Standing(
+                SiteState(
                     site,
                     known.get(site.id, Claim(site.id)),
                     latest.get(site.id),
@@ -127,76 +127,76 @@ class Scheduler:
                 if not site.options.spider
             ]
 
-    def _account(self, standing: Standing, now: float) -> Standing:
-        """Release a site whose crawl is over, and set when it may have the next."""
-        failures, until = standing.after_crawl(now)
-        if not (released := self._release(standing, until=until, failures=failures)):
-            return standing
-        name, run = standing.site.name, standing.new_run
-        if standing.claim.job and failures:
-            log.warning("%s failed: %s. Next try in %.0f s.", name, standing.failure(), max(until - now, 0))
-        elif standing.claim.job and run:
+    def _record_result(self, state: SiteState, now: float) -> SiteState:
+        """Release the claim on a site whose crawl has ended, and set the earliest time for its next crawl."""
+        failures, until = state.after_crawl(now)
+        if not (released := self._release(state, until=until, failures=failures)):
+            return state
+        name, run = state.site.name, state.new_run
+        if state.claim.job and failures:
+            log.warning("%s failed: %s. Next try in %.0f s.", name, state.failure(), max(until - now, 0))
+        elif state.claim.job and run:
             log.info("%s: %s after %d visits.", name, run.ending, run.visited)
         return released
 
-    def _release(self, standing: Standing, **values: float) -> Standing | None:
-        last_run = standing.run.id if standing.run else 0
+    def _release(self, state: SiteState, **values: float) -> SiteState | None:
+        last_run = state.run.id if state.run else 0
         with self._store.write() as db:
-            claim = claims.advance(db, standing.claim, job=None, last_run=last_run, **values)
-        return replace(standing, claim=claim) if claim else None
+            claim = claims.compare_and_set(db, state.claim, job=None, last_run=last_run, **values)
+        return replace(state, claim=claim) if claim else None
 
-    def _waiting(self) -> list[Standing]:
+    def _waiting(self) -> list[SiteState]:
         now, days = time.time(), self._settings.deep_crawl_days
         with self._store.read() as db:
             due = set(frontier.due_sites(db, now))
         return [
-            standing
-            for standing in self._standings
-            if not standing.busy and standing.claim.until <= now
-            if standing.site.id in due or not standing.site.crawled_at or standing.needs_deep_crawl(now, days)
+            state
+            for state in self._states
+            if not state.busy and state.claim.until <= now
+            if state.site.id in due or not state.site.crawled_at or state.needs_deep_crawl(now, days)
         ]
 
-    def _start_all(self, waiting: list[Standing], stop: threading.Event) -> None:
+    def _start_all(self, waiting: list[SiteState], stop: threading.Event) -> None:
         limit, days, now = self._settings.schedule_jobs, self._settings.deep_crawl_days, time.time()
-        deep = {standing.site.id for standing in waiting if standing.needs_deep_crawl(now, days)}
-        taken_hosts = {host for standing in self._standings if standing.busy for host in standing.hosts}
+        deep = {state.site.id for state in waiting if state.needs_deep_crawl(now, days)}
+        taken_hosts = {host for state in self._states if state.busy for host in state.hosts}
         slots = schedule_policy.free_slots(waiting, self._fleet.loads, limit)
         for job in schedule_policy.jobs_for(waiting, deep, taken_hosts, slots):
             if not stop.is_set():
-                self._place(job, limit)
+                self._start_job(job, limit)
 
-    def _place(self, job: Job, limit: float) -> bool:
-        """Start a job on the best node that takes it. False if that is full, or others have claimed the sites."""
+    def _start_job(self, job: PlannedJob, limit: float) -> bool:
+        """Start a job on the least busy node. False if that is full, or another scheduler has claimed the sites."""
         while candidates := schedule_policy.nodes_for(job.sites[0], self._fleet.loads):
             node, name = candidates[0], uuid.uuid4().hex
             if len(self._fleet.loads[node]) >= limit or not (won := self._claim(job, name, node, limit)):
                 return False
-            site_ids = ",".join(str(standing.site.id) for standing in won)
+            site_ids = ",".join(str(state.site.id) for state in won)
             arguments = {"recheck" if job.deep else "due": site_ids}
-            if self._fleet.start(node, name, arguments, ", ".join(standing.site.name for standing in won)):
+            if self._fleet.start(node, name, arguments, ", ".join(state.site.name for state in won)):
                 return True
-            job = replace(job, sites=[self._release(standing, until=0) or standing for standing in won])
+            job = replace(job, sites=[self._release(state, until=0) or state for state in won])
         return False
 
-    def _claim(self, job: Job, name: str, node: Node, limit: float) -> list[Standing]:
-        """The sites that no other scheduler got to first; none if one has just filled the node."""
+    def _claim(self, job: PlannedJob, name: str, node: Node, limit: float) -> list[SiteState]:
+        """Claim the job's sites, and return those that were still free. Empty if the node has just become full."""
         until = time.time() + crawl_nodes.START_SECONDS + self._settings.lease_seconds
         with self._store.write() as db:
             self._fleet.loads[node] |= claims.jobs_on(db, node.name)
             return [
-                replace(standing, claim=claim)
-                for standing in (job.sites if len(self._fleet.loads[node]) < limit else ())
-                if (claim := claims.advance(db, standing.claim, job=name, node=node.name, until=until))
+                replace(state, claim=claim)
+                for state in (job.sites if len(self._fleet.loads[node]) < limit else ())
+                if (claim := claims.compare_and_set(db, state.claim, job=name, node=node.name, until=until))
             ]
 
     def _catch_up(self) -> None:
-        """Pages that were crawled while the cluster was down should not have to wait for the next crawl."""
+        """Repair the index, and write what it has missed, as during an outage, without waiting for the next crawl."""
         try:
             cluster_access.write(self._store)  # these can't wait for a job to end
         except OrbweaveError as error:
             self._outages.note(_INDEX, error)
             return
-        if any(self._fleet.loads.values()) or any(standing.busy for standing in self._standings):
+        if any(self._fleet.loads.values()) or any(state.busy for state in self._states):
             return  # every job catches up as it ends
         self._repair_index()
         with self._store.read() as db:
@@ -228,12 +228,12 @@ class Scheduler:
             self._outages.end(_INDEX)
         self._index_check_due = time.monotonic() + repairs.CHECK_SECONDS
 
-    def _leave(self) -> None:
-        self._excuse([job for node in self._fleet.nodes for job in node.leave()])
+    def _shut_down(self) -> None:
+        self._release_without_penalty([job for node in self._fleet.nodes for job in node.leave()])
         log.info("Stopped.")
 
-    def _excuse(self, names: list[str]) -> None:
-        """These jobs were cut short by no fault of their sites, which may be started again at once."""
-        for standing in self._read(time.time()) if names else ():
-            if standing.claim.job in names:
-                self._release(standing, until=0)
+    def _release_without_penalty(self, names: list[str]) -> None:
+        """Release the sites of jobs that this scheduler stopped, so that they can be started again at once."""
+        for state in self._read(time.time()) if names else ():
+            if state.claim.job in names:
+                self._release(state, until=0)

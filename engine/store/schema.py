@@ -1,5 +1,7 @@
 """The store's format version: creating it, migrating to it, and refusing a newer one."""
 
+import logging
+
 from sqlalchemy import Column, Connection, MetaData, String, Table, func, inspect, select
 
 from engine.errors import Unavailable
@@ -32,6 +34,7 @@ def upgrade(db: Connection) -> None:
 
 def migrate(db: Connection, versions: tuple[str, ...]) -> None:
     """Run migrations as imported modules: Alembic's own loader needs files, which an egg doesn't have."""
+    logging.getLogger("alembic").setLevel(logging.WARNING)  # it would list its plug-ins in the server's log
     from importlib import import_module
 
     from alembic.migration import MigrationContext

@@ -16,10 +16,10 @@ _CORRUPTION = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 def ensure_exists(path: Path) -> None:
-    """Create the file in a new home. Refuse one that has been emptied, or deleted from beside its index."""
-    # The index is looked for first. A first crawl may create both meanwhile, and it starts with the store.
-    has_index = any(path.parent.glob("index/*/meta.json"))
-    if path.exists() or has_index:
+    """Create the file in a new home. Refuse one that has been emptied, or deleted from beside its index or log."""
+    # These are looked for first. A first crawl may create all three meanwhile, and it starts with the store.
+    was_in_use = any(path.parent.glob("index/*/meta.json")) or Path(f"{path}-wal").exists()
+    if was_in_use or path.exists():
         _refuse_lost(path)
         _keep_to_owner(path)
     else:
@@ -36,7 +36,6 @@ def _keep_to_owner(path: Path) -> None:
 
 def check(path: Path) -> None:
     """Raise Unavailable unless a new connection can read the file's list of tables."""
-    _refuse_lost(path)
     try:
         with closing(connect(path, read_only=is_read_only(path))) as connection:
             connection.execute("SELECT count(*) FROM sqlite_master")
@@ -76,13 +75,13 @@ def is_damaged(path: Path) -> bool:
         return _is_corruption(error)
 
 
-def set_aside(path: Path) -> Path:
-    """Rename a damaged store with its log, and return the new name."""
+def set_aside(path: Path) -> Path | None:
+    """Rename what is left of a damaged store and its log. Returns the store's new name, unless it was missing."""
     aside = path.with_name(f"damaged-{time.strftime('%Y%m%d-%H%M%S')}-{path.name}")
     for suffix in ("-shm", "-wal", ""):
         if (file := Path(f"{path}{suffix}")).exists():
             file.rename(f"{aside}{suffix}")
-    return aside
+    return aside if aside.exists() else None
 
 
 def is_read_only(path: Path) -> bool:
@@ -90,6 +89,7 @@ def is_read_only(path: Path) -> bool:
 
 
 def connect(path: Path, *, read_only: bool) -> sqlite3.Connection:
+    _refuse_lost(path)
     mode = "mode=rw"
     if read_only:
         # SQLite creates a log even to read. Where there is none, nobody is writing and the file holds everything.

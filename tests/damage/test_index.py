@@ -8,14 +8,14 @@ import httpx
 import pytest
 
 from benchmarks.servers import wait_until
-from engine.errors import Unavailable
+from engine.errors import BadInput, Unavailable
 from engine.index.embedded import backend
 from engine.operate import health
 from engine.operate.repairs import repair_index
 from engine.operate.scheduler import Scheduler
 from engine.search.results import SearchRequest
 from engine.search.searcher import Searcher
-from engine.store.indexing.sync_lock import turn
+from engine.store.indexing.sync_lock import sync_lock
 from engine.web import background_tasks
 from engine.web.feedback_queue import Journal
 from tests.support.installation import Installation
@@ -110,7 +110,7 @@ def test_a_file_too_large_to_check_before_a_search_is_checked_in_the_background(
 def test_a_search_that_cannot_wait_for_the_rebuild_fails_and_does_not_say_no_results(orbweave):
     shutil.rmtree(orbweave.home / "index")
     with orbweave.store() as store, closing(Searcher(store, rebuild_patience=0)) as searcher:
-        with turn(store, wait=True), pytest.raises(Unavailable, match="being rebuilt"):
+        with sync_lock(store, wait=True), pytest.raises(Unavailable, match="being rebuilt"):
             searcher.search(SearchRequest("boils"))
         assert orbweave.paths("boils") == ["/kettle"]
 
@@ -135,4 +135,16 @@ def test_a_cluster_index_that_is_deleted_or_loses_pages_is_rebuilt(orbweave, clu
     shutil.rmtree(orbweave.home / "index")
     with pytest.raises(Unavailable, match="Check ORBWEAVE_ELASTICSEARCH_URL"):
         forgetful.search("boils")
+    assert checkup(orbweave).ok
+
+
+def test_a_restored_store_does_not_take_over_the_index_on_a_cluster(orbweave, cluster, tmp_path):
+    orbweave.variables |= cluster
+    orbweave.run("reindex")
+    orbweave.run("backup", tmp_path / "backup")
+    rehearsal = Installation(tmp_path / "rehearsal", **cluster)
+    rehearsal.run("backup", "--restore", tmp_path / "backup")
+    assert "foreign" in checkup(rehearsal).message
+    with rehearsal.store() as store, pytest.raises(BadInput, match="left as it is"):
+        repair_index(store)
     assert checkup(orbweave).ok

@@ -68,7 +68,7 @@ def test_an_empty_database_does_not_empty_the_index(orbweave, postgres):
     orbweave.variables |= postgres
     index = contents(orbweave.home / "index")
     assert "4 pages that did not come from the store" in orbweave.crawl(ok=False).stderr
-    with pytest.raises(Unavailable, match="the store has no site"):
+    with pytest.raises(Unavailable, match="this store did not write it"):
         orbweave.search("nothing has this")
     assert contents(orbweave.home / "index") == index
 

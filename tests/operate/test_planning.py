@@ -5,7 +5,7 @@ from dataclasses import fields, replace
 import pytest
 
 from engine.model import Site
-from engine.operate.schedule_policy import GROUP_SITES, Standing, jobs_for, retry_delay
+from engine.operate.schedule_policy import GROUP_SITES, SiteState, jobs_for, retry_delay
 from engine.options import HOUR, SiteOptions
 from engine.store.crawl.runs import Run
 from engine.store.scheduling.claims import Claim
@@ -18,7 +18,7 @@ def standing(number=1, claim=None, run=None, **options):
     site = Site(number, f"site{number}", SiteOptions.parse({"url": f"http://site{number}.test/", **options}))
     values = {field.name: None for field in fields(Run)} | {"id": 1} | (run or {})
     live = values.pop("live", False)
-    return Standing(site, Claim(number, **claim or {}), run and Run(**values), live)
+    return SiteState(site, Claim(number, **claim or {}), run and Run(**values), live)
 
 
 def grouped(waiting, deep=(), taken=(), slots=1):

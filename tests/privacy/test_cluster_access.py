@@ -7,7 +7,7 @@ from engine.errors import Unavailable
 from engine.operate import cluster_access, health, site_changes
 from engine.store.crawl import sites
 from engine.store.indexing import index_queue
-from engine.store.indexing.sync_lock import turn
+from engine.store.indexing.sync_lock import sync_lock
 from tests.privacy.test_visibility import TOWN, VAULT
 from tests.support.installation import Installation
 
@@ -52,7 +52,7 @@ def test_access_reaches_the_cluster_whatever_else_goes_on(library, monkeypatch):
     # While another process holds the sync lock.
     set_groups(library, "public")
     library.sync.catch_up()
-    with turn(store, wait=True):
+    with sync_lock(store, wait=True):
         set_groups(library, "staff")
         assert template(library, "zeppelin") == set() and cluster_access.count_unwritten(store)
 

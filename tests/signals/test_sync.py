@@ -13,7 +13,7 @@ from engine.model import Redirected
 from engine.store import facts
 from engine.store.crawl import sites
 from engine.store.indexing import index_queue
-from engine.store.indexing.sync_lock import turn
+from engine.store.indexing.sync_lock import sync_lock
 from engine.store.signals import page_signals
 from tests.signals.library import link, page, prose, with_index
 
@@ -91,7 +91,7 @@ def test_a_change_that_was_committed_but_not_recorded_can_be_undone(library):
 
 def test_a_step_gives_way_to_another_sync(either_library):
     either_library.fetch(WEB)
-    with turn(either_library.store, wait=True):
+    with sync_lock(either_library.store, wait=True):
         assert either_library.sync.step(1) == SyncReport()
     assert either_library.sync.step(1).written == 13
 

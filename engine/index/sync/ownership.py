@@ -49,7 +49,7 @@ class Ownership:
         if (count := self._backend.count()) or (not self._embedded and self._holds_other_layout()):
             pages = f"{count:,} pages" if count else "pages"
             raise BadInput(
-                f"{where} holds {pages} that did not come from the store at {self._store.location}, and was "
+                f"The {where} holds {pages} that did not come from the store at {self._store.location}, and was "
                 "left as it is. Use the ORBWEAVE_HOME or ORBWEAVE_DATABASE_URL that filled it, or choose another "
                 "ORBWEAVE_INDEX. To replace its pages with this store's, run `orbweave reindex`."
             )
@@ -64,9 +64,10 @@ class Ownership:
     def refuse_other_location(self) -> None:
         """A search with the wrong settings must not take the store away from the index that it has elsewhere."""
         here = self._backend.describe()
-        known = self.remembered().get("where", here)
+        with self._store.read() as db:
+            known, was_embedded = index_record.get(db).get("where", here), index_record.is_embedded(db)
         # An embedded index moves with its home folder.
-        if known != here and not (self._embedded and known.startswith("embedded")):
+        if known != here and not (self._embedded and was_embedded):
             raise BadInput(
                 f"The store's pages are in the {known}, and these settings name the {here}. Check "
                 "ORBWEAVE_ELASTICSEARCH_URL and ORBWEAVE_INDEX. If they are right, run `orbweave reindex`."

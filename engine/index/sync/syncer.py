@@ -15,7 +15,7 @@ from engine.index.ranking_profile import load_profile
 from engine.index.sync.access import AccessWriter, protect_sites
 from engine.index.sync.compose import Composer
 from engine.index.sync.ownership import Ownership
-from engine.index.sync.writing import TURN_LOST, Delivery, SyncReport
+from engine.index.sync.writing import LOCK_LOST, Delivery, SyncReport
 from engine.memory import give_back
 from engine.signals.changed_pages import note_changes
 from engine.signals.prior import PriorWeights
@@ -23,7 +23,7 @@ from engine.signals.updating import update_signals
 from engine.store import facts
 from engine.store.database import Store, chunks
 from engine.store.indexing import index_queue, withheld_pages
-from engine.store.indexing.sync_lock import turn
+from engine.store.indexing.sync_lock import sync_lock
 from engine.store.signals import page_signals
 from engine.store.signals.page_signals import Stage
 
@@ -49,7 +49,7 @@ class Sync:
 
     def write_access(self) -> None:
         """Bring the index up to date on who may see what, and on nothing else. Never waits for another sync."""
-        with turn(self._store, wait=False) as held:
+        with sync_lock(self._store, wait=False) as held:
             if not self._ownership.is_current():
                 return  # it needs rebuilding, which is for `catch_up`
             if held:
@@ -60,7 +60,7 @@ class Sync:
     def step(self, seconds: float) -> SyncReport:
         """Index marked pages for about that long, with the signals as they stand."""
         report, deadline = SyncReport(), time.monotonic() + seconds
-        with turn(self._store, wait=False) as held:
+        with sync_lock(self._store, wait=False) as held:
             if held is None:
                 return report
             if not self._ownership.is_current():
@@ -92,7 +92,7 @@ class Sync:
 
     def _sync(self, rebuild: bool) -> SyncReport:
         report = SyncReport()
-        with turn(self._store, wait=True) as held:
+        with sync_lock(self._store, wait=True) as held:
             assert held is not None
             current = self._ownership.is_live() if rebuild else self._is_sound()
             if current:
@@ -213,7 +213,7 @@ class Sync:
             writer.commit()
             access.write()
             if not held():
-                raise Unavailable(TURN_LOST)
+                raise Unavailable(LOCK_LOST)
             self._ownership.announce_swap()
         delivery.record(held)
         self._ownership.adopt()

@@ -17,7 +17,7 @@ from engine.store.indexing import index_queue
 from engine.store.signals import page_signals
 from engine.store.signals.page_signals import PageSignals, Stage
 
-TURN_LOST = "The connection to the store broke while the index was being written. The next sync writes it again."
+LOCK_LOST = "The connection to the store broke while the index was being written. The next sync writes it again."
 
 _BATCH = 200  # pages in memory
 _ROWS = 5000  # in one transaction
@@ -123,7 +123,7 @@ class Delivery:
             # Another sync may have written newer versions, and ours may have landed on top of them.
             with write() as db:
                 index_queue.distrust(db, self._sent)
-            raise Unavailable(TURN_LOST)
+            raise Unavailable(LOCK_LOST)
         for outcomes in chunks(self._outcomes.items(), _ROWS):
             with write() as db:
                 page_signals.update(db, Outcome._fields, dict(outcomes))

@@ -13,20 +13,21 @@ from engine.store import damage, schema
 from engine.store.backup import postgres_transfer
 from engine.store.crawl import pages, snapshots
 from engine.store.database import Connection, Store, chunks
+from engine.store.indexing import index_record
 from engine.store.tables import metadata
 from engine.store.tables.crawl import facts, jobs, leases
 
 
 @contextmanager
 def at_one_moment(store: Store) -> Iterator[Connection]:
-    """A connection that sees no later change, and holds up no writer."""
+    """A read transaction: it sees the store as it is now, and blocks no writer."""
     with store.read() as db:
         db.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY" if store.shared else "BEGIN")
         yield db
 
 
 def write_copy(store: Store, path: Path) -> None:
-    """`path` is an empty file."""
+    """Copy the store into `path`, which is an empty file."""
     if not store.shared:
         with store.read() as db:
             db.exec_driver_sql("VACUUM INTO ?", (str(path),))
@@ -79,10 +80,13 @@ def is_unused(db: Connection) -> bool:
 
 
 def load_copy(copy: Store, target: Store) -> None:
-    """Fill an unused store, all or nothing. The jobs that ran when the copy was made are forgotten."""
+    """Fill an unused store, all or nothing. Jobs that were running when the copy was made are left out."""
     with copy.write() as db:
         db.execute(leases.delete())
         db.execute(jobs.delete())
+        if not index_record.is_embedded(db):
+            # The cluster's index may have moved on since the backup, or be in use by the original installation.
+            index_record.erase(db)
     if target.shared:
         postgres_transfer.copy(copy, target, lambda table, rows: None)
         return

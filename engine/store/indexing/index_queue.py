@@ -10,7 +10,7 @@ from engine.store.signals.page_signals import PageSignals, Stage
 from engine.store.tables import signals as tables
 from engine.store.tables.crawl import links, marks, pages
 
-OWN = 0  # the version of a mark that the sync made; a crawl's start at 1
+OWN = 0  # the version of a mark that the sync itself made; the versions of a crawl's marks start at 1
 
 
 def mark(db: Connection, page_ids: Iterable[int]) -> None:
@@ -47,25 +47,25 @@ def read(db: Connection, after: int = 0, limit: int | None = None) -> dict[int, 
 
 
 def add(db: Connection, page_ids: Iterable[int]) -> None:
-    """Mark pages, erased ones too, for the sync that is under way. A mark that is already there keeps its version."""
+    """Queue pages, even erased ones, from within a sync. A page that is already queued keeps its mark's version."""
     for chunk in chunks(sorted(page_ids)):
         known = (select(ids, literal(OWN)).where(ids.in_(chunk)) for ids in (pages.c.id, tables.signals.c.page_id))
         db.execute(upsert(db, marks).from_select(["page_id", "version"], union(*known)).on_conflict_do_nothing())
 
 
 def clear(db: Connection, versions: Mapping[int, int]) -> None:
-    """Clear the marks that nobody has made again since they were read.
+    """Take pages off the queue, unless their mark's version has changed since it was read.
 
     Only the holder of the sync lock clears marks, so a version that it has read can't restart from 1.
     """
     for chunk in chunks(versions):
-        # A crawl that has locked a mark is making it again, and to wait for it would risk a deadlock.
+        # A locked row is being marked again by a crawl. It is skipped, since waiting could deadlock.
         rows = db.execute(select(marks).where(marks.c.page_id.in_(chunk)).with_for_update(skip_locked=True)).all()
         db.execute(marks.delete().where(marks.c.page_id.in_([page for page, now in rows if now == versions[page]])))
 
 
 def distrust(db: Connection, page_ids: Sequence[int]) -> None:
-    """Have these pages written or deleted again, whatever is known of them and whoever is syncing."""
+    """Force the next sync to write or delete these pages again, because what the index holds is uncertain."""
     page_signals.add(
         db, (PageSignals(page_id, 0) for page_id in set(page_ids) - page_signals.by_ids(db, page_ids).keys())
     )

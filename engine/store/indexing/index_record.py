@@ -23,6 +23,16 @@ def update(db: Connection, **values: Any) -> None:
     facts.put(db, _FACT, get(db) | values)
 
 
+def erase(db: Connection) -> None:
+    """From now on, the store takes no existing index for its own."""
+    facts.erase(db, _FACT)
+
+
+def is_embedded(db: Connection) -> bool:
+    """Whether the store's last index was an embedded one, and not on a cluster."""
+    return get(db).get("where", "").startswith("embedded")
+
+
 def any_indexed(db: Connection) -> bool:
     return bool(db.scalar(select(exists().where(*_INDEXED))))
 

@@ -13,10 +13,10 @@ _ADVISORY_LOCK = 0x6F7273
 
 
 @contextmanager
-def turn(store: Store, *, wait: bool) -> Iterator[Callable[[], bool] | None]:
-    """Give a function that says whether the turn is still held, or None if it is another's and `wait` is false.
+def sync_lock(store: Store, *, wait: bool) -> Iterator[Callable[[], bool] | None]:
+    """Take the lock, and yield a function that says whether it is still held. Without `wait`, yield None if taken.
 
-    Both kinds of lock end with the process that holds them, however it dies.
+    It is a file lock with SQLite and an advisory lock with PostgreSQL. Both are freed when their process dies.
     """
     with (_advisory_lock if store.shared else _file_lock)(store, wait) as still_held:
         yield still_held

@@ -8,12 +8,12 @@ from engine.store.tables.crawl import marks, pages, runs
 
 
 def ended_since(db: Connection, since: float, site_id: int | None = None) -> list[Run]:
-    """In the order of their ends. Each site's last earlier run comes too, to say how it stood at the start."""
+    """The runs that ended since a time, oldest first, and each site's last run before it, where a chart starts."""
     earlier = select(func.max(runs.c.id)).where(runs.c.ended_at < since).group_by(runs.c.site_id)
     statement = select(runs).where((runs.c.ended_at >= since) | runs.c.id.in_(earlier)).order_by(runs.c.ended_at)
     return [Run(*row) for row in db.execute(statement if site_id is None else statement.filter_by(site_id=site_id))]
 
 
 def awaiting_index(db: Connection) -> set[int]:
-    """The sites with changes that the index has yet to take. A run ends before its job has indexed them all."""
+    """The ids of the sites that have pages in the index queue. A run may end before all its pages are indexed."""
     return set(db.scalars(select(pages.c.site_id).distinct().where(pages.c.id.in_(select(marks.c.page_id)))))

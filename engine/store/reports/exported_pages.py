@@ -16,7 +16,7 @@ def searchable(db: Connection, site_id: int) -> Iterator[Page]:
 
 
 def aliases(db: Connection, site_id: int) -> Iterator[tuple[Page, str]]:
-    """Redirects and exact duplicates, each with the URL that it stands for."""
+    """Redirects and exact duplicates, each with the URL of its target or original."""
     standing_in = pages.c.site_id == site_id, pages.c.reason.in_([Reason.REDIRECTED, Reason.DUPLICATE])
     for batch in page_rows.batches(db, *standing_in, pages.c.target_id.is_not(None), size=500):
         targets = select(pages.c.id, pages.c.url).where(pages.c.id.in_([page.target_id for page in batch]))

@@ -57,10 +57,10 @@ def with_keys(db: Connection, keys: Iterable[int]) -> list[Page]:
 
 
 def links_to(db: Connection, page_ids: Iterable[int]) -> Iterator[tuple[int, int, str, str]]:
-    """The target's id, the source's id and URL, and the anchor text of each link on a page that still stands."""
-    standing = pages.c.reason.not_in([Reason.REDIRECTED, Reason.BAD_REDIRECT, Reason.ORPHANED])
+    """The target's id, the source's id and URL, and the anchor text of each link, unless its source is gone."""
+    present = pages.c.reason.not_in([Reason.REDIRECTED, Reason.BAD_REDIRECT, Reason.ORPHANED])
     statement = select(links.c.target_id, pages.c.id, pages.c.url, links.c.text).where(
-        pages.c.id == links.c.source_id, standing
+        pages.c.id == links.c.source_id, present
     )
     for chunk in chunks(page_ids):
         yield from db.execute(statement.where(links.c.target_id.in_(chunk)))
@@ -81,8 +81,8 @@ def unreached(db: Connection, site_id: int | None) -> list[Page]:
 def _next_from(db: Connection, page_ids: list[int]) -> Iterable[int]:
     clickable = links.c.flags.bitwise_and(int(LinkFlag.LISTED)) == 0
     linked = select(links.c.target_id).where(links.c.source_id.in_(page_ids), clickable)
-    stood_for = select(pages.c.target_id).where(pages.c.id.in_(page_ids), pages.c.target_id.is_not(None))
-    return db.scalars(linked.union(stood_for))
+    redirects_and_originals = select(pages.c.target_id).where(pages.c.id.in_(page_ids), pages.c.target_id.is_not(None))
+    return db.scalars(linked.union(redirects_and_originals))
 
 
 def listed(db: Connection, page_ids: Iterable[int]) -> set[int]:

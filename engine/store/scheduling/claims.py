@@ -9,7 +9,7 @@ from engine.store.database import Connection, chunks, upsert
 from engine.store.tables.crawl import sites
 from engine.store.tables.scheduling import claims
 
-_PLACING_LOCK = 0x6F7263
+_PLACING_LOCK = 0x6F7263  # a PostgreSQL advisory lock, held while a job is assigned to a node
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,8 +29,8 @@ def every(db: Connection) -> dict[int, Claim]:
     return {row.site_id: Claim(*row) for row in db.execute(select(claims))}
 
 
-def advance(db: Connection, seen: Claim, **values: Any) -> Claim | None:
-    """Claim or release a site, unless somebody else has done either since `seen` was read."""
+def compare_and_set(db: Connection, seen: Claim, **values: Any) -> Claim | None:
+    """Update a site's claim and return it. None if another scheduler has changed it since `seen` was read."""
     if not seen.number:
         blank = {"site_id": seen.site_id, "number": 0, "until": 0, "last_run": 0, "failures": 0}
         still_there = select(*map(literal, blank.values())).where(sites.c.id == seen.site_id)
@@ -41,7 +41,7 @@ def advance(db: Connection, seen: Claim, **values: Any) -> Claim | None:
 
 
 def jobs_on(db: Connection, node: str) -> set[str]:
-    """The jobs that hold claims on a node. No other scheduler gets an answer until this transaction ends."""
+    """The jobs that hold claims on a node. Other schedulers that ask must wait until this transaction ends."""
     if db.dialect.name == "postgresql":
         db.execute(select(func.pg_advisory_xact_lock(_PLACING_LOCK)))
     return set(db.scalars(select(claims.c.job).where(claims.c.node == node, claims.c.job.is_not(None))))

@@ -1,7 +1,7 @@
 """Crawling processes, and their leases on hosts.
 
-A job is dead when its heartbeat has lapsed, or at once when its lock file in this home folder is free.
-Whoever wants its hosts deletes its row, and without that row the job can't write again.
+A job counts as dead when its heartbeat has expired, or when its lock file in this home folder is no longer locked.
+A job that wants a dead job's hosts deletes that job's row, and a job with no row can't write to the store.
 """
 
 import os
@@ -48,7 +48,7 @@ def is_alive(job: JobRecord, home: Path, now: float) -> bool:
     try:
         with lock.acquire(blocking=False):
             return False
-    except Timeout:
+    except (Timeout, OSError):  # in a read-only home, only the heartbeat can tell
         return True
 
 
@@ -58,7 +58,10 @@ def register(db: Connection, job_id: str, now: float, expires_at: float) -> None
 
 
 def renew(db: Connection, job_id: str, now: float, seconds: float) -> bool:
-    """The heartbeat, and the fence at the start of each of a job's transactions. Says whether to stop."""
+    """Extend the job's heartbeat, and return whether it was asked to stop. Raises LeaseLost if its row is gone.
+
+    Each of a job's transactions starts with this, so a job whose hosts were taken over writes nothing.
+    """
     if db.dialect.name == "postgresql":
         # A job that freezes inside a transaction must not keep its row locked against a takeover.
         db.execute(select(func.set_config("idle_in_transaction_session_timeout", f"{int(seconds)}s", True)))
@@ -69,17 +72,17 @@ def renew(db: Connection, job_id: str, now: float, seconds: float) -> bool:
     return bool(stop_requested)
 
 
-def retire(db: Connection, job_id: str) -> None:
+def remove(db: Connection, job_id: str) -> None:
     db.execute(jobs.delete().where(jobs.c.id == job_id))
     db.execute(leases.delete().where(leases.c.job_id == job_id))
 
 
-def bury_dead(db: Connection, home: Path, now: float) -> None:
+def remove_dead(db: Connection, home: Path, now: float) -> None:
     # A row that is locked belongs to a job that is writing, and so alive.
     dead = [job.id for job in _every(db) if not is_alive(job, home, now)]
     for row in db.execute(select(jobs).where(jobs.c.id.in_(dead)).with_for_update(skip_locked=True)).all():
         if not is_alive(JobRecord(*row), home, now):
-            retire(db, row.id)
+            remove(db, row.id)
 
 
 def sweep_lock_files(db: Connection, home: Path, now: float) -> None:
@@ -90,11 +93,11 @@ def sweep_lock_files(db: Connection, home: Path, now: float) -> None:
 
 
 def acquire(db: Connection, job_id: str, host: str, home: Path, now: float) -> JobRecord | None:
-    """Take the lease on a host, or return the living job that has it."""
+    """Take the lease on a host, or return the running job that holds it."""
     holder = select(jobs).join(leases, leases.c.job_id == jobs.c.id).where(leases.c.host == host)
     claim = upsert(db, leases).values(host=host, job_id=job_id).on_conflict_do_nothing()
     if db.scalar(claim.returning(leases.c.job_id)) is None:
-        bury_dead(db, home, now)
+        remove_dead(db, home, now)
         while db.scalar(claim.returning(leases.c.job_id)) is None:
             if row := db.execute(holder).first():
                 return None if row.id == job_id else JobRecord(*row)
@@ -107,7 +110,7 @@ def release(db: Connection, job_id: str, host: str) -> None:
 
 
 def running(db: Connection, home: Path, now: float) -> dict[int, JobRecord]:
-    """The living job at work on each site, by site id."""
+    """The running job that is crawling each site, by site id."""
     alive = {job.id: job for job in _every(db) if is_alive(job, home, now)}
     rows = db.execute(select(runs.c.site_id, runs.c.job_id).where(runs.c.job_id.in_(alive), runs.c.ended_at.is_(None)))
     return {site_id: alive[job_id] for site_id, job_id in rows}
