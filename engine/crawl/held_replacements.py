@@ -7,11 +7,14 @@ from engine.crawl import notices
 from engine.crawl.notices import Replacement, Template
 from engine.document import Document
 from engine.model import Fetched, Page, Reason, Site
+from engine.options import DAY
 from engine.store.crawl import held_visits, page_samples, snapshots
 from engine.store.crawl.held_visits import Hold
 from engine.store.database import Connection, chunks
 
 _TEMPLATE_SAMPLE = 12  # pages
+_STORED_SAMPLE = 50  # pages
+_LATELY = 3 * DAY
 _LEAST_LOSS = 0.5
 _LEAST_LOSS_BEHIND_LOGIN = 0.25  # what a site shows to strangers may be a good part of each page
 _LARGEST_NEW_NOTICE = 2**18  # bytes
@@ -20,7 +23,6 @@ _LARGEST_NEW_NOTICE = 2**18  # bytes
 class Comparison(NamedTuple):
     at: float  # the time of the visit that was compared
     replacement: Replacement | None
-    asks_for_password: bool  # the answer has a sign-in form, and the stored page had none
 
 
 class HeldReplacements:
@@ -45,8 +47,14 @@ class HeldReplacements:
                 self._read(db, chunk, template)
         return {page_id: one.replacement for page_id, one in self._compared.items() if one.replacement}
 
-    def asks_for_password(self, page_id: int) -> bool:
-        return page_id in self._compared and self._compared[page_id].asks_for_password
+    def repeat_stored_notices(self, db: Connection, holds: Sequence[Hold]) -> list[Hold]:
+        """The holds whose new text several URLs give already, or that another page has lately turned into."""
+        if not holds:
+            return []
+        others = page_samples.copied_or_changed(db, self._site_id, holds[0].at - _LATELY, _STORED_SAMPLE)
+        stored = snapshots.documents(db, [page.id for page in others])
+        given = {notices.wording(page.url, stored[page.id]): page.id for page in others if page.id in stored}
+        return [hold for hold in holds if given.get(hold.sameness or 0, hold.page_id) != hold.page_id]
 
     def new_pages_like(self, db: Connection, found: Iterable[Replacement], since: float) -> list[Page]:
         """The pages that a crawl has added, and that only say what these notices say."""
@@ -67,4 +75,4 @@ class HeldReplacements:
             if isinstance(visit.outcome, Fetched) and (old := stored.get(visit.page.id)):
                 new = visit.outcome.document
                 found = notices.replacement(visit.page.url, old, new, template, self._least_loss)
-                self._compared[visit.page.id] = Comparison(visit.at, found, new.sign_in_form and not old.sign_in_form)
+                self._compared[visit.page.id] = Comparison(visit.at, found)

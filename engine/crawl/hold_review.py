@@ -22,6 +22,7 @@ from engine.store.database import Connection
 _GONE = (Reason.NOT_FOUND, Reason.SOFT_404)
 _HIDDEN_AT_ONCE = (*EXPLICIT, Reason.HTTP_ERROR, Reason.LOGIN_FAILED)
 _SMALLEST_SAMPLE = 4  # pages
+_FEW_WORDS = 10
 _LIKE_OTHERS = "it gives what other URLs give"
 
 
@@ -56,7 +57,7 @@ class HoldReview:
         self._release(db, held.harmless)
         harmful = [*held.losses, *held.notices, *held.forbidden]
         is_outage = too_many(self._lost + _count(hold for hold in harmful if not is_agreed(hold)), self.pages_before)
-        if self._has_seen_too_little(db, [*harmful, *held.lone], finished=finished):
+        if self._has_seen_too_little(db, [*harmful, *self._worth_a_sample(db, held)], finished=finished):
             if finished and self._sample_more(db):
                 return
             if not finished and not is_outage:
@@ -99,6 +100,10 @@ class HoldReview:
                 (held.notices if replacement.is_plain_notice else held.losses).append(hold)
             else:
                 (held.lone if replacement and replacement.is_short else held.harmless).append(hold)
+        plain = [hold for hold in held.lone if held.replacements[hold.page_id].is_plain_notice]
+        repeating = set(self._replacements.repeat_stored_notices(db, plain))
+        held.notices += [hold for hold in held.lone if hold in repeating]
+        held.lone = [hold for hold in held.lone if hold not in repeating]
 
     def _sort_moves(self, db: Connection, holds: Sequence[Hold], held: SortedHolds) -> None:
         moves = [hold for hold in holds if hold.change is Change.MOVE]
@@ -118,6 +123,12 @@ class HoldReview:
         replaced = pages.by_ids(db, [hold.page_id for hold in held.notices if hold.page_id in moved])
         self._hide(db, [(page, "its text is now at another URL") for page in replaced.values()])
         return bool(moved)
+
+    def _worth_a_sample(self, db: Connection, held: SortedHolds) -> list[Hold]:
+        """The lone replacements, but for those that cost only a few words on a site where other pages have opened."""
+        if self._seen(db) <= _count(held.lone):
+            return held.lone
+        return [hold for hold in held.lone if held.replacements[hold.page_id].lost_words > _FEW_WORDS]
 
     def _has_seen_too_little(self, db: Connection, doubtful: Sequence[Hold], *, finished: bool) -> bool:
         """Whether much of what this crawl has seen is in doubt, while it hasn't seen the whole site."""
@@ -165,9 +176,7 @@ class HoldReview:
         has_login = bool(self._run.site.options.auth)
         edits, hidden, waiting = [], [], []
         for hold in found:
-            if not has_login and self._replacements.asks_for_password(hold.page_id):
-                hidden.append((stored[hold.page_id], "it now asks for a password"))
-            elif not is_agreed(hold) or (is_widespread and has_login) or hold.page_id in hidden_before:
+            if not is_agreed(hold) or (is_widespread and has_login) or hold.page_id in hidden_before:
                 waiting.append(hold)  # a lapsed session doesn't mend itself, so time proves nothing there
             elif is_widespread and _kind_of_notice(hold, held) is Change.NOTICE:
                 hidden.append((stored[hold.page_id], _LIKE_OTHERS))

@@ -99,8 +99,9 @@ def advice(db: Connection, site: Site, reasons: Mapping[Reason, int], held: int)
     lines = []
     if held:
         lines.append(
-            f"{site.name}: {counted(held, 'change')} held, since too many pages would be lost at once. They apply "
-            f"when three runs on different days agree, or by: orbweave site confirm {shlex.quote(site.name)}"
+            f"{site.name}: {counted(held, 'change')} held, since the site may be broken or blocking the crawler. "
+            "The old text stays until crawls have agreed for 72 hours, or until: "
+            f"orbweave site confirm {shlex.quote(site.name)}"
         )
     if damaged := describe_damage(damage.recorded_urls(db, site.id)):
         lines += [f"{site.name}: {damaged[0]}", *damaged[1:]]

@@ -12,7 +12,7 @@ from engine.crawl.recording import Recording
 from engine.document import Resource
 from engine.extract.extraction import extract
 from engine.index.sync import Sync
-from engine.model import Excluded, Fetched, Reason, Redirected, Unchanged, Visit
+from engine.model import Excluded, Failed, Fetched, Reason, Redirected, Unchanged, Visit
 from engine.search.results import SearchRequest
 from engine.search.searcher import Searcher
 from engine.store.crawl import frontier, runs, sites
@@ -89,14 +89,14 @@ class Library:
         self.fetch(web, host, **options)
         return self.sync.catch_up()
 
-    def fetch(self, web, host="a.test", between=lambda: None, order=None, also=(), **options):
-        """A deep crawl with no sync. `web` maps a path to HTML, to bytes, or to a `Redirected`.
+    def fetch(self, web, host="a.test", between=lambda: None, order=None, also=(), deep=True, **options):
+        """A crawl with no sync, which returns its alarm. `web` maps a path to HTML, bytes, a status or a `Redirected`.
 
         `also` names further hosts of the site, which serve the same paths.
         """
         with self.store.write() as db:
             site = sites.register(db, {"url": f"http://{host}/", "name": host, **options})
-            run = crawl_start.begin(db, site, "job", time.time(), deep=True, limit=None)
+            run = crawl_start.begin(db, site, "job", time.time(), deep=deep, limit=None)
             crawl_end = CrawlEnd(db, run)
         while True:
             with self.store.write() as db:
@@ -104,7 +104,8 @@ class Library:
                     batch = order.sample(waiting, order.randint(1, len(waiting))) if order else waiting
                     Recording(db, {site.id: run}).record([_visit(one, web) for one in batch])
                 elif not crawl_end.conclude(db, time.time(), start_answered=True):
-                    return runs.end(db, run.id, site.id, time.time(), "finished", None)
+                    runs.end(db, run.id, site.id, time.time(), "finished", None)
+                    return crawl_end.alarm(db)
             between()
 
     def __getitem__(self, address):
@@ -135,6 +136,8 @@ def _short(url):
 
 def _visit(stored, web):
     content = web.get("/" + stored.url.split("/", 3)[3])
+    if isinstance(content, int):
+        return Visit(stored, Failed(Reason.HTTP_ERROR, f"HTTP {content}"), time.time(), content)
     if content is None or isinstance(content, Redirected):
         outcome = content or Excluded(Reason.NOT_FOUND)
     elif fingerprint(content) == stored.body_hash:

@@ -38,3 +38,15 @@ def added_since(db: Connection, site_id: int, since: float, reasons: Collection[
     """The pages with these reasons that have entered the results, or were first met, since then."""
     is_new = (pages.c.added_at >= since) | (pages.c.first_seen >= since)
     return where(db, pages.c.site_id == site_id, pages.c.role == Role.PAGE, pages.c.reason.in_(reasons), is_new)
+
+
+def copied_or_changed(db: Connection, site_id: int, since: float, count: int) -> list[Page]:
+    """Some pages in the results that have exact duplicates, and some whose text has changed since then. Small first."""
+    copy = pages.alias()
+    has_copies = exists().where(copy.c.target_id == pages.c.id, copy.c.reason == Reason.DUPLICATE)
+    smallest = PAGE.where(_in_results(site_id), ~pages.c.root).order_by(pages.c.size, pages.c.key).limit(count)
+    return [
+        page_from(row)
+        for chosen in (has_copies, pages.c.changed_at >= since)
+        for row in db.execute(smallest.where(chosen))
+    ]
