@@ -13,7 +13,7 @@ from engine.crawl.held_replacements import HeldReplacements
 from engine.crawl.identity import links_by_identity
 from engine.crawl.notices import Replacement
 from engine.crawl.recording import Recording, SiteRun
-from engine.crawl.removal_guard import EXPLICIT, NOTICES, UNROUTED, is_agreed, is_large_share, too_many
+from engine.crawl.removal_guard import EXPLICIT, NOTICES, is_agreed, is_large_share, too_many
 from engine.model import Excluded, Page, Reason, Role, Visit
 from engine.store.crawl import frontier, held_visits, page_samples, pages, runs, visits
 from engine.store.crawl.held_visits import Change, Hold
@@ -116,7 +116,7 @@ class HoldReview:
 
     def _release_moved(self, db: Connection, held: SortedHolds, removals: Sequence[Hold]) -> bool:
         """Take out the dead URLs whose text is now at a live one. Returns whether there were any."""
-        dead = [hold.page_id for hold in [*removals, *held.notices] if hold.reason not in UNROUTED]
+        dead = [hold.page_id for hold in [*removals, *held.notices]]
         held_ids = {hold.page_id for hold in [*held.losses, *held.notices, *held.forbidden, *held.lone]}
         moved = moved_pages.with_live_copy(db, dead, held_ids, self._run.since)
         self._release(db, [hold for hold in removals if hold.page_id in moved])

@@ -28,10 +28,10 @@ def with_live_copy(db: Connection, dead_ids: Sequence[int], held_ids: set[int], 
     added = page_samples.added_since(db, site_id, min(last_alive, since), (Reason.INDEXED,))
     new = [page for page in added if page.id not in held_ids and (page.visited_at or 0) >= since]
     others = [page for page in dead if page.id not in exact]
-    return exact | _with_near_copy(db, others, new) if new and others else exact
+    return exact | _with_near_copy(db, others, new, since) if new and others else exact
 
 
-def _with_near_copy(db: Connection, dead: Sequence[Page], new: Sequence[Page]) -> set[int]:
+def _with_near_copy(db: Connection, dead: Sequence[Page], new: Sequence[Page], since: float) -> set[int]:
     """Each new page stands for one dead page at most, so a text that resembles many can't remove them all."""
     from engine.text import minhash  # it loads NumPy
 
@@ -52,7 +52,7 @@ def _with_near_copy(db: Connection, dead: Sequence[Page], new: Sequence[Page]) -
         for label in labels
         if len(buckets.get(label, ())) <= _LARGEST_BUCKET
         for successor, other in buckets.get(label, ())
-        if (successor.added_at or 0) > (page.visited_at or 0)
+        if (successor.added_at or 0) > min(page.visited_at or 0, since)
     }
     moved: set[int] = set()
     taken: set[int] = set()

@@ -4,7 +4,7 @@ import shlex
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 
-from engine.crawl import saved_robots
+from engine.crawl import lifecycle, removal_guard, saved_robots
 from engine.crawl.admission import Admission
 from engine.errors import BrokenIndex, Unavailable
 from engine.index import integrity
@@ -13,7 +13,7 @@ from engine.model import Page, Reason, Role, Site
 from engine.operate.reason_texts import WORDS
 from engine.operate.repairs import REBUILD_ADVICE
 from engine.operate.unread_parts import describe_unread_parts
-from engine.store.crawl import held_visits, pages, routes, sites, snapshots, visits
+from engine.store.crawl import held_visits, kept_snapshots, pages, routes, sites, snapshots, visits
 from engine.store.database import Connection, Store
 from engine.store.indexing import index_queue
 from engine.store.signals import page_signals
@@ -141,6 +141,8 @@ def _known(db: Connection, site: Site, page: Page) -> Answer:
         _add_standing(db, site, page, answer)
     elif page.reason is Reason.REDIRECTED and target:
         _add_destination(db, page, target, answer)
+    if (hidden_at := kept_snapshots.hidden_at(db, page.id)) is not None:
+        answer.message += f" Its last text is hidden, and kept until {iso(hidden_at + lifecycle.KEEP_HIDDEN_TEXT)}."
     return answer
 
 
@@ -164,6 +166,10 @@ def _add_standing(db: Connection, site: Site, page: Page, answer: Answer) -> Non
         cause = _cause(db, page, hold.reason)
         change = "overwrite it" if cause is Reason.INDEXED else f"remove it ({WORDS[cause].label})"
         notes.append(f"The guard holds a change that would {change}.")
+        if hold.change in removal_guard.NOTICES:
+            notes.append(
+                "Its last answer looked like a notice, such as a bot check or an error, and not like the page."
+            )
         answer.advice = f"If that is right, apply it with: orbweave site confirm {shlex.quote(site.name)}"
     standing = page_signals.standing(db, page.id)
     if standing and standing.original_id and (original := pages.get(db, standing.original_id)):

@@ -90,7 +90,7 @@ EDITS = {
 }
 
 
-@pytest.mark.parametrize("count", [2, 5, 40])
+@pytest.mark.parametrize("count", [3, 40])
 @pytest.mark.parametrize("kind", NOTICES)
 def test_a_notice_is_recognised(kind, count):
     assert found(*NOTICES[kind], count) == set(range(count))

@@ -204,9 +204,9 @@ def test_a_locked_hub_gives_no_anchor_text_and_keeps_the_pages_behind_it(library
 def test_a_site_that_moves_with_no_redirects_shows_its_live_urls(library, addition, dead):
     old = site(12)
     library.crawl(old)
-    new = {path: text + addition for path, text in site(12, "/new").items()}
-    library.crawl(dict.fromkeys(old, dead) | new)
-    assert (set(library.find("tree")), held(library)) == (set(new) - {"/"}, 0)
+    new = {f"/new{path}": text + addition for path, text in old.items() if path != "/"}
+    library.crawl(dict.fromkeys(old, dead) | with_index(new))
+    assert (set(library.find("tree")), held(library)) == (set(new), 0)
 
 
 def test_a_crawl_does_not_depend_on_the_clock_having_been_right(library, clock):
