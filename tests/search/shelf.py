@@ -9,6 +9,7 @@ from engine.index.document import IndexDocument
 from engine.search.results import SearchRequest
 from engine.search.searcher import Searcher
 from engine.store import facts
+from engine.store.indexing import index_record
 from engine.urls import fingerprint
 from tests.support.installation import Installation
 
@@ -33,6 +34,8 @@ class Shelf:
         self.store = installation.store()
         self.backend = open_backend(self.store.settings)
         self.searcher = Searcher(self.store)
+        with self.store.write() as db:
+            index_record.update(db, where=self.backend.describe())  # so that the store takes the index for its own
 
     @classmethod
     def at(cls, home, **variables):
