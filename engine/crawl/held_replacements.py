@@ -23,6 +23,7 @@ _LARGEST_NEW_NOTICE = 2**18  # bytes
 class Comparison(NamedTuple):
     at: float  # the time of the visit that was compared
     replacement: Replacement | None
+    like_missing_page: bool  # the site gives the same for a URL that can't exist
 
 
 class HeldReplacements:
@@ -46,6 +47,9 @@ class HeldReplacements:
             for chunk in chunks(new, 100):
                 self._read(db, chunk, template)
         return {page_id: one.replacement for page_id, one in self._compared.items() if one.replacement}
+
+    def is_like_missing_page(self, page_id: int) -> bool:
+        return page_id in self._compared and self._compared[page_id].like_missing_page
 
     def repeat_stored_notices(self, db: Connection, holds: Sequence[Hold]) -> list[Hold]:
         """The holds whose new text several URLs give already, or that another page has lately turned into."""
@@ -75,4 +79,4 @@ class HeldReplacements:
             if isinstance(visit.outcome, Fetched) and (old := stored.get(visit.page.id)):
                 new = visit.outcome.document
                 found = notices.replacement(visit.page.url, old, new, template, self._least_loss)
-                self._compared[visit.page.id] = Comparison(visit.at, found)
+                self._compared[visit.page.id] = Comparison(visit.at, found, new.not_found)

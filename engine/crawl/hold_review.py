@@ -96,6 +96,8 @@ class HoldReview:
             replacement = held.replacements.get(hold.page_id)
             if hold.change in NOTICES:
                 held.notices.append(hold)
+            elif self._replacements.is_like_missing_page(hold.page_id):
+                held.losses.append(hold)  # it is deleted, unless a bot check answers for every URL
             elif replacement and hold.page_id in alike:
                 (held.notices if replacement.is_plain_notice else held.losses).append(hold)
             else:
@@ -222,4 +224,5 @@ def _count(holds: Iterable[Hold]) -> int:
 def _kind_of_notice(hold: Hold, held: SortedHolds) -> Change:
     if hold.change in NOTICES:
         return hold.change
-    return Change.TEASER if held.replacements[hold.page_id].keeps_own_text else Change.NOTICE
+    replacement = held.replacements.get(hold.page_id)
+    return Change.TEASER if replacement and replacement.keeps_own_text else Change.NOTICE

@@ -5,7 +5,7 @@ A visit that would remove or overwrite a page is held, and `hold_review` judges 
 
 from dataclasses import replace
 
-from engine.crawl import notices
+from engine.crawl import notices, soft_404
 from engine.crawl.lifecycle import has_content, is_locked
 from engine.crawl.scope import Scope
 from engine.document import Document, Kind
@@ -27,7 +27,7 @@ UNROUTED = (Reason.ORPHANED, Reason.TOO_DEEP, Reason.OUT_OF_SCOPE)
 NOTICES = (Change.NOTICE, Change.TEASER)
 
 _READ_AS_TEXT = (Kind.PAGE, Kind.DOCUMENT)
-_NO_TEXT_TO_JUDGE = (Reason.SOFT_404, Reason.REDIRECTED, Reason.LISTING)
+_NO_TEXT_TO_JUDGE = (Reason.REDIRECTED, Reason.LISTING)
 
 
 def hold_for(before: Page, after: Page, visit: Visit, stored: Document | None, scope: Scope) -> Hold | None:
@@ -90,5 +90,7 @@ def too_many(losses: int, pages: int) -> bool:
 
 def _may_be_notice(before: Page, after: Page, old: Document, new: Document) -> bool:
     if after.reason in _NO_TEXT_TO_JUDGE or (after.text_hash is not None and after.text_hash == before.text_hash):
+        return False
+    if new.not_found and soft_404.mentions_missing(new):
         return False
     return (old.kind in _READ_AS_TEXT or new.kind is Kind.PAGE) and notices.may_be_replaced(old, new)

@@ -45,6 +45,10 @@ class SiteState:
         """The latest run, unless the scheduler has already recorded its result."""
         return self.run if self.run and self.run.id > self.claim.last_run else None
 
+    def is_resting(self, now: float) -> bool:
+        """Whether its next job must wait. No wait is longer than LAST_RETRY, unless a wrong clock has set it."""
+        return now < self.claim.until <= now + LAST_RETRY
+
     def needs_deep_crawl(self, now: float, days: float) -> bool:
         """Whether the last deep crawl is this many days old. Only a deep crawl finds pages that lost their links."""
         last = self.site.crawled_at

@@ -225,13 +225,14 @@ def test_a_crawl_does_not_depend_on_the_clock_having_been_right(library, clock):
         assert explain(library.store, "http://a.test/1").visits[0].outcome == "changed"
 
 
-def test_the_summary_and_the_exit_status_tell_of_a_block_and_of_a_site_that_is_hidden(website, either_backend):
-    web, orbweave = site(5), either_backend
+def test_the_summary_and_the_exit_status_tell_of_a_block_and_of_a_site_that_is_hidden(website, orbweave):
+    web = site(5)
     served = website(web)
     orbweave.crawl(served, name="trees")
-    locked = dict.fromkeys(web, Reply("", 401))
+    locked = {"*": Reply("", 401)}
     for answers, said, found in [
         (bot_check(web, NOINDEX), "the crawler is being blocked", 5),
+        ({"*": "<p>Einen Augenblick, bitte.</p>" + link("/")}, "the crawler is being blocked", 5),
         (site(5, head=NOINDEX), "5 of its 6 pages now say noindex", 0),
         (web | {"/0": Reply("", 403)}, None, 4),
         (locked, "5 of its 5 pages are now locked", 0),
