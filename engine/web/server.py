@@ -5,6 +5,7 @@ import logging
 import os
 import signal
 import socket
+import threading
 from contextlib import closing
 
 import uvicorn
@@ -52,6 +53,7 @@ def serve(settings: Settings, host: str, port: int, *, log_requests: bool = Fals
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, server.handle_exit)
         _announce(store, address, port)
+        threading.Thread(target=searcher.warm_up, daemon=True).start()
         with background_tasks.running(store, services.journal), working_in_background(store):
             server.run([listener])
 

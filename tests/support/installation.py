@@ -4,7 +4,7 @@ import json
 import os
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 
 from engine.config import load_settings
@@ -22,6 +22,7 @@ class Installation:
     def __init__(self, home, **variables):
         self.home = home
         self.variables = {"ORBWEAVE_HOME": str(home), **variables}
+        self._searcher = None
 
     @property
     def environment(self):
@@ -78,11 +79,21 @@ class Installation:
         """`scrapy crawl site` on a Website or a URL. Keywords are spider options, and `arguments` go to Scrapy."""
         return self.execute("scrapy", "crawl", "site", *_spider_arguments(site, options), *arguments, ok=ok)
 
-    def search(self, query="", **request):
-        from engine.search.results import SearchRequest
+    @contextmanager
+    def searching(self):
+        """Within this block all searches use one searcher, as a server's do."""
         from engine.search.searcher import Searcher
 
-        with self.store() as store, closing(Searcher(store)) as searcher:
+        with self.store() as store, closing(Searcher(store)) as self._searcher:
+            try:
+                yield self._searcher
+            finally:
+                self._searcher = None
+
+    def search(self, query="", **request):
+        from engine.search.results import SearchRequest
+
+        with nullcontext(self._searcher) if self._searcher else self.searching() as searcher:
             return searcher.search(SearchRequest(query, **{"groups": None, "limit": 100, **request}))
 
     def paths(self, query="", **request):

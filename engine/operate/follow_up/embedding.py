@@ -24,4 +24,4 @@ def backlog(store: Store) -> Backlog:
     wanted = choice and pages_to_embed(store, choice)
     with store.read() as db:
         count = vectors.count_waiting_pages(db, wanted) if wanted else 0
-    return Backlog(count, "Pages waiting for vectors, to be found by meaning")
+    return Backlog(count, "Pages waiting for vectors")

@@ -10,6 +10,7 @@ from engine.store.database import Store
 # kill, and to run in several processes at once.
 QUEUES: dict[str, str] = {
     "ocr": "engine.operate.follow_up.ocr_backlog:backlog",
+    "embed": "engine.operate.follow_up.embedding:backlog",
 }
 
 

@@ -10,6 +10,7 @@ from engine.errors import BadInput
 from engine.model import Site
 from engine.operate import health, scheduler, site_changes
 from engine.operate.confirmation import NeedsConfirmation
+from engine.operate.follow_up.registry import backlogs
 from engine.operate.status import Overview, overview
 from engine.options import DAY, SiteOptions
 from engine.store.crawl import held_visits, runs, sites
@@ -65,6 +66,7 @@ def _overview_page(request: Request, typed: Mapping[str, str], error: str | None
     state = overview(store)
     with store.read() as db:
         values = {"overview": state, "phases": _phases(db, state), "charts": _charts(db)}
+    values["backlogs"] = [backlog for backlog in backlogs(store).values() if backlog.count]
     status = 400 if error else 200
     return render(
         request, "console/overview.html", status, health=health.check(store), typed=typed, error=error, **values
