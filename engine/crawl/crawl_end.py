@@ -30,7 +30,7 @@ class CrawlEnd:
         steps = (
             lambda: trap_review.reopen_fruitful_families(db, self._run.rules, now),
             # An edit may link to the new URL of a page that seems lost.
-            lambda: self.release_edits(db, before=float("inf")),
+            lambda: self._review.release_harmless(db),
             lambda: self.judge(db, finished=True),
         )
         for step in steps:
@@ -49,7 +49,7 @@ class CrawlEnd:
 
     def release_edits(self, db: Connection, before: float) -> None:
         """Apply the harmless holds from before a time, so that a long crawl shows them as it goes."""
-        self._review.release_harmless(db, before)
+        self._review.release_edits(db, before)
 
     def judge(self, db: Connection, *, finished: bool) -> None:
         """Apply the holds, or block them. A run that was cut short is judged by the pages that it has seen."""

@@ -34,7 +34,7 @@ class SortedHolds:
     losses: list[Hold] = field(default_factory=list)  # removals, and pages that now look alike
     notices: list[Hold] = field(default_factory=list)
     forbidden: list[Hold] = field(default_factory=list)  # 403s with no open neighbour so far
-    lone: list[Hold] = field(default_factory=list)  # short replacements that are like no other so far
+    lone: list[Hold] = field(default_factory=list)  # replacements that are like no other so far
     replacements: dict[int, Replacement] = field(default_factory=dict)  # by page id
 
 
@@ -47,9 +47,15 @@ class HoldReview:
         self.pages_before = pages.count_searchable(db, self._site_id) + self._lost
         self._seen_at_last_sample = -1
 
-    def release_harmless(self, db: Connection, before: float) -> None:
-        """Apply the holds from before a time that need no more evidence, so that a long crawl shows its edits."""
-        self._release(db, [hold for hold in self._sort(db).harmless if hold.at < before])
+    def release_harmless(self, db: Connection) -> None:
+        """Apply the holds that need no more evidence."""
+        self._release(db, self._sort(db).harmless)
+
+    def release_edits(self, db: Connection, before: float) -> None:
+        """During a long crawl, apply the holds from before a time that are harmless, or a long text of their own."""
+        held = self._sort(db)
+        long_texts = [hold for hold in held.lone if not held.replacements[hold.page_id].is_short]
+        self._release(db, [hold for hold in [*held.harmless, *long_texts] if hold.at < before])
 
     def judge(self, db: Connection, *, finished: bool) -> None:
         """Apply the holds or block them. With `finished`, it may queue pages for more evidence instead."""
@@ -99,9 +105,10 @@ class HoldReview:
             elif self._replacements.is_like_missing_page(hold.page_id):
                 held.losses.append(hold)  # it is deleted, unless a bot check answers for every URL
             elif replacement and hold.page_id in alike:
-                (held.notices if replacement.is_plain_notice else held.losses).append(hold)
+                is_teaser = bool(self._run.site.options.auth) and replacement.lost_most
+                (held.notices if replacement.is_plain_notice or is_teaser else held.losses).append(hold)
             else:
-                (held.lone if replacement and replacement.is_short else held.harmless).append(hold)
+                (held.lone if replacement else held.harmless).append(hold)
         plain = [hold for hold in held.lone if held.replacements[hold.page_id].is_plain_notice]
         repeating = set(self._replacements.repeat_stored_notices(db, plain))
         held.notices += [hold for hold in held.lone if hold in repeating]

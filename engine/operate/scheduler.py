@@ -152,7 +152,7 @@ class Scheduler:
         return [
             state
             for state in self._states
-            if not state.busy and state.claim.until <= now
+            if not state.busy and not state.is_resting(now)
             if state.site.id in due or not state.site.crawled_at or state.needs_deep_crawl(now, days)
         ]
 
