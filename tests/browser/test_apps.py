@@ -103,7 +103,7 @@ def test_the_route_that_a_router_moves_to_is_the_result(crawled):
 
 def test_only_shells_are_rendered_and_their_script_is_fetched_once(crawled):
     _, _, crawl = crawled
-    assert f"'rendering/pages': {len(ROUTES)}," in crawl.log
+    assert f"'rendering/pages': {len(ROUTES) + 1}," in crawl.log  # and a route that can't exist
     assert crawl.fetched.count("/app.js") == crawl.fetched.count("/tides") == 1
 
 
