@@ -5,10 +5,12 @@ has gone, and what came instead is what other URLs now give too, apart from ids,
 """
 
 import re
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
+from os.path import commonprefix
 from urllib.parse import unquote
 
 from engine.document import Document
@@ -16,6 +18,7 @@ from engine.urls import fingerprint
 
 LONGEST_NOTICE = 500  # words
 _LONGEST_READ = 30_000  # characters of each text
+_SHORTEST_QUOTATION = 30  # characters; lines may begin alike by chance
 _MOST_PATTERNS = 40  # different notices that are looked for in one crawl
 
 # In scripts that put no spaces between words, each character counts as a word.
@@ -88,9 +91,10 @@ def replacement(url: str, old: Document, new: Document, template: Template, leas
     if own and not (has_shrunk or (lost and _has_lost_its_marks(old, new, template))):
         return None
     kept = set(old_lines)
-    lines = [_masked(line, url) for line in new_lines if line not in kept] if new_lines else [_words(new.title)]
+    changed = [line for line in new_lines if line not in kept] if new_lines else [new.title]
+    lines = [_masked(line, url) for line in changed]
     quoted = _triples(_words("\n".join(old_lines)))
-    added = [_without(words, quoted, map(_words, names)) for words in lines]
+    added = [_without(_masked(end, url), quoted, map(_words, names)) for end in _new_endings(changed, old_lines)]
     is_short = sum(map(len, lines)) <= LONGEST_NOTICE
     # A long text is compared as a whole, so that a large crawl needs little memory.
     pairs_of = _pairs if is_short else _whole
@@ -158,6 +162,16 @@ def _masked(text: str, url: str) -> list[str]:
     for spelling in (path, unquote(path), unquote(path.partition("?")[0])):
         text = text.replace(spelling, " ")
     return _words(_CUT_WORD.sub(" ", _RANDOM_CASE.sub(" ", text)))
+
+
+def _new_endings(lines: Iterable[str], old_lines: Iterable[str]) -> Iterator[str]:
+    """Each line, without the beginning that it shares with an old one. A teaser may stop in the middle of a word."""
+    in_order = sorted(old_lines)
+    for line in lines:
+        at = bisect_left(in_order, line)
+        neighbours = in_order[max(at - 1, 0) : at + 1]
+        shared = max((len(commonprefix([line, old])) for old in neighbours), default=0)  # noqa: RUF071
+        yield line[shared:] if shared >= min(len(line.rstrip(".… ")), _SHORTEST_QUOTATION) else line
 
 
 def _triples(words: Sequence[str]) -> set[tuple[str, ...]]:

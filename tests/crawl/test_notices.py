@@ -69,6 +69,7 @@ NOTICES = {
     "thai": (article, lambda n: f"ระบบกำลังปรับปรุง {n}"),
     "teaser": (article, lambda n: f"{name(n)}\n{words(f'a{n}')}"),
     "cut teaser": (article, lambda n: f"{name(n)}\n{words(f'a{n}')[:100]}… Members read on"),
+    "teaser cut in a word": (article, lambda n: article(n)[: 320 + n % 20]),
     "the home page": (article, lambda n: words("home", 900)),
 }
 EDITS = {
