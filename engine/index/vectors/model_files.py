@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -46,16 +47,16 @@ def _from_folder(folder: Path | str, name: str) -> Path | None:
 
 def _from_hub(repository: Path | str, name: str) -> Path | None:
     import httpx2
-    from huggingface_hub import hf_hub_download
-    from huggingface_hub.errors import LocalEntryNotFoundError, RemoteEntryNotFoundError
-    from huggingface_hub.utils import logging
+    from huggingface_hub import snapshot_download
+    from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError
+    from huggingface_hub.utils import disable_progress_bars, logging
 
     logging.set_verbosity_error()
+    if not sys.stderr.isatty():
+        disable_progress_bars()
     try:
-        return Path(hf_hub_download(str(repository), name))
-    except RemoteEntryNotFoundError:
-        return None
-    except (LocalEntryNotFoundError, httpx2.TransportError):
+        return _from_folder(snapshot_download(str(repository), allow_patterns=[name]), name)
+    except (HfHubHTTPError, LocalEntryNotFoundError, httpx2.TransportError):
         raise OSError("the hub can't be reached, or doesn't offer it") from None
 
 
