@@ -25,7 +25,8 @@ class TextChunk(NamedTuple):
 
 @lru_cache(maxsize=200)
 def _spans_tokens(needle: str) -> bool:
-    return " " in needle or bool(len(needle) > 2 and UNSPACED_RUN.match(needle))
+    is_symbol = not any(map(str.isalnum, needle))
+    return " " in needle or is_symbol or bool(len(needle) > 2 and UNSPACED_RUN.match(needle))
 
 
 def cut(text: str) -> Iterator[tuple[int, str]]:

@@ -4,71 +4,64 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import accumulate, compress, islice
+from itertools import accumulate, compress, islice, zip_longest
 
 from engine.index.backend import Reader, Scored
 from engine.index.fields.text import title_names
 from engine.index.query import EMBEDDED, AnyWord, Match, Prefix, Where
 from engine.search import query_parser
+from engine.search.page_words import PageWords, readable_text, verbatim
+from engine.search.pinyin_lookup import chinese_for
 from engine.search.query_plan import Plan, phrase
 from engine.search.results import Hit
 from engine.signals.prior import SPAM
 from engine.text.dictionary import Dictionary
 from engine.text.folding import Folded, fold
-from engine.text.stop_words import ENGLISH_STOP_WORDS
-from engine.text.tokens import UNSPACED, UNSPACED_RUN, tokens, words
+from engine.text.stop_words import ENGLISH_STOP_WORDS, is_stop_word
+from engine.text.tokens import HAN_RUN, SPACED_LETTER, UNSPACED_RUN, tokens, words
+from engine.text.word_forms import stems_of
 
 PAGES_READ = 12
 LONGEST_OFFER = 80
 RELATED_WORDS = 8
 
-_LETTER = rf"[^\W{UNSPACED}]"
+_MOST_SYLLABLES_APART = 4  # of pinyin that is typed with spaces
+_LONGEST_ENDING = 8  # characters that complete a word in a script without spaces
+_LETTER = f"(?:{SPACED_LETTER}|_)"
 _WORD = re.compile(rf"{_LETTER}+(?:\.{_LETTER}+)*(?:\+\+|#)?")
 _LAST_WORD = re.compile(rf"(?:{UNSPACED_RUN.pattern}|{_LETTER}(?:{_LETTER}|[.+#])*)$")
+_KATAKANA_RUN = re.compile("[\u30a1-\u30ff\uff66-\uff9f]+")
 
 
 def complete(reader: Reader, dictionary: Dictionary, typed: str, visible: Where, limit: int) -> list[str]:
-    """Titles that begin as typed, then ways to finish the last word."""
-    folded = Folded(typed := " ".join(typed.split()))
-    if not (last := _LAST_WORD.search(folded.text)) or len(last[0]) > LONGEST_OFFER:
-        return []
+    """Ways to finish what is being typed: titles that begin so, endings of the last word, and Chinese for pinyin."""
+    typed = " ".join(typed.split())
     choices = query_parser.parse(typed)
     if choices and choices[-1][-1].kind not in (query_parser.WORD, query_parser.PHRASE, "intitle"):
         return []  # a site, a type or a date is no word of a page
-    begun, before = last[0], typed[: folded.original(last.start())]
-    context = [word for word in before.split() if ":" not in word and not word.startswith("-")]
-    scope = visible.without(EMBEDDED).also(*map(AnyWord, words(" ".join(context))))
-    pages = _pages(reader, scope, "title", begun)
-    titles = [title_names(hit.page.title)[-1].strip() for hit in pages]
-    whole = sorted((title for title in titles if fold(title).startswith(folded.text)), key=len)
-    if len(whole) < limit and (len(begun) > 1 or UNSPACED_RUN.match(begun)):
-        pages += _pages(reader, scope, "body", begun)
-    endings = Counter(word for hit in pages for word in _words_beginning(hit, begun, dictionary))
-    finished = [word for word, _ in endings.most_common(2 * limit) if word not in ENGLISH_STOP_WORDS]
-    if context and finished:
-        follows = reader.counts([Match("body", "phrase", f"{context[-1]} {word}") for word in finished], scope)
-        finished = [word for _, word in sorted(zip(follows, finished, strict=True), key=lambda pair: -pair[0])]
-    if own := [word for key, word in dictionary.words.items() if key.startswith(begun)][:limit]:
-        finished[:0] = compress(own, reader.counts([phrase(word) for word in own], scope))
-    short = [title for title in whole if len(title) <= LONGEST_OFFER]
+    pages = PageWords(reader, visible.without(EMBEDDED))
+    spelt = _as_spelt(pages, dictionary, typed, limit)
+    chinese, is_likelier = _as_pinyin(pages, dictionary, typed, limit)
+    turns = zip_longest(chinese, spelt) if is_likelier else zip_longest(spelt, chinese)
     offers: dict[str, str] = {}
-    for offer in [*short[: limit // 2], *(before + word for word in finished), *short]:
+    for offer in (offer for turn in turns for offer in turn if offer):
         offers.setdefault(fold(offer), offer)
     return list(offers.values())[:limit]
 
 
 def related(reader: Reader, dictionary: Dictionary, plan: Plan, hits: list[Hit]) -> list[str]:
     """Synonyms, then words that several hits show and that few other pages hold."""
-    asked = {stem for text, factor in plan.readings.items() if factor == 1 for stem in tokens(text).loose}
-    shown = Counter(word for hit in hits for word in dict.fromkeys(_words(f"{hit.title}\n{hit.snippet}", dictionary)))
-    repeated = [word for word, times in shown.most_common() if times > 1 and not asked.issuperset(tokens(word).loose)]
+    language = hits[0].language if hits else None
+    asked = {stem for text, factor in plan.readings.items() if factor == 1 for stem in _stems(text, language)}
+    shown = Counter(word for hit in hits for word in dict.fromkeys(_words(hit, dictionary)))
+    repeated = [
+        word for word, times in shown.most_common() if times > 1 and not asked.issuperset(_stems(word, language))
+    ]
     synonyms = [text for text, factor in plan.readings.items() if factor < 1]
     candidates = [*synonyms, *repeated[: 3 * RELATED_WORDS]]
     if not (asked and candidates):
         return []
-    everywhere, *counts = reader.counts(
-        [Where(), *(Match("body", "together", word) for word in candidates)], plan.scope
-    )
+    everywhere, *counts = reader.counts([Where(), *map(verbatim, candidates)], plan.scope)
     worth = {
         word: math.inf if word in synonyms else shown[word] * math.log(everywhere / count) ** 2
         for word, count in zip(candidates, counts, strict=True)
@@ -76,43 +69,101 @@ def related(reader: Reader, dictionary: Dictionary, plan: Plan, hits: list[Hit])
     }
     forms: dict[tuple[str, ...], str] = {}
     for word in sorted(worth, key=lambda word: -worth[word]):
-        forms.setdefault(tuple(tokens(word).loose), word)
+        forms.setdefault(_stems(word, language), word)
     return list(forms.values())[:RELATED_WORDS]
 
 
-def _pages(reader: Reader, scope: Where, field: str, begun: str) -> list[Scored]:
+def _as_spelt(pages: PageWords, dictionary: Dictionary, typed: str, limit: int) -> list[str]:
+    """Titles that begin as typed, then ways to finish the last word."""
+    folded = Folded(typed)
+    if not (last := _LAST_WORD.search(folded.text)) or len(last[0]) > LONGEST_OFFER:
+        return []
+    begun, before = last[0], typed[: folded.original(last.start())]
+    context = [word for word in before.split() if ":" not in word and not word.startswith("-")]
+    pages = PageWords(pages.reader, pages.scope.also(*map(AnyWord, words(" ".join(context)))))
+    read = _pages_with(pages, "title", begun)
+    titles = [title_names(hit.page.title)[-1].strip() for hit in read]
+    whole = sorted((title for title in titles if fold(title).startswith(folded.text)), key=len)
+    if len(whole) < limit and (len(begun) > 1 or UNSPACED_RUN.match(begun)):
+        read += _pages_with(pages, "body", begun)
+    endings = Counter(word for hit in read for word in _words_beginning(hit, begun, dictionary))
+    finished = [word for word, _ in endings.most_common(2 * limit)]
+    if context and finished:
+        follows = pages.counts([Match("body", "phrase", f"{context[-1]} {word}") for word in finished])
+        finished = [word for _, word in sorted(zip(follows, finished, strict=True), key=lambda pair: -pair[0])]
+    own = [word for key, word in dictionary.words.items() if key.startswith(begun)][:limit]
+    finished[:0] = compress(own, pages.counts([phrase(word) for word in own]))
+    short = [title for title in whole if len(title) <= LONGEST_OFFER]
+    return [*short[: limit // 2], *(before + word for word in finished), *short]
+
+
+def _as_pinyin(pages: PageWords, dictionary: Dictionary, typed: str, limit: int) -> tuple[list[str], bool]:
+    """The Chinese that the last words sound like, and whether more pages hold it than a word that begins as typed."""
+    pieces = typed.split()
+    for start in range(max(len(pieces) - _MOST_SYLLABLES_APART, 0), len(pieces)):
+        before, sounds = "".join(f"{piece} " for piece in pieces[:start]), " ".join(pieces[start:])
+        found = chinese_for(pages, dictionary, sounds) or chinese_for(pages, dictionary, sounds, unfinished=True)
+        if real := [one for one in found if len(dictionary.cut(one)) < len(one)][: limit // 2 + 1]:
+            begun = phrase(sounds) if " " in sounds else Prefix("body", fold(sounds))
+            as_chinese, as_spelt = pages.counts([verbatim(real[0]), begun])
+            written = [pages.as_written(one) or one for one in real]
+            longer = _as_spelt(pages, dictionary, written[0], limit)
+            return [before + offer for offer in (*written, *longer)], as_chinese > as_spelt
+    return [], False
+
+
+def _pages_with(pages: PageWords, field: str, begun: str) -> list[Scored]:
     beginning = Match(field, "phrase", begun) if UNSPACED_RUN.match(begun) else Prefix(field, begun)
-    hits = reader.sample(Where(scope.required, scope.refused, beginning), PAGES_READ)
+    hits = pages.reader.sample(Where(pages.scope.required, pages.scope.refused, beginning), PAGES_READ)
     # Spam is written to be offered to searchers.
     return [hit for hit in hits if SPAM.isdisjoint(hit.page.factors)]
 
 
 def _words_beginning(hit: Scored, begun: str, dictionary: Dictionary) -> list[str]:
     """The page's first few words that begin so, as it spells them."""
-    likely = (chunk for chunk in hit.chunks if chunk.may_introduce(begun))
-    text = "\n".join([hit.page.title, *(chunk.read() for chunk in islice(likely, 0 if hit.page.nosnippet else 3))])
-    folded, found = Folded(text), []
+    folded, found = Folded(readable_text(hit, begun)), []
     for match in islice(re.finditer(re.escape(begun), folded.text), 20):
         start = match.start()
         if UNSPACED_RUN.match(begun):
-            end = start + _chinese_length(folded.text[start : start + len(begun) + 8], len(begun), dictionary)
+            end = _end_of_unspaced_word(folded, match, dictionary)
         elif (word := _WORD.match(folded.text, start)) and not (start and _WORD.match(folded.text[start - 1])):
-            end = word.end()
+            end = folded.original(word.end())
         else:
             continue
-        found.append(text[folded.original(start) : folded.original(end)].lower())
-    return list(dict.fromkeys(found))
+        found.append(folded.source[folded.original(start) : end].lower())
+    return [word for word in dict.fromkeys(found) if not _is_stop_word(word, hit.page.language)]
 
 
-def _chinese_length(text: str, typed: int, dictionary: Dictionary) -> int:
-    """To the end of the word that is being typed."""
-    ends = accumulate(map(len, dictionary.cut(UNSPACED_RUN.findall(text)[0])))
-    return next((end for end in ends if end >= typed), typed)
+def _end_of_unspaced_word(folded: Folded, begun: re.Match[str], dictionary: Dictionary) -> int:
+    """Where the word that is being typed ends in the original. Only Chinese has a dictionary that tells."""
+    if katakana := _KATAKANA_RUN.match(folded.source, folded.original(begun.end() - 1)):
+        return katakana.end()
+    start, farthest = begun.start(), begun.end() + _LONGEST_ENDING
+    if (han := HAN_RUN.match(folded.text, start, farthest)) and han.end() >= begun.end():
+        ends = accumulate(map(len, dictionary.cut(han[0])), initial=start)
+        return folded.original(next(end for end in ends if end >= begun.end()))
+    run = UNSPACED_RUN.match(folded.text, start, farthest)
+    return folded.original(run.end() if run and run.end() < farthest else begun.end())
 
 
-def _words(text: str, dictionary: Dictionary) -> Iterator[str]:
-    for run in UNSPACED_RUN.findall(fold(text)):
-        yield from (word for word in dictionary.cut(run) if len(word) > 1)
-    for word in _WORD.findall(text.lower()):
-        if len(word) > 2 and word[0].isalpha() and word not in ENGLISH_STOP_WORDS:
+def _words(hit: Hit, dictionary: Dictionary) -> Iterator[str]:
+    """The words of a hit's title and snippet that could be added to a query, as it writes them."""
+    folded = Folded(text := f"{hit.title}\n{hit.snippet}")
+    for run in HAN_RUN.finditer(folded.text):
+        start = run.start()
+        for word in dictionary.cut(run[0]):
+            if len(word) > 1:
+                yield text[folded.original(start) : folded.original(start + len(word))]
+            start += len(word)
+    for word in (*_WORD.findall(text.lower()), *_KATAKANA_RUN.findall(text)):
+        if len(word) > 2 and word[0].isalpha() and not _is_stop_word(word, hit.language):
             yield word
+
+
+def _stems(text: str, language: str | None) -> tuple[str, ...]:
+    """What the other forms of the text's words have in common with them."""
+    return tuple(stem for word in text.lower().split() for stem in stems_of(word, language)[:1] or tokens(word).loose)
+
+
+def _is_stop_word(word: str, language: str | None) -> bool:
+    return word in ENGLISH_STOP_WORDS or is_stop_word(word, language)

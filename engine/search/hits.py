@@ -2,7 +2,7 @@
 
 from engine.index.backend import Reader, Scored
 from engine.search.explanation import explain
-from engine.search.highlighting import Marker, marker
+from engine.search.highlighting import marker
 from engine.search.query_plan import Plan
 from engine.search.results import Hit, SearchRequest
 from engine.search.selection import Selection, result_of
@@ -15,8 +15,7 @@ def present_hits(reader: Reader, request: SearchRequest, planned: Plan, selectio
     best = max(hit.score for hit in selection.hits)
     if request.page > 1 or request.sort != "relevance":
         best = max([best, *reader.top(planned.query, 1).values()])
-    words = marker(planned.content_words)
-    hits = [_hit(scored, planned, words, best) for scored in selection.hits]
+    hits = [_hit(scored, planned, best) for scored in selection.hits]
     for hit, result in zip(hits, map(result_of, selection.hits), strict=True):
         hit.similar, hit.pinned = selection.sizes.get(result, 1) - 1, hit.id in selection.pinned
     if request.explain:
@@ -25,8 +24,9 @@ def present_hits(reader: Reader, request: SearchRequest, planned: Plan, selectio
     return hits
 
 
-def _hit(scored: Scored, planned: Plan, words: Marker, best: float) -> Hit:
+def _hit(scored: Scored, planned: Plan, best: float) -> Hit:
     page, score = scored.page, scored.score
+    words = marker(planned.content_words, page.language)
     if planned.kind is QueryKind.QUESTION or page.id in planned.passages:
         passage = passage_snippet(page, scored.chunks, words, planned.passages.get(page.id))
     else:

@@ -6,9 +6,11 @@ from datetime import UTC, datetime
 from itertools import pairwise
 
 from engine.index.fields.registry import PUBLIC_FIELDS
+from engine.text.symbols import leading_option, symbols_in
 from engine.text.tokens import tokens
 
 WORD, PHRASE = "word", "phrase"
+OPTION = "option"  # of a command, such as -Wall. The parser can't tell it from an exclusion: see `may_be_option`.
 OPERATORS = ("site", "lang", "filetype", "intitle", "before", "after", *PUBLIC_FIELDS)
 
 _TERM = re.compile(
@@ -24,7 +26,7 @@ _GROUP = re.compile(
 )
 _GROUPING = re.compile(rf"\sOR\s|\sAND\s|(?<!\S)-?(?i:{'|'.join(OPERATORS)})[:：]\S")
 # As in `grep -v`. Refusing the letter would refuse the very page that explains the option.
-_OPTION = re.compile(r"-[A-Za-z]")
+_SHORT_OPTION = re.compile(r"-[A-Za-z]")
 _DATE = re.compile(r"([0-9]{4})(?:[-/.]([0-9]{1,2})(?:[-/.]([0-9]{1,2}))?)?")
 
 
@@ -38,13 +40,14 @@ class Term:
 
     @property
     def scored(self) -> bool:
-        return self.kind in (WORD, PHRASE, "intitle") and not self.refused
+        return self.kind in (WORD, PHRASE, OPTION, "intitle") and not self.refused
 
 
 Choice = tuple[Term, ...]  # terms that OR joins, or one alone
 
 
 def parse(query: str) -> list[Choice]:
+    """The terms of a query, in order. Those that OR joins are one choice."""
     groups = _groups(query)
     terms = _negated([term for match in _TERM.finditer(_opened(query, groups)) if (term := _term(match))])
     joints = _joints(terms)
@@ -70,6 +73,12 @@ def scored_text(choices: list[Choice]) -> str:
     return " ".join(term.text for choice in choices for term in choice if term.scored)
 
 
+def may_be_option(query: str, term: Term) -> bool:
+    """Whether an excluded word could be meant as an option, as in `gcc -Wall` or `gcc -std=c99`."""
+    has_dash = term.refused and query[: term.span[0]].endswith("-")
+    return term.kind == WORD and has_dash and bool(leading_option(f"-{term.text}"))
+
+
 def day(text: str) -> int | None:
     """The start of 2026, 2026-01 or 2026-01-31, in seconds since the epoch."""
     match = _DATE.fullmatch(text)
@@ -82,12 +91,12 @@ def day(text: str) -> int | None:
 def _term(match: re.Match[str]) -> Term | None:
     part = "bare" if match["quoted"] is None else "quoted"
     text, sign, operator = match[part], match["sign"], (match["operator"] or "").lower()
-    if _OPTION.fullmatch(match[0]) or _is_bad_date(operator, text):
+    if _SHORT_OPTION.fullmatch(match[0]) or _is_bad_date(operator, text):
         return Term(WORD, match[0], match.span(), required=False)
     kind = operator if operator in OPERATORS else WORD if part == "bare" else PHRASE
     if not text.strip():
         return None
-    if kind in (WORD, PHRASE, "intitle") and not tokens(text).loose:
+    if kind in (WORD, PHRASE, "intitle") and not (tokens(text).loose or (part == "quoted" and symbols_in(text))):
         return Term(WORD, text, match.span(part), required=False)
     return Term(kind, text, match.span(part), required=kind != WORD or bool(sign), refused=sign == "-")
 

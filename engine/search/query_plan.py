@@ -5,10 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import reduce
-from itertools import islice, product
+from itertools import chain, islice, product
 from typing import cast
 from urllib.parse import unquote
 
+from engine.index.backend import Reader
 from engine.index.fields.filters import url_id
 from engine.index.fields.order import BOOST, QUESTION_BOOST
 from engine.index.fields.registry import PUBLIC_FIELDS, TEXT_FIELDS
@@ -17,8 +18,10 @@ from engine.index.query import EMBEDDED, AnyOf, AnyWord, BestOf, Between, Booste
 from engine.index.ranking_profile import Profile
 from engine.index.scoring import look_up_clauses, question_clauses, text_match
 from engine.search import query_parser
+from engine.search.page_words import PageWords
 from engine.search.query_parser import Choice, Term
 from engine.search.results import SearchRequest, Span
+from engine.search.rewording import other_wordings, with_options, writing_option
 from engine.search.visibility import Visibility
 from engine.store.users.pins import Pin
 from engine.text.dictionary import Dictionary
@@ -71,16 +74,17 @@ def plan(
     visibility: Visibility,
     profile: Profile,
     dictionary: Dictionary,
-    languages: tuple[str, ...],
+    reader: Reader,
     pins: tuple[Pin, ...] = (),
     media: bool = False,
 ) -> Plan:
-    """`languages` are those of the index. `media` lets in the images and other files that only stand inside pages."""
-    choices = query_parser.parse(request.query)
-    visible = visibility.where(request.query)
+    """`media` lets in the images and other files that only stand inside pages."""
+    visible, languages = visibility.where(request.query), reader.languages()
+    pages = PageWords(reader, visible)
+    choices = with_options(pages, request.query, query_parser.parse(request.query))
     scope = _scope(request, choices, visible, media)
     kind = QueryKind.QUESTION if request.mode == "meaning" else _kind(choices)
-    readings = _readings(choices, dictionary, profile)
+    readings = _readings(choices, dictionary, pages, profile)
     scored = [_scored(text, factor, kind, profile, languages) for text, factor in readings.items()]
     matches = [_text_match(clauses, words, profile) for clauses, words in scored]
     matches += _by_file_name(query_parser.scored_text(choices), profile)
@@ -137,14 +141,15 @@ def _best(matches: list[Where]) -> Query | None:
     return BestOf(tuple(matches)) if len(matches) > 1 else next(iter(matches), None)
 
 
-def _readings(choices: list[Choice], dictionary: Dictionary, profile: Profile) -> dict[str, float]:
+def _readings(choices: list[Choice], dictionary: Dictionary, pages: PageWords, profile: Profile) -> dict[str, float]:
     options = [texts for choice in choices if (texts := [term.text for term in choice if term.scored])]
     if not options:
         return {}
     readings = {" ".join(texts): 1.0 for texts in islice(product(*options), MOST_READINGS + 1)}
     if len(readings) > MOST_READINGS or (len(readings) > 1 and _size(readings) > READING_TOKENS):
         return {query_parser.scored_text(choices): 1.0}
-    reworded = (other for text in list(readings) for other in dictionary.rewordings(text) if profile.synonym)
+    texts = list(readings) if profile.synonym else []
+    reworded = (other for text in texts for other in chain(dictionary.rewordings(text), other_wordings(pages, text)))
     for other in list(islice(reworded, MOST_READINGS)):
         if _size([*readings, other]) <= READING_TOKENS:
             readings.setdefault(other, profile.synonym)
@@ -188,6 +193,8 @@ def _holds(term: Term) -> Query:
             return Between("date", high=query_parser.day(term.text))
         case "after":
             return Between("date", low=query_parser.day(term.text))
+        case query_parser.OPTION:
+            return writing_option(term)
         case name if name in PUBLIC_FIELDS:
             return Is(name, (term.text,))
         case _:

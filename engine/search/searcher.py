@@ -147,7 +147,7 @@ class Searcher:
         pinned: tuple[Pin, ...],
         media: bool = False,
     ) -> Plan:
-        planned = plan(request, visibility, self._profile, dictionary, reader.languages(), pinned, media)
+        planned = plan(request, visibility, self._profile, dictionary, reader, pinned, media)
         if request.similar_to is not None:
             return planned
         return fuse(Search(planned, request.mode, visibility, reader.boosted_by(None)), self._retrievers)

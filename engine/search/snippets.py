@@ -46,14 +46,14 @@ class _Place(NamedTuple):
     at: int  # in the chunk
 
 
-def highlights(text: str, query: str) -> list[Span]:
+def highlights(text: str, query: str, language: str | None = None) -> list[Span]:
     """Where a query's words stand in a text."""
-    return _marker_of(query).spans(text)
+    return _marker_of(query, language).spans(text)
 
 
 @lru_cache(maxsize=200)
-def _marker_of(query: str) -> Marker:
-    return marker(scored_text(parse(query)))
+def _marker_of(query: str, language: str | None) -> Marker:
+    return marker(scored_text(parse(query)), language)
 
 
 def in_reading_order(text: str) -> str:

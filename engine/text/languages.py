@@ -7,6 +7,7 @@ import py_rust_stemmers
 import Stemmer
 
 Stem = Callable[[str], str]
+Rewrites = tuple[tuple[str, str], ...]  # patterns and their replacements, which Python and Java must read alike
 
 
 def snowball_2(name: str) -> Stem:
@@ -27,9 +28,10 @@ class Language:
     stems_its_script: bool = False
     in_lucene: bool = True  # a cluster has this stemmer too, for the queries that are sent to it directly
     stop_list: bool = False  # tantivy has a list of its stop words
-    # Patterns and their replacements, applied before stemming. They must mean the same in Python and Java.
-    rewrites: tuple[tuple[str, str], ...] = ()
-    prefixes: str = ""  # a pattern for letters that may be attached words, or may be the word's own beginning
+    rewrites: Rewrites = ()  # of a word, before it is stemmed
+    stem_rewrites: Rewrites = ()  # of its stem
+    attaches_words: bool = False  # articles and prepositions are written as the start of the next word
+    prefixes: str = ""  # a pattern for such attached words, where they can't be told from a word's own first letters
     elisions: tuple[str, ...] = ()  # short words that are attached with an apostrophe
     compounds: bool = False  # it writes compounds as one word
 
@@ -37,12 +39,22 @@ class Language:
 # By the code that engine.extract.language gives a page.
 LANGUAGES = {
     "en": Language("english", stems_its_script=True),
-    # Folding has turned й into и, and the stemmer needs it back.
     "ru": Language(
-        "russian", stems_its_script=True, stop_list=True, rewrites=(("(?<=[аеиоуыэюя])и(?=$|ся$|те$|ш)", "й"),)
+        "russian",
+        stems_its_script=True,
+        stop_list=True,
+        # Folding has turned й into и, and the stemmer needs it back. Verbs such as строить have a real и.
+        rewrites=(("(?<=[аеиуыэюя])и|(?<=о)и(?!т$|ть|тся|л|м$|шь)", "й"),),
+        # A vowel that only some forms have, as in список and списки, or ячеек and ячейка.
+        stem_rewrites=(("(?<=..[^аеиоуыэюя])[ое](?=[кц]$)", ""), ("(?<=.[аео])е(?=к$)", "й")),
     ),
     # The stemmer gives a noun different stems with and without its article, and in the feminine plural.
-    "ar": Language("arabic", stems_its_script=True, rewrites=(("^[وف]?(?:[بك]?ال|لل)(?=..)", ""), ("(?<=...)ات$", ""))),
+    "ar": Language(
+        "arabic",
+        stems_its_script=True,
+        attaches_words=True,
+        rewrites=(("^[وف]?(?:[بك]?ال|لل)(?=..)", ""), ("(?<=...)ات$", "")),
+    ),
     "ca": Language("catalan", snowball_3, elisions=("d", "l", "m", "n", "s", "t")),
     "cs": Language("czech", snowball_3, in_lucene=False),
     "da": Language("danish", stop_list=True, compounds=True),
@@ -60,7 +72,7 @@ LANGUAGES = {
         elisions=("c", "d", "j", "l", "m", "n", "qu", "s", "t", "jusqu", "lorsqu", "puisqu", "quoiqu"),
     ),
     "ga": Language("irish", snowball_3, elisions=("b", "d", "m")),
-    "he": Language("hebrew", None, in_lucene=False, prefixes="ו?ש?[בכלמ]?ה?(?=...)"),
+    "he": Language("hebrew", None, in_lucene=False, attaches_words=True, prefixes="ו?ש?[בכלמ]?ה?(?=...)"),
     "hi": Language("hindi", snowball_3),
     "hr": Language("serbian", snowball_3),
     "hu": Language("hungarian", stop_list=True, compounds=True),

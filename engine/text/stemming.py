@@ -3,7 +3,7 @@
 import re
 from functools import cache, lru_cache
 
-from engine.text.languages import LANGUAGES, SCRIPT_LANGUAGES, Stem
+from engine.text.languages import LANGUAGES, SCRIPT_LANGUAGES, Rewrites, Stem
 
 # Begins the tokens that Orbweave makes up, such as those for symbols. It is a letter that no language uses.
 TAG = "\ua66d"
@@ -12,21 +12,23 @@ TAG = "\ua66d"
 @lru_cache(maxsize=100_000)
 def stem(word: str) -> str:
     """The stem of a folded word by its script: English for Latin letters, Russian for Cyrillic, and so on."""
-    for code in SCRIPT_LANGUAGES:
-        # A cluster's stemmers can be told to skip a tagged token, and its rewrites can't.
-        word = _rewritten(word, code) if word.startswith(TAG) else stem_in(word, code)
+    for code in ("en",) if word.isascii() else SCRIPT_LANGUAGES:
+        language = LANGUAGES[code]
+        # A cluster's stemmers can be told to skip a tagged token, but its rewrites can't.
+        skipped = word.startswith(TAG)
+        word = _rewritten(word, language.rewrites + language.stem_rewrites) if skipped else stem_in(word, code)
     return word
 
 
 def stem_in(word: str, code: str) -> str:
     """The stem of a lower-case word in one language."""
-    return _stemmer(code)(_rewritten(word, code))
+    language = LANGUAGES[code]
+    return _rewritten(_stemmer(code)(_rewritten(word, language.rewrites)), language.stem_rewrites)
 
 
-def _rewritten(word: str, code: str) -> str:
-    if not (word.isascii() and code in SCRIPT_LANGUAGES):
-        for pattern, replacement in LANGUAGES[code].rewrites:
-            word = re.sub(pattern, replacement, word)
+def _rewritten(word: str, rewrites: Rewrites) -> str:
+    for pattern, replacement in rewrites:
+        word = re.sub(pattern, replacement, word)
     return word
 
 

@@ -5,7 +5,9 @@ import unicodedata
 from functools import lru_cache
 
 from engine.text.folding import fold, non_ascii
+from engine.text.languages import LANGUAGES
 from engine.text.stemming import TAG
+from engine.text.stop_words import is_stop_word
 
 LONGEST_OPERATOR = 4  # a longer run of punctuation is a rule or a border
 
@@ -41,9 +43,17 @@ def asked_symbols(query: str) -> list[str]:
     return list(dict.fromkeys(asked))
 
 
-def options_in(text: str) -> list[str]:
+def options_in(text: str, language: str | None = None) -> list[str]:
     """The options with one dash and a long name, such as -Wall, each once."""
-    return sorted(set(_OPTION.findall(text)))
+    found = _OPTION.finditer(text)
+    if language in LANGUAGES and LANGUAGES[language].compounds:
+        found = (option for option in found if not _ends_compound(option, language))
+    return sorted({option[0] for option in found})
+
+
+def leading_option(text: str) -> str:
+    """The option that a text begins with, or nothing."""
+    return option[0] if (option := _OPTION.match(text)) else ""
 
 
 def symbol_token(symbol: str) -> str:
@@ -52,6 +62,12 @@ def symbol_token(symbol: str) -> str:
 
 def option_token(option: str) -> str:
     return f"{TAG}1{re.sub('[-_]', '', option.lower())}"
+
+
+def _ends_compound(option: re.Match[str], language: str) -> bool:
+    """As in "Netzwerkkarten und -kabel", where the dash stands for the first part of the word before."""
+    before = option.string[max(option.start() - 10, 0) : option.start()].split()
+    return option[0].islower() and bool(before) and is_stop_word(before[-1], language)
 
 
 @lru_cache(maxsize=10_000)

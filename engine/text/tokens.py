@@ -31,7 +31,14 @@ LONGEST_TOKEN = 255
 # Of a query. Each is asked of every field, and a cluster takes 1,024 clauses. Phrases have no such limit.
 MOST_TOKENS = 20
 
+# A letter or digit of any other script. Python's \w lacks accents and vowel signs, and what stands unseen in a word.
+SPACED_LETTER = (
+    rf"(?:[^\W_{UNSPACED}]|[\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0980-\u0df3\xad\u200b-\u200d\u2060])"
+)
+
 UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
+HAN_RUN = re.compile("[\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U000323af]+")
+SPACED_WORD = re.compile(f"{SPACED_LETTER}+")
 
 
 def _keeping(punctuation: bytes) -> bytes:

@@ -7,7 +7,7 @@ once, so the searcher names no language, and one language's stems never match th
 
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import groupby
@@ -16,7 +16,7 @@ from typing import NamedTuple
 from engine.text import spellings, symbols
 from engine.text.folding import fold
 from engine.text.languages import LANGUAGES, PAGE_LANGUAGES
-from engine.text.stemming import TAG, stem, stem_in
+from engine.text.stemming import TAG, stem_in
 from engine.text.stop_words import ENGLISH_STOP_WORDS, is_stop_word, without_stop_words
 from engine.text.tokens import LONGEST_TOKEN, MOST_TOKENS, UNSPACED_RUN, is_word_character, spaced, words
 
@@ -29,8 +29,6 @@ MOST_COMPOUND_WORDS = 5  # of one query: each costs a pass over the words of the
 COMPOUND_FIELDS = ("body", "title")
 COMPOUND_SCORE = 1.5  # what a word scores inside a compound. By itself, it scores about 2 to 10.
 
-_REST = f"(.{{{SHORTEST_REST},}})?"
-
 
 class Part(NamedTuple):
     """A stem that may stand inside the compounds of a language."""
@@ -40,8 +38,15 @@ class Part(NamedTuple):
 
     @property
     def pattern(self) -> str:
-        """Matches those compounds' tokens, in Python and in Lucene."""
-        return f"{self.prefix}{_REST}{self.stem}{_REST}"
+        """Matches the tokens of those compounds, in Python and in Lucene."""
+        rest = f".{{{SHORTEST_REST},}}"
+        return f"{self.prefix}({rest}{self.stem}({rest})?|{self.stem}{rest})"
+
+    def is_inside(self, token: str) -> bool:
+        """What `pattern` matches, without the cost of compiling it."""
+        before, found, after = token.removeprefix(self.prefix).partition(self.stem)
+        rests = [len(rest) for rest in (before, after) if rest]
+        return token.startswith(self.prefix) and bool(found and rests) and min(rests) >= SHORTEST_REST
 
 
 class QueryWord(NamedTuple):
@@ -52,28 +57,35 @@ class QueryWord(NamedTuple):
         return self.parts if field in COMPOUND_FIELDS else ()
 
 
-def extra_tokens(text: str, language: str | None) -> str:
-    """What a field holds after the loose tokens of its text: stems in its language, symbols and other spellings."""
-    extras = [
-        *map(symbols.symbol_token, symbols.symbols_in(text)),
-        *map(symbols.option_token, symbols.options_in(text)),
-    ]
+def other_spellings(text: str, language: str | None) -> str:
+    """The tokens that a field holds for the symbols, options, numbers and names in its text."""
+    extras = list(map(symbols.symbol_token, symbols.symbols_in(text)))
+    extras += map(symbols.option_token, symbols.options_in(text, language))
     extras += spellings.bare_numbers(text).values()
     if language != "de":  # where the stems already cover it
         extras += spellings.transcribed_names(text)
-    if language in PAGE_LANGUAGES:
-        counts: Counter[str] = Counter()
-        for piece, times in Counter(text.split()).items():
-            for token in _tagged_stems(piece, language):
-                counts[token] += times
-        extras += (token for token, times in sorted(counts.items()) for _ in range(min(times, MOST_REPEATS)))
     return " ".join(extras)
+
+
+def tagged_stems(text: str, language: str | None) -> str:
+    """The tokens that a field holds for the stems of its text in the page's language."""
+    if language not in PAGE_LANGUAGES:
+        return ""
+    counts: dict[str, int] = defaultdict(int)
+    for piece, times in Counter(text.split()).items():
+        for token in _tagged_stems(piece, language):
+            counts[token] += times
+    return "".join([f"{token} " * min(times, MOST_REPEATS) for token, times in counts.items()])
+
+
+def is_tagged_stem(token: str) -> bool:
+    return token.startswith(TAG) and token[1:2].isalpha()
 
 
 @lru_cache(maxsize=2000)
 def query_words(text: str, languages: tuple[str, ...]) -> tuple[QueryWord, ...]:
     """Each loose word and symbol of a query, with the ways in which pages in these languages may hold it."""
-    written = {fold(word): word for word in _written_words(text)}
+    written = written_forms(text)
     loose = [word for word in spaced(text).loose.split() if len(word.encode()) <= LONGEST_TOKEN]
     found = [
         _query_word(word, written.get(word, word), languages, compounds=len(loose) <= MOST_COMPOUND_WORDS)
@@ -106,16 +118,12 @@ def stems_of(word: str, language: str | None) -> tuple[str, ...]:
     attached = re.match(LANGUAGES[language].prefixes, word)
     forms = [word[start:] for start in range(attached.end() + 1 if attached else 1)]
     stems = (fold(stem_in(spelling, language)) for form in forms for spelling in (form, fold(form)))
-    return tuple(dict.fromkeys(filter(None, stems)))
+    return tuple(dict.fromkeys(one for one in stems if one and all(map(is_word_character, one))))
 
 
-def stems_in(text: str, language: str | None) -> list[str]:
-    """One token for each loose word of a text: its stem in the language of the page, or else by its script."""
-    loose = spaced(text).loose.split()
-    if language not in PAGE_LANGUAGES:
-        return list(map(stem, loose))
-    written = {fold(word): word for word in _written_words(text)}
-    return [(stems_of(written.get(word, word), language) or (word,))[0] for word in loose]
+def written_forms(text: str) -> dict[str, str]:
+    """The words of a text in lower case and with their accents, by their folded forms."""
+    return {fold(word): word for word in _written_words(text)}
 
 
 def tag_of(language: str) -> str:

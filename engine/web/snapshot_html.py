@@ -45,7 +45,7 @@ def readable_copy(snapshot: Snapshot, url: str, query: str) -> Markup:
         headings = set(document.headings)
         blocks = (("h2" if line in headings else "p", escape(line)) for line in document.text.splitlines())
         html = "".join(f"<{tag}>{line}</{tag}>" for tag, line in blocks)
-    return Markup(_with_marks(html, query))
+    return Markup(_with_marks(html, query, document.language))
 
 
 def _is_modest(body: bytes) -> bool:
@@ -86,12 +86,12 @@ def _cleaned(html: str, url: str) -> str:
     )
 
 
-def _with_marks(html: str, query: str) -> str:
+def _with_marks(html: str, query: str, language: str | None) -> str:
     parts = _TAG.split(html)
     texts = [unescape(text) for text in parts[::2]]
     starts = [0, *accumulate(len(text) + 1 for text in texts)]
     spans: dict[int, list[Span]] = {}
-    for start, end in highlights("\n".join(texts), query):
+    for start, end in highlights("\n".join(texts), query, language):
         index = bisect_right(starts, start) - 1
         spans.setdefault(index, []).append((start - starts[index], end - starts[index]))
     for index, found in spans.items():

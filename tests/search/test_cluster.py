@@ -9,10 +9,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engine.errors import BadInput
+from engine.index.cluster.analysis import EXTRAS
 from engine.index.ranking_profile import Profile, parse_profile
 from engine.search.results import SearchRequest
 from engine.search.searcher import Searcher
+from engine.text.languages import PAGE_LANGUAGES
 from engine.text.tokens import MOST_TOKENS, tokens
+from engine.text.word_forms import other_spellings, tagged_stems
 from tests.search.shelf import Shelf, page, page_id
 
 WORDS = "red wine wines the of max_size max size os.path path C++ c 档案 管理 档案管理 檔 cellar".split()  # noqa: SIM905
@@ -24,16 +27,21 @@ def prose(chance, most):
 
 def test_the_cluster_makes_the_same_tokens(clustered):
     clustered.put(a="")
-    pieces = st.sampled_from([*"._+#)] \n-'aZ1éßİ™²\u0301\u00ad檔案ｶﾞがか\u3099한ก𠮷Ａ．я", "++", "running", "skies"])
+    characters = "._+#)] \n-'aZ1éßİ™²\u0301\u00ad\u200b檔案⼿ｶﾞがかリ\u3099한\u1112\u1161ก𠮷Ａ．яйأیة٣øភា🌋"
+    words = ["++", "running", "skies", "university", "Häusern", " списком ", " ячеек ", "файл", " المستشفى ", "ات"]
+    texts = st.lists(st.sampled_from([*characters, *words]), max_size=MOST_TOKENS // 2).map("".join)
 
-    @settings(max_examples=80)
-    @given(st.lists(pieces, max_size=MOST_TOKENS).map("".join))
-    def check(text):
-        answers = (
-            clustered.post("_analyze", {"analyzer": f"ask_{way}", "text": text}) for way in ("phrase", "exact", "name")
-        )
-        loose, exact, name = ([token["token"] for token in answer.json()["tokens"]] for answer in answers)
+    def analyzed(analyzer, text):
+        answer = clustered.post("_analyze", {"analyzer": analyzer, "text": text})
+        return [token["token"] for token in answer.json()["tokens"]]
+
+    @settings(max_examples=60)
+    @given(texts, st.sampled_from(PAGE_LANGUAGES))
+    def check(text, language):
+        loose, exact, name = (analyzed(f"ask_{way}", text) for way in ("phrase", "exact", "name"))
         assert (loose, exact, "".join(name)) == tokens(text)
+        if extras := f"{other_spellings(text, language)} {tagged_stems(text, language)}".strip():
+            assert analyzed("loose", EXTRAS + extras) == tokens(extras).loose
 
     check()
 

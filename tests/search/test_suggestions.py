@@ -81,7 +81,7 @@ def test_pinyin_and_a_wrong_homophone_suggest_the_chinese_word(shelf):
 
 
 def test_a_wrong_homophone_is_corrected_unless_the_query_is_two_words_of_the_index(shelf):
-    shelf.put(a="数据库的权利管理", b="权力")
+    shelf.put(page("a", "数据库的权利管理", language="zh-Hans"), b="权力")
     outcomes = [shelf.search(query) for query in ("数据苦", "权力管理")]
     assert [(one.suggestion, one.corrected) for one in outcomes] == [("数据库", True), ("权利管理", False)]
 

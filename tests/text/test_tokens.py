@@ -1,6 +1,12 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from engine.search.query_parser import parse
+from engine.text.folding import Folded
+from engine.text.languages import LANGUAGES
+from engine.text.stemming import stem_in
+from engine.text.stop_words import content_words, is_stop_word
 from engine.text.tokens import camel_case_parts, tokens
 
 
@@ -43,3 +49,31 @@ def test_names_in_camel_case_are_parted_once_each():
 def test_the_query_language(query, terms):
     choices = (" | ".join(f"{'-' * term.refused}{term.kind}:{term.text}" for term in choice) for choice in parse(query))
     assert " / ".join(choices) == terms
+
+
+@given(st.text("aÉß™ﬁ\u0301\u200b ｶﾞか\u3099\u1100\u1161\u11a8한檔⼿"))
+def test_each_place_of_a_folded_text_is_found_in_the_original(text):
+    folded = Folded(f"{text} end")
+    assert folded.source[folded.original(len(folded.text) - 3) :] == "end"
+
+
+@pytest.mark.parametrize(
+    ("query", "languages", "expected"),
+    [
+        ("How do I drop a table?", ("en",), "drop table?"),
+        ("die Größe ändern", ("de", "en"), "Größe ändern"),
+        ("die casting", ("en", "de"), "die casting"),
+        ("mit der Maus", ("en", "de"), "Maus"),
+        ("ссылки для таблиц", ("en", "ru"), "ссылки таблиц"),
+        ("qu'est-ce que l'imprimante", ("fr",), "est-ce imprimante"),
+        ("der die das", ("de",), "der die das"),
+    ],
+)
+def test_a_stop_list_applies_where_the_query_is_likely_in_its_language(query, languages, expected):
+    assert content_words(query, languages) == expected
+
+
+@pytest.mark.parametrize("code", LANGUAGES)
+def test_every_language_has_the_stemmer_and_stop_list_that_its_entry_names(code):
+    assert stem_in("xyz", code) == "xyz"
+    assert not is_stop_word("xyz", code)

@@ -108,17 +108,16 @@ def _filters() -> dict[str, Any]:
     }
     for code in (*SCRIPT_LANGUAGES, *_LUCENE_LANGUAGES):
         language = LANGUAGES[code]
-        steps = [
-            *(_replacing(*rule) for rule in language.rewrites),
-            {"type": "snowball", "language": language.name.title()},
-        ]
+        before, after = ([_replacing(*rule) for rule in rules] for rules in (language.rewrites, language.stem_rewrites))
+        steps = [*before, {"type": "snowball", "language": language.name.title()}, *after]
         filters |= dict(zip(_stemming(code), steps, strict=True))
     return filters | {f"tag_{code}": _replacing(rf"\A(?={_LETTER}++\z)", tag_of(code)) for code in _LUCENE_LANGUAGES}
 
 
 def _stemming(code: str) -> list[str]:
-    """The names of the filters that stem a language: its rewrites, and then its stemmer."""
-    return [*(f"rewrite_{code}_{number}" for number in range(len(LANGUAGES[code].rewrites))), f"stem_{code}"]
+    """The names of the filters that stem a language: its stemmer, and the rewrites before and after it."""
+    language = LANGUAGES[code]
+    return [f"stem_{code}_{step}" for step in range(len(language.rewrites) + 1 + len(language.stem_rewrites))]
 
 
 def _mapping(table: dict[str, str]) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from engine.index.fields import registry
 from engine.index.fields.order import BOOST_FIELDS
 from engine.index.fields.text import title_names
 from engine.index.text_chunks import TextChunk, cut
-from engine.text.word_forms import extra_tokens
+from engine.text.word_forms import other_spellings, tagged_stems
 from engine.timestamps import iso
 
 SUMMARY_LENGTH = 240
@@ -70,7 +70,7 @@ def _unordered(analyzer: str) -> dict[str, Any]:
 def encode(document: IndexDocument) -> dict[str, Any]:
     url = urlsplit(document.url)
     texts = {field: field.read(document) for field in registry.TEXT_FIELDS.values()}
-    extras = {field.name: extra_tokens("\n".join(values), document.language) for field, values in texts.items()}
+    extras = {field.name: _extra_tokens("\n".join(values), document.language) for field, values in texts.items()}
     return {
         **{field.name: (values or [""]) if field.many else values[0] for field, values in texts.items()},
         "extra": {name: EXTRAS + tokens for name, tokens in extras.items() if tokens},
@@ -87,6 +87,10 @@ def encode(document: IndexDocument) -> dict[str, Any]:
         "summary": "" if document.nosnippet else (document.description or document.body)[:SUMMARY_LENGTH],
         "shown": registry.shown(document),
     }
+
+
+def _extra_tokens(text: str, language: str | None) -> str:
+    return f"{other_spellings(text, language)} {tagged_stems(text, language)}".strip()
 
 
 def decode(hit: dict[str, Any]) -> Scored:

@@ -8,7 +8,7 @@ from functools import lru_cache
 from tantivy import FieldType, Occur
 from tantivy import Query as Native
 
-from engine.index.embedded.schema import SCHEMA
+from engine.index.embedded.schema import SCHEMA, exact_field
 from engine.index.embedded.vocabulary import Vocabulary
 from engine.index.fields.registry import NAME_FIELDS, TEXT_FIELDS
 from engine.index.query import (
@@ -28,7 +28,7 @@ from engine.index.query import (
 from engine.text.stemming import stem
 from engine.text.stop_words import ENGLISH_STOP_WORDS
 from engine.text.tokens import UNSPACED_RUN, marked, tokens, words
-from engine.text.word_forms import COMPOUND_SCORE, QueryWord, matching_words, query_words
+from engine.text.word_forms import COMPOUND_SCORE, Part, QueryWord, is_tagged_stem, matching_words, query_words
 
 # Lucene adds up the counts of a word's forms, which tantivy can't. With this share of a second form, scores are alike.
 _SECOND_FORM = 0.3
@@ -43,6 +43,7 @@ class Compiler:
         # One search asks for each of these several times.
         self._any_word = lru_cache(maxsize=200)(self._compile_any_word)
         self._word = lru_cache(maxsize=1000)(self._compile_word)
+        self._compounds = lru_cache(maxsize=200)(self._compile_compounds)
 
     def native(self, query: Query) -> Native:
         match query:
@@ -55,10 +56,10 @@ class Compiler:
             case AnyWord(text):
                 return self._any_word(text)
             case AnyMarked(text):
-                terms = [_term(f"{field}.exact", token) for token in marked(text) for field in TEXT_FIELDS]
+                terms = [_term(exact_field(field), token) for token in marked(text) for field in TEXT_FIELDS]
                 return _any(terms) if terms else Native.all_query()
             case Prefix(field, prefix):
-                return Native.regex_query(SCHEMA, f"{field}.exact", re.sub(r"([.+])", r"\\\1", prefix) + ".*")
+                return Native.regex_query(SCHEMA, exact_field(field), re.sub(r"([.+])", r"\\\1", prefix) + ".*")
             case Is(field, values) if len(values) > _FEW_VALUES:
                 return _term_set(field, values)
             case Is(field, values):
@@ -105,7 +106,7 @@ class Compiler:
         if match.way == "name":
             return [(NAME_FIELDS[match.field], tokens(match.text).name)]
         if match.way == "exact":
-            return [(f"{match.field}.exact", token) for token in tokens(match.text).exact]
+            return [(exact_field(match.field), token) for token in tokens(match.text).exact]
         return [(match.field, word) for word in self._query_words(match.text)]
 
     def _query_words(self, text: str) -> tuple[QueryWord, ...]:
@@ -113,17 +114,19 @@ class Compiler:
 
     def _compile_word(self, field: str, word: QueryWord) -> Native:
         """Scores as the best of the word's forms that the field holds."""
-        terms = list(map(stem, word.spellings))
+        terms = [(exact_field(field) if is_tagged_stem(one) else field, stem(one)) for one in word.spellings]
         if len(terms) == 1:
-            ways = [_term(field, terms[0])]
+            ways = [_term(*terms[0])]
         else:
-            factors = self._vocabulary.blended(field, terms)
-            forms = [Native.boost_query(_term(field, term), factor) for term, factor in factors.items()]
+            forms = [Native.boost_query(_term(*term), by) for term, by in self._vocabulary.blended(terms).items()]
             ways = [Native.disjunction_max_query(forms, _SECOND_FORM)] if len(forms) > 1 else forms
-        compounds = [term for part in word.parts_in(field) for term in self._vocabulary.compounds(field, part)]
-        if compounds:
-            ways.append(Native.const_score_query(Native.term_set_query(SCHEMA, field, compounds), COMPOUND_SCORE))
+        ways += filter(None, (self._compounds(exact_field(field), part) for part in word.parts_in(field)))
         return Native.disjunction_max_query(ways) if len(ways) > 1 else _any(ways)
+
+    def _compile_compounds(self, field: str, part: Part) -> Native | None:
+        # One query for a set of terms takes longer to build than a few dozen queries for one term each.
+        terms = [Native.term_query(SCHEMA, field, term, "basic") for term in self._vocabulary.compounds(field, part)]
+        return Native.const_score_query(_any(terms), COMPOUND_SCORE) if terms else None
 
     def _compile_any_word(self, text: str) -> Native:
         telling, others = matching_words(text, self._vocabulary.languages)
@@ -133,7 +136,7 @@ class Compiler:
         ways = [_term(field, tokens(telling).name) for field in NAME_FIELDS.values()]
         for word in dict.fromkeys(wanted):
             if len(word) == 2 and UNSPACED_RUN.match(word):
-                ways += [_term(f"{field}.exact", word) for field in TEXT_FIELDS]
+                ways += [_term(exact_field(field), word) for field in TEXT_FIELDS]
             elif parts := tokens(word).loose:
                 ways += [_all(_term(field, part) for part in parts) for field in TEXT_FIELDS]
         return _any([*ways, *(self._word(field, others) for field in TEXT_FIELDS if others.spellings)])

@@ -17,12 +17,17 @@ from engine.index.fields.text import title_names
 from engine.index.text_chunks import TextChunk, cut
 from engine.text.stemming import stem
 from engine.text.tokens import LONGEST_TOKEN, spaced
-from engine.text.word_forms import extra_tokens
+from engine.text.word_forms import other_spellings, tagged_stems
 
 # tantivy multiplies a score by log2(2 + x) of a 32-bit field, which spans only 1 to 127. So a page's boost is kept
 # as such a number and a band, whose scale the query supplies. Nearly all pages are in band 0.
 _BAND_WIDTH = 120
 _BAND_START = 0.06
+
+
+def exact_field(name: str) -> str:
+    """It also holds the text field's tagged stems, which need no positions and so take half the room here."""
+    return f"{name}.exact"
 
 
 def band_field(boost_field: str) -> str:
@@ -33,7 +38,7 @@ def _build() -> Schema:
     builder = SchemaBuilder()
     for name in registry.TEXT_FIELDS:
         builder.add_text_field(name, tokenizer_name="spaced")
-        builder.add_text_field(f"{name}.exact", tokenizer_name="spaced", index_option="freq")
+        builder.add_text_field(exact_field(name), tokenizer_name="spaced", index_option="freq")
     for name in registry.NAME_FIELDS.values():
         builder.add_text_field(name, tokenizer_name="spaced", index_option="freq")
     for name in (*registry.KEYWORD_FIELDS, *map(band_field, BOOST_FIELDS)):
@@ -84,9 +89,10 @@ def _tokens(field: TextField, document: IndexDocument) -> dict[str, Any]:
         loose = exact = registry.FILLER
     # A phrase doesn't run on from one value of a field to the next.
     values = loose.split("\n") if field.many else [loose]
-    if extras := extra_tokens(text, document.language):
+    if extras := other_spellings(text, document.language):
         values.append(spaced(extras).loose)
-    tokens = {name: [" ".join(map(stem, value.split())) for value in values], f"{name}.exact": exact}
+    tokens: dict[str, Any] = {name: [" ".join(map(stem, value.split())) for value in values]}
+    tokens[exact_field(name)] = [exact, " ".join(map(stem, tagged_stems(text, document.language).split()))]
     if field.many:
         tokens[registry.NAME_FIELDS[name]] = loose.replace(" ", "")
     return tokens

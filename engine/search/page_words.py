@@ -1,0 +1,64 @@
+"""Asks the index which words and phrases the pages hold, among the pages that one search may draw on."""
+
+import re
+from collections.abc import Sequence
+from itertools import islice
+
+from engine.index.backend import Reader, Scored
+from engine.index.query import AnyOf, Match, Query, Where
+from engine.text.folding import Folded, fold
+from engine.text.tokens import UNSPACED_RUN, tokens
+
+_FIELDS = ("body", "title")
+_PAGES_READ = 2
+_CHUNKS_READ = 3
+
+
+class PageWords:
+    def __init__(self, reader: Reader, scope: Where) -> None:
+        self.reader, self.scope = reader, scope
+
+    def counts(self, queries: Sequence[Query], *beside: Query) -> list[int]:
+        """For each query, how many pages match it and all of `beside`."""
+        return self.reader.counts(queries, self.scope.also(*beside)) if queries else []
+
+    def commonest(self, texts: Sequence[str], *beside: Query) -> list[str]:
+        """Those of the words or phrases that some page holds in just that form, the commonest first."""
+        counts = self.counts(list(map(verbatim, texts)), *beside)
+        return [text for count, text in sorted(zip((-count for count in counts), texts, strict=True)) if count]
+
+    def as_written(self, text: str, pattern: str | None = None) -> str | None:
+        """Some folded text as a page writes it, with its accents and in its script, and in lower case.
+
+        `pattern` is what to look for in the folded page, if that is not the text itself.
+        """
+        edge = "" if UNSPACED_RUN.match(text) else "[a-z0-9]"
+        wanted = re.compile(f"(?<!{edge}){pattern or re.escape(text)}(?!{edge})" if edge else re.escape(text))
+        for hit in self.reader.sample(self.scope.also(verbatim(text)), _PAGES_READ):
+            folded = Folded(readable_text(hit, text))
+            if found := wanted.search(folded.text):
+                return folded.source[folded.original(found.start()) : folded.original(found.end())].lower()
+        return None
+
+
+def verbatim(text: str) -> Query:
+    """Pages that hold a word or phrase in this very form, and not only with the same stems."""
+    loose, exact, _ = tokens(text)
+    if len(loose) == 1 and UNSPACED_RUN.match(fold(text)):
+        return AnyOf(tuple(Match(field, "loose", text) for field in _FIELDS))
+    if len(exact) == 1:
+        return AnyOf(tuple(Match(field, "exact", text) for field in _FIELDS))
+    pieces = [token for token in exact if len(token) > 1 or not UNSPACED_RUN.match(token)]
+    return AnyOf(
+        tuple(
+            Where((*(Match(field, "exact", piece) for piece in pieces), Match(field, "phrase", text)))
+            for field in _FIELDS
+        )
+    )
+
+
+def readable_text(hit: Scored, needle: str) -> str:
+    """A page's title, and the first parts of its text in which a folded needle may stand."""
+    likely = (chunk for chunk in hit.chunks if chunk.may_introduce(needle))
+    shown = islice(likely, 0 if hit.page.nosnippet else _CHUNKS_READ)
+    return "\n".join([hit.page.title, *(chunk.read() for chunk in shown)])
