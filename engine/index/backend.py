@@ -44,6 +44,9 @@ class Reader(Protocol):
     def sample(self, query: Query, limit: int) -> list[Scored]:
         """The best pages, at less cost than `find`: nothing is counted or folded."""
 
+    def originals(self, query: Query, limit: int) -> dict[int, int]:
+        """For each of the best pages, by id, the id of its original, or its own if it is no copy."""
+
     def scores(self, queries: Sequence[Query], ids: Sequence[int]) -> list[dict[int, float]]:
         """For each query, the scores of those of the pages that match it."""
 

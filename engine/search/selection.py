@@ -1,11 +1,13 @@
 """Which pages fill one page of results: pinned ones, then the engine's, each result by one of its copies."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from engine.index.backend import Reader, Scored
 from engine.index.fields.filters import url_id
 from engine.index.query import AnyOf, Is, Query, Where
+from engine.search.folding import split_into_layers
 from engine.search.query_plan import Plan, every_word
 from engine.search.results import SearchRequest
 from engine.store.users.pins import Pin
@@ -15,11 +17,15 @@ MOST_RIVALS = 50  # copies on other sites that are looked at, beyond one for eac
 
 @dataclass(slots=True)
 class Selection:
-    query: Query  # matches the pages that `total` counts
+    queries: Sequence[Query]  # the results of these add up to `total`
     total: int
     hits: list[Scored]
     pinned: tuple[int, ...] = ()
     sizes: dict[int, int] = field(default_factory=dict)  # the visible pages of each result that has copies
+
+    @property
+    def query(self) -> Query:
+        return AnyOf(tuple(self.queries))
 
 
 def result_of(hit: Scored) -> int:
@@ -40,11 +46,12 @@ def select(reader: Reader, request: SearchRequest, plan: Plan, pins: tuple[Pin, 
     ids, first = tuple(hit.page.id for hit in pinned), pinned[offset : offset + request.limit]
     if pinned:
         query = Where(refused=(Is("result", tuple(map(result_of, pinned))),), scored=query)
-    found = reader.find(query, request.limit - len(first), max(offset - len(pinned), 0), request.sort)
+    layers = split_into_layers(reader, query, plan.content_words)
+    found = layers.find(reader, request.limit - len(first), max(offset - len(pinned), 0), request.sort)
     results = list(map(result_of, first + found.hits))
     sizes = reader.pages_per_result(plan.visible, results) if results else {}
     hits = first + _representatives(reader, plan, found.hits, sizes)
-    counted = AnyOf((query, Is("id", ids))) if pinned else query
+    counted = [*layers.queries, Is("id", ids)] if pinned else layers.queries
     return Selection(counted, found.total + len(pinned), hits, ids if urls else (), sizes)
 
 
@@ -52,7 +59,7 @@ def _copies(reader: Reader, request: SearchRequest, plan: Plan, offset: int) -> 
     named = reader.sample(plan.visible.also(Is("id", (request.similar_to or 0,))), 1)
     query = plan.visible.also(Is("result", tuple(map(result_of, named))))
     found = reader.find(query, request.limit, offset, request.sort, fold=False)
-    return Selection(query, found.total, found.hits)
+    return Selection([query], found.total, found.hits)
 
 
 def _placed_first(reader: Reader, plan: Plan, urls: list[str]) -> list[Scored]:
@@ -75,11 +82,11 @@ def _representatives(reader: Reader, plan: Plan, hits: list[Scored], sizes: dict
     ids = tuple(hit.page.original_id for hit in shared if hit.page.original_id)
     others = reader.sample(fitting.also(Is("id", ids)), len(ids)) if ids else []
     others += reader.sample(fitting.also(_on_other_sites(shared)), len(shared) + MOST_RIVALS)
-    shown = {result_of(hit): hit for hit in hits}
+    shown, places = list(hits), {result_of(hit): place for place, hit in enumerate(hits)}
     for other in others:
-        hit = shown[result_of(other)]
-        shown[result_of(other)] = max(hit, replace(other, score=hit.score), key=_precedence)
-    return list(shown.values())
+        place = places[result_of(other)]
+        shown[place] = max(shown[place], replace(other, score=hits[place].score), key=_precedence)
+    return shown
 
 
 def _on_other_sites(hits: list[Scored]) -> Query:

@@ -58,6 +58,10 @@ class ClusterReader:
         answer = self._search({"query": self._ranked(query), "size": limit, "_source": STORED})
         return list(map(decode, answer["hits"]["hits"]))
 
+    def originals(self, query: Query, limit: int) -> dict[int, int]:
+        request = {"query": self._ranked(query), "size": limit, "_source": False, "docvalue_fields": ["result"]}
+        return {int(hit["_id"]): hit["fields"]["result"][0] for hit in self._search(request)["hits"]["hits"]}
+
     def scores(self, queries: Sequence[Query], ids: Sequence[int]) -> list[dict[int, float]]:
         chosen = (Is("id", tuple(ids)),)
         return [self.top(Where(chosen, scored=query), len(ids)) for query in queries]

@@ -76,6 +76,10 @@ class EmbeddedReader:
     def sample(self, query: Query, limit: int) -> list[Scored]:
         return self._load(self._search(self._native(query), limit)[1])
 
+    def originals(self, query: Query, limit: int) -> dict[int, int]:
+        hits = self._search(self._native(query), limit)[1]
+        return dict(zip(self._values("id", hits), self._values("result", hits), strict=True))
+
     def scores(self, queries: Sequence[Query], ids: Sequence[int]) -> list[dict[int, float]]:
         chosen = self._native(Is("id", tuple(ids)))
         return [self._top(narrowed(self._native(query), [chosen]), len(ids)) for query in queries]

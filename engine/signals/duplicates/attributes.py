@@ -11,10 +11,10 @@ from engine.document import Document
 
 Attributes = dict[int, frozenset[int]]  # hashed labels, each with its hashed values
 
-_CODE = re.compile(r"\b(?=[A-Z-]*\d)[A-Z][A-Z\d-]{2,18}\d[A-Z]*\b")
-_LABELLED_CODE = re.compile(
-    r"(?:\b(?:sku|isbn|ean|upc|gtin|mpn|(?:item|part|model|product|article) (?:no|number|code|id))|[货貨型编編][号號])"
-    r"\W{0,3}([a-z-]*\d[a-z\d-]*)"
+_CODE = re.compile(r"[A-Z](?<!\w[A-Z])[A-Z\d-]{2,18}\d[A-Z]*\b")
+_CODE_LABELS = (
+    *("sku", "isbn", "upc", "gtin", "mpn", "货号", "貨號", "型号", "型號", "编号", "編號"),
+    *(f"{thing} {name}" for thing in ("item", "part", "model", "product") for name in ("no", "number", "code", "id")),
 )
 _LABELLED_VALUE = re.compile(
     r"(?:^|(?<=[.,;|·] ))([^\W\d][^\d\n:：.,;|·]{0,24})[:：] ?([^\n:：.,;|·]{1,40})(?=$|[.,;|·])", re.MULTILINE
@@ -23,7 +23,7 @@ _LABELLED_VALUE = re.compile(
 _VOLATILE = re.compile(r"\d|day\b|\bago\b")
 _URL_ID = re.compile(r"[a-z]*-?\d{4,}[a-z]*")
 _READ = 5000  # characters of the main text, and of the text around it
-_LONGEST_CELL = 40
+_LONGEST_CELL, _LONGEST_LINE = 40, 200
 _MAX_ATTRIBUTES = 50
 
 
@@ -42,14 +42,17 @@ def conflict(one: Attributes, other: Attributes) -> bool:
 
 
 def _pairs(document: Document, url: str) -> Iterator[tuple[str, str]]:
-    main = document.text[:_READ]
-    whole = "\n".join([main, document.side_text[-_READ:], document.hidden_text[:_READ]])
-    lowered = whole.lower()
-    yield from (("sku", code) for code in _LABELLED_CODE.findall(lowered))
+    main, side = document.text[:_READ], f"{document.side_text[-_READ:]}\n{document.hidden_text[:_READ]}"
+    lowered = f"{main}\n{side}".lower()
+    # Most pages have no such facts, so the slow patterns run only where a plain search finds a part of them.
+    for label in filter(lowered.__contains__, _CODE_LABELS):
+        yield from (("sku", code) for code in re.findall(rf"{label}\W{{0,3}}([a-z-]*\d[a-z\d-]*)", lowered))
     path = unquote(url).lower().split("/", 3)[-1]
     yield from (("id in the url", name) for name in _URL_ID.findall(path) if name in lowered)
     yield from (("code", code) for code in dict.fromkeys(_CODE.findall(main)))
+    with_colon = (line for line in lowered.split("\n") if len(line) <= _LONGEST_LINE and (":" in line or "：" in line))
     # A table or a definition list has its label and its value on two lines.
     labels = set(document.emphasis)
     cells = [pair for pair in pairwise(main.split("\n")) if pair[0] in labels and len(pair[1]) <= _LONGEST_CELL]
-    yield from (pair for pair in cells + _LABELLED_VALUE.findall(whole) if not _VOLATILE.search(pair[1]))
+    inline = _LABELLED_VALUE.findall("\n".join(with_colon))
+    yield from (pair for pair in cells + inline if not _VOLATILE.search(pair[1]))

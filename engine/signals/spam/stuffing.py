@@ -15,8 +15,8 @@ _SHORTEST_PARAGRAPH = 200
 _SAMPLE = 3000  # characters of a long text that are enough to show how dense its commonest word is
 _FEW_WORDS = 10  # a text with no more different words than this is not code
 _IDEOGRAPHS = re.compile(r"[\u3040-\u9fff]+")
-_ITEM_BREAK = re.compile(r"[\n,;|·•、，；]|(?<=[\d\u3040-\u9fff])\s")
-_WORD = re.compile(r"[^\W\u3040-\u9fff]+(?:[.']\w+)*")
+_ITEM_BREAK = re.compile(r"[,;|·•、，；]|(?<=[\d\u3040-\u9fff])\s")
+_WORD = re.compile(r"[^\W\u3040-\u9fff]+(?:[./']\w+)*")
 _COMMON_WORDS = frozenset(
     "the and for that with this are not you from der die das und les des que los del een het "  # noqa: SIM905
     "yes no true false none null".split()
@@ -61,9 +61,15 @@ def stuffed_words(text: str, title: str, times: int) -> Iterator[Repeat]:
 
 
 def _is_list(repeat: Repeat, text: str) -> bool:
-    """Whether the word stands about once in each of many different items, as "pizza" does on a menu."""
-    items = [item.strip() for item in _ITEM_BREAK.split(text.lower()) if repeat.word in item]
-    return repeat.times < 1.5 * len(items) and len(set(items)) * 3 >= len(items)
+    """Whether the word stands once or twice in each of many different items, as "pizza" does on a menu."""
+    items = [item.strip() for line in text.lower().split("\n") for item in _items(line) if repeat.word in item]
+    return repeat.times <= 2 * len(items) and len(set(items)) * 3 >= len(items)
+
+
+def _items(line: str) -> list[str]:
+    """A line with a comma or two is one sentence, and a line with many is a list."""
+    items = _ITEM_BREAK.split(line)
+    return items if len(items) > 3 else [line]
 
 
 def _is_monotonous(paragraph: str) -> bool:

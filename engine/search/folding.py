@@ -1,0 +1,77 @@
+"""Keeps folding from hiding a page that holds a word of the query which the shown page lacks.
+
+A backend folds all matching copies of a page into one result. That is right while one of them holds every query word
+that the others hold. Where none does, the copies are dealt into layers, and each layer is searched and folded apart.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from engine.index.backend import Found, Reader
+from engine.index.query import COPY, AnyWord, Is, Query, Where
+from engine.text.tokens import words
+
+MOST_COPIES = 1000  # the best matching copies that are examined
+MOST_WORDS = 12
+
+
+@dataclass(frozen=True, slots=True)
+class Layers:
+    queries: Sequence[Query]  # no page matches two of them
+    covered: tuple[int, ...] = ()  # pages that are never shown, since a copy holds their query words and more
+
+    def find(self, reader: Reader, limit: int, offset: int, sort: str) -> Found:
+        queries = [_without(query, self.covered) for query in self.queries]
+        if len(queries) == 1:
+            return reader.find(queries[0], limit, offset, sort)
+        found = [reader.find(query, offset + limit, 0, sort) for query in queries]
+        hits = [hit for layer in found for hit in layer.hits]
+        if sort == "relevance":
+            hits.sort(key=lambda hit: -hit.score)
+        return Found(sum(layer.total for layer in found), hits[offset : offset + limit])
+
+
+def split_into_layers(reader: Reader, query: Query, text: str) -> Layers:
+    """`text` holds the words that the query searches for."""
+    later: dict[int, list[int]] = defaultdict(list)
+    covered = []
+    for held in _words_held(reader, query, text):
+        # The word sets that no other page's set contains, the original's first.
+        distinct = dict.fromkeys(held.values())
+        fullest = [one for one in distinct if not any(one < other for other in distinct)]
+        for page_id, own in held.items():
+            if layer := next(number for number, full in enumerate(fullest) if own <= full):
+                later[layer].append(page_id)
+            if own not in fullest:
+                covered.append(page_id)
+    first = _without(query, tuple(page_id for page_ids in later.values() for page_id in page_ids))
+    return Layers([first, *(Where((Is("id", tuple(ids)),), scored=query) for ids in later.values())], tuple(covered))
+
+
+def count_facets(reader: Reader, queries: Sequence[Query], fields: Sequence[str]) -> Mapping[str, Counter[str]]:
+    """For each field, the number of results that have each value, summed over the layers."""
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for query in queries:
+        for field, values in reader.facets(query, fields).items():
+            counts[field].update(values)
+    return counts
+
+
+def _words_held(reader: Reader, query: Query, text: str) -> list[dict[int, frozenset[str]]]:
+    """For each group of copies, the query words that each of its matching pages holds."""
+    wanted = list(dict.fromkeys(words(text)))[:MOST_WORDS]
+    if len(wanted) < 2 or not (originals := reader.originals(Where((COPY,), scored=query), MOST_COPIES)):
+        return []
+    original_of = {original: original for original in originals.values()} | dict(sorted(originals.items()))
+    matching, *holding = reader.scores([query, *(Where((AnyWord(word),)) for word in wanted)], list(original_of))
+    groups: dict[int, dict[int, frozenset[str]]] = defaultdict(dict)
+    for page_id, original in original_of.items():
+        if page_id in matching:
+            held = (word for word, pages in zip(wanted, holding, strict=True) if page_id in pages)
+            groups[original][page_id] = frozenset(held)
+    return list(groups.values())
+
+
+def _without(query: Query, page_ids: tuple[int, ...]) -> Query:
+    return Where(refused=(Is("id", page_ids),), scored=query) if page_ids else query
