@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from crawler.job_status import JobStatus
 from engine.errors import OrbweaveError, Unavailable
+from engine.operate.reextraction import extract_outdated
 from engine.store.database import Store
 
 if TYPE_CHECKING:
@@ -54,6 +55,8 @@ class IndexUpdater:
             for number in (signal.SIGINT, signal.SIGTERM):
                 signal.signal(number, signal.SIG_DFL if status.ending == "stopped" else _quit_on_second_signal)
         try:
+            if status.ending != "stopped":
+                extract_outdated(self._store)
             with closing(self._sync) as sync:
                 report = sync.catch_up()
         except OrbweaveError as error:

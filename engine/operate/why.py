@@ -171,18 +171,18 @@ def _add_standing(db: Connection, site: Site, page: Page, answer: Answer) -> Non
                 "Its last answer looked like a notice, such as a bot check or an error, and not like the page."
             )
         answer.advice = f"If that is right, apply it with: orbweave site confirm {shlex.quote(site.name)}"
-    standing = page_signals.standing(db, page.id)
-    if standing and standing.original_id and (original := pages.get(db, standing.original_id)):
+    indexed = page_signals.index_status(db, page.id)
+    if indexed and indexed.original_id and (original := pages.get(db, indexed.original_id)):
         answer.target = original.url
         notes.append(f"It is a near copy of {original.url}, and is folded under it where both match.")
-    if standing and standing.notes:
-        notes.append(f"It is ranked lower: {' '.join(standing.notes)}")
-    if standing and standing.rejected:
+    if indexed and indexed.notes:
+        notes.append(f"It is ranked lower: {' '.join(indexed.notes)}")
+    if indexed and indexed.rejected:
         answer.searchable, answer.reason = False, Reason.REJECTED
-    elif standing is None and index_queue.is_marked(db, page.id):
+    elif indexed is None and index_queue.is_marked(db, page.id):
         answer.searchable, answer.reason = False, Reason.INDEX_BEHIND
     if not answer.searchable:
-        plain = worded(page.url, site, answer.reason, standing.rejected if standing else None)
+        plain = worded(page.url, site, answer.reason, indexed.rejected if indexed else None)
         answer.message, answer.advice = plain.message, plain.advice
     answer.message = " ".join([answer.message, *notes])
 

@@ -12,6 +12,7 @@ from engine.index.fields.registry import FACETS
 from engine.index.ranking_profile import Profile, load_profile
 from engine.search import completion
 from engine.search.cache import ResultCache
+from engine.search.folding import count_facets
 from engine.search.fusion import fuse
 from engine.search.hits import present_hits
 from engine.search.index_recovery import IndexRecovery
@@ -183,5 +184,5 @@ def _needs(
 def _facets(reader: Reader, selection: Selection) -> dict[str, list[FacetValue]]:
     return {
         field: [FacetValue(value, counts[value]) for value in sorted(counts, key=lambda value: (-counts[value], value))]
-        for field, counts in reader.facets(selection.query, FACETS).items()
+        for field, counts in count_facets(reader, selection.queries, FACETS).items()
     }

@@ -23,10 +23,6 @@ class Selection:
     pinned: tuple[int, ...] = ()
     sizes: dict[int, int] = field(default_factory=dict)  # the visible pages of each result that has copies
 
-    @property
-    def query(self) -> Query:
-        return AnyOf(tuple(self.queries))
-
 
 def result_of(hit: Scored) -> int:
     return hit.page.original_id or hit.page.id

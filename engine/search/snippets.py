@@ -100,11 +100,21 @@ def _answering_passage(
 
 def _snippet_at(page: IndexDocument, found: _Place | None, words: Marker) -> Snippet:
     if not found:
-        text = _excerpt(page.description or page.body.removeprefix(page.title + "\n"), 0)
+        text = _side_excerpt(page, words) or _excerpt(page.description or page.body.removeprefix(page.title + "\n"), 0)
         return Snippet(text, words.spans(text))
     text, (start, fragment) = _excerpt(found.text, found.at), _section(page, found.start + found.at)
     headings = headings_at(page.outline, found.start + found.at)
     return Snippet(text, words.spans(text), fragment if start > LENGTH else None, headings)
+
+
+def _side_excerpt(page: IndexDocument, words: Marker) -> str:
+    """Text from a menu, an aside or a hidden part, if it holds a query word that the title and description lack."""
+    if not page.side_text:
+        return ""
+    side, named = Folded(page.side_text), fold(f"{page.title}\n{page.description}")
+    needles = (needle for needle in words.needles if not holds(named, needle))
+    at = next((at for needle in needles for at in places(side.text, needle)), None)
+    return "" if at is None else _excerpt(page.side_text, side.original(at))
 
 
 def _named_section(page: IndexDocument, chunks: Sequence[TextChunk], words: Marker) -> _Place | None:

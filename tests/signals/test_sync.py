@@ -113,7 +113,7 @@ def test_a_rejected_page_is_remembered_and_blocks_no_other(library):
     library.backend.refused = {"http://a.test/3"}
     report = library.crawl(saying("walrus") | {"/4": page("Narwhal", prose(4))})
     assert report.rejected == read(library, page_signals.rejected) == {"http://a.test/3": "too odd"}
-    assert read(library, page_signals.standing, page_id).rejected == "too odd"
+    assert read(library, page_signals.index_status, page_id).rejected == "too odd"
     assert (library.find("narwhal"), library.find("secret")) == (["/4"], [])
 
     library.backend.refused = set()

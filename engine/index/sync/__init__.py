@@ -1,12 +1,12 @@
-"""The path from the store to the index.
+"""Keeps the search index in step with the store.
 
-Crawls leave marks on the pages that the index is behind on. `access` first hides what may no longer be seen. The
-signals are then brought up to date, and mark the pages whose signals moved. `compose` puts each marked page together,
-and `writing` hands it to the backend and then clears its mark. Every stage records what it has done in the
-transaction that does it, so a sync that is killed is finished by the next.
+A crawl puts a *mark* on each page that must be indexed again: a row of the index queue. A sync first hides what may no
+longer be seen (`access`). It then updates the signals, builds a document for each marked page (`compose`), and writes
+those to the backend and clears their marks (`index_commit`). Every step records its progress in the store, so a sync
+that is killed is finished by the next.
 """
 
+from engine.index.sync.index_commit import SyncReport
 from engine.index.sync.syncer import Sync
-from engine.index.sync.writing import SyncReport
 
 __all__ = ["Sync", "SyncReport"]

@@ -11,7 +11,7 @@ from engine.store.indexing import site_access, withheld_pages
 
 
 class AccessWriter:
-    """For the holder of the sync lock, during one delivery."""
+    """For the holder of the sync lock, during one commit to the index."""
 
     def __init__(self, store: Store, backend: Backend) -> None:
         self._store, self._backend = store, backend
@@ -20,7 +20,7 @@ class AccessWriter:
     def write(self) -> None:
         """Take the withheld pages out of the index, and give each site's pages its current groups."""
         with self._store.read() as db:
-            # Nothing releases a withheld page during a delivery, so the same count means the same pages.
+            # Nothing releases a withheld page during a commit, so the same count means the same pages.
             grown = withheld_pages.count(db) != len(self.taken_out)
             page_ids = withheld_pages.read_marks(db).keys() - self.taken_out if grown else set()
             changes = site_access.unwritten(db)

@@ -1,4 +1,4 @@
-"""Which index the store's marks refer to, and whether the store may replace the one that it finds."""
+"""Tracks which index belongs to the store, so that a sync never overwrites an index that another store filled."""
 
 import socket
 from typing import Any
@@ -22,7 +22,7 @@ class Ownership:
             return index_record.get(db)
 
     def is_live(self) -> bool:
-        """Whether the live index is the one that the marks refer to."""
+        """Whether the live index is the one that this store last built."""
         identity = self._backend.identity()
         return identity is not None and identity == self.remembered().get("identity")
 
@@ -62,7 +62,7 @@ class Ownership:
         return False
 
     def refuse_other_location(self) -> None:
-        """A search with the wrong settings must not take the store away from the index that it has elsewhere."""
+        """Raise BadInput if the settings name another index than the one that the store has filled."""
         here = self._backend.describe()
         with self._store.read() as db:
             known, was_embedded = index_record.get(db).get("where", here), index_record.is_embedded(db)
@@ -74,10 +74,11 @@ class Ownership:
             )
 
     def announce_swap(self) -> None:
-        """If we die just after the swap, the next sync must know the new index for ours, though not its identity."""
+        """Note that a new index is about to go live. If this process dies then, the next sync knows that it is ours."""
         self._remember(identity=None, swapping=self._backend.describe(), place=self._place)
 
     def adopt(self) -> None:
+        """Record the live index as this store's."""
         identity = self._backend.identity()
         earlier = [*self.remembered().get("earlier", ()), identity][-_REMEMBERED:]
         self._remember(identity=identity, earlier=earlier, swapping=None, where=self._backend.describe())

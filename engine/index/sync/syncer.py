@@ -1,4 +1,4 @@
-"""The order of a sync's stages."""
+"""Runs the steps of a sync in order, under the sync lock."""
 
 import logging
 import time
@@ -14,8 +14,8 @@ from engine.index.backend import open_backend
 from engine.index.ranking_profile import load_profile
 from engine.index.sync.access import AccessWriter, protect_sites
 from engine.index.sync.compose import Composer
+from engine.index.sync.index_commit import LOCK_LOST, IndexCommit, SyncReport
 from engine.index.sync.ownership import Ownership
-from engine.index.sync.writing import LOCK_LOST, Delivery, SyncReport
 from engine.memory import give_back
 from engine.signals.changed_pages import note_changes
 from engine.signals.prior import PriorWeights
@@ -34,7 +34,7 @@ log = logging.getLogger(__name__)
 
 
 class Sync:
-    """Keeps the index in step with the store. Any number may exist, in any processes: they take turns."""
+    """Keeps the index in step with the store. Any number may exist, in any processes, and a lock runs one at a time."""
 
     def __init__(self, store: Store, clock: Callable[[], float] = time.time) -> None:
         self._store, self._clock = store, clock
@@ -58,7 +58,7 @@ class Sync:
                 protect_sites(self._store, self._backend)
 
     def step(self, seconds: float) -> SyncReport:
-        """Index marked pages for about that long, with the signals as they stand."""
+        """Index marked pages for about that many seconds, without updating the signals. Never waits for the lock."""
         report, deadline = SyncReport(), time.monotonic() + seconds
         with sync_lock(self._store, wait=False) as held:
             if held is None:
@@ -68,10 +68,10 @@ class Sync:
                     return report  # it needs rebuilding, which is for `catch_up`
                 self._build(held, report, {})
             self._send_withheld(held, report)
-            with self._delivery(held, report) as delivery:
+            with self._commit(held, report) as commit:
                 for marks in self._next_marks(deadline):
-                    delivery.postpone(note_changes(self._store, marks))
-                    delivery.send(marks)
+                    commit.postpone(note_changes(self._store, marks))
+                    commit.send(marks)
         return report
 
     def catch_up(self) -> SyncReport:
@@ -98,8 +98,8 @@ class Sync:
             if current:
                 self._send_withheld(held, report)
             rebuild = rebuild or not current
-            marks = self._settle(everything=rebuild)
-            if rebuild or (marks and self._mostly_drafts()):
+            marks = self._prepare_marks(everything=rebuild)
+            if rebuild or (marks and self._needs_fresh_index()):
                 with self._store.read() as db:
                     every = dict.fromkeys(page_signals.every_id(db), index_queue.OWN)
                 if len(every) > COMMIT_EVERY:
@@ -107,10 +107,10 @@ class Sync:
                     self._store.close()
                     give_back()
                 self._build(held, report, every | marks)
-                marks = self._settle(everything=False)  # what crawls changed meanwhile
+                marks = self._prepare_marks(everything=False)  # what crawls changed meanwhile
             for chunk in chunks(marks.items(), COMMIT_EVERY):
-                with self._delivery(held, report, len(chunk)) as delivery:
-                    delivery.send(dict(chunk))
+                with self._commit(held, report, len(chunk)) as commit:
+                    commit.send(dict(chunk))
         return report
 
     def _is_sound(self) -> bool:
@@ -128,17 +128,20 @@ class Sync:
         with self._store.read() as db:
             marks = withheld_pages.read_marks(db)
         note_changes(self._store, marks)
-        with self._delivery(held, report, len(marks)) as delivery:
-            delivery.send(marks)
+        with self._commit(held, report, len(marks)) as commit:
+            commit.send(marks)
 
-    def _mostly_drafts(self) -> bool:
-        """Replaced documents linger in BM25's statistics, so scores would depend on how many steps a crawl took."""
+    def _needs_fresh_index(self) -> bool:
+        """Whether many pages were indexed during the crawl, before they had signals.
+
+        Replaced documents stay in BM25's statistics for a while, so a new index gives steadier scores than updates do.
+        """
         with self._store.read() as db:
             known, unknown = page_signals.count_digests(db)
         return unknown * 4 >= known and self._backend.count() + self._backend.stale() > known
 
-    def _settle(self, everything: bool) -> dict[int, int]:
-        """Bring the signals up to date. Gives the marks of the pages to index, all of them taken in."""
+    def _prepare_marks(self, everything: bool) -> dict[int, int]:
+        """Update the signals, setting aside any damaged data. Returns the marks of the pages to index."""
         if everything:
             self._scrub()
         try:
@@ -156,17 +159,18 @@ class Sync:
         store, now = self._store, self._clock()
         self._mark_outdated(now, everything)
         with store.read() as db:
-            taken = index_queue.read(db)
-        note_changes(store, taken)
+            noted = index_queue.read(db)
+        note_changes(store, noted)
         update_signals(store, now, everything=everything)
         with store.read() as db:
             marks = index_queue.read(db)
         note_changes(
-            store, {page: version for page, version in marks.items() if version != taken.get(page, index_queue.OWN)}
+            store, {page: version for page, version in marks.items() if version != noted.get(page, index_queue.OWN)}
         )
         return marks
 
     def _mark_outdated(self, now: float, everything: bool) -> None:
+        """Mark the pages whose prior has expired, or all pages if the weights have changed."""
         weights = self._weights().model_dump()
         with self._store.read() as db:
             reweighed = facts.get(db, "prior") != weights
@@ -187,7 +191,7 @@ class Sync:
         return load_profile(settings.model_copy(update={"ranking": ranking})).prior
 
     def _next_marks(self, deadline: float) -> Iterator[Mapping[int, int]]:
-        """Go on from where the last step stopped, so that pages which are marked again and again starve no others."""
+        """Batches of marks, from where the last step stopped, so that often-changed pages don't hold up the others."""
         while True:
             with self._store.read() as db:
                 marks = index_queue.read(db, self._cursor, STEP_BATCH)
@@ -197,23 +201,23 @@ class Sync:
                 return
 
     @contextmanager
-    def _delivery(self, held: Callable[[], bool], report: SyncReport, pages: int = 0) -> Iterator[Delivery]:
+    def _commit(self, held: Callable[[], bool], report: SyncReport, pages: int = 0) -> Iterator[IndexCommit]:
         with ExitStack() as stack:
             writer = cache(lambda: stack.enter_context(self._backend.writer(pages)))  # only if something differs
             composer, access = Composer(self._weights(), self._clock()), AccessWriter(self._store, self._backend)
-            delivery = Delivery(self._store, composer, access, writer, report)
-            yield delivery
-        delivery.record(held)
+            commit = IndexCommit(self._store, composer, access, writer, report)
+            yield commit
+        commit.record(held)
 
     def _build(self, held: Callable[[], bool], report: SyncReport, marks: Mapping[int, int]) -> None:
         composer, access = Composer(self._weights(), self._clock()), AccessWriter(self._store, self._backend)
         with self._backend.rebuild(len(marks)) as writer:
-            delivery = Delivery(self._store, composer, access, lambda: writer, report, fresh=True)
-            delivery.send(marks)
+            commit = IndexCommit(self._store, composer, access, lambda: writer, report, fresh=True)
+            commit.send(marks)
             writer.commit()
             access.write()
             if not held():
                 raise Unavailable(LOCK_LOST)
             self._ownership.announce_swap()
-        delivery.record(held)
+        commit.record(held)
         self._ownership.adopt()

@@ -1,4 +1,4 @@
-"""Reading and writing rows of `signals`."""
+"""Reads and writes the table `signals`, which has a row for each page that the index may hold."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
@@ -15,7 +15,7 @@ from engine.urls import fingerprint
 
 
 class Stage(IntEnum):
-    """How far a page's signals have followed its content."""
+    """How much of the work on a page's signals is done since its content last changed."""
 
     CHANGED = 0
     MEASURED = 1  # its signature is current, but not its group of copies
@@ -43,15 +43,17 @@ class PageSignals:
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
+class IndexStatus:
+    """What `why` says of a page in the index."""
+
     original_id: int | None
     rejected: str | None
     notes: list[str]
 
 
-def standing(db: Connection, page_id: int) -> Standing | None:
+def index_status(db: Connection, page_id: int) -> IndexStatus | None:
     row = by_ids(db, [page_id]).get(page_id)
-    return Standing(row.original_id, row.rejected, row.notes.splitlines()) if row else None
+    return IndexStatus(row.original_id, row.rejected, row.notes.splitlines()) if row else None
 
 
 def rejected(db: Connection, site_id: int | None = None) -> dict[str, str]:
@@ -80,6 +82,7 @@ def update(db: Connection, names: Sequence[str], values: Mapping[int, tuple[Any,
 
 
 def assign(db: Connection, page_ids: Iterable[int], **values: Any) -> None:
+    """Give all these pages the same values."""
     for chunk in chunks(page_ids):
         db.execute(signals.update().where(signals.c.page_id.in_(chunk)).values(**values))
 
@@ -111,7 +114,7 @@ def _ids(db: Connection, condition: ColumnElement[bool]) -> list[int]:
 
 
 def regroup(db: Connection, page_ids: Iterable[int]) -> None:
-    """Have these pages' groups of copies worked out again."""
+    """Queue these pages to have their groups of copies computed again."""
     for chunk in chunks(page_ids):
         settled = signals.c.page_id.in_(chunk) & (signals.c.stage + 0 == Stage.SETTLED)  # + 0: not by stage's index
         db.execute(signals.update().where(settled).values(stage=Stage.MEASURED))

@@ -1,4 +1,4 @@
-"""Handing marked pages to the backend, and recording that it has them."""
+"""Writes marked pages to the backend, and records in the store that it has them."""
 
 import uuid
 from collections.abc import Callable, Iterable, Mapping
@@ -21,11 +21,11 @@ LOCK_LOST = "The connection to the store broke while the index was being written
 
 _BATCH = 200  # pages in memory
 _ROWS = 5000  # in one transaction
-_UNCERTAIN = 0
+_UNCERTAIN = 0  # the digest of a page when it is not known what the index holds
 
 
-class Outcome(NamedTuple):
-    """The columns of `signals` that say what the index made of a page."""
+class IndexedState(NamedTuple):
+    """The columns of `signals` that describe what the index holds of a page."""
 
     digest: int
     review_at: float | None
@@ -40,7 +40,7 @@ class SyncReport:
     rejected: dict[str, str] = field(default_factory=dict)  # URL and cause
 
 
-class Delivery:
+class IndexCommit:
     """The changes of one commit to the index."""
 
     def __init__(
@@ -57,7 +57,7 @@ class Delivery:
         self._store, self._composer, self._writer, self._report, self._fresh = store, composer, writer, report, fresh
         self._access = access
         self._marks: dict[int, int] = {}
-        self._outcomes: dict[int, Outcome] = {}
+        self._states: dict[int, IndexedState] = {}
         self._finished: list[int] = []  # gone from the index, and from their groups of copies
         self._sent: list[int] = []
 
@@ -74,14 +74,14 @@ class Delivery:
         self._access.write()  # access may have changed while the last batch was being composed
 
     def postpone(self, page_ids: Iterable[int]) -> None:
-        """Leave these pages marked, if they have been sent: something has changed them since."""
+        """Keep the marks of these pages, because they have changed again since they were sent."""
         for page_id in page_ids:
             self._marks.pop(page_id, None)
 
     def _write(self, pages: list[tuple[Composed, PageSignals]]) -> None:
         absent = self._access.taken_out
         changed = [(one, row) for one, row in pages if self._fresh or row.page_id in absent or one.digest != row.digest]
-        causes = self._hand_over([row for _, row in changed], [one.document for one, _ in changed], [])
+        causes = self._send_to_backend([row for _, row in changed], [one.document for one, _ in changed], [])
         if causes and not self._fresh:
             # What the index still holds of a refused page may be text that has since been withdrawn or protected.
             self._writer().write([], list(causes))
@@ -89,19 +89,21 @@ class Delivery:
         for one, row in pages:
             if cause := causes.get(row.page_id):
                 self._report.rejected[one.document.url] = cause
-            outcome = Outcome(_UNCERTAIN if cause else one.digest, one.review_at, cause, "\n".join(one.document.notes))
-            if outcome != (row.digest, row.review_at, row.rejected, row.notes):
-                self._outcomes[row.page_id] = outcome
+            state = IndexedState(
+                _UNCERTAIN if cause else one.digest, one.review_at, cause, "\n".join(one.document.notes)
+            )
+            if state != (row.digest, row.review_at, row.rejected, row.notes):
+                self._states[row.page_id] = state
 
     def _delete(self, rows: list[PageSignals]) -> None:
-        causes = {} if self._fresh else self._hand_over(rows, [], [row.page_id for row in rows])
+        causes = {} if self._fresh else self._send_to_backend(rows, [], [row.page_id for row in rows])
         self.postpone(causes)  # a deletion that was refused is tried again
         gone = [row for row in rows if row.page_id not in causes]
         self._report.deleted += len(gone)
-        self._outcomes |= {row.page_id: Outcome(_UNCERTAIN, None, None, "") for row in gone}
+        self._states |= {row.page_id: IndexedState(_UNCERTAIN, None, None, "") for row in gone}
         self._finished += [row.page_id for row in gone if row.stamp == GONE and row.stage == Stage.SETTLED]
 
-    def _hand_over(
+    def _send_to_backend(
         self, rows: list[PageSignals], documents: list[IndexDocument], deletions: list[int]
     ) -> dict[int, str]:
         if not rows:
@@ -114,7 +116,7 @@ class Delivery:
         return self._writer().write(documents, deletions)
 
     def record(self, still_held: Callable[[], bool]) -> None:
-        """Call this once the backend has committed."""
+        """Store the new digests and clear the marks. Call this once the backend has committed."""
         write = self._store.write
         if self._fresh or self._sent:
             with write() as db:
@@ -124,9 +126,9 @@ class Delivery:
             with write() as db:
                 index_queue.distrust(db, self._sent)
             raise Unavailable(LOCK_LOST)
-        for outcomes in chunks(self._outcomes.items(), _ROWS):
+        for states in chunks(self._states.items(), _ROWS):
             with write() as db:
-                page_signals.update(db, Outcome._fields, dict(outcomes))
+                page_signals.update(db, IndexedState._fields, dict(states))
         for finished in chunks(self._finished, _ROWS):
             with write() as db:
                 page_signals.erase(db, finished)
