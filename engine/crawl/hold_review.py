@@ -3,15 +3,13 @@
 import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 
-from engine.crawl import moved_pages, notices
+from engine.crawl import moved_pages
 from engine.crawl.admission import EMBED
 from engine.crawl.forbidden_pages import ForbiddenPages
-from engine.crawl.held_redirects import HeldRedirects
 from engine.crawl.held_replacements import HeldReplacements
+from engine.crawl.hold_sorting import HoldSorter, SortedHolds
 from engine.crawl.identity import links_by_identity
-from engine.crawl.notices import Replacement
 from engine.crawl.recording import Recording, SiteRun
 from engine.crawl.removal_guard import EXPLICIT, NOTICES, is_agreed, is_large_share, too_many
 from engine.model import Excluded, Page, Reason, Role, Visit
@@ -26,22 +24,11 @@ _FEW_WORDS = 10
 _LIKE_OTHERS = "it gives what other URLs give"
 
 
-@dataclass(slots=True)
-class SortedHolds:
-    """Redirects whose new URL is still in the frontier are in none of these."""
-
-    harmless: list[Hold] = field(default_factory=list)  # edits, moves that have arrived, and locked pages
-    losses: list[Hold] = field(default_factory=list)  # removals, and pages that now look alike
-    notices: list[Hold] = field(default_factory=list)
-    forbidden: list[Hold] = field(default_factory=list)  # 403s with no open neighbour so far
-    lone: list[Hold] = field(default_factory=list)  # replacements that are like no other so far
-    replacements: dict[int, Replacement] = field(default_factory=dict)  # by page id
-
-
 class HoldReview:
     def __init__(self, db: Connection, run: SiteRun) -> None:
         self._run, self._site_id = run, run.site.id
         self._replacements, self._forbidden = HeldReplacements(run.site), ForbiddenPages(run.site.id)
+        self._sorter = HoldSorter(run, self._replacements, self._forbidden)
         # The pages that this crawl has removed already, also in the runs that it resumes.
         self._lost = pages.count_removed_since(db, self._site_id, run.since, _GONE)
         self.pages_before = pages.count_searchable(db, self._site_id) + self._lost
@@ -49,17 +36,17 @@ class HoldReview:
 
     def release_harmless(self, db: Connection) -> None:
         """Apply the holds that need no more evidence."""
-        self._release(db, self._sort(db).harmless)
+        self._release(db, self._sorter.sort(db).harmless)
 
     def release_edits(self, db: Connection, before: float) -> None:
         """During a long crawl, apply the holds from before a time that are harmless, or a long text of their own."""
-        held = self._sort(db)
+        held = self._sorter.sort(db)
         long_texts = [hold for hold in held.lone if not held.replacements[hold.page_id].is_short]
         self._release(db, [hold for hold in [*held.harmless, *long_texts] if hold.at < before])
 
     def judge(self, db: Connection, *, finished: bool) -> None:
         """Apply the holds or block them. With `finished`, it may queue pages for more evidence instead."""
-        held = self._sort(db)
+        held = self._sorter.sort(db)
         self._release(db, held.harmless)
         harmful = [*held.losses, *held.notices, *held.forbidden]
         is_outage = too_many(self._lost + _count(hold for hold in harmful if not is_agreed(hold)), self.pages_before)
@@ -82,46 +69,6 @@ class HoldReview:
         start_pages = [hold for hold in held.lone if is_outage and self._is_bare_start_page(db, hold)]
         self._settle_notices(db, held, start_pages)
         self._release(db, [hold for hold in held.lone if hold not in start_pages] + ([] if is_outage else alike))
-
-    def _sort(self, db: Connection) -> SortedHolds:
-        holds = held_visits.of_site(db, self._site_id)
-        held = SortedHolds()
-        self._sort_replacements(db, [hold for hold in holds if hold.change in (Change.REPLACEMENT, *NOTICES)], held)
-        self._sort_moves(db, holds, held)
-        forbidden = [hold for hold in holds if hold.change is Change.FORBIDDEN]
-        locked = {hold.page_id for hold in self._forbidden.locked(db, forbidden)}
-        for hold in forbidden:
-            (held.harmless if hold.page_id in locked else held.forbidden).append(hold)
-        held.losses += [hold for hold in holds if hold.change is Change.REMOVAL]
-        return held
-
-    def _sort_replacements(self, db: Connection, holds: Sequence[Hold], held: SortedHolds) -> None:
-        held.replacements = self._replacements.compare(db, holds)
-        alike = notices.find_alike(held.replacements)
-        for hold in holds:
-            replacement = held.replacements.get(hold.page_id)
-            if hold.change in NOTICES:
-                held.notices.append(hold)
-            elif self._replacements.is_like_missing_page(hold.page_id):
-                held.losses.append(hold)  # it is deleted, unless a bot check answers for every URL
-            elif replacement and hold.page_id in alike:
-                is_teaser = bool(self._run.site.options.auth) and replacement.lost_most
-                (held.notices if replacement.is_plain_notice or is_teaser else held.losses).append(hold)
-            else:
-                (held.lone if replacement else held.harmless).append(hold)
-        plain = [hold for hold in held.lone if held.replacements[hold.page_id].is_plain_notice]
-        repeating = set(self._replacements.repeat_stored_notices(db, plain))
-        held.notices += [hold for hold in held.lone if hold in repeating]
-        held.lone = [hold for hold in held.lone if hold not in repeating]
-
-    def _sort_moves(self, db: Connection, holds: Sequence[Hold], held: SortedHolds) -> None:
-        moves = [hold for hold in holds if hold.change is Change.MOVE]
-        targets = Counter(hold.sameness for hold in moves if hold.counts)
-        own_target = [hold.page_id for hold in moves if hold.counts and targets[hold.sameness] == 1]
-        redirects = HeldRedirects(db, self._run, own_target, holds)
-        for hold in moves:
-            if hold.page_id not in redirects.under_way:
-                (held.harmless if hold.page_id in redirects.arrived else held.losses).append(hold)
 
     def _release_moved(self, db: Connection, held: SortedHolds, removals: Sequence[Hold]) -> bool:
         """Take out the dead URLs whose text is now at a live one. Returns whether there were any."""
@@ -187,7 +134,7 @@ class HoldReview:
         for hold in found:
             if not is_agreed(hold) or (is_widespread and has_login) or hold.page_id in hidden_before:
                 waiting.append(hold)  # a lapsed session doesn't mend itself, so time proves nothing there
-            elif is_widespread and _kind_of_notice(hold, held) is Change.NOTICE:
+            elif is_widespread and held.kind_of_notice(hold) is Change.NOTICE:
                 hidden.append((stored[hold.page_id], _LIKE_OTHERS))
             else:
                 edits.append(hold)
@@ -199,7 +146,7 @@ class HoldReview:
         """Record their visits as failed, and take out the new pages that turn out to be the same notice."""
         fresh = self._fresh(found)
         for kind in NOTICES:
-            held_visits.block(db, [hold.page_id for hold in fresh if _kind_of_notice(hold, held) is kind], kind)
+            held_visits.block(db, [hold.page_id for hold in fresh if held.kind_of_notice(hold) is kind], kind)
         failed = visits.set_outcome(db, [(hold.page_id, hold.at) for hold in fresh], Reason.NOTICE, _LIKE_OTHERS)
         if failed and self._run.id:
             runs.count(db, {self._run.id: Counter(errors=failed)})
@@ -226,10 +173,3 @@ class HoldReview:
 
 def _count(holds: Iterable[Hold]) -> int:
     return sum(hold.counts for hold in holds)
-
-
-def _kind_of_notice(hold: Hold, held: SortedHolds) -> Change:
-    if hold.change in NOTICES:
-        return hold.change
-    replacement = held.replacements.get(hold.page_id)
-    return Change.TEASER if replacement and replacement.keeps_own_text else Change.NOTICE

@@ -1,4 +1,4 @@
-"""How fast one host may be asked."""
+"""Works out the delay and the concurrency for the requests to one host."""
 
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
@@ -11,14 +11,14 @@ LONGEST_ADAPTIVE_DELAY = 10.0
 
 @dataclass(slots=True)
 class Pace:
-    """The operator's wishes, the host's Crawl-delay, and what its answers have shown."""
+    """Combines the site's options, the host's Crawl-delay, and its recent latency and errors."""
 
-    gentle: bool
+    gentle: bool  # false for loopback, which is crawled at full speed
     delay: float | None = None
     concurrency: int | None = None
     crawl_delay: float = 0.0
     latency: float = 0.0
-    penalty: float = 0.0
+    penalty: float = 0.0  # seconds that errors have added to the delay
 
     @property
     def gap(self) -> float:
@@ -38,7 +38,7 @@ class Pace:
         self.penalty = self.penalty / 2 if self.penalty > 0.1 else 0.0
 
     def failed(self, *, overloaded: bool) -> None:
-        """`overloaded` is the host's own word for it, which slows even a crawl of loopback."""
+        """Slow down after an error. Loopback slows only if `overloaded`: it has sent 429 or Retry-After."""
         if self.gentle:
             self.penalty = min(max(2 * self.penalty, 0.5), LONGEST_ADAPTIVE_DELAY)
         elif overloaded:

@@ -78,6 +78,11 @@ def may_be_replaced(old: Document, new: Document) -> bool:
     return not set(_words(lost[:_LONGEST_READ])) <= set(_words(new.text[:_LONGEST_READ]))
 
 
+def has_new_words(old: Document, new: Document) -> bool:
+    """Whether the new main text has a word that stood nowhere on the old page."""
+    return not set(_words(new.text)) <= set(_words(f"{old.title} {old.text} {old.side_text} {old.hidden_text}"))
+
+
 def replacement(url: str, old: Document, new: Document, template: Template, least_loss: float) -> Replacement | None:
     """None if the page still has its own text, or has lost no more than the share `least_loss` of it."""
     old_lines, new_lines = old.text[:_LONGEST_READ].splitlines(), new.text[:_LONGEST_READ].splitlines()

@@ -4,6 +4,7 @@ A visit that would remove or overwrite a page is held, and `hold_review` judges 
 """
 
 from dataclasses import replace
+from functools import partial
 
 from engine.crawl import notices, soft_404
 from engine.crawl.lifecycle import has_content, is_locked
@@ -34,25 +35,19 @@ def hold_for(before: Page, after: Page, visit: Visit, stored: Document | None, s
     """The hold that a visit needs, or None if it can be applied at once. `stored` is the page's stored text."""
     if visit.by_operator or after.reason is Reason.DROPPED:
         return None
-    change, sameness = None, None
-    match visit.outcome:
-        case Fetched(document=document) if stored and _may_be_notice(before, after, stored, document):
-            change, sameness = Change.REPLACEMENT, notices.wording(after.url, document)
-        case _ if not has_content(before) or after.reason in EXPLICIT or visit.status == 401:
-            pass
-        case _ if has_content(after) or before.visited_at is None:
-            pass
-        case _ if is_locked(visit):
-            change = Change.FORBIDDEN
+    hold = partial(new_hold, before, reason=after.reason, at=visit.at)
+    outcome = visit.outcome
+    if isinstance(outcome, Fetched) and stored and _may_be_notice(before, after, stored, outcome.document):
+        return hold(Change.REPLACEMENT, sameness=notices.wording(after.url, outcome.document))
+    is_removal = has_content(before) and not has_content(after) and before.visited_at is not None
+    if not is_removal or after.reason in EXPLICIT or visit.status == 401:
+        return None
+    match outcome:
         case Redirected(url, permanent=True) | Fetched(document=Document(refresh=str(url))) if not scope.refusal(url):
             # A query that carries the way back belongs to a sign-in or error page, whatever its value.
-            change, sameness = (
-                Change.MOVE,
-                url_key(url.partition("?")[0] if "%2f" in url.lower() or "=/" in url else url),
-            )
-        case _:
-            change = Change.REMOVAL
-    return new_hold(before, change, after.reason, visit.at, sameness) if change else None
+            target = url.partition("?")[0] if "%2f" in url.lower() or "=/" in url else url
+            return hold(Change.MOVE, sameness=url_key(target))
+    return hold(Change.FORBIDDEN if is_locked(visit) else Change.REMOVAL)
 
 
 def new_hold(page: Page, change: Change, reason: Reason, at: float, sameness: int | None = None) -> Hold:
@@ -92,5 +87,8 @@ def _may_be_notice(before: Page, after: Page, old: Document, new: Document) -> b
     if after.reason in _NO_TEXT_TO_JUDGE or (after.text_hash is not None and after.text_hash == before.text_hash):
         return False
     if new.not_found and soft_404.mentions_missing(new):
+        return False
+    # A page is read again with no body hash after a change of `keep` or `drop`. Then less text is the operator's wish.
+    if has_content(before) and before.body_hash is None and new.text and not notices.has_new_words(old, new):
         return False
     return (old.kind in _READ_AS_TEXT or new.kind is Kind.PAGE) and notices.may_be_replaced(old, new)

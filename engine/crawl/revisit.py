@@ -1,4 +1,4 @@
-"""When to look at a page again.
+"""Schedules the next visit of a page, from how often it changes and how much it matters.
 
 A page changes at some rate r. Visited every t seconds, it is fresh for (1 - e^-rt) / rt of the time. Visits are
 best spent where one more buys the most freshness, which gives every page the same marginal gain:
@@ -13,21 +13,24 @@ import math
 from engine.model import Page, Role
 from engine.options import DAY, HOUR, SiteOptions
 
-PRICE = 12 * HOUR  # the fresh time that one visit of an ordinary page must buy
+PRICE = 12 * HOUR  # a visit to an ordinary page is worth it if it keeps the page up to date this much longer
 LONGEST_BACKOFF = 10 * DAY
-MEMORY = 0.95  # what each earlier visit still counts for after another
-_FIRST_GUESS = 6 * DAY  # between changes, until visits show otherwise
+MEMORY = 0.95  # each new visit multiplies the weight of the earlier ones by this
+_FIRST_GUESS = 6 * DAY  # the time between two changes of a page that has no history yet
 
 
 def importance(page: Page, weight: float, authority: float) -> float:
-    """1 for an ordinary deep page. `authority` is 1 for a page of average PageRank."""
+    """How much it matters that a page is up to date: 1 for an ordinary deep page.
+
+    `authority` is 1 for a page of average PageRank.
+    """
     if page.role is Role.EMBED:
         return 0.1
     return (1 + 23 / (1 + page.depth) ** 4) * math.sqrt(max(weight, 0.01)) * min(max(authority, 0.25), 100) ** 0.25
 
 
 def change_rate(page: Page) -> float:
-    """Changes a second. A visit that finds a change may have missed others, which the logarithm makes up for."""
+    """The estimated changes per second. The logarithm corrects for several changes between two visits."""
     changes = 0.0
     if page.changes:
         changes = -page.checks * math.log((page.checks - page.changes + 0.5) / (page.checks + 0.5))
@@ -48,7 +51,7 @@ def next_visit(page: Page, options: SiteOptions, now: float, authority: float = 
 
 
 def backoff(failing_for: float, options: SiteOptions) -> float:
-    """Waiting as long as a page has been failing doubles the wait at each try."""
+    """The wait before a failing page is tried again. It is as long as the page has failed, so it doubles each time."""
     return min(max(failing_for, options.min_interval), options.max_interval, LONGEST_BACKOFF)
 
 

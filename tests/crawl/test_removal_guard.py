@@ -106,6 +106,13 @@ def test_a_redesign_needs_no_operator(library):
     assert [path for path, text in in_results(library).items() if "Welcome" not in text] == ["/"]
 
 
+def test_a_new_drop_selector_is_no_notice(library):
+    web = with_index({f"/{n}": page(f"Tree {n}", prose(n, 30) + f"<section>{prose(~n)}</section>") for n in range(9)})
+    library.fetch(web)
+    assert library.fetch({path: text.partition("<section>")[0] for path, text in web.items()}, drop="section") is None
+    assert len(in_results(library)["/1"].split()) == 32
+
+
 def test_a_refresh_that_meets_one_bad_answer_asks_other_pages(library):
     web = site(14)
     library.fetch(web)

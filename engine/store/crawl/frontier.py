@@ -14,7 +14,7 @@ _CLOCK_SLACK = 60.0  # seconds by which the clocks of two crawl nodes may differ
 # Embedded media wait until every page is done, and those never seen come first.
 _NEW_EMBED_RANK = 2_000_000
 _RANK = case(
-    (pages.c.failures > 0, _NEW_EMBED_RANK),  # so that a page which gets its host closed can't starve the others
+    (pages.c.failures > 0, _NEW_EMBED_RANK),  # last, as a failing page can make the crawler give its host up
     (pages.c.role != Role.EMBED, pages.c.depth),
     (pages.c.visited_at.is_(None), _NEW_EMBED_RANK),
     else_=_NEW_EMBED_RANK + 1,
@@ -84,7 +84,7 @@ def among(db: Connection, page_ids: Iterable[int]) -> set[int]:
 
 
 def put_off(db: Connection, host: str, until: float) -> None:
-    """No page of a host, in any site, falls due before a time."""
+    """Postpone the visits to a host that are due before `until`, in every site."""
     db.execute(pages.update().where(pages.c.host == host, pages.c.next_visit < until).values(next_visit=until))
 
 
@@ -99,7 +99,7 @@ def size(db: Connection, site_id: int) -> int:
 def due_sites(db: Connection, now: float) -> list[int]:
     """The ids of the sites that a refresh has work on: new, interrupted, or with a page that is due.
 
-    So is a site whose last run lies in the future: the clock was wrong, and its schedule needs repair.
+    Also those whose last run lies in the future: the clock was wrong, and their schedule needs repair.
     """
     known = exists().where(pages.c.site_id == sites.c.id)
     due = known.where(pages.c.next_visit <= now)

@@ -1,6 +1,7 @@
 """What the reports ask of the store. A `site_id` of None stands for every site."""
 
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 
 from sqlalchemy import ColumnElement, or_, select, true
 
@@ -38,12 +39,9 @@ def failing(db: Connection, reasons: Collection[Reason]) -> list[Page]:
         for page in chunk:
             visit = latest.get(page.id)
             if visit and visit.outcome in reasons:
-                page.reason, page.status, page.detail = Reason(visit.outcome), visit.status, visit.detail
+                found[page.id] = replace(page, reason=Reason(visit.outcome), status=visit.status, detail=visit.detail)
             elif page.id in held:
-                page.reason, page.status, page.detail = Reason(held[page.id]), None, None
-            else:
-                continue
-            found[page.id] = page
+                found[page.id] = replace(page, reason=Reason(held[page.id]), status=None, detail=None)
     return list(found.values())
 
 
