@@ -9,7 +9,7 @@ import typer
 from engine.config import load_settings
 from engine.errors import BadInput, printable
 from engine.operate.export.lines import write_lines
-from engine.operate.export.selection import Selection
+from engine.operate.export.selection import ExportSelection
 from engine.operate.output_files import STANDARD_STREAM, new_file, new_folder
 from engine.operate.status import describe_damage
 from engine.store.backup.sqlite_copy import at_one_moment
@@ -37,7 +37,7 @@ def command(
     if chosen == "mirror" and target == STANDARD_STREAM:
         raise BadInput("A mirror needs a folder, as in: orbweave export my-mirror")
     with Store(load_settings()) as store, at_one_moment(store) as db:
-        selection = Selection(db, site or (), protected=protected)
+        selection = ExportSelection(db, site or (), protected=protected)
         count = _write(selection, chosen, target, force)
     lines = [f"Pages exported: {count:,}."]
     lines += [f"Left out: {number:,} {why}." for why, number in selection.left_out.items()]
@@ -61,7 +61,7 @@ def _format_of(target: Path) -> str:
     return "mirror"
 
 
-def _write(selection: Selection, form: str, target: Path, force: bool) -> int:
+def _write(selection: ExportSelection, form: str, target: Path, force: bool) -> int:
     from engine.operate.export.mirror import write_mirror
     from engine.operate.export.warc import write_warc
 

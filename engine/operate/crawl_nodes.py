@@ -24,7 +24,7 @@ START_SECONDS = 50
 STOP_SECONDS = 60
 
 
-class Node(Protocol):
+class CrawlNode(Protocol):
     name: str  # holds no secret
     region: str | None
 
@@ -128,7 +128,7 @@ class ScrapydNode:
         raise Unavailable(f"Can't use the scrapyd node {self.name}: {cause}.")
 
 
-def configured(settings: Settings) -> list[Node]:
+def configured(settings: Settings) -> list[CrawlNode]:
     listed = settings.scrapyd_url.get_secret_value() if settings.scrapyd_url else ""
-    nodes: list[Node] = [ScrapydNode(entry.strip(), settings) for entry in listed.split(",") if entry.strip()]
+    nodes: list[CrawlNode] = [ScrapydNode(entry.strip(), settings) for entry in listed.split(",") if entry.strip()]
     return nodes or [LocalNode(settings)]

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable
 
 from engine.errors import OrbweaveError, Unavailable
-from engine.operate.crawl_nodes import Node
+from engine.operate.crawl_nodes import CrawlNode
 
 log = logging.getLogger(__name__)
 
@@ -23,9 +23,9 @@ class Outages(dict[str, str]):
 
 
 class Fleet:
-    def __init__(self, nodes: Iterable[Node]) -> None:
+    def __init__(self, nodes: Iterable[CrawlNode]) -> None:
         self.nodes = list(nodes)
-        self.loads: dict[Node, set[str]] = {}  # the jobs on each node that is up
+        self.loads: dict[CrawlNode, set[str]] = {}  # the jobs on each node that is up
         self.unfinished: set[str] = set()  # jobs that were started from here, and are still going
         self._outages = Outages()
 
@@ -45,7 +45,7 @@ class Fleet:
         self.unfinished = {job for job in self.unfinished if going.get(job)}
         return going
 
-    def start(self, node: Node, job: str, arguments: dict[str, str], purpose: str) -> bool:
+    def start(self, node: CrawlNode, job: str, arguments: dict[str, str], purpose: str) -> bool:
         """A node that refuses the job counts as down until the next survey."""
         try:
             node.start(job, arguments)

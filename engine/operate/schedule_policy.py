@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from engine.model import Site
-from engine.operate.crawl_nodes import Node
+from engine.operate.crawl_nodes import CrawlNode
 from engine.options import DAY, HOUR
 from engine.store.crawl.runs import Run
 from engine.store.scheduling.claims import Claim
@@ -126,7 +126,7 @@ def _small(state: SiteState) -> bool:
     return (run.pages or 0) <= SMALL_PAGES and not (state.claim.failures > 1 and run.ending is None)
 
 
-def nodes_for(state: SiteState, loads: Mapping[Node, set[str]]) -> list[Node]:
+def nodes_for(state: SiteState, loads: Mapping[CrawlNode, set[str]]) -> list[CrawlNode]:
     """The nodes of the site's region, or all if none of those is up, least busy first."""
     region = (state.site.options.region or "").casefold()
     near = [node for node in loads if node.region and node.region.casefold() == region] or list(loads)
@@ -135,7 +135,7 @@ def nodes_for(state: SiteState, loads: Mapping[Node, set[str]]) -> list[Node]:
     return sorted(others or near, key=lambda node: len(loads[node]))
 
 
-def free_slots(waiting: Iterable[SiteState], loads: Mapping[Node, set[str]], limit: int) -> int:
+def free_slots(waiting: Iterable[SiteState], loads: Mapping[CrawlNode, set[str]], limit: int) -> int:
     """How many more jobs fit on the nodes that these sites may go to."""
     usable = {node for state in waiting for node in nodes_for(state, loads)}
     return sum(max(limit - len(loads[node]), 0) for node in usable)

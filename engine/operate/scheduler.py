@@ -11,7 +11,7 @@ from dataclasses import replace
 from engine.errors import OrbweaveError, Unavailable
 from engine.model import Site
 from engine.operate import cluster_access, crawl_nodes, repairs, schedule_policy
-from engine.operate.crawl_nodes import Node
+from engine.operate.crawl_nodes import CrawlNode
 from engine.operate.node_status import Fleet, Outages
 from engine.operate.schedule_policy import PlannedJob, SiteState
 from engine.store.crawl import frontier, runs, sites
@@ -178,7 +178,7 @@ class Scheduler:
             job = replace(job, sites=[self._release(state, until=0) or state for state in won])
         return False
 
-    def _claim(self, job: PlannedJob, name: str, node: Node, limit: float) -> list[SiteState]:
+    def _claim(self, job: PlannedJob, name: str, node: CrawlNode, limit: float) -> list[SiteState]:
         """Claim the job's sites, and return those that were still free. Empty if the node has just become full."""
         until = time.time() + crawl_nodes.START_SECONDS + self._settings.lease_seconds
         with self._store.write() as db:

@@ -22,7 +22,7 @@ DEPTH = 10
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
+class JudgedAnswer:
     query: str
     ndcg_at_10: float
     rank: int | None  # of the first relevant page
@@ -32,7 +32,7 @@ class Answer:
 
 @dataclass(frozen=True, slots=True)
 class Evaluation:
-    answers: list[Answer]
+    answers: list[JudgedAnswer]
 
     @property
     def ndcg_at_10(self) -> float:
@@ -42,7 +42,7 @@ class Evaluation:
     def mrr(self) -> float:
         return fmean(1 / answer.rank if answer.rank else 0 for answer in self.answers)
 
-    def worst(self, count: int) -> list[Answer]:
+    def worst(self, count: int) -> list[JudgedAnswer]:
         return sorted((answer for answer in self.answers if answer.ndcg_at_10 < 1), key=lambda a: a.ndcg_at_10)[:count]
 
 
@@ -74,7 +74,7 @@ def evaluate(searcher: Searcher, judgments: dict[str, list[str]]) -> Evaluation:
     return Evaluation([answer(searcher, query, expected) for query, expected in judgments.items()])
 
 
-def answer(searcher: Searcher, query: str, expected: list[str]) -> Answer:
+def answer(searcher: Searcher, query: str, expected: list[str]) -> JudgedAnswer:
     try:
         found = [hit.url for hit in searcher.search(SearchRequest(query, groups=None, limit=DEPTH)).hits]
     except BadInput as error:
@@ -82,13 +82,13 @@ def answer(searcher: Searcher, query: str, expected: list[str]) -> Answer:
     return judge(query, expected, found)
 
 
-def judge(query: str, expected: list[str], found: list[str]) -> Answer:
+def judge(query: str, expected: list[str], found: list[str]) -> JudgedAnswer:
     """Relevance is binary, and a page counts once."""
     keys = list(map(url_key, found))
     ranks = sorted({keys.index(key) + 1 for key in map(url_key, expected) if key in keys})
     ideal = sum(1 / math.log2(rank + 1) for rank in range(1, min(len(expected), DEPTH) + 1))
     gain = sum(1 / math.log2(rank + 1) for rank in ranks)
-    return Answer(query, gain / ideal, min(ranks, default=None), expected, found)
+    return JudgedAnswer(query, gain / ideal, min(ranks, default=None), expected, found)
 
 
 @contextmanager

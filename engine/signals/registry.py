@@ -4,14 +4,14 @@ from engine.signals.clicks.click_signal import Clicks
 from engine.signals.duplicates.duplicate_signal import Duplicates
 from engine.signals.freshness import Freshness
 from engine.signals.length import Length
-from engine.signals.links.link_signal import Links
+from engine.signals.links.link_signal import LinkSignal
 from engine.signals.protocol import Signal
 from engine.signals.spam.spam_signal import Spam
 
 # They are updated in this order. Duplicates follows Links, because authority helps to choose the original.
 SIGNALS: tuple[Signal, ...] = (
     Length(),
-    Links(),
+    LinkSignal(),
     Freshness(),
     Clicks(),
     Spam(),

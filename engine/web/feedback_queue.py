@@ -6,7 +6,7 @@ from collections import deque
 from engine.errors import Unavailable
 from engine.store.database import Store
 from engine.store.users import feedback
-from engine.store.users.feedback import Click, Event, Return, Search
+from engine.store.users.feedback import Click, Event, LoggedSearch, Return
 from engine.web.client_ids import current_key, pseudonym
 
 BACKLOG = 50_000  # while the store is down, older events give way
@@ -19,7 +19,7 @@ class Journal:
 
     def searched(self, query: str, total: int) -> None:
         if query := _plain(query):
-            self._events.append(Search(query, total, time.time()))
+            self._events.append(LoggedSearch(query, total, time.time()))
 
     def clicked(self, page_id: int, query: str, position: int, client: str) -> None:
         self._events.append(Click(page_id, _plain(query), position, client, time.time()))
@@ -45,4 +45,4 @@ def _plain(query: str) -> str:
 
 
 def _anonymous(event: Event, key: bytes) -> Event:
-    return event if isinstance(event, Search) else event._replace(client=pseudonym(key, event.client))
+    return event if isinstance(event, LoggedSearch) else event._replace(client=pseudonym(key, event.client))

@@ -85,7 +85,7 @@ def test_queries_are_counted_on_either_database(store):
         site = sites.register(db, {"url": "https://example.org/"})
         pages.add(db, [page := Page(0, site.id, 1, site.options.url, "example.org")])
         asked = [("tea", 3, 100), ("tea", 3, 101), ("milk", 0, 100), ("cup", 1, 100), ("old", 1, 1)]
-        feedback.record(db, [feedback.Search(*search) for search in asked])
+        feedback.record(db, [feedback.LoggedSearch(*search) for search in asked])
         feedback.record(db, [feedback.Click(page.id, "tea", 1, client, 100.0) for client in ("hasty", "slow")])
         feedback.record(db, [feedback.Click(page.id + 1, "cup", 1, "erased page", 100.0)])
         feedback.record(db, [feedback.Return(page.id, "hasty", 105), feedback.Return(page.id, "slow", 200)])

@@ -26,7 +26,7 @@ Json = dict[str, Any]
 EXACT_FIELDS = [f"{field}.exact" for field in TEXT_FIELDS]
 
 
-class Compiler:
+class ClusterCompiler:
     """For an index whose pages are in these languages."""
 
     def __init__(self, languages: tuple[str, ...] = ()) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from engine.errors import BadInput
 from engine.index.backend import FACET_VALUES, Found, Scored
-from engine.index.cluster.compiler import Compiler, Json, with_boost
+from engine.index.cluster.compiler import ClusterCompiler, Json, with_boost
 from engine.index.cluster.connection import Connection, Refused
 from engine.index.cluster.mapping import STORED, decode
 from engine.index.fields.order import BOOST
@@ -19,7 +19,7 @@ _OPTIONS = "search_type=dfs_query_then_fetch&allow_partial_search_results=false"
 # A cluster's distinct count is an estimate, which is all but exact up to the threshold.
 _DISTINCT = {"results": {"cardinality": {"field": "result", "precision_threshold": 40_000}}}
 _MOST_LANGUAGES = 1000
-_COPIES = {"copies": {"filter": Compiler().native(COPY)}}
+_COPIES = {"copies": {"filter": ClusterCompiler().native(COPY)}}
 
 
 class ClusterReader:
@@ -88,9 +88,9 @@ class ClusterReader:
         return {option["text"] for entries in answer.values() for entry in entries for option in entry["options"]}
 
     @cached_property
-    def _compiler(self) -> Compiler:
+    def _compiler(self) -> ClusterCompiler:
         answer = self._search({"size": 0, "aggs": {"all": {"terms": {"field": "languages", "size": _MOST_LANGUAGES}}}})
-        return Compiler(tuple(bucket["key"] for bucket in answer["aggregations"]["all"]["buckets"]))
+        return ClusterCompiler(tuple(bucket["key"] for bucket in answer["aggregations"]["all"]["buckets"]))
 
     def _ranked(self, query: Query) -> Json:
         native = self._compiler.native(query)

@@ -3,7 +3,7 @@
 import json
 
 from engine.index.cluster.analysis import CONTENT_WORDS
-from engine.index.cluster.compiler import Compiler, Json, any_of, whole_words, with_boost
+from engine.index.cluster.compiler import ClusterCompiler, Json, any_of, whole_words, with_boost
 from engine.index.fields.order import BOOST, QUESTION_BOOST
 from engine.index.fields.registry import NAME_FIELDS
 from engine.index.query import EMBEDDED, Is, Match
@@ -17,7 +17,7 @@ _QUERY = "{{q}}"
 _CONTENT = "{{content words of q}}"  # becomes the query too, with analyzers that drop its stop and question words
 
 
-class _TemplateCompiler(Compiler):
+class _TemplateCompiler(ClusterCompiler):
     """The words are not known yet, so the cluster's own analyzers find their forms."""
 
     def _match(self, match: Match) -> Json:

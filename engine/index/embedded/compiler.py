@@ -35,7 +35,7 @@ _SECOND_FORM = 0.3
 _FEW_VALUES = 16  # more are looked up faster as one set than as a query each
 
 
-class Compiler:
+class TantivyCompiler:
     """For one commit of the index, whose languages and words decide which forms of a word are looked up."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:

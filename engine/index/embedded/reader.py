@@ -15,7 +15,7 @@ from engine.compression import Damaged
 from engine.errors import BrokenIndex
 from engine.index.backend import FACET_VALUES, Found, Scored
 from engine.index.document import IndexDocument
-from engine.index.embedded.compiler import Compiler, narrowed, scaled
+from engine.index.embedded.compiler import TantivyCompiler, narrowed, scaled
 from engine.index.embedded.schema import SCHEMA, band_field, band_scale, decode
 from engine.index.embedded.vocabulary import Vocabulary
 from engine.index.fields.order import BOOST, BOOST_FIELDS
@@ -34,7 +34,7 @@ class EmbeddedReader:
     def __init__(self, searcher: Searcher) -> None:
         self._searcher = searcher
         self._vocabulary = Vocabulary(searcher)
-        self._native = Compiler(self._vocabulary).native
+        self._native = TantivyCompiler(self._vocabulary).native
         self._boost: str | None = BOOST
         self._bands = {name: _bands(searcher, name) for name in BOOST_FIELDS}
         self._copies = searcher.doc_freq(COPY.field, COPY.values[0])

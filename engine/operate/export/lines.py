@@ -5,7 +5,7 @@ from typing import Any, BinaryIO
 
 from engine.document import Document
 from engine.model import Page, Site
-from engine.operate.export.selection import Selection
+from engine.operate.export.selection import ExportSelection
 from engine.store.crawl import snapshots
 from engine.store.database import chunks
 from engine.timestamps import iso
@@ -14,7 +14,7 @@ from engine.timestamps import iso
 _LINE_BREAKS = {"\x85": "\\u0085", "\u2028": "\\u2028", "\u2029": "\\u2029"}
 
 
-def write_lines(selection: Selection, output: BinaryIO) -> int:
+def write_lines(selection: ExportSelection, output: BinaryIO) -> int:
     count = 0
     for batch in chunks(selection.pages(), 50):
         documents = snapshots.documents(selection.db, [page.id for _, page in batch])

@@ -12,7 +12,7 @@ from engine.extract.strings import decode
 from engine.model import Page, Site
 from engine.operate.export.file_names import FileNames
 from engine.operate.export.rewriting import rewrite
-from engine.operate.export.selection import Selection
+from engine.operate.export.selection import ExportSelection
 from engine.store.crawl import snapshots
 from engine.store.crawl.snapshots import Snapshot
 from engine.urls import url_key
@@ -32,7 +32,7 @@ _FRONT = """<!doctype html>
 """
 
 
-def write_mirror(selection: Selection, folder: Path) -> int:
+def write_mirror(selection: ExportSelection, folder: Path) -> int:
     """Name every file first, so that links can be rewritten with one page in memory at a time."""
     layout = _Layout(selection)
     for _, page in selection.pages():
@@ -46,7 +46,7 @@ def write_mirror(selection: Selection, folder: Path) -> int:
 
 
 class _Layout:
-    def __init__(self, selection: Selection) -> None:
+    def __init__(self, selection: ExportSelection) -> None:
         self.paths: dict[int, str] = {}  # by URL identity
         self.page_ids: set[int] = set()  # of a URL that two sites hold, only the first
         self.first_paths: dict[int, str] = {}  # by site
@@ -78,7 +78,7 @@ def _extension(snapshot: Snapshot) -> str:
     )
 
 
-def _content(selection: Selection, layout: _Layout, page: Page) -> bytes:
+def _content(selection: ExportSelection, layout: _Layout, page: Page) -> bytes:
     snapshot = snapshots.get(selection.db, page.id)
     assert snapshot, "an export reads the store as it was at one moment"
     if _extension(snapshot) != "html":

@@ -14,7 +14,7 @@ NO_BODY = "whose files the store doesn't keep, such as images"
 NO_ARCHIVE = "marked noarchive"
 
 
-class Selection:
+class ExportSelection:
     """Public sites, unless others are named or asked for."""
 
     def __init__(self, db: Connection, names: Sequence[str] = (), *, protected: bool = False) -> None:

@@ -9,7 +9,7 @@ from warcio.warcwriter import WARCWriter
 
 from engine import __version__
 from engine.model import Reason
-from engine.operate.export.selection import Selection
+from engine.operate.export.selection import ExportSelection
 from engine.store.crawl.snapshots import Snapshot
 from engine.timestamps import iso
 
@@ -20,7 +20,7 @@ _DROPPED = frozenset(
 )
 
 
-def write_warc(selection: Selection, output: BinaryIO, *, compress: bool) -> int:
+def write_warc(selection: ExportSelection, output: BinaryIO, *, compress: bool) -> int:
     writer = WARCWriter(output, gzip=compress, warc_version="1.1")
     about = {"software": f"Orbweave {__version__}", "format": "WARC File Format 1.1"}
     writer.write_record(writer.create_warcinfo_record("", about))

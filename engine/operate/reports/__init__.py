@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from engine.errors import BadInput, unknown
 from engine.operate.reports import content, links
-from engine.operate.reports.report_scope import Row, Subject
+from engine.operate.reports.report_scope import ReportScope, Row
 from engine.operate.spreadsheet import write_csv
 from engine.store.backup.sqlite_copy import at_one_moment
 from engine.store.database import Store
@@ -18,7 +18,7 @@ class Report:
     title: str
     description: str
     columns: tuple[str, ...]
-    rows: Callable[[Subject], Iterable[Row]]
+    rows: Callable[[ReportScope], Iterable[Row]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,7 +89,7 @@ def build(
         raise BadInput(unknown("report", name, REPORTS))
     report = REPORTS[name]
     with at_one_moment(store) as db:
-        subject = Subject(db, site, since, quick)
+        subject = ReportScope(db, site, since, quick)
         rows = list(report.rows(subject))
     return Table(name, report.title, report.description, report.columns, rows[:limit], len(rows), subject.note)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from engine.document import Resource
 from engine.model import Page, Reason
-from engine.operate.reports.report_scope import Row, Subject
+from engine.operate.reports.report_scope import ReportScope, Row
 from engine.store.crawl import pages, snapshots
 from engine.store.reports import report_queries
 from engine.timestamps import iso
@@ -12,7 +12,7 @@ from engine.timestamps import iso
 QUICK_HTML_BYTES = 5 * 2**20
 
 
-def duplicates(subject: Subject) -> list[Row]:
+def duplicates(subject: ReportScope) -> list[Row]:
     exact = report_queries.with_reason(subject.db, subject.site_id, Reason.DUPLICATE)
     pairs = [(page.id, "exact", page.target_id) for page in exact if page.target_id]
     pairs += [
@@ -23,7 +23,7 @@ def duplicates(subject: Subject) -> list[Row]:
     return sorted(rows, key=lambda row: (row[0], row[3], row[1]))
 
 
-def html_problems(subject: Subject) -> list[Row]:
+def html_problems(subject: ReportScope) -> list[Row]:
     from engine.extract.html.markup_problems import parse_errors
 
     rows, bytes_read = [], 0
@@ -38,7 +38,7 @@ def html_problems(subject: Subject) -> list[Row]:
     return sorted(rows, key=lambda row: row[:2])
 
 
-def changes(subject: Subject) -> Iterator[Row]:
+def changes(subject: ReportScope) -> Iterator[Row]:
     events = []
     for batch in report_queries.touched_since(subject.db, subject.site_id, subject.since):
         for page in batch:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from engine.model import Page, Reason, Role
-from engine.operate.reports.report_scope import Row, Subject
+from engine.operate.reports.report_scope import ReportScope, Row
 from engine.store.crawl import pages
 from engine.store.database import Connection
 from engine.store.reports import report_queries
@@ -70,7 +70,7 @@ class _Routes:
         return self.known.get(page.id, page)
 
 
-def broken(subject: Subject) -> list[Row]:
+def broken(subject: ReportScope) -> list[Row]:
     routes = _Routes(subject.db)
     followed = {page.id: routes.follow(page) for page in routes.starts.values() if subject.covers(page)}
     failed = {page_id: route for page_id, route in followed.items() if route.broken}
@@ -92,7 +92,7 @@ def _is_start(page: Page) -> bool:
     return page.root and page.role == Role.PAGE
 
 
-def redirects(subject: Subject) -> Iterator[Row]:
+def redirects(subject: ReportScope) -> Iterator[Row]:
     routes = _Routes(subject.db)
     redirecting = (page for page in routes.known.values() if page.reason in (Reason.REDIRECTED, Reason.BAD_REDIRECT))
     followed = [routes.follow(page) for page in redirecting if subject.covers(page) and page.role != Role.SITEMAP]
@@ -102,7 +102,7 @@ def redirects(subject: Subject) -> Iterator[Row]:
         yield subject.row(start, max(len(rest), 1), route.outcome, via, route.end.url if rest else None)
 
 
-def orphans(subject: Subject) -> list[Row]:
+def orphans(subject: ReportScope) -> list[Row]:
     unreached = report_queries.unreached(subject.db, subject.site_id)
     listed = report_queries.listed(subject.db, (page.id for page in unreached))
     removed = [

@@ -18,7 +18,7 @@ Row = tuple[str | int | None, ...]
 DEFAULT_SINCE = "7d"
 
 
-class Subject:
+class ReportScope:
     def __init__(self, db: Connection, site: str | None, since: str | None, quick: bool) -> None:
         self.db = db
         self.site_id = sites.named(db, site).id if site else None

@@ -19,7 +19,7 @@ DRIFT = 0.02  # the share of a site's links or pages that may change before a la
 LONGEST_WAIT = 7 * DAY  # links age, and small changes add up
 
 
-class Links(Signal):
+class LinkSignal(Signal):
     weights: ClassVar = {
         "inlinks": Weight(0.07, "exponent of the number of pages that link to the page", maximum=2),
         "authority": Weight(0.02, "exponent of the page's PageRank", maximum=2),

@@ -11,7 +11,7 @@ from engine.store.crawl import snapshots
 from engine.store.database import Connection, Store
 from engine.store.signals import page_signals, templates
 from engine.store.signals.page_signals import Stage
-from engine.store.signals.templates import Member, Template
+from engine.store.signals.templates import Member, SiteTemplate
 from engine.urls import fingerprint
 
 
@@ -58,14 +58,14 @@ def _sample(members: Sequence[Member], part: int) -> list[Member]:
     return list(dict.fromkeys([min(members, key=lambda member: (len(member.url), member.url)), *sample]))
 
 
-def _learn_part(db: Connection, sample: Sequence[Member], part: int, stamp: int) -> Template:
+def _learn_part(db: Connection, sample: Sequence[Member], part: int, stamp: int) -> SiteTemplate:
     stored = snapshots.documents(db, [member.id for member in sample])
     documents = {member.key: stored[member.id] for member in sample if member.id in stored}
     repeated = repeated_lines.find_repeated(list(documents.values()), part)
     if part == WHOLE_SITE and len(documents) >= FEWEST_FOR_SITEWIDE:
-        return Template(stamp, repeated, *repeated_lines.find_sitewide(documents))
-    return Template(stamp, repeated, {}, [])
+        return SiteTemplate(stamp, repeated, *repeated_lines.find_sitewide(documents))
+    return SiteTemplate(stamp, repeated, {}, [])
 
 
-def _lines(template: Template | None) -> tuple[object, ...]:
+def _lines(template: SiteTemplate | None) -> tuple[object, ...]:
     return template[1:] if template else ([], {}, [])

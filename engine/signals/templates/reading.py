@@ -11,7 +11,7 @@ from engine.signals.templates.page_text import PageText
 from engine.store.crawl import pages, snapshots
 from engine.store.database import Connection, chunks
 from engine.store.signals import templates
-from engine.store.signals.templates import Template
+from engine.store.signals.templates import SiteTemplate
 
 _CACHED_TEMPLATES = 500
 
@@ -28,7 +28,7 @@ class PageLoader:
     """It caches templates, so make a new one after they have been learned again."""
 
     def __init__(self) -> None:
-        self._templates: dict[int, dict[int, Template]] = {}  # by site and part
+        self._templates: dict[int, dict[int, SiteTemplate]] = {}  # by site and part
         self._repeated: dict[tuple[int, ...], frozenset[str]] = {}  # by site and the parts that a page is in
 
     def load(self, db: Connection, page_ids: Sequence[int]) -> Iterator[LoadedPage]:

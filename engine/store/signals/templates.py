@@ -10,7 +10,7 @@ from engine.store.tables.crawl import pages, sites
 from engine.store.tables.signals import signals, templates
 
 
-class Template(NamedTuple):
+class SiteTemplate(NamedTuple):
     """A row of the table `templates`, where each field is described."""
 
     stamp: int
@@ -29,14 +29,14 @@ class Member(NamedTuple):
     language: str | None
 
 
-def of_site(db: Connection, site_id: int) -> dict[int, Template]:
+def of_site(db: Connection, site_id: int) -> dict[int, SiteTemplate]:
     """The template of each part of the site."""
-    columns = (templates.c[name] for name in Template._fields)
+    columns = (templates.c[name] for name in SiteTemplate._fields)
     rows = db.execute(select(templates.c.part, *columns).where(templates.c.site_id == site_id))
-    return {part: Template(*values) for part, *values in rows}
+    return {part: SiteTemplate(*values) for part, *values in rows}
 
 
-def replace(db: Connection, site_id: int, new: Mapping[int, Template], dropped: Iterable[int]) -> None:
+def replace(db: Connection, site_id: int, new: Mapping[int, SiteTemplate], dropped: Iterable[int]) -> None:
     for chunk in chunks([*new, *dropped]):
         db.execute(templates.delete().where(templates.c.site_id == site_id, templates.c.part.in_(chunk)))
     if new and db.scalar(select(sites.c.id).where(sites.c.id == site_id).with_for_update(read=True, key_share=True)):

@@ -13,7 +13,7 @@ from engine.store.tables.feedback import clicks, searches
 QUICK_RETURN_SECONDS = 15
 
 
-class Search(NamedTuple):
+class LoggedSearch(NamedTuple):
     query: str
     total: int
     at: float
@@ -35,7 +35,7 @@ class Return(NamedTuple):
     at: float
 
 
-Event = Search | Click | Return
+Event = LoggedSearch | Click | Return
 QueryKind = Literal["top", "no_hits", "no_clicks"]
 
 
@@ -48,7 +48,7 @@ class QueryCount:
 
 
 def record(db: Connection, events: Sequence[Event]) -> None:
-    if rows := [event._asdict() for event in events if isinstance(event, Search)]:
+    if rows := [event._asdict() for event in events if isinstance(event, LoggedSearch)]:
         db.execute(searches.insert(), rows)
     for event in events:
         if isinstance(event, Click):
