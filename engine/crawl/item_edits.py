@@ -35,10 +35,6 @@ class ItemContent:
     fields: dict[str, Any] = field(default_factory=dict)
 
 
-def content_of(document: Document) -> ItemContent:
-    return ItemContent(document.title, document.text, document.fields)
-
-
 def edited(fetched: Fetched, content: ItemContent) -> Fetched:
     """The content to store once the user's pipelines have turned a fetched page into `content`."""
     resource, document = fetched.resource, fetched.document
@@ -51,7 +47,7 @@ def edited(fetched: Fetched, content: ItemContent) -> Fetched:
         document.omissions = [*document.omissions, _NO_OCR]
     # The page as it was sent is not kept, so the next crawl must fetch it whole for the pipelines, and not get a 304.
     headers = {name: value for name, value in resource.headers.items() if name not in _VALIDATORS}
-    body_hash = fetched.body_hash and fingerprint(repr((fetched.body_hash, content)))
+    body_hash = fetched.body_hash and fingerprint(repr((fetched.body_hash, document.noindex, content)))
     return Fetched(replace(resource, headers=headers), document, body_hash, caveat=fetched.caveat)
 
 

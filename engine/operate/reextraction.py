@@ -1,9 +1,10 @@
 """Extracting stored pages again from their snapshots, with no network."""
 
 import asyncio
+import math
 import time
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from engine.crawl import recording
 from engine.document import Document, Resource
@@ -66,13 +67,19 @@ async def _extract_batch(
     with store.read() as db:
         whole = (page for page in pages.by_ids(db, page_ids).values() if page.reason in _WHOLE)
         stored = [(page, taken) for page in whole if (taken := snapshots.get(db, page.id)) and taken.body]
+    final = [(page, taken) for page, taken in stored if taken.document.final]
     stored = [(page, taken) for page, taken in stored if not taken.document.final]
     resources = [
         Resource(page.url, taken.body, taken.headers, page.size, keep=site.options.keep, drop=site.options.drop)
         for page, taken in stored
     ]
     documents = await asyncio.gather(*map(pool.extract, resources))
-    extracted = []
+    # What the user's pipelines have made is not extracted again, but it still expires.
+    extracted = [
+        (page, taken, Resource(page.url, taken.body, taken.headers), replace(taken.document, noindex=True))
+        for page, taken in final
+        if (taken.document.unavailable_after or math.inf) <= time.time()
+    ]
     for (page, taken), resource, document in zip(stored, resources, documents, strict=True):
         if document.problem and not taken.document.problem:
             result.kept[page.url] = document.problem

@@ -140,7 +140,7 @@ def test_an_edited_file_keeps_neither_its_bytes_nor_its_place_in_the_ocr_queue()
     assert "1234" not in repr((redacted.resource, redacted.document))
     assert b"<p>to &lt;Ann&gt;</p>" in redacted.resource.body
     assert (redacted.document.scanned_pages, redacted.document.filetype) == ([], "pdf")
-    assert item_edits.edited(fetched, item_edits.content_of(scan)).document.scanned_pages == []
+    assert item_edits.edited(fetched, ItemContent(scan.title, scan.text)).document.scanned_pages == []
 
 
 def test_an_edit_of_the_title_alone_keeps_the_text_that_lacks_the_removed_words():
