@@ -22,7 +22,7 @@ def scrapyd(tmp_path_factory, orbweave, source, bare_python):
         config = source / "scrapy.cfg"
         config.write_text(config.read_text().replace("http://127.0.0.1:6800/", node.url))
         deployed = subprocess.run([BIN / "scrapyd-deploy", "-v", "1"], cwd=source, capture_output=True, text=True)
-        assert '"spiders": 1' in deployed.stdout, deployed.stdout + deployed.stderr
+        assert '"spiders": 2' in deployed.stdout, deployed.stdout + deployed.stderr
         yield node
     finally:
         node.stop()
