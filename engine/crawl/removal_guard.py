@@ -86,6 +86,8 @@ def too_many(losses: int, pages: int) -> bool:
 def _may_be_notice(before: Page, after: Page, old: Document, new: Document) -> bool:
     if after.reason in _NO_TEXT_TO_JUDGE or (after.text_hash is not None and after.text_hash == before.text_hash):
         return False
+    if new.scanned_pages:  # It only seems to have lost its text, which OCR has yet to read.
+        return False
     if new.not_found and soft_404.mentions_missing(new):
         return False
     # A page is read again with no body hash after a change of `keep` or `drop`. Then less text is the operator's wish.

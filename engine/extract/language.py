@@ -85,7 +85,7 @@ def _east_asian(sample: str, prose_words: int, claimed: str | None) -> str | Non
         return "ko"
     if kana > characters * 0.1 or (claimed == "ja" and len(han) < 20):
         return "ja"
-    # Each script's national character set lacks the forms that are peculiar to the other.
+    # GB2312 can't encode most traditional characters, nor Big5 most simplified ones.
     simplified, traditional = (len(han.encode(charset, "ignore")) for charset in ("gb2312", "big5"))
     if simplified == traditional:
         return "zh-Hant" if claimed == "zh-Hant" else "zh-Hans"
@@ -98,7 +98,7 @@ def _is_english(words: list[str]) -> bool:
 
 
 def _classify(text: str, claimed: str | None) -> str:
-    # The three-letter codes are dialects and creoles, which the model finds where there are none.
+    # Three-letter codes are left out. They are dialects and creoles, which the model often reports wrongly.
     ranked = [(language, chance) for language, chance in _model().rank(text) if len(language) == 2]
     best, confidence = ranked[0]
     # Close relatives, such as Danish and Norwegian, are better told apart by the author.

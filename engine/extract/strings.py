@@ -1,4 +1,4 @@
-"""Text as a document holds it: decoded, with plain spaces, and with nothing that a database refuses."""
+"""Decodes a response's text, and cleans its whitespace and the control characters that a database refuses."""
 
 import re
 
@@ -19,7 +19,7 @@ def decode(resource: Resource) -> tuple[str, str]:
 
 
 def squeeze(text: str) -> str:
-    """One line with single spaces. Chinese and Japanese are wrapped in the middle of words, which get none."""
+    """The text as one line with single spaces. A line break within Chinese or Japanese is removed, with no space."""
     line = " ".join((text if text.isascii() else _WRAP_IN_WORD.sub("", text)).split())
     return line if line.isprintable() else " ".join(_INVISIBLE.sub("", line).replace("\0", " ").split())
 

@@ -18,6 +18,7 @@ from engine.store.crawl import ocr_queue, snapshots
 from tests.extract.make_samples import SAMPLES
 from tests.extract.pdfs import bound, typeset
 from tests.support.installation import Installation
+from tests.support.website import links
 
 needs_engine = pytest.mark.skipif(not find_spec("rapidocr"), reason="RapidOCR is not installed")
 PROSE = ["Pears ripen late in the north, and keep until March."] * 12
@@ -131,3 +132,19 @@ def test_workers_take_different_pages_and_only_one_stores_each(archive, tmp_path
         assert ocr_queue.count(db) == 1
         snapshots.erase(db, [first.page_id, second.page_id])
         assert (ocr_queue.count(db), ocr_queue.known_texts(db, first.page_id)) == (0, {})
+
+
+def test_a_new_scan_replaces_one_that_was_read_though_it_has_no_text_yet(website, orbweave):
+    paths = [f"/{number}.pdf" for number in range(3)]
+    site = website({"/": links(*paths)} | {path: typeset("Received", title=path, picture=GREY) for path in paths})
+    orbweave.crawl(site)
+    with orbweave.store() as store, store.write() as db:
+        while scan := ocr_queue.take_next(db, 1):
+            [document] = snapshots.documents(db, [scan.page_id]).values()
+            text = f"{PROSE[0]} Volume {'xyz'[scan.page_id % 3]}."
+            add_page_texts(document, {scan.number: text})
+            ocr_queue.finish(db, scan, text)
+            ocr_queue.save_document(db, scan.page_id, document)
+    site.pages |= {path: typeset("Received", picture=GREY.resize((9, 9))) for path in paths}
+    orbweave.crawl(site)
+    assert orbweave.json("status")["waiting"]["ocr"] == 3
