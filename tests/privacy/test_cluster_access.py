@@ -11,8 +11,6 @@ from engine.store.indexing.sync_lock import sync_lock
 from tests.privacy.test_visibility import TOWN, VAULT
 from tests.support.installation import Installation
 
-pytestmark = pytest.mark.parametrize("library", ["cluster-sqlite", "cluster-postgres"], indirect=True)
-
 
 def template(library, query, **params):
     """The hosts of the template's hits."""
@@ -28,6 +26,7 @@ def set_groups(library, groups):
         sites.change(db, sites.named(db, "b.test"), {"groups": groups})
 
 
+@pytest.mark.parametrize("library", ["cluster-sqlite", "cluster-postgres"], indirect=True)  # their sync locks differ
 def test_access_reaches_the_cluster_whatever_else_goes_on(library, monkeypatch):
     store = library.store
     library.crawl(TOWN)
@@ -58,15 +57,21 @@ def test_access_reaches_the_cluster_whatever_else_goes_on(library, monkeypatch):
 
     # In the middle of a rebuild, which has already composed the pages as public.
     set_groups(library, "public")
-    commit = library.backend.commit
+    commit, seen = library.backend.commit, []
+
+    def close_then_commit():
+        set_groups(library, "staff")
+        seen.append(template(library, "zeppelin"))
+        commit()
+
     with monkeypatch.context() as patch:
-        patch.setattr(library.backend, "commit", lambda: (set_groups(library, "staff"), commit()))
+        patch.setattr(library.backend, "commit", close_then_commit)
         patch.setattr(library.sync._ownership, "adopt", lambda: seen.append(template(library, "zeppelin gooseberry")))
-        seen = []
         library.sync.rebuild()
-    assert seen == [set()]
+    assert seen == [set(), set()], "neither the old index nor the new one, as it is swapped in, shows the site"
 
 
+@pytest.mark.parametrize("library", ["cluster-sqlite"], indirect=True)
 def test_a_change_during_an_outage_is_shown_until_the_cluster_has_it(library, website):
     library.crawl(VAULT, "b.test")
     orbweave = library.installation

@@ -62,8 +62,9 @@ class ClusterBackend:
                 self._sweep()
 
     def restrict(self, page_ids: Sequence[int], groups: Mapping[int, Sequence[str]]) -> None:
-        if names := self._own_indexes():
-            restrict(self._connection, ",".join(names), page_ids, groups)
+        own, live = self._own_indexes(), self._live()
+        for name in sorted(own, key=lambda name: name not in live):  # first the one that is being searched
+            restrict(self._connection, name, page_ids, groups)
 
     def reader(self) -> ClusterReader | None:
         if time.monotonic() > self._trusted_until:
