@@ -1,6 +1,5 @@
 """Loads the model and the vectors when a search first needs them, and does without them while they fail."""
 
-import logging
 import threading
 import time
 from collections.abc import Hashable
@@ -16,15 +15,14 @@ if TYPE_CHECKING:
 
 RETRY_SECONDS = 30
 
-logger = logging.getLogger("orbweave")
-
 
 class LazyVectorSearch:
     def __init__(self, store: Store, model: ModelName) -> None:
         self._store, self._model = store, model
         self._search: VectorSearch | None = None
         self._loading = threading.Lock()
-        self._failed_at: float | None = None
+        self.failure: Unavailable | None = None  # of the last attempt
+        self._failed_at = 0.0
 
     def state(self) -> Hashable:
         """Results that were found without the model must not be served from the cache once it may work."""
@@ -44,18 +42,16 @@ class LazyVectorSearch:
         return self._search.query(text)
 
     def query_if_possible(self, text: str) -> "VectorQuery | None":
-        """None while another thread loads the model, and for a while after it has failed. An outage is logged once."""
+        """None while another thread loads the model, and for a while after it has failed."""
         if self._is_resting() or (self._search is None and self._loading.locked()):
             return None
         try:
             query = self.query(text)
         except Unavailable as error:
-            if self._failed_at is None:
-                logger.warning("%s Searching by words.", error)
-            self._failed_at = time.monotonic()
+            self.failure, self._failed_at = error, time.monotonic()
             return None
-        self._failed_at = None
+        self.failure = None
         return query
 
     def _is_resting(self) -> bool:
-        return self._failed_at is not None and time.monotonic() < self._failed_at + RETRY_SECONDS
+        return self.failure is not None and time.monotonic() < self._failed_at + RETRY_SECONDS

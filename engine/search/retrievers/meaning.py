@@ -1,5 +1,6 @@
 """Finds the pages that mean what the query means, by the vectors of their passages."""
 
+import logging
 from collections.abc import Hashable
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -34,13 +35,13 @@ class MeaningRetriever:
         self._weights = profile.meaning
         choice = chosen_models(store.settings)
         self._searches = [LazyVectorSearch(store, model) for model in choice.models] if choice else []
+        self._failing = False
 
     def state(self, db: Connection) -> Hashable:
         return (vectors.version(db), *(search.state() for search in self._searches)) if self._searches else None
 
     def warm_up(self) -> None:
-        for search in self._searches:
-            search.query_if_possible("Is this model ready?")
+        self._possible_queries(self._searches, "Is this model ready?")
 
     def retrieve(self, search: Search) -> Candidates | None:
         text = search.plan.text
@@ -49,7 +50,7 @@ class MeaningRetriever:
             return None
         models = self._searches if is_english(text) else self._searches[:1]
         if search.mode == "auto":
-            queries, words = [model.query_if_possible(text) for model in models], search.word_matches
+            queries, words = self._possible_queries(models, text), search.word_matches
         elif not models:
             raise BadInput(MEANING_IS_OFF)
         elif not any(queries := [model.query(text) for model in models]):
@@ -60,6 +61,15 @@ class MeaningRetriever:
         if not judged.passages:
             return None
         return Candidates(share or 0, _with_unembedded_pages(judged.scores, words), judged.passages)
+
+    def _possible_queries(self, models: list[LazyVectorSearch], text: str) -> list["VectorQuery | None"]:
+        """An outage is logged once, however many searches meet it."""
+        queries = [model.query_if_possible(text) for model in models]
+        failure = next((model.failure for model in self._searches if model.failure), None)
+        if failure and not self._failing:
+            logging.getLogger("orbweave").warning("%s Searching by words.", failure)
+        self._failing = failure is not None
+        return queries
 
     def _judge(self, search: Search, queries: list["VectorQuery"], words: dict[int, float]) -> _Judged:
         candidates = {*words, *(page_id for query in queries for page_id in _nearest_allowed(search, query))}
