@@ -9,7 +9,7 @@ from contextlib import closing
 from pathlib import Path
 
 from engine.config import Settings
-from engine.index.backend import open_backend
+from engine.index.backend_choice import open_backend
 from engine.operate.crawl_command import start_crawl
 from engine.operate.why import explain
 from engine.store.crawl import pages

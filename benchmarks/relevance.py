@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from engine.config import Settings
-from engine.index.backend import open_backend
+from engine.index.backend_choice import open_backend
 from engine.index.cluster.connection import Connection
 from engine.index.ranking_profile import Profile, parse_profile
 from engine.index.sync import Sync

@@ -12,7 +12,7 @@ from engine.config import load_settings
 from engine.crawl import scrubbing
 from engine.errors import BrokenIndex, OrbweaveError, Unavailable, printable
 from engine.index import integrity
-from engine.index.backend import open_backend
+from engine.index.backend_choice import open_backend
 from engine.operate import cluster_access
 from engine.operate.follow_up.registry import backlogs, describe_backlogs
 from engine.operate.repairs import REBUILD_ADVICE

@@ -5,7 +5,6 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from engine.config import Settings
 from engine.index.document import IndexDocument
 from engine.index.query import Query
 from engine.index.text_chunks import TextChunk
@@ -102,13 +101,3 @@ class Backend(Protocol):
         """Where the index is, with no secret."""
 
     def close(self) -> None: ...
-
-
-def open_backend(settings: Settings) -> Backend:
-    if settings.elasticsearch_url:
-        from engine.index.cluster.backend import ClusterBackend
-
-        return ClusterBackend(settings)
-    from engine.index.embedded.backend import EmbeddedBackend
-
-    return EmbeddedBackend(settings.home / "index")

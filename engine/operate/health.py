@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 from engine.errors import BrokenIndex, OrbweaveError
 from engine.index import integrity
-from engine.index.backend import open_backend
+from engine.index.backend_choice import open_backend
 from engine.operate import cluster_access
 from engine.operate.status import counted
 from engine.store import damage

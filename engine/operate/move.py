@@ -6,7 +6,7 @@ from contextlib import closing
 
 from engine.config import Settings
 from engine.errors import BadInput, Unavailable
-from engine.index.backend import open_backend
+from engine.index.backend_choice import open_backend
 from engine.index.sync import Sync, SyncReport
 from engine.store.backup import postgres_transfer, sqlite_copy
 from engine.store.database import STORE_FILE, Store

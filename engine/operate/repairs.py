@@ -6,7 +6,7 @@ from contextlib import closing
 from engine.crawl import scrubbing
 from engine.errors import BrokenIndex
 from engine.index import integrity
-from engine.index.backend import open_backend
+from engine.index.backend_choice import open_backend
 from engine.store.database import Store
 
 CHECK_SECONDS = 10

@@ -8,7 +8,7 @@ from engine.crawl import lifecycle, removal_guard, saved_robots
 from engine.crawl.admission import Admission
 from engine.errors import BrokenIndex, Unavailable
 from engine.index import integrity
-from engine.index.backend import open_backend
+from engine.index.backend_choice import open_backend
 from engine.model import Page, Reason, Role, Site
 from engine.operate.reason_texts import WORDS
 from engine.operate.repairs import REBUILD_ADVICE

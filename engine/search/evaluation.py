@@ -98,11 +98,11 @@ def trying(store: Store, profile: Profile) -> Iterator[Searcher]:
         with closing(Searcher(store, profile)) as searcher:
             yield searcher
         return
-    from engine.index.embedded.backend import EmbeddedBackend
+    from engine.index.backend_choice import open_embedded
     from engine.index.sync.compose import Composer
 
     with TemporaryDirectory(prefix="eval-", dir=store.settings.home) as folder:
-        backend, composer = EmbeddedBackend(Path(folder)), Composer(profile.prior, time.time())
+        backend, composer = open_embedded(Path(folder)), Composer(profile.prior, time.time())
         with backend.rebuild() as writer, store.read() as db:
             for chunk in chunks(page_signals.every_id(db), 200):
                 writer.write([one.document for one in composer.compose(db, page_signals.by_ids(db, chunk))], [])

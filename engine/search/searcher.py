@@ -7,7 +7,8 @@ from typing import get_args
 
 from engine.errors import BadInput, unknown
 from engine.index import integrity
-from engine.index.backend import Backend, Reader, open_backend
+from engine.index.backend import Backend, Reader
+from engine.index.backend_choice import open_backend
 from engine.index.fields.registry import FACETS
 from engine.index.ranking_profile import Profile, load_profile
 from engine.search import completion

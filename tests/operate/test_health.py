@@ -11,7 +11,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from benchmarks.servers import wait_until
-from engine.index.backend import open_backend
+from engine.index.backend_choice import open_backend
 from engine.index.cluster.mapping import definition
 from engine.operate import health, metrics
 from engine.operate.logs import TextFormatter

@@ -4,7 +4,7 @@ import uuid
 
 import httpx
 
-from engine.index.backend import open_backend
+from engine.index.backend_choice import open_backend
 from engine.index.document import IndexDocument
 from engine.search.results import SearchRequest
 from engine.search.searcher import Searcher

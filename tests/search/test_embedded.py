@@ -14,7 +14,7 @@ from tests.support.installation import PROJECT
 PRELUDE = """
 import os, resource, signal, sys
 from engine.config import load_settings
-from engine.index.backend import open_backend
+from engine.index.backend_choice import open_backend
 from tests.search.shelf import page
 backend = open_backend(load_settings())
 """

@@ -123,3 +123,15 @@ def test_a_whole_chinese_word_beats_many_repeats_of_a_part(shelf):
     first, second = shelf.search("数据库").hits
     assert name_of(first.url) == "whole"
     assert first.score > 1.3 * second.score
+
+
+def test_images_do_not_shift_the_scores_of_pages(shelf):
+    shelf.put(short="Green tea", long="Black tea from the hills, and green hills. " * 5, other="Coffee")
+    before = [(hit.url, hit.score) for hit in shelf.search("green tea").hits]
+    shelf.put(*(page(f"{n}.png", "green leaf", kind="image", filetype="png", embedded=True) for n in range(30)))
+    assert [(hit.url, hit.score) for hit in shelf.search("green tea").hits] == before
+    assert shelf.search("green", filetype="image").total == shelf.search("leaf").total == 30
+
+    shelf.put(page("0.png", "green leaf", kind="image", filetype="png"), delete=["1.png"])  # a page now links to it
+    assert shelf.names("leaf") == ["0.png"]
+    assert len(shelf.names("leaf filetype:png")) == 29 == shelf.backend.count() - 3

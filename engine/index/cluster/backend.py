@@ -22,11 +22,11 @@ TRUST_SECONDS = 5  # for this long, searches don't ask again whether the index i
 
 
 class ClusterBackend:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, *, with_template: bool = True) -> None:
         self._settings, self._alias = settings, settings.index
         self._connection = Connection(settings)
         self._trusted_until = 0.0
-        self._template_stored = False
+        self._with_template, self._template_stored = with_template, False
 
     def identity(self) -> str | None:
         return next((name for name, layout in self._live().items() if layout == LAYOUT), None)
@@ -137,6 +137,7 @@ class ClusterBackend:
         return [name for name, layout in indexes.items() if layout and own_name.fullmatch(name)]
 
     def _store_template(self) -> None:
-        script = {"lang": "mustache", "source": template(load_profile(self._settings))}
-        self._connection.write("PUT", f"/_scripts/{self._alias}", {"script": script})
+        if self._with_template:
+            script = {"lang": "mustache", "source": template(load_profile(self._settings))}
+            self._connection.write("PUT", f"/_scripts/{self._alias}", {"script": script})
         self._template_stored = True

@@ -10,7 +10,7 @@ from engine.config import read_toml
 from engine.crawl import scrubbing
 from engine.errors import BrokenIndex, DamagedBlob, Unavailable
 from engine.index import integrity
-from engine.index.backend import open_backend
+from engine.index.backend_choice import open_backend
 from engine.index.ranking_profile import load_profile
 from engine.index.sync.access import AccessWriter, protect_sites
 from engine.index.sync.compose import Composer

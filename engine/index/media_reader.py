@@ -1,0 +1,91 @@
+"""Reads the index of pages and the index of embedded media as one. Most queries need only the first."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from operator import itemgetter
+
+from engine.index.backend import Found, Reader, Scored
+from engine.index.query import EMBEDDED, Boosted, Query, Where
+
+_ORDERS: dict[str, Callable[[Scored], float]] = {
+    "relevance": lambda hit: -hit.score,
+    "date": lambda hit: -(hit.page.modified or 0),
+}
+
+
+class ReaderWithMedia:
+    def __init__(self, pages: Reader, open_media: Callable[[], Reader | None]) -> None:
+        self._pages, self._open_media = pages, open_media
+        self._found_media = False
+
+    def languages(self) -> tuple[str, ...]:
+        return self._pages.languages()
+
+    def boosted_by(self, field: str | None) -> "ReaderWithMedia":
+        return ReaderWithMedia(self._pages.boosted_by(field), lambda: self._media and self._media.boosted_by(field))
+
+    def top(self, query: Query, limit: int) -> dict[int, float]:
+        scores = [pair for reader in self._readers(query) for pair in reader.top(query, limit).items()]
+        return dict(sorted(scores, key=itemgetter(1), reverse=True)[:limit])
+
+    def find(self, query: Query, limit: int, offset: int = 0, sort: str = "relevance", fold: bool = True) -> Found:
+        if len(readers := self._readers(query)) == 1:
+            return self._pages.find(query, limit, offset, sort, fold)
+        pages, media = (reader.find(query, offset + limit, 0, sort, fold) for reader in readers)
+        self._found_media |= bool(media.hits)
+        # In any other order, the media follow the pages.
+        hits = sorted(pages.hits + media.hits, key=_ORDERS.get(sort, lambda _: 0))
+        return Found(pages.total + media.total, hits[offset : offset + limit])
+
+    def sample(self, query: Query, limit: int) -> list[Scored]:
+        hits = [hit for reader in self._readers(query) for hit in reader.sample(query, limit)]
+        return sorted(hits, key=_ORDERS["relevance"])[:limit]
+
+    def originals(self, query: Query, limit: int) -> dict[int, int]:
+        return dict(
+            [pair for reader in self._readers(query) for pair in reader.originals(query, limit).items()][:limit]
+        )
+
+    def scores(self, queries: Sequence[Query], ids: Sequence[int]) -> list[dict[int, float]]:
+        scores = self._pages.scores(queries, ids)
+        if self._found_media and self._media:
+            return [ours | theirs for ours, theirs in zip(scores, self._media.scores(queries, ids), strict=True)]
+        return scores
+
+    def facets(self, query: Query, fields: Sequence[str]) -> dict[str, dict[str, int]]:
+        each = [reader.facets(query, fields) for reader in self._readers(query)]
+        return {field: dict(sum((Counter(counts[field]) for counts in each), Counter())) for field in fields}
+
+    def pages_per_result(self, query: Query, results: Sequence[int]) -> dict[int, int]:
+        readers = self._readers(query) if self._found_media else [self._pages]
+        return sum((Counter(reader.pages_per_result(query, results)) for reader in readers), Counter())
+
+    def counts(self, queries: Sequence[Query], within: Query) -> list[int]:
+        """Media are counted only for the queries that no page matches."""
+        counts = self._pages.counts(queries, within)
+        unmatched = [at for at, count in enumerate(counts) if not (count or _refuses_media(queries[at]))]
+        for media in self._readers(within)[1:] if unmatched else ():
+            for at, count in zip(unmatched, media.counts([queries[at] for at in unmatched], within), strict=True):
+                counts[at] = count
+        return counts
+
+    def spelt_like(self, word: str) -> set[str]:
+        return self._pages.spelt_like(word) | (self._media.spelt_like(word) if self._media else set())
+
+    @cached_property
+    def _media(self) -> Reader | None:
+        return self._open_media()
+
+    def _readers(self, query: Query) -> list[Reader]:
+        return [self._pages] if _refuses_media(query) or not self._media else [self._pages, self._media]
+
+
+def _refuses_media(query: Query | None) -> bool:
+    match query:
+        case Where(required, refused, scored):
+            return EMBEDDED in refused or any(map(_refuses_media, (*required, scored)))
+        case Boosted(inner, _):
+            return _refuses_media(inner)
+        case _:
+            return False
