@@ -64,7 +64,7 @@ def test_a_host_that_is_not_loopback_by_name_is_asked_gently(website, orbweave):
     site = website(many_pages(1))
     orbweave.resolve({"docs.test": "127.0.0.1"})
     orbweave.crawl(f"docs.test:{site.port}")
-    assert len(site.requests) == 4
+    assert len(site.requests) == 5  # with robots.txt, the sitemap and the probe for a missing page
     assert site.requests[-1].at - site.requests[1].at > 1.5
 
 

@@ -10,6 +10,8 @@ from tests.logins.portal import BY_FORM, PASSWORD, Portal, chapters, files_holdi
 from tests.support.installation import Installation
 from tests.support.website import Reply, Website, redirect
 
+pytestmark = pytest.mark.needs("chromium")  # two of the sites are apps
+
 REFUSALS = ["redirect", "form", "notice", 401, 403]
 BOX = '<form method="post"><input name="user"><input type="password" name="password"></form>'
 ODD_PAGES = {
