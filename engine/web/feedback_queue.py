@@ -15,7 +15,8 @@ BACKLOG = 50_000  # while the store is down, older events give way
 class Journal:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._events: deque[Event] = deque(maxlen=BACKLOG if store.settings.feedback_days else 0)
+        recorded = store.settings.feedback_days and not store.read_only
+        self._events: deque[Event] = deque(maxlen=BACKLOG if recorded else 0)
 
     def searched(self, query: str, total: int) -> None:
         if query := _plain(query):
