@@ -57,7 +57,7 @@ class Recogniser:
         if not getattr(found, "txts", None):
             return []
         return [
-            Line(text, *corners.min(axis=0), *corners.max(axis=0), confidence)
+            Line(text, corners[:, 0].min(), corners[:, 1].min(), corners[:, 0].max(), corners[:, 1].max(), confidence)
             for text, corners, confidence in zip(found.txts, found.boxes, found.scores, strict=True)
         ]
 
