@@ -38,14 +38,15 @@ class MissingPages:
         is_front_page = page.root or not page.id or soft_404.is_front_page(page.url, self._start_url(page))
         if suspect or status != 200 or not (is_front_page or "#" in page.url):
             probes.append(soft_404.probe_in_folder(self._start_url(page)))
-        beside = soft_404.probe_beside(page.url) if suspect else None
+        beside = soft_404.probe_beside(page.url, document) if suspect else None
         if beside and beside != page.url and (beside in self._responses or len(self._responses) < MOST_PROBES):
             probes.append(beside)
         for url in probes:
             response = await self._response(url)
             if response is None:
                 continue
-            if suspect and response.status in REDIRECTS and url_key(location(response) or url) == page.key:
+            target = location(response) if url != beside and response.status in REDIRECTS else None
+            if suspect and target and url_key(target) == page.key:
                 return not is_front_page  # missing URLs are redirected here
             probe = await self._document(url, response, rendered) if response.status == status else None
             if probe and soft_404.looks_the_same(page.url, document, url, probe):

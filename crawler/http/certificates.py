@@ -35,14 +35,14 @@ class Authorities:
 
         Returns the issuers as PEM, and only where they lead from the server's certificate to a trusted authority.
         """
-        verifier = PolicyBuilder().store(self._store).build_server_verifier(_subject(host))
         leaf, known = sent[0], list(sent)
         for _ in range(MOST_INTERMEDIATES):
             url = _issuer_url(last_of_chain(known))
             if not url or not (issuers := _parse(await download(url))):
                 break
             known += issuers
-            with suppress(VerificationError):
+            with suppress(VerificationError, ValueError):
+                verifier = PolicyBuilder().store(self._store).build_server_verifier(_subject(host))
                 return b"".join(issuer.public_bytes(Encoding.PEM) for issuer in verifier.verify(leaf, known[1:])[1:])
         return None
 
@@ -82,7 +82,7 @@ def _subject(host: str) -> x509.DNSName | x509.IPAddress:
 
 
 def _issuer_url(certificate: x509.Certificate) -> str | None:
-    with suppress(x509.ExtensionNotFound):
+    with suppress(x509.ExtensionNotFound, ValueError):
         for access in certificate.extensions.get_extension_for_class(x509.AuthorityInformationAccess).value:
             url = str(access.access_location.value)
             if access.access_method == x509.AuthorityInformationAccessOID.CA_ISSUERS and url.startswith("http://"):

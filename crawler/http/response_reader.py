@@ -55,7 +55,9 @@ class ResponseReader:
         except (pycurl.error, TimeoutError) as error:
             if self._headers_ended is None:
                 raise
-            return self._response(self._interruption(error, time.monotonic() - self._headers_ended))
+            seconds = time.monotonic() - self._headers_ended
+            os_error = 0 if isinstance(error, TimeoutError) else curl.getinfo(pycurl.OS_ERRNO)
+            return self._response(self._interruption(error, os_error, seconds))
         if self._headers_ended is None:
             raise Refused(Failed(Reason.UNREACHABLE, "the connection closed within the headers"))
         return self._response(None)
@@ -114,12 +116,15 @@ class ResponseReader:
     def _limit(self) -> int:
         return self._max_size if self._wanted is None else min(self._wanted, self._max_size)
 
-    def _interruption(self, error: Exception, seconds: float) -> Failed | None:
-        """What ended the body early, or None where this reader did."""
+    def _interruption(self, error: Exception, os_error: int, seconds: float) -> Failed | None:
+        """What ended the body early, or None where it came whole or this reader stopped it."""
         if isinstance(error, TimeoutError):
             return Failed(Reason.TOO_SLOW, f"only {self._size:,} bytes came in {seconds:.0f} seconds, with no end")
         if error.args[0] == pycurl.E_WRITE_ERROR:
             return None
+        ends_with_connection = self._length is None and b"transfer-encoding" not in self._headers
+        if ends_with_connection and error.args[0] == pycurl.E_RECV_ERROR and not os_error:
+            return None  # many servers close the connection without ending TLS first
         return Failed(Reason.UNREACHABLE, f"the connection broke after {self._size:,} bytes")
 
     def _response(self, interruption: Failed | None) -> Response:

@@ -21,6 +21,7 @@ _MENTIONS_MISSING = re.compile(
 _NUMBERED = re.compile(r"\w*\d\w*")
 _INDEX_FILE = re.compile(r"(?<=/)(index|default)\.\w+$", re.IGNORECASE)
 _SHORTEST_NOTICE = 15  # bytes, besides the URL that it quotes
+_LONGEST_NOTICE = 600  # characters
 
 
 def probe_in_folder(start_url: str) -> str:
@@ -28,17 +29,20 @@ def probe_in_folder(start_url: str) -> str:
     return f"{origin_of(start_url)}{start_folder(start_url)}{NO_SUCH_NAME}"
 
 
-def probe_beside(url: str) -> str:
-    """A URL that can't exist, but that the same part of the site handles: /product?id=7 gives /product?id=987654321."""
+def probe_beside(url: str, document: Document) -> str | None:
+    """A URL that can't exist, but that the same part of the site handles: /product?id=7 gives /product?id=987654321.
+
+    A server may ignore the part that is changed, and answer with the real page. So there is no such probe for a
+    page that is longer than a notice, or whose URL was made from its title.
+    """
+    if len(document.text) > _LONGEST_NOTICE or _MENTIONS_MISSING.search(unquote(url).replace("404", "")):
+        return None
     parts = urlsplit(url)
     if parts.fragment:
         return urlunsplit(parts._replace(fragment=_renamed(parts.fragment.partition("?")[0])))
     pairs = parse_qsl(parts.query)
-    changed = [(name, _other_value(value)) for name, value in pairs]
-    if pairs and changed == pairs:
-        changed[-1] = (pairs[-1][0], NO_SUCH_NAME)
-    names_the_page = not pairs or _MENTIONS_MISSING.search(unquote(parts.path))
-    path = _renamed(parts.path) if names_the_page else re.sub(r"\d+", NO_SUCH_NUMBER, parts.path)
+    changed = [(name, value if name == "page" else _renumbered(value)) for name, value in pairs]
+    path = _renamed(parts.path) if changed == pairs else _renumbered(parts.path)
     return urlunsplit(parts._replace(path=path, query=urlencode(changed)))
 
 
@@ -64,15 +68,13 @@ def looks_the_same(url: str, document: Document, probe_url: str, probe: Document
     return bool(document.text) and same_text and _links(url, document) == _links(probe_url, probe)
 
 
-def _other_value(value: str) -> str:
-    if _MENTIONS_MISSING.search(value):
-        return NO_SUCH_NAME
-    return re.sub(r"\d+", NO_SUCH_NUMBER, value)
+def _renumbered(text: str) -> str:
+    return re.sub(r"(%\w\w)|\d+", lambda match: match[1] or NO_SUCH_NUMBER, text)
 
 
 def _renamed(path: str) -> str:
     """The path with other numbers and another last name. Its file extension or final slash stays."""
-    folder, slash, name = re.sub(r"\d+", NO_SUCH_NUMBER, unquote(path).rstrip("/")).rpartition("/")
+    folder, slash, name = _renumbered(unquote(path).rstrip("/")).rpartition("/")
     stem, dot, extension = name.partition(".")
     stem = stem if stem == NO_SUCH_NUMBER else NO_SUCH_NAME
     return quote(f"{folder}{slash or '/'}{stem}{dot}{extension}", safe="/!") + "/" * (path.endswith("/") and bool(name))

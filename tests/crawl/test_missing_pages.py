@@ -38,16 +38,16 @@ def test_a_site_with_real_404s_keeps_such_titles_too(website, orbweave):
 @pytest.mark.parametrize(
     ("path", "probe"),
     [
-        ("/t/12/file-not-found/", "/t/987654321/orbweave-no-such-page/"),
+        ("/t/12/kettles/", "/t/987654321/orbweave-no-such-page/"),
         ("/item/7.html", "/item/987654321.html"),
         ("/index.php?route=product&id=7", "/index.php?route=product&id=987654321"),
-        ("/wiki?title=Not_Found&action=view", "/wiki?title=orbweave-no-such-page&action=view"),
-        ("/film/not-found?ref=top", "/film/orbweave-no-such-page?ref=orbweave-no-such-page"),
+        ("/faq?lang=en&page=2", "/orbweave-no-such-page?lang=en&page=2"),
+        ("/posts/xkcd/file-not-found", None),
         ("/#/guide/gone", "/#/guide/orbweave-no-such-page"),
     ],
 )
 def test_a_probe_keeps_the_shape_of_a_url_and_nothing_that_names_its_page(path, probe):
-    assert probe_beside(f"http://a.test{path}") == f"http://a.test{probe}"
+    assert probe_beside(f"http://a.test{path}", Document()) == (probe and f"http://a.test{probe}")
 
 
 def test_pages_with_one_text_and_their_own_pictures_are_not_missing():

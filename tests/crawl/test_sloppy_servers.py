@@ -1,6 +1,8 @@
 """Malformed responses that Chromium shows are indexed, and those that are cut short are failed visits."""
 
 import gzip
+import select
+import socket
 import socketserver
 import threading
 import zlib
@@ -114,3 +116,27 @@ def test_an_omitted_intermediate_is_fetched_and_trusted_only_under_a_ca(website,
     else:
         assert site.requests == []
         assert "its issuer CN=intermediate is an intermediate that" in orbweave.why(site.url).message
+
+
+def test_https_goes_through_a_proxy_and_may_end_without_closing_tls(website, orbweave, tmp_path):
+    ca_file, tls = private_ca(tmp_path)
+    site, tunnels = website({"/": lambda _: Reply(iter([b"welcome"]))}, tls=tls), []
+
+    class Tunnel(socketserver.StreamRequestHandler):
+        def handle(self):
+            tunnels.append(b"".join(iter(self.rfile.readline, b"\r\n")))
+            with socket.create_connection(("127.0.0.1", site.port)) as upstream:
+                self.wfile.write(b"HTTP/1.1 200 Connection established\r\n\r\n")
+                other = {self.connection: upstream, upstream: self.connection}
+                while data := (ready := select.select(list(other), [], [])[0][0]).recv(2**16):
+                    other[ready].sendall(data)
+
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Tunnel) as proxy:
+        threading.Thread(target=proxy.serve_forever, args=(0.02,), daemon=True).start()
+        address = f"http://ann:secret@127.0.0.1:{proxy.server_address[1]}"
+        orbweave.variables |= {"ORBWEAVE_CA_FILE": str(ca_file), "https_proxy": address}
+        orbweave.crawl(site)
+        proxy.shutdown()
+    assert orbweave.paths("welcome") == ["/"]
+    assert {b"Proxy-Authorization: Basic" in head for head in tunnels} == {True}
+    assert {seen.headers["Proxy-Authorization"] for seen in site.requests} == {None}
