@@ -35,6 +35,11 @@ def half_width(value: Any) -> Any:
     return value.translate(_FULL_WIDTH) if isinstance(value, str) else value
 
 
+def plain_spaces(text: str) -> str:
+    """Replaces no-break spaces, which spreadsheets and web pages bring, so that a name can be typed as it looks."""
+    return text.replace("\u00a0", " ").replace("\u202f", " ")
+
+
 def is_label(text: str) -> bool:
     """Whether text can be a name: one line with no control characters. Any space or emoji may be in it."""
     one_line = not any(unicodedata.category(character) in ("Cc", "Cs", "Zl", "Zp") for character in text)
@@ -99,7 +104,7 @@ def _pattern(value: str) -> str:
 def _label(value: str) -> str:
     if not is_label(value):
         raise ValueError("it should be 1 to 200 printable characters")
-    return value
+    return plain_spaces(value)
 
 
 Url = Annotated[str, AfterValidator(_url)]

@@ -225,4 +225,5 @@ def test_a_name_may_hold_any_space_or_emoji_and_a_number_may_be_full_width(orbwe
         ).problems
         with store.read() as db:
             options = sites.named(db, name).options
+            assert sites.named(db, name.replace("\u00a0", " ")).options == options
     assert (options.weight, options.depth, options.max_interval) == (1.5, 3, 7 * 86400)

@@ -9,7 +9,7 @@ from engine.model import Site
 from engine.operate import site_changes
 from engine.operate.confirmation import NeedsConfirmation
 from engine.operate.site_lists.listing import Entry, Listing
-from engine.options import SiteOptions
+from engine.options import SiteOptions, plain_spaces
 from engine.store.crawl import site_import, sites
 from engine.store.database import Store
 from engine.urls import without_scheme
@@ -129,7 +129,7 @@ class _Planner:
 
 
 def _name(entry: Entry) -> str:
-    return str(entry.values.get("name", "")).strip()
+    return plain_spaces(str(entry.values.get("name", ""))).strip()
 
 
 def _comparable(options: SiteOptions) -> dict[str, Any]:

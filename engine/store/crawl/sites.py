@@ -7,7 +7,7 @@ from sqlalchemy import Row, bindparam, exists, select
 
 from engine.errors import BadInput, unknown
 from engine.model import Site
-from engine.options import PUBLIC, SiteOptions, is_label
+from engine.options import PUBLIC, SiteOptions, is_label, plain_spaces
 from engine.store.crawl import robots_rules
 from engine.store.database import Connection, upsert
 from engine.store.indexing import index_queue, site_access, withheld_pages
@@ -34,7 +34,7 @@ def get(db: Connection, site_id: int) -> Site | None:
 def find(db: Connection, name: str) -> Site | None:
     if not is_label(name):
         return None  # no name is, and PostgreSQL refuses even to look for a NUL
-    row = db.execute(select(sites).where(sites.c.name == name)).first()
+    row = db.execute(select(sites).where(sites.c.name == plain_spaces(name))).first()
     return _site(row) if row else None
 
 
