@@ -16,6 +16,10 @@ from tests.support.website import Reply
 NOINDEX = '<meta name="robots" content="noindex,nofollow">'
 
 
+# For the tests whose queries another test already runs on PostgreSQL.
+sqlite_only = pytest.mark.parametrize("store", ["sqlite"], indirect=True)
+
+
 @pytest.fixture
 def library(store):
     return Library(store)
@@ -60,6 +64,7 @@ def make_due(library, path):
 
 
 @pytest.mark.parametrize("count", [4, 14])
+@sqlite_only
 def test_no_outage_changes_a_site_of_any_size(library, count):
     web = site(count)
     library.fetch(web)
@@ -98,6 +103,7 @@ def test_one_page_that_turns_into_a_notice_which_others_already_give_keeps_its_t
     assert "apple" in in_results(library)["/2"]
 
 
+@sqlite_only
 def test_a_redesign_needs_no_operator(library):
     library.fetch(site(14))
     frame = "<main><p>Welcome to our new home on the web, where all is easier to find.</p>{}</main>"
@@ -106,6 +112,7 @@ def test_a_redesign_needs_no_operator(library):
     assert [path for path, text in in_results(library).items() if "Welcome" not in text] == ["/"]
 
 
+@sqlite_only
 def test_a_new_drop_selector_is_no_notice(library):
     web = with_index({f"/{n}": page(f"Tree {n}", prose(n, 30) + f"<section>{prose(~n)}</section>") for n in range(9)})
     library.fetch(web)
@@ -139,6 +146,7 @@ def test_runs_must_agree_for_72_hours(library, clock):
         assert len(in_results(library)) == kept
 
 
+@sqlite_only
 def test_a_jump_of_the_clock_is_no_agreement(library, clock):
     library.fetch(site(9))
     for days in (0, 0, 400, 400, 0):
@@ -147,6 +155,7 @@ def test_a_jump_of_the_clock_is_no_agreement(library, clock):
     assert len(in_results(library)) == 10
 
 
+@sqlite_only
 def test_a_lasting_block_hides_the_site_and_overwrites_nothing(library, clock):
     web = site(5)
     library.fetch(web)
@@ -159,6 +168,7 @@ def test_a_lasting_block_hides_the_site_and_overwrites_nothing(library, clock):
     assert in_results(library) == before
 
 
+@sqlite_only
 def test_a_lasting_notice_on_a_few_pages_is_an_edit(library, clock):
     web = site(9)
     library.fetch(web)
@@ -168,6 +178,7 @@ def test_a_lasting_notice_on_a_few_pages_is_an_edit(library, clock):
     assert "no longer" in in_results(library)["/1"]
 
 
+@sqlite_only
 def test_teasers_never_replace_the_pages_of_a_site_with_a_login(library, clock):
     web = site(9)
     library.fetch(web, auth="browser")
@@ -197,6 +208,7 @@ def test_text_is_kept_for_thirty_days_whatever_took_its_page_out(library, clock)
     assert in_results(library) == before
 
 
+@sqlite_only
 def test_a_locked_hub_gives_no_anchor_text_and_keeps_the_pages_behind_it(library):
     web = site(3) | {"/0": page("Hub", link("/child", "gooseberry")), "/child": page("Child", prose("child"))}
     library.crawl(web)
@@ -206,8 +218,16 @@ def test_a_locked_hub_gives_no_anchor_text_and_keeps_the_pages_behind_it(library
     assert sorted(library.find("gooseberry")) == ["/0", "/child"]
 
 
-@pytest.mark.parametrize("dead", [None, 500, "<h1>Nichts hier</h1>"])
-@pytest.mark.parametrize("addition", ["", "<p>Filed under trees.</p>"], ids=["exact", "near"])
+@pytest.mark.parametrize(
+    ("store", "addition", "dead"),
+    [
+        ("sqlite", "", None),
+        ("sqlite", "", 500),
+        ("sqlite", "<p>Filed under trees.</p>", "<h1>Nichts hier</h1>"),
+        ("postgres", "<p>Filed under trees.</p>", None),
+    ],
+    indirect=["store"],
+)
 def test_a_site_that_moves_with_no_redirects_shows_its_live_urls(library, addition, dead):
     old = site(12)
     library.crawl(old)

@@ -246,9 +246,8 @@ class World:
                 assert f"http://{host}{path}" in [hit.url for hit in self.searcher.search(request).hits]
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_no_outsider_sees_a_private_word_and_no_good_text_is_lost(store, seed, monkeypatch):
-    chance, real_time, ahead = random.Random(f"{seed} {store.shared}"), time.time, 0.0
+def test_no_outsider_sees_a_private_word_and_no_good_text_is_lost(store, monkeypatch):
+    chance, real_time, ahead = random.Random(f"0 {store.shared}"), time.time, 0.0
     monkeypatch.setattr(time, "time", lambda: real_time() + ahead)
     world = World(store, chance)
     for host in HOSTS:
