@@ -3,14 +3,14 @@
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Protocol
 
 from engine.index.backend import Reader
 from engine.index.query import Is
+from engine.index.ranking_profile import Profile
 from engine.search.query_plan import Plan
 from engine.search.results import Mode, Span
 from engine.search.visibility import Visibility
-from engine.store.database import Connection
+from engine.store.database import Connection, Store
 
 CANDIDATES = 40  # pages that each way of finding contributes
 
@@ -41,17 +41,19 @@ class Candidates:
     passages: dict[int, Span] = field(default_factory=dict)  # where in its text a page matched
 
 
-class Retriever(Protocol):
-    """It is made from the store and the profile, and used by many threads.
+class Retriever:
+    """One instance serves many threads. Privacy, filters, weights, folding and paging apply to its pages afterwards."""
 
-    Privacy, filters, site weights, folding, facets and paging are applied to its pages afterwards.
-    """
+    def __init__(self, store: Store, profile: Profile) -> None:
+        self.store, self.profile = store, profile
 
     def state(self, db: Connection) -> Hashable:
         """Something that changes whenever its answers may change. Cached results are kept under it."""
+        return None
 
     def retrieve(self, search: Search) -> Candidates | None:
         """None where it has nothing to add to this search."""
+        raise NotImplementedError
 
     def warm_up(self) -> None:
         """Load what the first search would otherwise wait for. A server calls this on a thread of its own."""

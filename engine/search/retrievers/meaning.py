@@ -9,7 +9,7 @@ from engine.index.ranking_profile import Profile
 from engine.index.vectors.lazy_search import LazyVectorSearch
 from engine.index.vectors.model_choice import MEANING_IS_OFF, chosen_models
 from engine.search.results import Span
-from engine.search.retrievers.interface import CANDIDATES, Candidates, Search
+from engine.search.retrievers.interface import CANDIDATES, Candidates, Retriever, Search
 from engine.store.database import Connection, Store
 from engine.store.indexing import vectors
 from engine.text.query_kind import QueryKind
@@ -30,8 +30,9 @@ class _Judged(NamedTuple):
     passages: dict[int, Span]  # of the pages that are nearer than chance
 
 
-class MeaningRetriever:
+class MeaningRetriever(Retriever):
     def __init__(self, store: Store, profile: Profile) -> None:
+        super().__init__(store, profile)
         self._weights = profile.meaning
         choice = chosen_models(store.settings)
         self._searches = [LazyVectorSearch(store, model) for model in choice.models] if choice else []
