@@ -72,6 +72,7 @@ class Document:
     description: str = ""
     keywords: str = ""
     language: str | None = None  # en, ja, zh-Hans, zh-Hant, ...
+    second_language: str | None = None  # of some paragraphs, where most of the text is English
     modified: float | None = None  # the date that the content itself gives
     canonical: str | None = None
     refresh: str | None = None  # where a meta refresh sends the reader in place of this page

@@ -6,7 +6,7 @@ from engine.document import Document, Kind, Resource
 from engine.extract.directives import obey_headers
 from engine.extract.format_detection import Labels, recognise
 from engine.extract.interface import MAX_TEXT_LENGTH, TEXT_WAS_CUT, Format, Unreadable
-from engine.extract.language import detect_language
+from engine.extract.language import detect_language, detect_second_language
 from engine.extract.links import MAX_LINKS
 from engine.extract.strings import squeeze
 
@@ -73,6 +73,7 @@ def _finish(document: Document, resource: Resource, labels: Labels, chosen: Form
     _apply_limits(document)
     declared = document.language or resource.headers.get("content-language")
     document.language = detect_language(f"{document.title}\n{document.text}", declared)
+    document.second_language = detect_second_language(document.text) if document.language == "en" else None
     if not document.title and document.kind != Kind.PAGE:
         document.title = labels.name[:MAX_TITLE_LENGTH]
     obey_headers(document, resource)

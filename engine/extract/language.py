@@ -43,8 +43,7 @@ def detect_language(text: str, declared: str | None = None) -> str | None:
         return claimed
     if claimed and claimed[:2] in _NOT_LATIN and letters < 0.1:
         claimed = None  # It names a script that the text is not in.
-    foreign_words = sum(word in _NOT_ENGLISH or not word.isascii() for word in prose)
-    looks_foreign = letters > 0.02 or foreign_words > len(prose) * 0.05
+    looks_foreign = letters > 0.02 or _count_foreign(prose) > len(prose) * 0.05
     if (looks_foreign and not claimed) or letters > 0.3:
         return _classify(sample, claimed)
     if len(prose) >= _CLEAR_WORDS and (looks_foreign or claimed not in (None, "en")):
@@ -52,16 +51,31 @@ def detect_language(text: str, declared: str | None = None) -> str | None:
     return claimed or "en"
 
 
+def detect_second_language(text: str) -> str | None:
+    """The other language of a text that is mostly English, as a page is while its translation is unfinished."""
+    lines = ("".join(_PROSE.findall(f" {line} ")).split() for line in _sample(text).split("\n"))
+    foreign = (words for words in lines if _count_foreign(words) > len(words) * 0.15 and not _is_english(words))
+    prose = [word for words in foreign for word in words]
+    language = _classify(" ".join(prose), None) if len(prose) >= _CLEAR_WORDS else None
+    return None if language == "en" else language
+
+
+def _count_foreign(words: list[str]) -> int:
+    return sum(word in _NOT_ENGLISH or not word.isascii() for word in words)
+
+
 def _tag(declared: str) -> str | None:
+    """A declared language such as pt-BR, as one of the tags that detection gives."""
     language, *rest = re.split("[-_,]", declared.strip().lower())
     if language == "zh":
         traditional = "hans" not in rest and not {"hant", "tw", "hk", "mo"}.isdisjoint(rest)
         return "zh-Hant" if traditional else "zh-Hans"
-    language = {"nb": "no"}.get(language, language)
+    language = {"nb": "no", "iw": "he", "in": "id"}.get(language, language)
     return language if re.fullmatch("[a-z]{2}", language) else None
 
 
 def _sample(text: str) -> str:
+    """Slices from all over the text, with a space on each side of a line break."""
     if len(text) <= _SLICE * _SLICES:
         return text.replace("\n", " \n ")
     step = len(text) // _SLICES
@@ -73,6 +87,7 @@ def _count(script: re.Pattern[str], text: str) -> int:
 
 
 def _east_asian(sample: str, prose_words: int, claimed: str | None) -> str | None:
+    """Chinese, Japanese or Korean, if their characters outweigh the text in Latin letters."""
     han = "".join(_HAN.findall(sample))
     kana, hangul = _count(_KANA, sample), _count(_HANGUL, sample)
     characters = len(han) + kana + hangul
@@ -98,6 +113,7 @@ def _is_english(words: list[str]) -> bool:
 
 
 def _classify(text: str, claimed: str | None) -> str:
+    """The language by a statistical model, which takes a while to load."""
     # Three-letter codes are left out. They are dialects and creoles, which the model often reports wrongly.
     ranked = [(language, chance) for language, chance in _model().rank(text) if len(language) == 2]
     best, confidence = ranked[0]

@@ -26,6 +26,7 @@ class IndexDocument:
     keywords: str = ""
     fields: dict[str, Any] = field(default_factory=dict)  # what a hit has in `fields`
     language: str | None = None
+    second_language: str | None = None  # of some paragraphs, where most of the text is English
     kind: str = "page"  # engine.document.Kind
     filetype: str = "html"
     content_type: str = "text/html"
@@ -40,3 +41,8 @@ class IndexDocument:
     factors: dict[str, float] = field(default_factory=dict)  # named multipliers, whose product is the page prior
     notes: list[str] = field(default_factory=list)  # why it is demoted, for --explain
     popularity: float = 0.0  # what sort=popular orders by
+
+    @property
+    def stemmed_in(self) -> str | None:
+        """The language whose stems the page gets. Every page gets the English ones anyway."""
+        return self.second_language or self.language

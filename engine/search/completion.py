@@ -106,8 +106,9 @@ def _as_pinyin(pages: PageWords, dictionary: Dictionary, typed: str, limit: int)
         if real := [one for one in found if len(dictionary.cut(one)) < len(one)][: limit // 2 + 1]:
             begun = phrase(sounds) if " " in sounds else Prefix("body", fold(sounds))
             as_chinese, as_spelt = pages.counts([verbatim(real[0]), begun])
-            written = [pages.as_written(one) or one for one in real]
-            longer = _as_spelt(pages, dictionary, written[0], limit)
+            # The last syllable may be the first of a longer word.
+            written = [pages.as_written(one) or one for one in real if len(dictionary.cut(one)[-1]) > 1]
+            longer = _as_spelt(pages, dictionary, pages.as_written(real[0]) or real[0], limit)
             return [before + offer for offer in (*written, *longer)], as_chinese > as_spelt
     return [], False
 
@@ -131,7 +132,7 @@ def _words_beginning(hit: Scored, begun: str, dictionary: Dictionary) -> list[st
         else:
             continue
         found.append(folded.source[folded.original(start) : end].lower())
-    return [word for word in dict.fromkeys(found) if not _is_stop_word(word, hit.page.language)]
+    return [word for word in dict.fromkeys(found) if not _is_stop_word(word, hit.page.stemmed_in)]
 
 
 def _end_of_unspaced_word(folded: Folded, begun: re.Match[str], dictionary: Dictionary) -> int:

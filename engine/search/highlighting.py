@@ -7,7 +7,7 @@ from functools import lru_cache
 from engine.search.results import Span
 from engine.text.folding import Folded, fold
 from engine.text.languages import LANGUAGES
-from engine.text.spellings import transcribed
+from engine.text.spellings import before_umlaut, transcribed
 from engine.text.stemming import stem
 from engine.text.stop_words import ENGLISH_STOP_WORDS, without_stop_words
 from engine.text.symbols import asked_symbols
@@ -38,6 +38,8 @@ class Marker:
         self._inner = [part for word in asked for part in word.parts]
         # The needles for the words and the parts of identifiers. Chinese has none.
         self.parts = list(dict.fromkeys(_root(written.get(part, part), language) for part in parts))
+        # A name's other spelling has only the letters before its umlaut in common with it.
+        self._probes = {*self.parts, *filter(None, (before_umlaut(written.get(part, part)) for part in parts))}
         self.phrase = " ".join(fold(text).split())
         # What is marked just as it stands: C++, symbols, pairs of Chinese characters, and a phrase with its stop words.
         self._literals = [word for word in whole if word not in parts] + asked_symbols(text)
@@ -49,11 +51,13 @@ class Marker:
 
     def spans(self, text: str) -> list[Span]:
         """Where the words stand in a text. Neighbouring parts of an identifier are one span."""
-        found = [word.span() for word in SPACED_WORD.finditer(text) if self._is_asked(word[0])] if self._tokens else []
-        if self._literals:
-            folded = Folded(text)
-            starts = ((at, len(literal)) for literal in self._literals for at in places(folded.text, literal))
-            found += [(folded.original(at), folded.original(at + length)) for at, length in starts]
+        folded = Folded(text)
+        literals = [(at, at + len(literal)) for literal in self._literals for at in places(folded.text, literal)]
+        found = [(folded.original(start), folded.original(end)) for start, end in literals]
+        for start, end in _words_containing(folded.text, self._probes):
+            start, end = folded.original(start), folded.original(end)
+            if self._is_asked(text[start:end]):
+                found.append((start, end))
         merged: list[Span] = []
         for start, end in sorted(found):
             if merged and text[merged[-1][1] : start] in ("", "_", "."):
@@ -86,6 +90,19 @@ def places(text: str, needle: str) -> Iterator[int]:
 
 def holds(text: str, needle: str) -> bool:
     return next(places(text, needle), None) is not None
+
+
+def _words_containing(text: str, needles: set[str]) -> set[Span]:
+    found = set()
+    for needle in needles:
+        at = text.find(needle)
+        while at >= 0:
+            while at and SPACED_WORD.match(text, at - 1, at):
+                at -= 1
+            if word := SPACED_WORD.match(text, at):
+                found.add(word.span())
+            at = text.find(needle, word.end() if word else at + 1)
+    return found
 
 
 def _is_version(needle: str) -> bool:
@@ -122,5 +139,5 @@ def _root(word: str, language: str | None) -> str:
     if len(root) > 3 and (root[-1] in "eiy" or (len(root) > 4 and not root.isascii())):
         root = root[:-1]
     entry = LANGUAGES.get(language or "")
-    is_inner = entry and len(root) >= 3 and (entry.attaches_words or (entry.compounds and len(root) >= SHORT))
+    is_inner = entry and len(root) >= 3 and (entry.has_prefixes or (entry.compounds and len(root) >= SHORT))
     return InnerNeedle(root) if is_inner else root

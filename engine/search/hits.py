@@ -26,7 +26,7 @@ def present_hits(reader: Reader, request: SearchRequest, planned: Plan, selectio
 
 def _hit(scored: Scored, planned: Plan, best: float) -> Hit:
     page, score = scored.page, scored.score
-    words = marker(planned.content_words, page.language)
+    words = marker(planned.content_words, page.stemmed_in)
     if planned.kind is QueryKind.QUESTION or page.id in planned.passages:
         passage = passage_snippet(page, scored.chunks, words, planned.passages.get(page.id))
     else:

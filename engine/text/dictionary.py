@@ -37,7 +37,7 @@ class Dictionary:
                     yield " ".join(filter(None, [_joined(written[:start]), synonym, _joined(written[end:])]))
 
     def cut(self, run: str) -> list[str]:
-        """The words of a folded run of Chinese."""
+        """Splits a folded run of Chinese into its words."""
         return list(self._jieba.cut(run, hmm=False))
 
     @cached_property

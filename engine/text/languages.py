@@ -30,8 +30,8 @@ class Language:
     stop_list: bool = False  # tantivy has a list of its stop words
     rewrites: Rewrites = ()  # of a word, before it is stemmed
     stem_rewrites: Rewrites = ()  # of its stem
-    attaches_words: bool = False  # articles and prepositions are written as the start of the next word
-    prefixes: str = ""  # a pattern for such attached words, where they can't be told from a word's own first letters
+    has_prefixes: bool = False  # a stem may follow an attached article, preposition or other prefix
+    prefix_pattern: str = ""  # for such prefixes, where they can't be told from a word's own first letters
     elisions: tuple[str, ...] = ()  # short words that are attached with an apostrophe
     compounds: bool = False  # it writes compounds as one word
 
@@ -52,7 +52,7 @@ LANGUAGES = {
     "ar": Language(
         "arabic",
         stems_its_script=True,
-        attaches_words=True,
+        has_prefixes=True,
         rewrites=(("^[وف]?(?:[بك]?ال|لل)(?=..)", ""), ("(?<=...)ات$", "")),
     ),
     "ca": Language("catalan", snowball_3, elisions=("d", "l", "m", "n", "s", "t")),
@@ -72,12 +72,12 @@ LANGUAGES = {
         elisions=("c", "d", "j", "l", "m", "n", "qu", "s", "t", "jusqu", "lorsqu", "puisqu", "quoiqu"),
     ),
     "ga": Language("irish", snowball_3, elisions=("b", "d", "m")),
-    "he": Language("hebrew", None, in_lucene=False, attaches_words=True, prefixes="ו?ש?[בכלמ]?ה?(?=...)"),
+    "he": Language("hebrew", None, in_lucene=False, has_prefixes=True, prefix_pattern="ו?ש?[בכלמ]?ה?(?=...)"),
     "hi": Language("hindi", snowball_3),
     "hr": Language("serbian", snowball_3),
     "hu": Language("hungarian", stop_list=True, compounds=True),
     "hy": Language("armenian", snowball_3),
-    "id": Language("indonesian", snowball_3),
+    "id": Language("indonesian", snowball_3, has_prefixes=True),
     "it": Language(
         "italian",
         stop_list=True,

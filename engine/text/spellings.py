@@ -3,8 +3,11 @@
 import re
 import unicodedata
 
+from engine.text.folding import fold
+
 _TRANSCRIBED = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
 _TRANSCRIBABLE = re.compile("[äöüøå]", re.IGNORECASE)
+_UP_TO_UMLAUT = re.compile(".*?(?:[äöüøå]|[aou](?=e)|a(?=a))")
 _WORD = re.compile(r"\w+")
 _DASH = "[-\u2010-\u2013]"
 _DASHED_NUMBER = re.compile(rf"[0-9](?<![0-9].)[0-9]*(?:{_DASH}[0-9]+)+(?:{_DASH}[Xx]\b)?")
@@ -16,6 +19,11 @@ SHORTEST_NUMBER = 7  # in digits. Shorter numbers with a dash are mostly ranges,
 def transcribed(word: str) -> str:
     """A word as it is typed on a keyboard without its letters: schlueter for Schlüter."""
     return unicodedata.normalize("NFC", word).lower().translate(_TRANSCRIBED)
+
+
+def before_umlaut(word: str) -> str:
+    """The folded start of a word, as far as both its spellings agree: schlu for schlueter. Empty if it has one."""
+    return fold(start[0]) if (start := _UP_TO_UMLAUT.match(word)) else ""
 
 
 def transcribed_names(text: str) -> list[str]:

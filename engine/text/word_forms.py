@@ -115,7 +115,7 @@ def stems_of(word: str, language: str | None) -> tuple[str, ...]:
     """
     if language not in PAGE_LANGUAGES or not _is_stemmable(word):
         return ()
-    attached = re.match(LANGUAGES[language].prefixes, word)
+    attached = re.match(LANGUAGES[language].prefix_pattern, word)
     forms = [word[start:] for start in range(attached.end() + 1 if attached else 1)]
     stems = (fold(stem_in(spelling, language)) for form in forms for spelling in (form, fold(form)))
     return tuple(dict.fromkeys(one for one in stems if one and all(map(is_word_character, one))))

@@ -45,7 +45,7 @@ def readable_copy(snapshot: Snapshot, url: str, query: str) -> Markup:
         headings = set(document.headings)
         blocks = (("h2" if line in headings else "p", escape(line)) for line in document.text.splitlines())
         html = "".join(f"<{tag}>{line}</{tag}>" for tag, line in blocks)
-    return Markup(_with_marks(html, query, document.language))
+    return Markup(_with_marks(html, query, document.second_language or document.language))
 
 
 def _is_modest(body: bytes) -> bool:

@@ -1,7 +1,13 @@
 """Every language finds its own words, on both backends."""
 
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
 import pytest
 
+from engine.store.database import STORE_FILE
+from engine.store.users import pins
 from tests.search.shelf import page
 
 # The page's language and text, and the queries that find that page and no other.
@@ -50,6 +56,14 @@ def test_a_word_finds_its_other_forms_and_spellings(shelf):
     found = {query: " ".join(hit.url.rpartition("/")[2] for hit in one.hits) for query, one in results.items()}
     assert found == expected
     assert [query for query, one in results.items() if one.suggestion] == []
+
+
+def test_a_crawl_finds_the_language_of_each_page_and_of_a_half_translated_one(website, orbweave):
+    english = "<p>This is the part of the page that has not been translated, and it is the longer one by far.</p>"
+    german = "<p>Häuser sind hier nicht sehr groß, und sie sind von den meisten auch nicht mehr zu bezahlen.</p>"
+    pages = {"/de": german, "/half": english * 3 + german.replace("Häuser", "Gärten"), "/en": english}
+    orbweave.crawl(website({"/": "".join(f'<a href="{path}">x</a>' for path in pages), **pages}))
+    assert [orbweave.paths(query) for query in ("Haus", "Garten lang:en", "Gartens")] == [["/de"], ["/half"], ["/half"]]
 
 
 def test_one_language_does_not_change_what_words_mean_in_another(shelf):
@@ -173,3 +187,12 @@ def test_plain_requests_and_the_template_know_the_languages(clustered):
         assert found("match_phrase", field, "四川火锅") == ["pot"]
         assert found("match_phrase", field, "red wines") == ["run"]
     assert found("match", "body.exact", "wine") == []
+
+
+def test_a_pin_of_the_last_release_still_applies_to_its_query(orbweave):
+    orbweave.home.mkdir()
+    with closing(sqlite3.connect(orbweave.home / STORE_FILE)) as db, db:
+        db.executescript((Path(__file__).parents[1] / "store/formats/0001.sql").read_text())
+        db.execute("UPDATE pins SET query = 'リンゴ'")
+    with orbweave.store() as store, store.read() as db:
+        assert len(pins.active(db, "リンゴ", now=0)) == 1

@@ -70,7 +70,7 @@ def _unordered(analyzer: str) -> dict[str, Any]:
 def encode(document: IndexDocument) -> dict[str, Any]:
     url = urlsplit(document.url)
     texts = {field: field.read(document) for field in registry.TEXT_FIELDS.values()}
-    extras = {field.name: _extra_tokens("\n".join(values), document.language) for field, values in texts.items()}
+    extras = {field.name: _extra_tokens("\n".join(values), document.stemmed_in) for field, values in texts.items()}
     return {
         **{field.name: (values or [""]) if field.many else values[0] for field, values in texts.items()},
         "extra": {name: EXTRAS + tokens for name, tokens in extras.items() if tokens},

@@ -89,10 +89,10 @@ def _tokens(field: TextField, document: IndexDocument) -> dict[str, Any]:
         loose = exact = registry.FILLER
     # A phrase doesn't run on from one value of a field to the next.
     values = loose.split("\n") if field.many else [loose]
-    if extras := other_spellings(text, document.language):
+    if extras := other_spellings(text, document.stemmed_in):
         values.append(spaced(extras).loose)
     tokens: dict[str, Any] = {name: [" ".join(map(stem, value.split())) for value in values]}
-    tokens[exact_field(name)] = [exact, " ".join(map(stem, tagged_stems(text, document.language).split()))]
+    tokens[exact_field(name)] = [exact, " ".join(map(stem, tagged_stems(text, document.stemmed_in).split()))]
     if field.many:
         tokens[registry.NAME_FIELDS[name]] = loose.replace(" ", "")
     return tokens

@@ -37,7 +37,7 @@ FILLER = "\ua66e"
 _SHOWN = (
     *("id", "url", "site_id", "site", "site_weight", "category", "title", "description", "sections", "outline"),
     *("language", "kind", "filetype", "content_type", "encoding", "size", "modified", "nosnippet", "noarchive"),
-    *("original_id", "factors", "notes", "side_text"),
+    *("second_language", "original_id", "factors", "notes", "side_text"),
 )
 
 

@@ -91,6 +91,7 @@ def _describe(one: LoadedPage, anchors: anchor_text.Anchors, crawled_at: float |
         keywords=document.keywords,
         fields=document.fields,
         language=document.language,
+        second_language=document.second_language,
         kind=document.kind.value,
         filetype=document.filetype,
         content_type=document.content_type,
