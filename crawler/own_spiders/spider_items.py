@@ -16,6 +16,7 @@ from crawler.job_status import JobStatus
 from crawler.own_spiders import item_visits
 from crawler.own_spiders.background_loop import BackgroundLoop
 from crawler.own_spiders.completeness import why_incomplete
+from crawler.own_spiders.shutdown_watch import ShutdownWatch
 from crawler.own_spiders.spider_job import SpiderJob
 from crawler.scrapy_settings import load_scrapy_settings
 from engine.crawl.robots import Robots, parse_robots
@@ -38,6 +39,7 @@ class SpiderItems:
         self._status = JobStatus()
         self._job: SpiderJob | None = None
         self._ended = asyncio.Event()  # of the background loop
+        self._watch: ShutdownWatch | None = None
         self._stopping = False
         self._stored: set[int] = set()  # URL keys
         self._dropped: dict[str, str] = {}  # the pipelines' messages, by URL
@@ -61,6 +63,7 @@ class SpiderItems:
         if self.is_repeat(visit):
             return None
         self._stored.add(visit.page.key)
+        self._watch = self._watch or ShutdownWatch(self._crawler)
         if page := await self._loop.run(self._job_for(visit.page.url).record(visit)):
             self._stats.inc_value(f"orbweave/{page.reason.value}")
         engine = self._crawler.engine

@@ -120,6 +120,26 @@ def test_the_addon_in_a_project_with_its_own_spiders_pipelines_and_reactor(eithe
     assert len((other.folder / "feed.jsonl").read_text().splitlines()) == 3
 
 
+def test_a_spider_stops_with_an_error_if_another_site_has_its_name(website, orbweave, project):
+    orbweave.crawl(website({"/": "precious"}), name="endless")
+    project.add(
+        "spiders/endless.py",
+        """
+        import asyncio, itertools, scrapy
+
+        class Endless(scrapy.Spider):
+            name = "endless"
+
+            async def start(self):
+                for number in itertools.count():
+                    await asyncio.sleep(0.01)
+                    yield {"url": f"http://127.0.0.1:9/{number}", "title": "intruder"}
+        """,
+    )
+    assert "another site has that name" in project.scrapy("crawl", "endless", status=1).stderr
+    assert orbweave.paths("") == ["/"]
+
+
 def test_scrapys_commands(website, orbweave, project):
     site = website({"/": "<title>Tea</title><p>Green leaves</p>"})
     assert "Green leaves" in project.scrapy("fetch", site.url).stdout
