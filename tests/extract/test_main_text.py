@@ -49,7 +49,7 @@ def test_content_stays_where_markup_is_odd(read, markup):
 
 def test_what_stands_beside_main_is_side_text(read):
     page = read(f"Sale!<div><div>Follow us</div><main>{STORY}</main><!-- note --><p>A <b>re</b>ply</div>")
-    assert (page.text, page.side_text) == (STORY, "Sale!\nFollow us\nA reply")
+    assert (page.text, page.side_text) == (STORY, "Sale!\nFollow us\nA reply\nre ply")
 
 
 def test_text_marked_nosnippet_is_set_apart_unless_it_is_the_page(read):

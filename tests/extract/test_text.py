@@ -104,9 +104,26 @@ def test_the_outline_has_each_heading_in_order_with_its_line_and_level(read):
     assert page.outline == [(0, 1, "Guide"), (2, 3, "Fine print"), (4, 2, "Use")]
 
 
-def test_words_that_only_a_style_sheet_may_separate_are_indexed_both_ways(read):
-    page = read("<p><span>vegan</span><span>quick meal</span> by Li<sup>2</sup>")
-    assert (page.text, page.side_text) == ("veganquick meal by Li2", "vegan quick Li")
+@pytest.mark.parametrize(
+    ("markup", "text", "side_text"),
+    [
+        ("<span>vegan</span><span>quick meal</span> by Li<sup>2</sup>", "veganquick meal by Li2", "vegan quick\nLi"),
+        ("Copper kettle<small>new</small>", "Copper kettlenew", "kettle new"),
+        ("<x-tag>walnut</x-tag><x-tag>pecan</x-tag>", "walnutpecan", "walnut pecan"),
+        ("<b><i>quince</i></b><!--[--><time>today</time>", "quincetoday", "quince today"),
+        ("<pre><span>a = first</span><span>omega = b</span></pre>", "a = firstomega = b", "first omega"),
+        ("<b>हिंदी</b><i>भाषा</i>", "हिंदीभाषा", "हिंदी भाषा"),
+        ("<b>one</b>, <b>two</b> 中<b>文</b>", "one, two 中文", ""),
+    ],
+)
+def test_words_that_only_a_style_sheet_may_separate_are_indexed_both_ways(read, markup, text, side_text):
+    page = read(markup)
+    assert (page.text, page.side_text) == (text, side_text)
+
+
+def test_the_edit_link_of_a_heading_is_side_text(read):
+    page = read('<h2>Care<span class="editsection">[<a href="?edit">edit</a>]</span></h2>')
+    assert (page.headings, page.side_text) == (["Care"], "[edit]")
 
 
 def test_streamed_content_takes_the_place_of_its_fallback(read):

@@ -8,7 +8,7 @@ from engine.extract.html.hidden import cut_hidden_text
 from engine.extract.html.landmarks import cut_side_text
 from engine.extract.html.markup_problems import tree_problems
 from engine.extract.html.metadata import Metadata
-from engine.extract.html.text import read_text, text_of
+from engine.extract.html.text import cut_edit_links, read_text, text_of
 from engine.extract.html.tree import Tree, size
 from engine.extract.html.word_breaks import separate_words
 from engine.extract.links import Links
@@ -61,8 +61,9 @@ def _divide_text(tree: Tree, resource: Resource, document: Document) -> bool:
     _cut_nosnippet_text(tree, document)
     word_pieces = separate_words(tree)
     ruby_readings = tree.cut(tree.kept("rt"))
+    edit_links = cut_edit_links(tree)
     side = [] if kept else cut_side_text(tree)
-    side_lines = [text_of([*(side or ()), *ruby_readings]), squeeze(" ".join(word_pieces))]
+    side_lines = [text_of([*(side or ()), *ruby_readings, *edit_links]), *word_pieces]
     document.side_text = "\n".join(filter(None, side_lines))
     document.hidden_text = text_of(cut_hidden_text(tree))
     return side is not None

@@ -25,7 +25,6 @@ def read_text(tree: Tree, document: Document) -> None:
     """Fill in the document's main text and its structure, from what has not been cut."""
     tree.cut([node for node in tree.body.css('a[href^="#"]') if node.text().strip() in _PERMALINK_SIGNS])
     headings = tree.kept(*HEADINGS)
-    tree.cut(filter(None, map(_edit_link, headings)))
     heading_texts = {node.mem_id: phrase for node, phrase in _phrases(headings)}
     document.headings = list(heading_texts.values())
     document.emphasis = [phrase for _, phrase in _phrases(_emphasised(tree))]
@@ -58,8 +57,12 @@ def _lines(text: str) -> Iterator[str]:
     return filter(None, map(squeeze, filter(None, map(str.strip, text.split(BREAK)))))
 
 
+def cut_edit_links(tree: Tree) -> list[Node]:
+    """Cut the "[edit]" link that a wiki puts after the words of each heading, and return those links."""
+    return tree.cut(filter(None, map(_edit_link, tree.kept(*HEADINGS))))
+
+
 def _edit_link(heading: Node) -> Node | None:
-    """The "[edit]" link that a wiki puts after the words of each heading."""
     last = heading.last_child
     if not last or last.tag != "span" or not last.prev or "edit" not in attribute(last, "class"):
         return None

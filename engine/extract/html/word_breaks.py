@@ -5,34 +5,49 @@ from collections.abc import Iterator
 
 from selectolax.lexbor import LexborNode as Node
 
-from engine.extract.html.tree import Tree
+from engine.extract.html.tree import BREAK, Tree
+from engine.extract.strings import squeeze
 
-_TWO_LETTERS = re.compile(r"[^\W\u2e80-\u9fff]{2}")  # of scripts that put spaces between words
+_LETTER = r"(?:[^\W\u2e80-\u9fff]|[\u0900-\u0dff])"  # of scripts that put spaces between words, with Indic vowel signs
+_TWO_LETTERS = re.compile(f"{_LETTER}{{2}}")
+_EDGE = "\x01"  # marks where one text node ends and the next begins
+_EDGE_IN_WORD = re.compile(f"{_EDGE}(?<={_LETTER}{_EDGE}){_EDGE}*(?={_LETTER})")
+_GAP = re.compile(rf"[\s{BREAK}{_EDGE}]")
 _UNIT_OR_SYMBOL = re.compile(r"(?<!\w)[^\W\d]{1,2}$")
-_TOUCHING = ":is(a, span) + :is(a, span):not(pre > *)"
+_NEIGHBOURS = ":is(a, span) + :is(a, span):not(pre > *)"
 _LINE_NUMBERS = ':is(span, a)[class*="line" i], span.ln'
 _MAX_LISTINGS = 1000
+_LONGEST_PIECE = 100  # characters
 
 
 def separate_words(tree: Tree) -> list[str]:
-    """Insert spaces into the tree. Returns the pieces of those words that may be one word or two.
+    """Insert spaces into the tree. Returns the pieces of those words that may be one word or two, a line for each.
 
-    Only a style sheet can tell <span>vegan</span><span>quick</span> from <span>exam</span><span>ple</span>. Such
-    text is left joined, and the caller indexes the pieces as well.
+    Only a style sheet can tell <b>vegan</b><span>quick</span> from <b>exam</b><span>ple</span>. Such text is left
+    joined, and the caller indexes the pieces as well.
     """
     for node in _separate_elements(tree):
         node.insert_before(b" ")
         node.insert_after(b" ")
-    pieces = []
-    for before, node in _touching_pairs(tree):
-        left, right = before.text(), node.text()
-        if not _TWO_LETTERS.fullmatch(left[-1:] + right[:1]):
-            continue
-        if before.tag == node.tag == "a" or (left[-1].islower() and right[0].isupper()):
+    for node in tree.body.css(_NEIGHBOURS):
+        if (before := node.prev) and before.is_element_node and _starts_a_word(before, node):
             node.insert_before(b" ")
-        else:
-            pieces += [left.rsplit(maxsplit=1)[-1], right.split(maxsplit=1)[0]]
-    return [piece for piece in dict.fromkeys(pieces) if len(piece) > 1]
+    return list(filter(None, dict.fromkeys(_word_pieces(tree.body.text(separator=_EDGE)))))
+
+
+def _starts_a_word(before: Node, node: Node) -> bool:
+    """True for the second of two links that touch, and for a capital that follows a small letter."""
+    last, first = before.text()[-1:], node.text()[:1]
+    touching = bool(_TWO_LETTERS.fullmatch(last + first))
+    return touching and (before.tag == node.tag == "a" or (last.islower() and first.isupper()))
+
+
+def _word_pieces(text: str) -> Iterator[str]:
+    """What stands on both sides of each edge of an element that falls between two letters."""
+    for edge in _EDGE_IN_WORD.finditer(text):
+        left = _GAP.split(text[max(edge.start() - _LONGEST_PIECE, 0) : edge.start()])[-1]
+        right = _GAP.split(text[edge.end() : edge.end() + _LONGEST_PIECE])[0]
+        yield squeeze(" ".join(piece for piece in (left, right) if len(piece) > 1))
 
 
 def _separate_elements(tree: Tree) -> Iterator[Node]:
@@ -51,10 +66,3 @@ def _continues_word(superscript: Node) -> bool:
     if before[-1:].isdigit():
         return text.isalpha()
     return text.isalnum() and bool(_UNIT_OR_SYMBOL.search(before))
-
-
-def _touching_pairs(tree: Tree) -> Iterator[tuple[Node, Node]]:
-    for node in tree.body.css(_TOUCHING):
-        if (before := node.prev) and before.is_element_node:
-            yield before, node
-    yield from ((node.prev, node) for node in tree.every("sup") if node.prev)
