@@ -3,39 +3,52 @@
 import re
 import subprocess
 import sys
-import tempfile
-from collections import Counter
+from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from engine.config import Settings
 from engine.index.backend_choice import open_backend
 from engine.operate.crawl_command import start_crawl
-from engine.operate.why import explain
+from engine.operate.why import Answer, explain
 from engine.store.crawl import pages
 from engine.store.database import Store
 from example.static import served
 
+EXAMPLES = 5
 
-def fetched_by_wget(url: str, scratch: Path) -> list[str]:
-    command = ["wget", "-r", "-l", "inf", "-nv", "--no-proxy", "--delete-after", "-P", str(scratch), url]
-    log = subprocess.run(command, capture_output=True, text=True, errors="replace").stderr
-    return sorted({found for found in re.findall(r"URL:(\S+)", log) if re.search(r"(/|\.html?)(\?.*)?$", found)})
+
+def fetched_by_wget(url: str) -> list[str]:
+    """The URLs of the HTML pages that links lead to. wget's -E ends the name of each saved page in .html."""
+    with TemporaryDirectory() as scratch:
+        command = ["wget", "-r", "-l", "inf", "-nv", "-nd", "-E", "--no-proxy", "--delete-after", "-P", scratch, url]
+        log = subprocess.run(command, capture_output=True, text=True, errors="replace").stderr
+    return sorted(set(re.findall(r'URL:(\S+) .* -> ".*\.html?(?:\.\d+)?(?:\.tmp)?"', log)))
+
+
+def report_reasons(answers: Iterable[Answer]) -> None:
+    by_reason = defaultdict(list)
+    for answer in answers:
+        by_reason[answer.reason].append(answer)
+    for reason, group in sorted(by_reason.items(), key=lambda pair: -len(pair[1])):
+        print(f"  {len(group):>6,} {reason}")
+        for answer in [answer for answer in group if not answer.searchable][:EXAMPLES]:
+            print(f"           {answer.url}: {answer.message}")
 
 
 def measure(folder: Path) -> None:
-    with served(folder) as url, tempfile.TemporaryDirectory() as scratch:
-        settings = Settings(home=Path(scratch, "home"))
+    with served(folder) as url, TemporaryDirectory() as home:
+        settings = Settings(home=Path(home))
         start_crawl(settings, {"url": url}, stderr=subprocess.DEVNULL).wait()
         with Store(settings) as store, store.read() as db, closing(open_backend(settings)) as backend:
-            answers = [explain(store, page) for page in fetched_by_wget(url, Path(scratch, "wget"))]
+            answers = [explain(store, page) for page in fetched_by_wget(url)]
             searchable, indexed = sum(page.searchable for page in pages.where(db)), backend.count()
     print(
         f"{folder.name}: wget fetches {len(answers):,} pages; the index holds {indexed:,} of {searchable:,} documents"
     )
-    for reason, count in Counter(answer.reason for answer in answers).most_common():
-        example = next(answer for answer in answers if answer.reason is reason)
-        print(f"  {count:>6,} {reason}" + ("" if example.searchable else f", such as {example.url}: {example.message}"))
+    report_reasons(answers)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,1 @@
+"""Real web applications, installed and filled with content, for `benchmarks.browser`."""
