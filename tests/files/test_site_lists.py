@@ -18,6 +18,7 @@ EVERY_OPTION = {
     "name": "=HYPERLINK(1)",
     "depth": 0,
     "weight": 1.125,
+    "spider": "teas",
     "include": ["/a,b/*", "/c"],
     "exclude": ["-draft", "/old/*"],
     "hosts": ["*.example.org", "cdn.example.net:8443"],

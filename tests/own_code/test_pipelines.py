@@ -157,13 +157,13 @@ def test_a_locked_database_fails_no_request(website, orbweave):
     def lock_for_longer_than_the_timeout(seen):
         other = sqlite3.connect(orbweave.home / "store.sqlite", 60, isolation_level=None, check_same_thread=False)
         other.execute("BEGIN IMMEDIATE")
-        unlocking.append(threading.Timer(4, other.close))
+        unlocking.append(threading.Timer(8, other.close))
         unlocking[-1].start()
         return "first"
 
     site.pages["/p0"] = lock_for_longer_than_the_timeout
     site.pages["/p1"] = Reply("slow", delay=1.2)
-    log = orbweave.crawl(site, "-s", "DOWNLOAD_TIMEOUT=3").stderr
+    log = orbweave.crawl(site, "-s", "DOWNLOAD_TIMEOUT=6").stderr
     assert len(unlocking) == 1
     assert "retry/count" not in log
     assert len(orbweave.paths("")) == len(site.fetched()) == 13

@@ -9,7 +9,7 @@ from typing import Any
 
 from engine.config import Settings
 from engine.errors import BadInput, BrokenIndex, Unavailable
-from engine.index.cluster.connection import Connection, Refused
+from engine.index.cluster.connection import ClusterRefused, Connection
 from engine.index.cluster.mapping import definition
 from engine.index.cluster.reader import ClusterReader
 from engine.index.cluster.restriction import restrict
@@ -116,7 +116,7 @@ class ClusterBackend:
             # `provided_name` keeps the indexes that have no `_meta` in the answer.
             kept = "*.mappings._meta,*.settings.index.provided_name"
             answer = self._connection.read("GET", f"/{pattern}?filter_path={kept}")
-        except Refused as error:
+        except ClusterRefused as error:
             if error.status == 404:
                 return {}
             raise

@@ -18,7 +18,7 @@ BACKOFF_SECONDS = (0.2, 0.5, 1, 2, 4, 8, 15)
 BUSY = (429, 502, 503, 504)
 
 
-class Refused(Unavailable):
+class ClusterRefused(Unavailable):
     """The cluster answered with an error."""
 
     def __init__(self, message: str, status: int) -> None:
@@ -62,7 +62,7 @@ class Connection:
         for _ in pauses():
             try:
                 return self._request(method, target, body, WRITE_SECONDS)
-            except Refused as error:
+            except ClusterRefused as error:
                 if (last := error).status not in BUSY:
                     raise
         raise last
@@ -100,7 +100,7 @@ class Connection:
             return self._not_a_cluster()
         else:
             cause = "no reason given"  # a proxy's page could repeat the request's headers
-        return Refused(f"The cluster at {self.location} answered {status}: {cause}.", status)
+        return ClusterRefused(f"The cluster at {self.location} answered {status}: {cause}.", status)
 
     def _not_a_cluster(self) -> Unavailable:
         return Unavailable(f"{self.location} doesn't answer as an Elasticsearch or OpenSearch cluster does.")

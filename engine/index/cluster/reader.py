@@ -8,7 +8,7 @@ from typing import Any
 from engine.errors import BadInput
 from engine.index.backend import FACET_VALUES, Found, Scored
 from engine.index.cluster.compiler import ClusterCompiler, Json, with_boost
-from engine.index.cluster.connection import Connection, Refused
+from engine.index.cluster.connection import ClusterRefused, Connection
 from engine.index.cluster.mapping import STORED, decode
 from engine.index.fields.order import BOOST
 from engine.index.fields.registry import ORDER_FIELDS
@@ -104,7 +104,7 @@ class ClusterReader:
             return self._connection.read(
                 "POST", f"/{self._alias}/_search?{_OPTIONS}", {"track_total_hits": False} | request
             )
-        except Refused as error:
+        except ClusterRefused as error:
             if "too_many_" in str(error) and "clauses" in str(error):
                 raise BadInput("The query has more parts than the cluster takes. Shorten it.") from None
             raise

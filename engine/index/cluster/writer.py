@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from engine.errors import Unavailable
-from engine.index.cluster.connection import BUSY, Connection, Refused, cause_of, pauses
+from engine.index.cluster.connection import BUSY, ClusterRefused, Connection, cause_of, pauses
 from engine.index.cluster.mapping import encode
 from engine.index.document import IndexDocument
 
@@ -54,7 +54,7 @@ class ClusterWriter:
         target = f"/{self._alias}/_bulk?require_alias=true&{_ANSWER}"
         try:
             items = self._connection.write("POST", target, b"".join(action.lines for action in batch))["items"]
-        except Refused as error:
+        except ClusterRefused as error:
             if error.status != 413:
                 raise
             return self._send_halves(batch, rejected)
