@@ -38,9 +38,8 @@ def note_changes(store: Store, queued: Mapping[int, int]) -> set[int]:
                 for page in pages.by_ids(db, chunk).values()
                 if page.searchable and (site := sites_by_id[page.site_id])
             }
-            elsewhere = link_graph.ends(db, [page_id for page_id in chunk if queued[page_id] != index_queue.OWN]) - set(
-                chunk
-            )
+            from_crawls = [page_id for page_id in chunk if queued[page_id] != index_queue.OWN]
+            elsewhere = link_graph.ends(db, from_crawls) - set(chunk)
         latest = (
             current.get(page_id) or PageSignals(page_id, row.site_id, stamp=GONE) for page_id, row in known.items()
         )
@@ -58,6 +57,6 @@ def note_changes(store: Store, queued: Mapping[int, int]) -> set[int]:
 
 
 def _stamp(page: Page, site: Site, content: int | None) -> int:
-    return (
-        fingerprint(repr((content, page.text_hash, page.url, page.canonical_key, site.groups, site.options.url))) or 1
-    )
+    """A hash of all that a page's stored signals are computed from. It is never GONE."""
+    inputs = content, page.text_hash, page.url, page.canonical_key, site.groups, site.options.url
+    return fingerprint(repr(inputs)) or 1
