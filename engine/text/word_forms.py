@@ -50,6 +50,8 @@ class Part(NamedTuple):
 
 
 class QueryWord(NamedTuple):
+    """One word of a query, and the ways in which a page may hold it."""
+
     spellings: tuple[str, ...]  # a page holds the word if it has the `stem` of any of these among its loose tokens
     parts: tuple[Part, ...] = ()
 
@@ -96,15 +98,18 @@ def query_words(text: str, languages: tuple[str, ...]) -> tuple[QueryWord, ...]:
 
 
 @lru_cache(maxsize=2000)
-def matching_words(text: str, languages: tuple[str, ...]) -> tuple[str, QueryWord]:
-    """What makes a page match a query: any of the `words` of the text given, or any of the other spellings given."""
+def matching_words(text: str, languages: tuple[str, ...]) -> tuple[str, tuple[QueryWord, ...]]:
+    """What makes a page match a query.
+
+    Gives the query without stop words, any of whose `words` is enough, and the further ways to match: its symbols, and
+    the other spellings of its words.
+    """
     telling = without_stop_words(text, languages)
     whole = set(words(telling))
-    others = [word for word in query_words(telling, languages) if word.spellings[0] in whole]
-    signs = list(map(symbols.symbol_token, symbols.asked_symbols(text)))
-    spelt = (*signs, *(spelling for word in others for spelling in word.spellings[1:]))
-    only_signs = signs and ENGLISH_STOP_WORDS.issuperset(whole)
-    return "" if only_signs else telling, QueryWord(spelt, tuple(part for word in others for part in word.parts))
+    plain = (word for word in query_words(telling, languages) if word.spellings[0] in whole)
+    others = [QueryWord(word.spellings[1:], word.parts) for word in plain if word.spellings[1:]]
+    signs = [QueryWord((symbols.symbol_token(symbol),)) for symbol in symbols.asked_symbols(text)]
+    return "" if signs and ENGLISH_STOP_WORDS.issuperset(whole) else telling, (*signs, *others)
 
 
 @lru_cache(maxsize=100_000)
@@ -127,6 +132,7 @@ def written_forms(text: str) -> dict[str, str]:
 
 
 def tag_of(language: str) -> str:
+    """What the tokens for a language's stems begin with."""
     return TAG + language
 
 

@@ -8,6 +8,7 @@ import pytest
 
 from engine.store.database import STORE_FILE
 from engine.store.users import pins
+from engine.text.languages import LANGUAGES
 from tests.search.shelf import page
 
 # The page's language and text, and the queries that find that page and no other.
@@ -56,6 +57,14 @@ def test_a_word_finds_its_other_forms_and_spellings(shelf):
     found = {query: " ".join(hit.url.rpartition("/")[2] for hit in one.hits) for query, one in results.items()}
     assert found == expected
     assert [query for query, one in results.items() if one.suggestion] == []
+
+
+def test_a_long_query_fits_a_cluster_that_has_every_language(clustered):
+    clustered.put(*(page(code, "Hochspannungsnetzgerät", language=code) for code in LANGUAGES))
+    words = ["Spannung", *(f"häuser{letter}ungen" for letter in "abcdefghijklmnopqrstuvw")]
+    for query in (" ".join(words[:5]), " ".join(words), " OR ".join(words[:8])):
+        assert clustered.search(query, sort="date", facets=True).total
+    assert clustered.template(q=" ".join(["Hochspannungsnetzgerät", "os.path", *words]))
 
 
 def test_a_crawl_finds_the_language_of_each_page_and_of_a_half_translated_one(website, orbweave):

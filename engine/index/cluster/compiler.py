@@ -92,9 +92,9 @@ class ClusterCompiler:
     def _any_word(self, text: str) -> Json:
         telling, others = matching_words(text, self.languages)
         ways = whole_words(telling, "ask_words") if telling else []
-        if others.spellings:
-            ways.append({"multi_match": {"fields": list(TEXT_FIELDS), **_spellings(others)}})
-        return any_of([*ways, *(way for field in TEXT_FIELDS for way in _compounds(field, others))])
+        if spellings := tuple(spelling for word in others for spelling in word.spellings):
+            ways.append({"multi_match": {"fields": list(TEXT_FIELDS), **_spellings(QueryWord(spellings))}})
+        return any_of([*ways, *(way for word in others for field in TEXT_FIELDS for way in _compounds(field, word))])
 
 
 def with_boost(query: Json, field: str) -> Json:
@@ -111,8 +111,9 @@ def _spellings(*asked: QueryWord) -> Json:
 
 
 def _compounds(field: str, word: QueryWord) -> list[Json]:
-    patterns = ({"regexp": {field: part.pattern}} for part in word.parts_in(field))
-    return [{"constant_score": {"filter": pattern, "boost": COMPOUND_SCORE}} for pattern in patterns]
+    """One clause for all languages, or none."""
+    pattern = "|".join(part.pattern for part in word.parts_in(field))
+    return [{"constant_score": {"filter": {"regexp": {field: pattern}}, "boost": COMPOUND_SCORE}}] if pattern else []
 
 
 def whole_words(text: str, analyzer: str) -> list[Json]:

@@ -139,7 +139,7 @@ class TantivyCompiler:
                 ways += [_term(exact_field(field), word) for field in TEXT_FIELDS]
             elif parts := tokens(word).loose:
                 ways += [_all(_term(field, part) for part in parts) for field in TEXT_FIELDS]
-        return _any([*ways, *(self._word(field, others) for field in TEXT_FIELDS if others.spellings)])
+        return _any([*ways, *(self._word(field, word) for word in others for field in TEXT_FIELDS)])
 
 
 def narrowed(scored: Native | None, required: Iterable[Native] = (), refused: Iterable[Native] = ()) -> Native:
