@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from functools import cached_property
 from typing import Any
 
@@ -36,7 +37,7 @@ class SpiderItems:
         self._crawler, self._stats = crawler, crawler.stats
         self._settings = load_scrapy_settings(crawler.settings)
         self._preview = crawler.settings.getbool("ORBWEAVE_PREVIEW")
-        self._status = JobStatus()
+        self._status, self._started = JobStatus(), time.time()
         self._job: SpiderJob | None = None
         self._ended = asyncio.Event()  # of the background loop
         self._watch: ShutdownWatch | None = None
@@ -96,7 +97,7 @@ class SpiderItems:
             assert spider is not None
             start_urls = (resolve("", url) for url in getattr(spider, "start_urls", ()) if isinstance(url, str))
             start_url = next(filter(None, start_urls), f"{origin_of(first_url)}/")
-            self._job = SpiderJob(spider.name, self._settings, start_url, self._status)
+            self._job = SpiderJob(spider.name, self._settings, start_url, self._started, self._status)
         return self._job
 
     def _note_drop(self, item: Any, exception: DropItem) -> None:

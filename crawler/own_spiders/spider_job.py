@@ -31,8 +31,9 @@ class SpiderJob:
     _run: SiteRun
     _crawl_end: CrawlEnd
 
-    def __init__(self, spider: str, settings: Settings, start_url: str, status: JobStatus) -> None:
+    def __init__(self, spider: str, settings: Settings, start_url: str, started: float, status: JobStatus) -> None:
         self._spider, self._settings, self._start_url, self._status = spider, settings, start_url, status
+        self._started = started  # before the first item was made, so that every visit counts as this run's
         self._batches = VisitBatches(self._write, status)
         self._resources = AsyncExitStack()
         self._opening: asyncio.Task[None] | None = None
@@ -86,7 +87,7 @@ class SpiderJob:
         self.index = index
 
     def _begin(self, db: Connection) -> None:
-        self._run = spider_run.begin(db, self._spider, self._start_url, self._store.job_id, time.time())
+        self._run = spider_run.begin(db, self._spider, self._start_url, self._store.job_id, self._started)
         self._crawl_end = CrawlEnd(db, self._run)
 
 

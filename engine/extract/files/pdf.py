@@ -13,8 +13,8 @@ from engine.extract.files import pdf_annotations, pdf_metadata
 from engine.extract.files.draft import Draft
 from engine.extract.files.pdf_glyphs import page_text
 from engine.extract.files.pdf_text import join_broken_words, paragraphs
+from engine.extract.files.scan_detection import looks_scanned
 from engine.extract.interface import ENCRYPTED, MAX_TEXT_LENGTH, Unreadable
-from engine.extract.ocr.scan_detection import looks_scanned
 
 _TITLE_WITHIN = 1500  # characters
 # A title is this many times the size of the usual type, or has this many points on a cover with little else.
