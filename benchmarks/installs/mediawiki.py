@@ -11,9 +11,13 @@ from benchmarks.installs.processes import php_server, run, start_web_server
 from benchmarks.servers import free_port
 
 _PROGRAM = Path("/usr/share/mediawiki")
-# Without these rules, which wikis commonly have, wget would go through every combination of diffs and filters.
-_ROBOTS = "User-agent: *\nDisallow: /index.php?\nDisallow: /index.php/Special:\n"
-_ROUTER = "<?php if ($_SERVER['REQUEST_URI'] != '/robots.txt') return false; header('Content-Type: text/plain') ?>"
+# Short URLs and the usual robots.txt. Without it, wget would go through every combination of diffs and filters.
+_ROUTER = """<?php
+if (str_starts_with($_SERVER['REQUEST_URI'], '/wiki/')) return require $_SERVER['DOCUMENT_ROOT'] . '/index.php';
+if ($_SERVER['REQUEST_URI'] != '/robots.txt') return false;
+header('Content-Type: text/plain');
+echo "User-agent: *\\nDisallow: /index.php\\nDisallow: /wiki/Special:\\n";
+"""
 _INFOBOX = '{| class="wikitable floatright"\n! Topic\n| {{{topic}}}\n|-\n! Level\n| {{{level}}}\n|}'
 
 
@@ -26,10 +30,10 @@ def serve(folder: Path, articles: list[Article], servers: ExitStack) -> str:
         folder=folder,
     )
     with config.open("a") as settings:
-        settings.write(f"$wgUsePathInfo = true;\n$wgCacheDirectory = '{folder}/cache';\n")
+        settings.write(f"$wgUsePathInfo = true;\n$wgArticlePath = '/wiki/$1';\n$wgCacheDirectory = '{folder}/cache';\n")
     run("php", _PROGRAM / "maintenance/importDump.php", "--conf", config, folder=folder, given=_dump(_pages(articles)))
     run("php", _PROGRAM / "maintenance/runJobs.php", "--conf", config, folder=folder)
-    (folder / "router.php").write_text(_ROUTER + _ROBOTS)
+    (folder / "router.php").write_text(_ROUTER)
     command = [*php_server(url, _PROGRAM), folder / "router.php"]
     start_web_server(folder, command, {"MW_CONFIG_FILE": str(config)}, url, servers)
     return f"{url}/"
