@@ -7,7 +7,7 @@ only if a hit has its page's URL. The exit status is 1 if too few words are foun
 import argparse
 import json
 import subprocess
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import closing
 from dataclasses import replace
@@ -34,6 +34,7 @@ LEAST_FOUND = 0.995
 MISSES_LISTED = 30
 
 Lines = dict[str, list[str]]  # each line or table cell that a page shows, with its words
+Pairs = set[tuple[str, str]]  # a word, and the URL of a page
 
 _LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
 # The browser also says what a word is, so that the measure doesn't depend on Orbweave's tokenizer.
@@ -56,13 +57,10 @@ def read_in_browser(urls: Iterable[str], settings: Settings) -> dict[str, Lines]
     return shown
 
 
-def words_to_find(shown: Mapping[str, Lines]) -> dict[str, set[str]]:
-    """Each page's distinct words, apart from those that it has only in lines that every page has."""
-    pages_with = Counter(line for lines in shown.values() for line in lines)
-    return {
-        url: {word for line, words in lines.items() if pages_with[line] < len(shown) for word in words}
-        for url, lines in shown.items()
-    }
+def words_to_find(shown: Mapping[str, Lines], common_to: Iterable[str]) -> Pairs:
+    """The words that the pages show, apart from the lines that all the pages in `common_to` have."""
+    common = set.intersection(*(set(shown[url]) for url in common_to))
+    return {(word, url) for url, lines in shown.items() for line in lines.keys() - common for word in lines[line]}
 
 
 def all_hits(searcher: Searcher, word: str) -> list[Hit]:
@@ -73,17 +71,9 @@ def all_hits(searcher: Searcher, word: str) -> list[Hit]:
     return hits + batch
 
 
-def find_misses(searcher: Searcher, wanted: Mapping[str, set[str]]) -> dict[str, list[str]]:
-    """For each word, the pages that show it and are not among its hits."""
-    pages_with = defaultdict(set)
-    for url, words in wanted.items():
-        for word in words:
-            pages_with[word].add(url)
-    return {
-        word: sorted(missed)
-        for word, urls in sorted(pages_with.items())
-        if (missed := urls - {hit.url for hit in all_hits(searcher, word)})
-    }
+def search_for(words: Iterable[str], store: Store) -> Pairs:
+    with closing(Searcher(store)) as searcher:
+        return {(word, hit.url) for word in words for hit in all_hits(searcher, word)}
 
 
 def find_spam(settings: Settings) -> list[str]:
@@ -94,7 +84,7 @@ def find_spam(settings: Settings) -> list[str]:
     return [f"{page.url}: {' '.join(page.notes)}" for page in indexed if SPAM.intersection(page.factors)]
 
 
-def compare(store: Store, shown: Mapping[str, Lines]) -> bool:
+def compare(store: Store, shown: Mapping[str, Lines], start_url: str) -> bool:
     """Print the figures, and say whether they are good enough."""
     answers = {url: explain(store, url) for url in shown}
     report("pages that wget reaches", len(answers), ",d")
@@ -103,22 +93,30 @@ def compare(store: Store, shown: Mapping[str, Lines]) -> bool:
     # A page with the same text as another is left out. That is right only if its words find the other.
     stands_for = {url: answer.url for url, answer in answers.items() if answer.searchable}
     stands_for |= {url: one.target for url, one in answers.items() if one.reason is Reason.DUPLICATE and one.target}
-    wanted: dict[str, set[str]] = defaultdict(set)
-    for url, words in words_to_find({url: shown[url] for url in stands_for}).items():
-        wanted[stands_for[url]] |= words
-    with closing(Searcher(store)) as searcher:
-        misses, spam = find_misses(searcher, wanted), find_spam(store.settings)
+    kept = {url: shown[url] for url in stands_for}
+    wanted = words_to_find(kept, common_to=kept)
+    found = search_for({word for word, _ in wanted}, store)
+    missed = {(word, url) for word, url in wanted if (word, stands_for[url]) not in found}
+    share = report_words("words, less the lines on every page", wanted, missed)
+    # A start page often has a layout of its own, without the menu that all other pages have.
+    inner = words_to_find(kept, common_to=kept.keys() - {start_url})
+    report_words("words, less the lines on every page but the start page", inner, missed & inner)
 
-    total = sum(map(len, wanted.values()))
-    found = 1 - sum(map(len, misses.values())) / total
-    report("words, each counted once on each of its pages", total, ",d")
-    report("  that find their page", found, ".2%")
-    for word in sorted(misses, key=lambda word: -len(misses[word]))[:MISSES_LISTED]:
-        print(f"  {len(misses[word]):>6,} miss {word!r}, such as {misses[word][0]}")
+    spam = find_spam(store.settings)
     report("pages demoted as spam", len(spam), ",d")
     for page in spam:
         print(f"           {page}")
-    return found >= LEAST_FOUND and not spam
+    return share >= LEAST_FOUND and not spam
+
+
+def report_words(name: str, wanted: Pairs, missed: Pairs) -> float:
+    """Returns the share that was found."""
+    report(name, len(wanted), ",d")
+    report("  that find their page", share := 1 - len(missed) / len(wanted), ".2%")
+    examples = dict(sorted(missed))
+    for word, pages in Counter(word for word, _ in sorted(missed)).most_common(MISSES_LISTED):
+        print(f"  {pages:>6,} miss {word!r}, such as {examples[word]}")
+    return share
 
 
 def main() -> None:
@@ -134,7 +132,7 @@ def main() -> None:
         if not saved.exists():
             saved.write_text(json.dumps(read_in_browser(fetched_by_wget(arguments.url), settings)))
         with Store(settings) as store:
-            raise SystemExit(not compare(store, json.loads(saved.read_text())))
+            raise SystemExit(not compare(store, json.loads(saved.read_text()), arguments.url))
 
 
 if __name__ == "__main__":

@@ -57,6 +57,11 @@ def test_text_on_every_page_is_found_though_the_home_page_lacks_it_or_a_page_goe
     assert len(library.find("quayside")) == 1
 
 
+def test_main_text_that_a_few_pages_lack_finds_all_the_others(library):
+    library.crawl(with_index(articles(50, "<p>Vegan</p>") | articles(1, "", "/fish")))
+    assert set(library.find("vegan")) == {f"/{n}" for n in range(50)}
+
+
 def test_versions_of_one_article_keep_the_article(library):
     article = "<p>" + "How the walrus came to live on the ice, and what it eats there, is a long story. " * 2 + "</p>"
     library.crawl(with_index({f"/{n}": page("Story", article + prose(n)) for n in range(8)}))

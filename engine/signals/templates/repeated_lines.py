@@ -66,14 +66,11 @@ def _common(counts: Counter[str], least: float) -> list[str]:
 def find_sitewide(sample: Mapping[int, Document]) -> Sitewide:
     """`sample` holds documents by URL key. The earliest of them that have the lines are chosen to keep them."""
     counts = {key: count_lines(document) for key, document in sample.items()}
-    # Most sites have an odd page without the template, so about one page in thirty may lack a line.
-    least = len(sample) - (len(sample) + 20) // 30
-    pages_with = Counter(line for lines in counts.values() for line in lines)
-    lines = {
-        line: sorted((lines[line] for lines in counts.values()), reverse=True)[least - 1]
-        for line, pages in sorted(pages_with.items())
-        if pages >= least and line
-    }
+    # Most sites have an odd page without the menus, so about one page in thirty may lack a line of side text. A line
+    # of main text, such as "Vegan" on all recipes but two, tells the pages that have it from those that don't.
+    around = [_count_side_lines(document) for document in sample.values()]
+    usual = _held_by(list(counts.values()), len(sample)) | _held_by(around, len(sample) - (len(sample) + 20) // 30)
+    lines = {line: times for line, times in sorted(usual.items()) if line}
     indexed_on, waiting = [], set(lines)
     for key, held in counts.items():
         if not waiting.isdisjoint(held):
@@ -82,6 +79,16 @@ def find_sitewide(sample: Mapping[int, Document]) -> Sitewide:
     return Sitewide(lines, indexed_on)
 
 
+def _held_by(counts: Sequence[Counter[str]], pages: int) -> Counter[str]:
+    """The lines that at least this many pages have, each with how many times they all have it."""
+    pages_with = Counter(line for lines in counts for line in lines)
+    common = (line for line, holders in pages_with.items() if holders >= pages)
+    return Counter({line: sorted((lines[line] for lines in counts), reverse=True)[pages - 1] for line in common})
+
+
 def count_lines(document: Document) -> Counter[str]:
-    texts = (document.text, document.side_text, document.hidden_text, document.nosnippet_text)
-    return Counter("\n".join(texts).split("\n"))
+    return Counter(document.text.split("\n")) + _count_side_lines(document)
+
+
+def _count_side_lines(document: Document) -> Counter[str]:
+    return Counter("\n".join([document.side_text, document.hidden_text, document.nosnippet_text]).split("\n"))
