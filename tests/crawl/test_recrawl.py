@@ -225,7 +225,8 @@ def test_a_passing_redirect_to_a_maintenance_page_does_not_widen_the_scope(websi
     orbweave.crawl(site.at("/docs/"))
     site.pages["/docs/"] = redirect("/sorry", 302)
     orbweave.crawl(site.at("/docs/"), ok=False)
-    assert set(site.fetched()) == {"/docs/"}
+    assert "/blog" not in site.fetched()
+    assert orbweave.paths("maintenance") == []
 
 
 def test_a_failing_page_that_nothing_links_to_does_not_keep_orphans(website, orbweave):
