@@ -21,6 +21,10 @@ class BadInput(OrbweaveError):
     """An option, query or file is wrong."""
 
 
+class NotFound(BadInput):
+    """There is no such page or site, or none that the caller may see."""
+
+
 class Unavailable(OrbweaveError):
     """The store or the index can't be reached or written just now."""
 

@@ -22,20 +22,23 @@ def command(
     target: Annotated[
         Path,
         typer.Argument(
-            help="A .jsonl, .warc or .warc.gz file, a new folder for a mirror, or - for the standard output."
+            help="A .jsonl, .warc or .warc.gz file, a folder for a mirror or Markdown, or - for the standard output."
         ),
     ] = STANDARD_STREAM,
     form: Annotated[
-        Literal["jsonl", "warc", "mirror"] | None, typer.Option("--format", help="Default: by the target's name.")
+        Literal["jsonl", "warc", "mirror", "markdown"] | None,
+        typer.Option("--format", help="Default: by the target's name."),
     ] = None,
     site: Annotated[list[str] | None, typer.Option(help="Only the site of this name. May be repeated.")] = None,
     protected: Annotated[bool, typer.Option("--protected", help="Include sites that are not public.")] = False,
     force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
 ) -> None:
-    """Write the stored pages as JSON Lines, WARC, or a mirror to browse offline."""
+    """Write the stored pages as JSON Lines, WARC, Markdown, or a mirror to browse offline."""
     chosen = form or _format_of(target)
     if chosen == "mirror" and target == STANDARD_STREAM:
         raise BadInput("A mirror needs a folder, as in: orbweave export my-mirror")
+    if chosen == "markdown" and target == STANDARD_STREAM:
+        raise BadInput("Markdown needs a folder, as in: orbweave export my-pages --format markdown")
     with Store(load_settings()) as store, at_one_moment(store) as db:
         selection = ExportSelection(db, site or (), protected=protected)
         count = _write(selection, chosen, target, force)
@@ -57,17 +60,20 @@ def _format_of(target: Path) -> str:
         if target.name.lower().endswith(ending):
             return form
     if target.suffix and not target.is_dir():
-        raise BadInput(f"Can't tell a format from the name {target.name}. Add --format jsonl, warc or mirror.")
+        raise BadInput(
+            f"Can't tell a format from the name {target.name}. Add --format jsonl, warc, markdown or mirror."
+        )
     return "mirror"
 
 
 def _write(selection: ExportSelection, form: str, target: Path, force: bool) -> int:
+    from engine.operate.export.markdown import write_markdown
     from engine.operate.export.mirror import write_mirror
     from engine.operate.export.warc import write_warc
 
-    if form == "mirror":
+    if form in ("mirror", "markdown"):
         with new_folder(target, private=selection.private) as folder:
-            return write_mirror(selection, folder)
+            return write_mirror(selection, folder) if form == "mirror" else write_markdown(selection, folder)
     with new_file(target, replace=force, private=selection.private) as output:
         if form == "warc":
             return write_warc(selection, output, compress=target.suffix.lower() == ".gz")

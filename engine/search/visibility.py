@@ -73,20 +73,20 @@ class VisibilityCheck:
 
     def _site_ids(self, version: str | None, groups: Groups) -> frozenset[int]:
         by_site = self._groups_by_site(version)
-        return frozenset(site_id for site_id, site_groups in by_site.items() if _may_see(groups, site_groups))
+        return frozenset(site_id for site_id, site_groups in by_site.items() if may_see(groups, site_groups))
 
     def _read_groups_by_site(self, _version: str | None) -> dict[int, tuple[str, ...]]:
         with self._store.read() as db:
             return site_access.groups_of_every_site(db)
 
 
-def _may_see(groups: Groups, site_groups: tuple[str, ...]) -> bool:
+def may_see(groups: Groups, site_groups: tuple[str, ...]) -> bool:
     """A site that was erased has no groups."""
     return bool(site_groups) if groups is None else not set(groups).isdisjoint(site_groups)
 
 
 def _allowed_sites(regrouped: dict[int, site_access.GroupChange], groups: Groups) -> Where:
-    opened = {site_id for site_id, change in regrouped.items() if _may_see(groups, change.groups)}
+    opened = {site_id for site_id, change in regrouped.items() if may_see(groups, change.groups)}
     closed = _is_among("site_id", sorted(regrouped.keys() - opened))
     if groups is None:
         return Where(refused=closed)

@@ -9,7 +9,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
-from engine.errors import BadInput, OrbweaveError, Unavailable, printable
+from engine.errors import BadInput, NotFound, OrbweaveError, Unavailable, printable
 from engine.web.language import language, translate
 from engine.web.templating import here, render, see_other
 from engine.web.viewer import visitor
@@ -22,8 +22,8 @@ class SignInNeeded(Exception):
 
 
 def _failure(request: Request, status: int, message: str, headers: Mapping[str, str] | None = None) -> Response:
-    if request.scope["path"].startswith("/api/"):
-        response: Response = JSONResponse({"error": message}, status)
+    if request.scope["path"].startswith(("/api/", "/mcp")):
+        response: Response = JSONResponse({"error": message.encode(errors="replace").decode()}, status)
     else:
         if status < 500:
             with suppress(HTTPException, Unavailable):
@@ -48,7 +48,7 @@ def _invalid(request: Request, error: RequestValidationError) -> Response:
 
 
 def _bad_input(request: Request, error: BadInput) -> Response:
-    return _failure(request, 400, str(error))
+    return _failure(request, 404 if isinstance(error, NotFound) else 400, str(error))
 
 
 def _unavailable(request: Request, error: OrbweaveError) -> Response:

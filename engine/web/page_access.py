@@ -4,7 +4,6 @@ from typing import Annotated
 
 from fastapi import Path, Request
 
-from engine.document import Document
 from engine.model import Page
 from engine.store.crawl import pages, sites
 from engine.web.services import services
@@ -22,8 +21,3 @@ def visible_page(request: Request, page_id: int) -> Page | None:
         page = pages.get(db, page_id)
         site = sites.get(db, page.site_id) if page and page.searchable else None
     return page if site and asking.may_see(site) else None
-
-
-def may_show(document: Document) -> bool:
-    """Whether its site allows a stored copy to be shown. One that allows no excerpt would not allow the whole."""
-    return not (document.noarchive or document.nosnippet)

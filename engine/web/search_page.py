@@ -6,11 +6,11 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 
 from engine.document import Kind
+from engine.search.reading import may_show
 from engine.search.results import Hit, Results, SearchRequest
 from engine.search.searcher import MAX_DEPTH
 from engine.store.crawl import snapshots
 from engine.web import search_parameters
-from engine.web.page_access import may_show
 from engine.web.services import services
 from engine.web.templating import render
 from engine.web.viewer import visitor

@@ -11,6 +11,7 @@ from markupsafe import Markup, escape
 from selectolax.lexbor import LexborHTMLParser
 
 from engine.document import Resource
+from engine.extract.html.parsing import is_modest
 from engine.extract.strings import decode
 from engine.search.results import Span
 from engine.search.snippets import highlights
@@ -18,9 +19,6 @@ from engine.store.crawl.snapshots import Snapshot
 from engine.urls import resolve
 from engine.web.template_filters import marked
 
-# Past either, a page is shown as its text. Parsing takes time with the square of the nesting.
-MAX_MARKUP_BYTES = 3 * 2**20
-MAX_UNCLOSED_TAGS = 10_000
 ID_PREFIX = "page-"  # keeps the page's ids apart from ours
 
 _TAGS = nh3.ALLOWED_TAGS - {"nav", "img", "map", "area", "mark", "center"} | {"section", "tfoot"}
@@ -39,17 +37,13 @@ _TAG = re.compile(r'(<[^">]*(?:"[^"]*"[^">]*)*>)')
 
 def readable_copy(snapshot: Snapshot, url: str, query: str) -> Markup:
     document = snapshot.document
-    if document.filetype == "html" and not document.problem and _is_modest(snapshot.body):
+    if document.filetype == "html" and not document.problem and is_modest(snapshot.body):
         html = _cleaned(decode(Resource(url, snapshot.body, snapshot.headers))[1], url)
     else:
         headings = set(document.headings)
         blocks = (("h2" if line in headings else "p", escape(line)) for line in document.text.splitlines())
         html = "".join(f"<{tag}>{line}</{tag}>" for tag, line in blocks)
     return Markup(_with_marks(html, query, document.second_language or document.language))
-
-
-def _is_modest(body: bytes) -> bool:
-    return len(body) <= MAX_MARKUP_BYTES and body.count(b"<") - 2 * body.count(b"</") <= MAX_UNCLOSED_TAGS
 
 
 def _cleaned(html: str, url: str) -> str:

@@ -7,10 +7,11 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from markupsafe import Markup
 
 from engine.model import Page
+from engine.search.reading import may_show
 from engine.store.crawl import snapshots
 from engine.store.crawl.snapshots import Snapshot
 from engine.web.assets import source
-from engine.web.page_access import PathId, may_show, visible_page
+from engine.web.page_access import PathId, visible_page
 from engine.web.search_parameters import Typed
 from engine.web.services import services
 from engine.web.snapshot_html import readable_copy

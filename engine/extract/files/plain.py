@@ -29,24 +29,32 @@ def read_table(resource: Resource) -> Document:
     """A line for each row. Cells are joined by spaces, so that a URL ends with its cell."""
     draft = Draft(resource.url)
     draft.document.encoding, text = decode(resource)
-    separator = max(",;\t", key=text[:2000].count)
-    for row in csv.reader(io.StringIO(text, newline=None), delimiter=separator):
+    for row in csv.reader(io.StringIO(text, newline=None), delimiter=separator_of(text)):
         if draft.full:
             break
         draft.write(" ".join(row))
     return draft.finish()
 
 
-def read_markdown(resource: Resource) -> Document:
+def separator_of(table: str) -> str:
+    return max(",;\t", key=table[:2000].count)
+
+
+def markdown_as_html(text: str) -> str:
+    """Without its front matter."""
     from markdown_it import MarkdownIt
 
+    front = _FRONT_MATTER.match(text)
+    return str(MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(text[front.end() if front else 0 :]))
+
+
+def read_markdown(resource: Resource) -> Document:
     from engine.extract.html.page import read_markup
 
     encoding, text = decode(resource)
     front = _FRONT_MATTER.match(text)
     fields = {name.lower(): value.strip("'\" \r") for name, value in _FIELD.findall(front[2] if front else "")}
-    markup = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(text[front.end() if front else 0 :])
-    document = read_markup(resource.url, markup)
+    document = read_markup(resource.url, markdown_as_html(text))
     return replace(
         document,
         encoding=encoding,

@@ -15,6 +15,13 @@ _SHADOW_ROOTS = "template[shadowrootmode], template[shadowroot]"
 _STREAMED_ID = re.compile(r"(.*)S:([0-9a-f]+)")
 _MAX_SHADOW_DEPTH = 20
 _MAX_STREAMED_PARTS = 300
+_MODEST_BYTES = 3 * 2**20
+_MODEST_UNCLOSED_TAGS = 10_000
+
+
+def is_modest(body: bytes) -> bool:
+    """Whether a server may parse a page while a visitor waits. Parsing takes time with the square of the nesting."""
+    return len(body) <= _MODEST_BYTES and body.count(b"<") - 2 * body.count(b"</") <= _MODEST_UNCLOSED_TAGS
 
 
 def parse(markup: str, content_type: str = "") -> LexborHTMLParser:

@@ -23,25 +23,25 @@ _READING_BUDGET = 20_000_000
 
 def read_text(tree: Tree, document: Document) -> None:
     """Fill in the document's main text and its structure, from what has not been cut."""
-    tree.cut([node for node in tree.body.css('a[href^="#"]') if node.text().strip() in _PERMALINK_SIGNS])
+    cut_permalinks(tree)
     headings = tree.kept(*HEADINGS)
     heading_texts = {node.mem_id: phrase for node, phrase in _phrases(headings)}
     document.headings = list(heading_texts.values())
     document.emphasis = [phrase for _, phrase in _phrases(_emphasised(tree))]
     markers = {}
-    for node, fragment in [(node, _fragment(node)) for node in (*headings, *tree.kept("dt"))]:
+    for node, fragment in [(node, fragment_of(node)) for node in (*headings, *tree.kept("dt"))]:
         if fragment or node.mem_id in heading_texts:
             markers[marker := f"{_MARKER}{node.mem_id}"] = node, fragment
             node.insert_before(marker + BREAK)
     lines: list[str] = []
     sections: dict[int, str] = {}
-    for line in _lines(tree.body.text()):
+    for line in lines_of(tree.body.text()):
         if line not in markers:
             lines.append(line)
             continue
         node, fragment = markers[line]
         if fragment:
-            sections.setdefault(len(lines), quote(squeeze(fragment), "!$&'()*+,/:;=?@"))
+            sections.setdefault(len(lines), fragment)
         if heading := heading_texts.get(node.mem_id):
             document.outline.append((len(lines), HEADINGS.index(node.tag) + 1, heading))
     document.text = "\n".join(lines)
@@ -50,11 +50,15 @@ def read_text(tree: Tree, document: Document) -> None:
 
 def text_of(nodes: Iterable[Node]) -> str:
     """The text of nodes that were cut from the page, one block a line."""
-    return "\n".join(_lines(BREAK.join(node.text() for node in nodes if not node.is_comment_node)))
+    return "\n".join(lines_of(BREAK.join(node.text() for node in nodes if not node.is_comment_node)))
 
 
-def _lines(text: str) -> Iterator[str]:
+def lines_of(text: str) -> Iterator[str]:
     return filter(None, map(squeeze, filter(None, map(str.strip, text.split(BREAK)))))
+
+
+def cut_permalinks(tree: Tree) -> None:
+    tree.cut([node for node in tree.body.css('a[href^="#"]') if node.text().strip() in _PERMALINK_SIGNS])
 
 
 def cut_edit_links(tree: Tree) -> list[Node]:
@@ -88,7 +92,13 @@ def _phrases(nodes: list[Node]) -> Iterator[tuple[Node, str]]:
             yield node, phrase
 
 
-def _fragment(heading: Node) -> str | None:
+def fragment_of(heading: Node) -> str | None:
+    """The fragment of a URL that links to a heading."""
+    name = _link_target(heading)
+    return name and quote(squeeze(name), "!$&'()*+,/:;=?@")
+
+
+def _link_target(heading: Node) -> str | None:
     """The id that links to a heading: its own, that of an anchor in or just before it, or that of its section."""
     if heading.id:
         return heading.id

@@ -15,7 +15,7 @@ from engine.extract.strings import word_set
 BREAK = "\0"
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 
-_BLOCKS = word_set(
+BLOCKS = word_set(
     *HEADINGS,
     "address article aside blockquote button caption center dd details dialog dir div dl dt fieldset figcaption figure",
     "footer form header hgroup legend li listing main menu nav noframes noscript ol option p pre section select",
@@ -100,7 +100,7 @@ class Tree:
 
     def _mark_blocks(self) -> None:
         mark = BREAK.encode()
-        for node in self.every(*_BLOCKS):
+        for node in self.every(*BLOCKS):
             node.insert_before(mark)
             node.insert_after(mark)
         for node in self.every(*_EMPTY_BLOCKS):

@@ -1,0 +1,1 @@
+"""Turns a stored page or document into Markdown, block by block."""

@@ -1,0 +1,138 @@
+"""A stored page, or one section of it, as Markdown."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from engine.crawl.item_edits import resource_of
+from engine.document import Document, Resource
+from engine.errors import NotFound
+from engine.extract.markdown.blocks import Block, Role, section, to_markdown
+from engine.model import Page, Reason, Site
+from engine.search.visibility import Groups, may_see
+from engine.signals.templates.reading import PageLoader
+from engine.store.crawl import pages, sites, snapshots
+from engine.store.crawl.snapshots import Snapshot
+from engine.store.database import Connection, Store
+from engine.urls import parse_url
+
+_MOST_HOPS = 10
+
+
+@dataclass(slots=True)
+class PageMarkdown:
+    url: str  # with its fragment, where this is one section
+    title: str
+    markdown: str
+    fields: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class StoredPage:
+    site: Site
+    page: Page
+    document: Document
+    blocks: Sequence[Block]
+
+    @property
+    def title(self) -> str:
+        return self.document.title or self.page.url
+
+    def url_of(self, fragment: str | None) -> str:
+        """The URL of a page that is a hash route has no room for a fragment."""
+        return f"{self.page.url}#{fragment}" if fragment and "#" not in self.page.url else self.page.url
+
+
+def read_page(store: Store, url: str, groups: Groups) -> PageMarkdown:
+    stored, fragment = find_page(store, url, groups)
+    blocks = section_of(stored, fragment)
+    return PageMarkdown(stored.url_of(fragment), stored.title, to_markdown(blocks), stored.document.fields)
+
+
+def find_page(store: Store, typed_url: str, groups: Groups) -> tuple[StoredPage, str]:
+    """The page and the URL's fragment. One that these groups may not see looks like one that was never crawled."""
+    url = parse_url(typed_url)
+    with store.read() as db:
+        if not (found := _visible_page(db, url, groups)):
+            raise NotFound(f"There is no stored page at {url}.")
+        if not (stored := load_page(db, *found)):
+            raise NotFound(f"There is no copy of {url} to show. It says noarchive or nosnippet, or it was not read.")
+    return stored, "" if "#" in url else typed_url.strip().partition("#")[2]
+
+
+def section_of(stored: StoredPage, fragment: str) -> Sequence[Block]:
+    """With no fragment it is the whole page, as it is for those that a browser takes for the top of the page."""
+    if fragment and (blocks := section(stored.blocks, fragment)):
+        return blocks
+    if fragment.lower() in ("", "top", "/", "!") or fragment.startswith(":~:"):
+        return stored.blocks
+    raise NotFound(f"{stored.page.url} has no section {fragment[:200]!r}. Leave that out to read the whole page.")
+
+
+def may_show(document: Document) -> bool:
+    """Whether its site allows a stored copy to be shown. One that allows no excerpt would not allow the whole."""
+    return not (document.noarchive or document.nosnippet)
+
+
+def load_page(db: Connection, site: Site, page: Page) -> StoredPage | None:
+    """None if there is no copy that may be shown. The caller has checked who may see the page."""
+    snapshot = snapshots.get(db, page.id)
+    if not snapshot or not may_show(snapshot.document):
+        return None
+    blocks = _blocks(site, page, snapshot)
+    if loaded := next(PageLoader().load(db, [page.id]), None):
+        blocks = _without_template(blocks, _lines(snapshot.document.text) - _lines(loaded.text.body))
+    return StoredPage(site, page, snapshot.document, blocks)
+
+
+def _visible_page(db: Connection, url: str, groups: Groups) -> tuple[Site, Page] | None:
+    """A redirect or an exact duplicate leads to the page that is in the results."""
+    met = sorted(pages.by_url(db, url), key=lambda page: not page.searchable)
+    for _ in range(_MOST_HOPS):
+        visible = [
+            (site, page) for page in met if (site := sites.get(db, page.site_id)) and may_see(groups, site.groups)
+        ]
+        if found := next(((site, page) for site, page in visible if page.searchable), None):
+            return found
+        aliases = (page for _, page in visible if page.reason in (Reason.REDIRECTED, Reason.DUPLICATE))
+        met = list(pages.by_ids(db, [page.target_id for page in aliases if page.target_id]).values())
+    return None
+
+
+def _blocks(site: Site, page: Page, snapshot: Snapshot) -> list[Block]:
+    from engine.extract.markdown.page_blocks import page_blocks, text_blocks
+
+    document, options = snapshot.document, site.options
+    if document.final and snapshot.body == resource_of(page.url, document).body:
+        return text_blocks(document)
+    resource = Resource(page.url, snapshot.body, snapshot.headers, keep=options.keep, drop=options.drop)
+    blocks = page_blocks(resource, document)
+    # Other options may now let in text that the user's pipelines never saw, and so could not redact.
+    return text_blocks(document) if document.final and _says_more(blocks, document) else blocks
+
+
+def _says_more(blocks: list[Block], document: Document) -> bool:
+    stored = without_spaces(document.text)
+    return any(without_spaces(block.text) not in stored for block in blocks)
+
+
+def _without_template(blocks: list[Block], template: set[str]) -> list[Block]:
+    """Leave out the site's repeated lines above and below the text. Between its paragraphs they are part of it."""
+    own = [
+        at
+        for at, block in enumerate(blocks)
+        if block.role in (Role.CODE, Role.ROW) or not _lines(block.text) <= template
+    ]
+    if not (own and template):
+        return blocks
+    start = own[0] - (own[0] > 0 and blocks[own[0] - 1].role is Role.HEADING)
+    return blocks[start : own[-1] + 1]
+
+
+def _lines(text: str) -> set[str]:
+    return set(filter(None, map(without_spaces, text.split("\n"))))
+
+
+def without_spaces(text: str) -> str:
+    """Extraction and Markdown space a text differently, so texts are compared in this form."""
+    return "".join(text.split())
