@@ -7,7 +7,17 @@ from pathlib import Path
 from typing import Any, Literal
 
 from platformdirs import user_data_path
-from pydantic import BaseModel, ConfigDict, Field, FilePath, HttpUrl, Secret, SecretStr, ValidationError
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    FilePath,
+    HttpUrl,
+    Secret,
+    SecretStr,
+    ValidationError,
+    field_validator,
+)
 
 from engine.errors import BadInput, invalid
 
@@ -52,6 +62,7 @@ class Settings(BaseModel):
     deep_crawl_days: float = Field(30, gt=0)
 
     # Serving. Lists have commas between their entries.
+    base_path: str = Field("", pattern=r"^(/[A-Za-z0-9_~-][A-Za-z0-9_.~-]*)*$")
     allowed_hosts: str = ""
     embed_origins: str = ""
     trusted_proxies: str = ""
@@ -70,6 +81,11 @@ class Settings(BaseModel):
 
     # The [ranking] table of orbweave.toml, which engine.index.ranking_profile checks.
     ranking: dict[str, Any] = {}
+
+    @field_validator("base_path", mode="before")
+    @classmethod
+    def _with_one_leading_slash(cls, path: Any) -> str:
+        return f"/{str(path).strip('/')}".rstrip("/")
 
     def as_variables(self) -> dict[str, str]:
         """Where this installation is, as the environment of another process. It reads the rest for itself."""

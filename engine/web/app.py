@@ -6,9 +6,10 @@ from fastapi import FastAPI
 
 from engine import __version__
 from engine.web import account_pages, api, assets, monitoring_routes, search_page, snapshot_page
+from engine.web.base_path import BasePathMiddleware
 from engine.web.console import routes as console
 from engine.web.error_pages import handle_failures
-from engine.web.request_guard import Guard
+from engine.web.request_guard import RequestGuard
 from engine.web.services import Services
 
 MAX_FORM_BYTES = 64 * 2**10
@@ -23,7 +24,7 @@ class _Application(FastAPI):
         return document
 
 
-def create_app(services: Services, *, loopback: bool = True) -> Guard:
+def create_app(services: Services, *, loopback: bool = True) -> RequestGuard:
     app = _Application(
         title="Orbweave",
         version=__version__,
@@ -37,4 +38,5 @@ def create_app(services: Services, *, loopback: bool = True) -> Guard:
     for part in (api, search_page, snapshot_page, assets, account_pages, monitoring_routes, console):
         app.include_router(part.router)
     handle_failures(app)
-    return Guard(app, services.store.settings, loopback)
+    settings = services.store.settings
+    return RequestGuard(BasePathMiddleware(app, settings.base_path), settings, loopback)

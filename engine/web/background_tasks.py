@@ -15,7 +15,7 @@ from engine.store.database import Store
 from engine.store.users import accounts, feedback
 from engine.web.client_ids import current_key
 from engine.web.credentials import THROTTLE_SECONDS
-from engine.web.feedback_queue import Journal
+from engine.web.feedback_queue import FeedbackQueue
 
 logger = logging.getLogger(__name__)
 
@@ -46,7 +46,7 @@ def rerank(store: Store) -> None:
 
 
 @contextmanager
-def running(store: Store, journal: Journal) -> Iterator[None]:
+def running(store: Store, journal: FeedbackQueue) -> Iterator[None]:
     stop = threading.Event()
 
     def start(target: Callable[[], None]) -> threading.Thread:

@@ -12,7 +12,7 @@ from engine.web.client_ids import current_key, pseudonym
 BACKLOG = 50_000  # while the store is down, older events give way
 
 
-class Journal:
+class FeedbackQueue:
     def __init__(self, store: Store) -> None:
         self._store = store
         recorded = store.settings.feedback_days and not store.read_only

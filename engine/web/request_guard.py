@@ -54,7 +54,7 @@ def from_elsewhere(headers: Headers) -> bool:
     return "sec-fetch-site" in headers or origin.partition("://")[2] != headers.get("host")
 
 
-class Guard:
+class RequestGuard:
     def __init__(self, app: ASGIApp, settings: Settings, loopback: bool) -> None:
         try:
             self._proxies = [ip_network(entry) for entry in entries(settings.trusted_proxies)]

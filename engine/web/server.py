@@ -19,7 +19,7 @@ from engine.store.database import Store
 from engine.web import background_tasks
 from engine.web.app import create_app
 from engine.web.credentials import offer_setup
-from engine.web.feedback_queue import Journal
+from engine.web.feedback_queue import FeedbackQueue
 from engine.web.request_guard import access_log, is_loopback
 from engine.web.services import Services
 
@@ -35,7 +35,7 @@ def serve(settings: Settings, host: str, port: int, *, log_requests: bool = Fals
         Store(settings) as store,
         closing(Searcher(store, rebuild_patience=REBUILD_PATIENCE_SECONDS)) as searcher,
     ):
-        services = Services(store, searcher, Journal(store))
+        services = Services(store, searcher, FeedbackQueue(store))
         address, port = listener.getsockname()[:2]
         config = uvicorn.Config(
             create_app(services, loopback=is_loopback(address)),
@@ -75,7 +75,7 @@ def _listen(host: str, port: int) -> socket.socket:
 
 def _announce(store: Store, address: str, port: int) -> None:
     host = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(address, f"[{address}]" if ":" in address else address)
-    url = f"http://{host}:{port}/"
+    url = f"http://{host}:{port}{store.settings.base_path}/"
     lines = [f"Search at {url}"]
     if token := offer_setup(store):
         lines.append(f"Create the administrator, once, at {url}setup?token={token}")

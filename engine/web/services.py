@@ -8,14 +8,14 @@ from fastapi import Request
 
 from engine.search.searcher import Searcher
 from engine.store.database import Store
-from engine.web.feedback_queue import Journal
+from engine.web.feedback_queue import FeedbackQueue
 
 
 @dataclass(frozen=True)
 class Services:
     store: Store
     searcher: Searcher
-    journal: Journal
+    journal: FeedbackQueue
 
     @cached_property
     def search_turns(self) -> CapacityLimiter:

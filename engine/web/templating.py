@@ -1,5 +1,6 @@
 """Templates, and what every page knows."""
 
+from collections.abc import Mapping
 from functools import cache, partial
 from importlib.resources import files
 from typing import Any
@@ -15,6 +16,7 @@ from engine.operate.reason_texts import WORDS
 from engine.search.searcher import MAX_QUERY_LENGTH
 from engine.web import csrf, language
 from engine.web.assets import asset_url
+from engine.web.base_path import base_path, route_path
 from engine.web.template_filters import FILTERS
 from engine.web.viewer import ANONYMOUS, set_cookie
 
@@ -28,18 +30,30 @@ def _translated(context: Context, text: str, /, **values: Any) -> Markup:
     return translation.format(**values) if values else translation
 
 
-def link(path: str, **parameters: Any) -> str:
+@pass_context
+def _link(context: Context, path: str, /, **parameters: Any) -> str:
+    """How a template writes the URL of one of our routes."""
+    return base_path(context["request"]) + _with_query(path, parameters)
+
+
+@pass_context
+def _asset(context: Context, name: str) -> str:
+    return _link(context, asset_url(name))
+
+
+def _with_query(path: str, parameters: Mapping[str, Any]) -> str:
     query = urlencode({name: value for name, value in parameters.items() if value not in (None, "")})
     return f"{path}?{query}" if query else path
 
 
 def here(request: Request, **changes: Any) -> str:
-    """The page's own address with some parameters changed. None takes one out."""
+    """The page's own address, without the base path, and with some parameters changed. None takes one out."""
     query = urlencode({name: value for name, value in {**request.query_params, **changes}.items() if value is not None})
-    return "/" + quote(request.scope["path"].lstrip("/")) + (f"?{query}" if query else "")
+    return "/" + quote(route_path(request).lstrip("/")) + (f"?{query}" if query else "")
 
 
 def origin(request: Request) -> str:
+    """The absolute URL of the application, with its base path and no final slash."""
     return str(request.base_url).rstrip("/")
 
 
@@ -54,7 +68,7 @@ def templates() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(FILTERS)
-    environment.globals.update(_=_translated, asset=asset_url, link=link, languages=language.LANGUAGES)
+    environment.globals.update(_=_translated, asset=_asset, link=_link, languages=language.LANGUAGES)
     environment.globals.update(max_query_length=MAX_QUERY_LENGTH, reasons=WORDS)
     return environment
 
@@ -71,7 +85,9 @@ def render(request: Request, template: str, status: int = 200, /, **values: Any)
         theme=theme if theme in THEMES else "",
         visitor=visitor,
         form_token=partial(csrf.form_token, request),
-        here=partial(here, request),
+        here=lambda **changes: base_path(request) + here(request, **changes),
+        route=route_path(request),
+        return_to=here(request) if request.method == "GET" else None,
         **values,
     )
     # After signing out, the back button must not show the next person what this one could see.
@@ -83,4 +99,5 @@ def render(request: Request, template: str, status: int = 200, /, **values: Any)
 
 
 def see_other(path: str, **parameters: Any) -> RedirectResponse:
-    return RedirectResponse(link(path, **parameters), 303)
+    """A redirect to one of our routes. BasePathMiddleware adds the base path."""
+    return RedirectResponse(_with_query(path, parameters), 303)

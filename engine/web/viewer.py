@@ -9,6 +9,7 @@ from fastapi import HTTPException, Request, Response
 from engine.model import Site
 from engine.options import PUBLIC
 from engine.store.users import accounts
+from engine.web.base_path import base_path
 from engine.web.credentials import digest
 from engine.web.request_guard import entries, from_elsewhere
 from engine.web.services import services
@@ -87,4 +88,5 @@ def set_cookie(request: Request, response: Response, name: str, value: str | Non
     """Set a cookie that no script can read. None deletes it."""
     secure = request.scope["scheme"] == "https"
     max_age = 0 if value is None else int(seconds)
-    response.set_cookie(name, value or "", max_age, secure=secure, httponly=True, samesite="lax")
+    path = base_path(request) or "/"
+    response.set_cookie(name, value or "", max_age, path=path, secure=secure, httponly=True, samesite="lax")

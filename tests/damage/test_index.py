@@ -17,7 +17,7 @@ from engine.search.results import SearchRequest
 from engine.search.searcher import Searcher
 from engine.store.indexing.sync_lock import sync_lock
 from engine.web import background_tasks
-from engine.web.feedback_queue import Journal
+from engine.web.feedback_queue import FeedbackQueue
 from tests.support.installation import Installation
 
 
@@ -94,7 +94,7 @@ def test_the_scheduler_repairs_it_though_nothing_is_due(orbweave):
 
 def test_a_server_repairs_it_though_nobody_searches(orbweave):
     shutil.rmtree(orbweave.home / "index")
-    with orbweave.store() as store, background_tasks.running(store, Journal(store)):
+    with orbweave.store() as store, background_tasks.running(store, FeedbackQueue(store)):
         wait_until(lambda: health.check(store).documents == 4)
 
 

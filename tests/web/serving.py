@@ -8,7 +8,7 @@ from starlette.testclient import TestClient
 
 from engine.search.searcher import Searcher
 from engine.web.app import create_app
-from engine.web.feedback_queue import Journal
+from engine.web.feedback_queue import FeedbackQueue
 from engine.web.services import Services
 
 PASSWORD = "correct horse"
@@ -62,7 +62,7 @@ class Application:
 @contextmanager
 def application(store, loopback=True):
     with store, closing(Searcher(store)) as searcher:
-        yield Application(Services(store, searcher, Journal(store)), loopback)
+        yield Application(Services(store, searcher, FeedbackQueue(store)), loopback)
 
 
 @contextmanager

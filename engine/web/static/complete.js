@@ -45,7 +45,7 @@ input.addEventListener("input", async () => {
   pending?.abort();
   const { signal } = (pending = new AbortController());
   try {
-    const response = await fetch(`/api/complete?${new URLSearchParams({ q: typed })}`, { signal });
+    const response = await fetch(new URL(`../api/complete?${new URLSearchParams({ q: typed })}`, import.meta.url), { signal });
     show(response.ok ? (await response.json())[1] : []);
   } catch {
     if (!signal.aborted) show([]);

@@ -1,7 +1,7 @@
 // A Ctrl-K search box for any page: <script src="https://search.example.org/embed.js" defer></script>
 (() => {
   const script = document.currentScript;
-  const server = new URL(script.src).origin;
+  const server = new URL(".", script.src).href.replace(/(\/static)?\/$/, ""); // with the base path
   const chinese = (script.dataset.lang ?? document.documentElement.lang).toLowerCase().startsWith("zh");
   const words = chinese
     ? { search: "搜索", close: "关闭", all: "查看全部结果", none: "没有找到结果。", count: "{} 条结果",

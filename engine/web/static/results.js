@@ -18,7 +18,7 @@ addEventListener("pageshow", (event) => {
   const opened = sessionStorage.getItem(OPENED);
   sessionStorage.removeItem(OPENED);
   const back = event.persisted || performance.getEntriesByType("navigation")[0]?.type === "back_forward";
-  if (opened && back) navigator.sendBeacon(`/api/return?id=${opened}`);
+  if (opened && back) navigator.sendBeacon(new URL(`../api/return?id=${opened}`, import.meta.url));
 });
 
 document.addEventListener("keydown", (event) => {
