@@ -60,7 +60,7 @@ def test_a_word_finds_its_other_forms_and_spellings(shelf):
 
 
 def test_a_long_query_fits_a_cluster_that_has_every_language(clustered):
-    clustered.put(*(page(code, "Hochspannungsnetzgerät", language=code) for code in LANGUAGES))
+    clustered.put(*(page(code, "Spannung am Hochspannungsnetzgerät", language=code) for code in LANGUAGES))
     words = ["Spannung", *(f"häuser{letter}ungen" for letter in "abcdefghijklmnopqrstuvw")]
     for query in (" ".join(words[:5]), " ".join(words), " OR ".join(words[:8])):
         assert clustered.search(query, sort="date", facets=True).total

@@ -18,7 +18,9 @@ from engine.index.query import (
     Query,
     Where,
 )
-from engine.text.tokens import tokens
+from engine.text.folding import fold
+from engine.text.stemming import stem
+from engine.text.tokens import UNSPACED_RUN, tokens
 from engine.text.word_forms import COMPOUND_SCORE, QueryWord, matching_words, query_words
 
 Json = dict[str, Any]
@@ -91,9 +93,9 @@ class ClusterCompiler:
 
     def _any_word(self, text: str) -> Json:
         telling, others = matching_words(text, self.languages)
-        ways = whole_words(telling, "ask_words") if telling else []
-        if spellings := tuple(spelling for word in others for spelling in word.spellings):
-            ways.append({"multi_match": {"fields": list(TEXT_FIELDS), **_spellings(QueryWord(spellings))}})
+        ways = whole_words(telling, "ask_words", pairs=bool(UNSPACED_RUN.search(fold(telling)))) if telling else []
+        if terms := [stem(spelling) for word in others for spelling in word.spellings]:
+            ways += ({"terms": {field: terms}} for field in TEXT_FIELDS)
         return any_of([*ways, *(way for word in others for field in TEXT_FIELDS for way in _compounds(field, word))])
 
 
@@ -116,12 +118,14 @@ def _compounds(field: str, word: QueryWord) -> list[Json]:
     return [{"constant_score": {"filter": {"regexp": {field: pattern}}, "boost": COMPOUND_SCORE}}] if pattern else []
 
 
-def whole_words(text: str, analyzer: str) -> list[Json]:
+def whole_words(text: str, analyzer: str, *, pairs: bool = True) -> list[Json]:
+    """The ways in which a page holds any word of a text. `pairs` looks for Chinese too, at a clause for each field."""
     # The analyzer offers an identifier whole and in parts, and the cluster then asks for all of the parts.
     words = {"analyzer": analyzer, "auto_generate_synonyms_phrase_query": False, "zero_terms_query": "all"}
     ways: list[Json] = [
         {"fields": list(TEXT_FIELDS), **words},
-        {"fields": EXACT_FIELDS, "analyzer": "ask_pairs"},
         {"fields": list(NAME_FIELDS.values())},
     ]
+    if pairs:
+        ways.append({"fields": EXACT_FIELDS, "analyzer": "ask_pairs"})
     return [{"multi_match": {"query": text, **way}} for way in ways]
