@@ -11,7 +11,7 @@ import typer
 
 from engine.config import load_settings
 from engine.errors import BadInput, printable, unknown
-from engine.search.results import Hit, Mode, Results, SearchRequest, Sort, Span
+from engine.search.results import Hit, Mode, Results, SearchRequest, Span
 
 # A word such as -sweet belongs to the query.
 CONTEXT = {"ignore_unknown_options": True}
@@ -44,7 +44,7 @@ def command(
         groups=None,
         site=site,
         similar_to=similar_to,
-        sort=cast(Sort, sort.lower()),
+        sort=sort,
         mode=cast(Mode, mode.lower()),
         limit=limit,
         page=page,

@@ -12,6 +12,8 @@ _RESTRICTIONS = EMBED | UNFOLLOWED | int(LinkFlag.NOFOLLOW)
 _SHOWN = EMBED | int(LinkFlag.MAIN)
 # Times, dates, durations and long random ids, which a footer may change with every request.
 _VOLATILE = re.compile(r"\d+(:\d\d)+|\d{4}-\d\d-\d\d|\d[\d.]* ?m?s(ec\w*)?\b|\b[\da-f-]{16,}\b")
+# These follow from where a page stands, so they may differ between two addresses of the same page.
+_FIELDS_OF_THE_ADDRESS = ("breadcrumb", "image", "version")
 
 
 def text_fingerprint(document: Document, resource: Resource) -> int | None:
@@ -33,12 +35,15 @@ def text_fingerprint(document: Document, resource: Resource) -> int | None:
 
 
 def side_fingerprint(document: Document) -> int | None:
-    """A hash of the text outside the main text. Exact duplicates must share it too, or its words could not be found.
+    """A hash of the fields, and of the text outside the main text. Exact duplicates must share it too.
 
     It is kept apart from `text_fingerprint`, so that a rotating advertisement does not count as a change of the page.
     """
     text = "\n".join(filter(None, [document.side_text, document.hidden_text, document.nosnippet_text]))
-    return fingerprint(_VOLATILE.sub("", text)) if text else None
+    fields = sorted(
+        (name, repr(value)) for name, value in document.fields.items() if name not in _FIELDS_OF_THE_ADDRESS
+    )
+    return fingerprint(_VOLATILE.sub("", text) + (repr(fields) if fields else "")) if text or fields else None
 
 
 def links_by_identity(visit: Visit) -> dict[int, Link]:

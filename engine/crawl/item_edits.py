@@ -2,6 +2,7 @@
 
 Pipelines see only a page's title, body and fields. The rest of a document may repeat what they have taken out: its
 headings, description, menus, anchor texts and raw bytes. So that rest is kept only where it is known to be harmless.
+The same goes for the fields that a pipeline leaves as they are while it edits the text.
 """
 
 import re
@@ -23,6 +24,8 @@ ITEM_CONTENT_TYPE = "text/html; charset=utf-8"
 _WORDLESS = ("kind", "filetype", "content_type", "language", "canonical", "problem", "omissions", "thumbnail")
 _VALIDATORS = ("etag", "last-modified")
 _NO_OCR = "Its scanned pages are not read by OCR, since that text would not pass through your pipelines."
+# Fields that hold no free text. They stay unless they repeat a word that was taken out.
+_CODED_FIELDS = ("price", "currency", "availability", "rating", "published", "image")
 _WORD = re.compile(r"\w+")
 
 
@@ -39,10 +42,14 @@ def edited(fetched: Fetched, content: ItemContent) -> Fetched:
     """The content to store once the user's pipelines have turned a fetched page into `content`."""
     resource, document = fetched.resource, fetched.document
     modified = document.modified or http_date(resource.headers.get("last-modified"))
-    if (content.title, content.body) != (document.title, document.text):
-        document = _with_text(document, content.title, content.body)
+    lost = _words_lost_from_fields(document, content)
+    item_fields = content.fields
+    if lost or (content.title, content.body) != (document.title, document.text):
+        is_safe = _safety_test(document, content.title, content.body, lost)
+        item_fields = _safe_fields(document, content, is_safe, lost)
+        document = _with_text(document, content.title, content.body, is_safe)
         resource = resource_of(resource.url, document)
-    document = replace(document, fields=content.fields, modified=modified, final=True, scanned_pages=[])
+    document = replace(document, fields=item_fields, modified=modified, final=True, scanned_pages=[])
     if fetched.document.scanned_pages:
         document.omissions = [*document.omissions, _NO_OCR]
     # The page as it was sent is not kept, so the next crawl must fetch it whole for the pipelines, and not get a 304.
@@ -68,8 +75,37 @@ def resource_of(url: str, document: Document) -> Resource:
     return Resource(url, html.encode(), {"content-type": ITEM_CONTENT_TYPE})
 
 
-def _with_text(old: Document, title: str, text: str) -> Document:
-    is_safe, new_line = _safety_test(old, title, text), _line_numbers(old.text, text)
+def _words_lost_from_fields(old: Document, content: ItemContent) -> set[str]:
+    """The words that pipelines have taken out of the fields, and that the item has nowhere else."""
+    changed = [value for name, value in old.fields.items() if content.fields.get(name) != value]
+    written = " ".join(part for value in changed for part in _parts(value) if isinstance(part, str))
+    return _words(written) - _words(f"{content.title} {content.body} {content.fields}") if written else set()
+
+
+def _safe_fields(old: Document, content: ItemContent, is_safe: Callable[[str], bool], lost: set[str]) -> dict[str, Any]:
+    """What a pipeline has set stays. What came from the page's markup stays only where it is known to be harmless."""
+    remaining = _folded(f"{content.title} {content.body}")
+    removed = lost | (_words(f"{old.title} {old.text}") - _words(remaining))
+
+    def is_harmless(name: str, part: Any) -> bool:
+        text = f"{part:.15g}" if isinstance(part, float) else str(part)
+        return removed.isdisjoint(_words(text)) if name in _CODED_FIELDS else is_safe(text)
+
+    safe = {}
+    for name, value in content.fields.items():
+        if old.fields.get(name) != value:
+            safe[name] = value
+        elif parts := [part for part in _parts(value) if is_harmless(name, part)]:
+            safe[name] = parts if isinstance(value, list) else value
+    return safe
+
+
+def _parts(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _with_text(old: Document, title: str, text: str, is_safe: Callable[[str], bool]) -> Document:
+    new_line = _line_numbers(old.text, text)
 
     def safe_lines(lines: str) -> str:
         return "\n".join(filter(is_safe, lines.splitlines()))
@@ -97,17 +133,17 @@ def _with_text(old: Document, title: str, text: str) -> Document:
     )
 
 
-def _safety_test(old: Document, title: str, text: str) -> Callable[[str], bool]:
+def _safety_test(old: Document, title: str, text: str, lost: set[str]) -> Callable[[str], bool]:
     """A function that says whether a piece of the page's other text may be stored beside the new title and text.
 
     A pipeline that takes something out of the body might have taken more out of the text that it never saw. Then a
     piece is kept only if it stands in the new title or body. If the body is whole, it is enough that the piece has
-    none of the words that were taken out of the title.
+    none of the words that were taken out of the title, or that are `lost` from the fields.
     """
     remaining = _folded(f"{title} {text}")
     if _folded(old.text) not in _folded(text):
         return lambda piece: _folded(piece) in remaining
-    removed = set(_WORD.findall(_folded(old.title))) - set(_WORD.findall(_folded(title)))
+    removed = lost | (_words(old.title) - _words(title))
     return lambda piece: not any(word in _folded(piece) for word in removed) or _folded(piece) in remaining
 
 
@@ -117,6 +153,10 @@ def _line_numbers(old: str, new: str) -> dict[int, int]:
     for number, line in enumerate(new.split("\n")):
         places[line].append(number)
     return {number: places[line].popleft() for number, line in enumerate(old.split("\n")) if places[line]}
+
+
+def _words(text: str) -> set[str]:
+    return set(_WORD.findall(_folded(text)))
 
 
 def _folded(text: str) -> str:

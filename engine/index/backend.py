@@ -1,15 +1,13 @@
 """What the rest of Orbweave asks of an index. An outage raises `engine.errors.Unavailable`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from engine.index.document import IndexDocument
-from engine.index.query import Query
+from engine.index.query import Order, Query
 from engine.index.text_chunks import TextChunk
-
-FACET_VALUES = 50
 
 
 @dataclass(slots=True)
@@ -17,12 +15,21 @@ class Scored:
     page: IndexDocument  # with the fields of the registry's `shown`, and at least the first chunk of its body
     chunks: list[TextChunk]
     score: float
+    order_value: float | None = None  # its place in an order other than by score
 
 
 @dataclass(slots=True)
 class Found:
     total: int = 0
     hits: list[Scored] = field(default_factory=list)
+
+
+def in_order(hits: Iterable[Scored], order: Order | None) -> list[Scored]:
+    """Merge the hits of several searches that had this order."""
+    if order is None:
+        return sorted(hits, key=lambda hit: -hit.score)
+    sign = -1 if order.descending else 1
+    return sorted(hits, key=lambda hit: (hit.order_value is None, sign * (hit.order_value or 0)))
 
 
 class Reader(Protocol):
@@ -37,7 +44,7 @@ class Reader(Protocol):
     def top(self, query: Query, limit: int) -> dict[int, float]:
         """The ids and scores of the best pages. Nothing is loaded, counted or folded."""
 
-    def find(self, query: Query, limit: int, offset: int = 0, sort: str = "relevance", fold: bool = True) -> Found:
+    def find(self, query: Query, limit: int, offset: int = 0, order: Order | None = None, fold: bool = True) -> Found:
         """Score = the query's own score × the page's boost. Of a result's pages, the first in order is given."""
 
     def sample(self, query: Query, limit: int) -> list[Scored]:
@@ -50,7 +57,7 @@ class Reader(Protocol):
         """For each query, the scores of those of the pages that match it."""
 
     def facets(self, query: Query, fields: Sequence[str]) -> dict[str, dict[str, int]]:
-        """For each field, the number of results that have each value."""
+        """For each field, the number of results that have each of its commonest values."""
 
     def pages_per_result(self, query: Query, results: Sequence[int]) -> dict[int, int]:
         """How many pages of each of these results match. A result that has only one may be left out."""

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from engine.field_specs import FieldSpec
+
 
 @dataclass(slots=True)
 class IndexDocument:
@@ -25,6 +27,8 @@ class IndexDocument:
     description: str = ""
     keywords: str = ""
     fields: dict[str, Any] = field(default_factory=dict)  # what a hit has in `fields`
+    field_values: dict[FieldSpec, list[Any]] = field(default_factory=dict)  # the same, typed; dates are in seconds
+    unreadable_fields: dict[str, str] = field(default_factory=dict)  # values that are not of their field's type
     language: str | None = None
     second_language: str | None = None  # of some paragraphs, where most of the text is English
     kind: str = "page"  # engine.document.Kind

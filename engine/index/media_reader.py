@@ -5,13 +5,8 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from operator import itemgetter
 
-from engine.index.backend import Found, Reader, Scored
-from engine.index.query import EMBEDDED, Boosted, Query, Where
-
-_ORDERS: dict[str, Callable[[Scored], float]] = {
-    "relevance": lambda hit: -hit.score,
-    "date": lambda hit: -(hit.page.modified or 0),
-}
+from engine.index.backend import Found, Reader, Scored, in_order
+from engine.index.query import EMBEDDED, Boosted, Order, Query, Where
 
 
 class ReaderWithMedia:
@@ -29,18 +24,17 @@ class ReaderWithMedia:
         scores = [pair for reader in self._readers(query) for pair in reader.top(query, limit).items()]
         return dict(sorted(scores, key=itemgetter(1), reverse=True)[:limit])
 
-    def find(self, query: Query, limit: int, offset: int = 0, sort: str = "relevance", fold: bool = True) -> Found:
+    def find(self, query: Query, limit: int, offset: int = 0, order: Order | None = None, fold: bool = True) -> Found:
         if len(readers := self._readers(query)) == 1:
-            return self._pages.find(query, limit, offset, sort, fold)
-        pages, media = (reader.find(query, offset + limit, 0, sort, fold) for reader in readers)
+            return self._pages.find(query, limit, offset, order, fold)
+        pages, media = (reader.find(query, offset + limit, 0, order, fold) for reader in readers)
         self._found_media |= bool(media.hits)
-        # In any other order, the media follow the pages.
-        hits = sorted(pages.hits + media.hits, key=_ORDERS.get(sort, lambda _: 0))
+        hits = in_order(pages.hits + media.hits, order)
         return Found(pages.total + media.total, hits[offset : offset + limit])
 
     def sample(self, query: Query, limit: int) -> list[Scored]:
         hits = [hit for reader in self._readers(query) for hit in reader.sample(query, limit)]
-        return sorted(hits, key=_ORDERS["relevance"])[:limit]
+        return in_order(hits, None)[:limit]
 
     def originals(self, query: Query, limit: int) -> dict[int, int]:
         return dict(

@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
+from engine.field_specs import FieldSpec
+
 Way = Literal["loose", "exact", "together", "near", "phrase", "name"]
 
 
@@ -57,6 +59,15 @@ class Between:
 
 
 @dataclass(frozen=True, slots=True)
+class InRange:
+    """Like `Between`, for a number or a date among a page's own fields."""
+
+    field: FieldSpec
+    low: float | None = None
+    high: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class PageScores:
     """Pages that were scored outside the index, each by its id."""
 
@@ -100,7 +111,15 @@ class Boosted:
     factors: tuple[tuple[Query, float], ...]
 
 
-Query = Match | AnyWord | AnyMarked | Prefix | Is | Between | PageScores | AnyOf | BestOf | Where | Boosted
+@dataclass(frozen=True, slots=True)
+class Order:
+    """An order other than by score. Pages that lack the field come last, in either direction."""
+
+    field: str | FieldSpec  # a number field of the registry, or one of a page's own fields
+    descending: bool = True
+
+
+Query = Match | AnyWord | AnyMarked | Prefix | Is | Between | InRange | PageScores | AnyOf | BestOf | Where | Boosted
 
 EMBEDDED = Is("flags", ("embedded",))
 COPY = Is("flags", ("copy",))

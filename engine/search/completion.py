@@ -10,6 +10,7 @@ from engine.index.backend import Reader, Scored
 from engine.index.fields.text import title_names
 from engine.index.query import EMBEDDED, AnyWord, Match, Prefix, Where
 from engine.search import query_parser
+from engine.search.facet_filters import Fields
 from engine.search.page_words import PageWords, readable_text, verbatim
 from engine.search.pinyin_lookup import chinese_for
 from engine.search.query_plan import Plan, phrase
@@ -33,12 +34,14 @@ _LAST_WORD = re.compile(rf"(?:{UNSPACED_RUN.pattern}|{_LETTER}(?:{_LETTER}|[.+#]
 _KATAKANA_RUN = re.compile("[\u30a1-\u30ff\uff66-\uff9f]+")
 
 
-def complete(reader: Reader, dictionary: Dictionary, typed: str, visible: Where, limit: int) -> list[str]:
+def complete(
+    reader: Reader, dictionary: Dictionary, typed: str, visible: Where, limit: int, fields: Fields | None = None
+) -> list[str]:
     """Ways to finish what is being typed: titles that begin so, endings of the last word, and Chinese for pinyin."""
     typed = " ".join(typed.split())
-    choices = query_parser.parse(typed)
+    choices = query_parser.parse(typed, fields)
     if choices and choices[-1][-1].kind not in (query_parser.WORD, query_parser.PHRASE, "intitle"):
-        return []  # a site, a type or a date is no word of a page
+        return []  # a site, a type, a date or a field's value is no word of a page
     pages = PageWords(reader, visible.without(EMBEDDED))
     spelt = _as_spelt(pages, dictionary, typed, limit)
     chinese, is_likelier = _as_pinyin(pages, dictionary, typed, limit)

@@ -4,12 +4,12 @@ A backend folds all matching copies of a page into one result. That is right whi
 that the others hold. Where none does, the copies are dealt into layers, and each layer is searched and folded apart.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from engine.index.backend import Found, Reader
-from engine.index.query import COPY, AnyWord, Is, Query, Where
+from engine.index.backend import Found, Reader, in_order
+from engine.index.query import COPY, AnyWord, Is, Order, Query, Where
 from engine.text.tokens import words
 
 MOST_COPIES = 1000  # the best matching copies that are examined
@@ -21,14 +21,12 @@ class Layers:
     queries: Sequence[Query]  # no page matches two of them
     covered: tuple[int, ...] = ()  # pages that are never shown, since a copy holds their query words and more
 
-    def find(self, reader: Reader, limit: int, offset: int, sort: str) -> Found:
+    def find(self, reader: Reader, limit: int, offset: int, order: Order | None) -> Found:
         queries = [_without(query, self.covered) for query in self.queries]
         if len(queries) == 1:
-            return reader.find(queries[0], limit, offset, sort)
-        found = [reader.find(query, offset + limit, 0, sort) for query in queries]
-        hits = [hit for layer in found for hit in layer.hits]
-        if sort == "relevance":
-            hits.sort(key=lambda hit: -hit.score)
+            return reader.find(queries[0], limit, offset, order)
+        found = [reader.find(query, offset + limit, 0, order) for query in queries]
+        hits = in_order((hit for layer in found for hit in layer.hits), order)
         return Found(sum(layer.total for layer in found), hits[offset : offset + limit])
 
 
@@ -47,15 +45,6 @@ def split_into_layers(reader: Reader, query: Query, text: str) -> Layers:
                 covered.append(page_id)
     first = _without(query, tuple(page_id for page_ids in later.values() for page_id in page_ids))
     return Layers([first, *(Where((Is("id", tuple(ids)),), scored=query) for ids in later.values())], tuple(covered))
-
-
-def count_facets(reader: Reader, queries: Sequence[Query], fields: Sequence[str]) -> Mapping[str, Counter[str]]:
-    """For each field, the number of results that have each value, summed over the layers."""
-    counts: dict[str, Counter[str]] = defaultdict(Counter)
-    for query in queries:
-        for field, values in reader.facets(query, fields).items():
-            counts[field].update(values)
-    return counts
 
 
 def _words_held(reader: Reader, query: Query, text: str) -> list[dict[int, frozenset[str]]]:

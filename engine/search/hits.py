@@ -13,7 +13,7 @@ from engine.timestamps import iso
 
 def present_hits(reader: Reader, request: SearchRequest, planned: Plan, selection: Selection) -> list[Hit]:
     best = max(hit.score for hit in selection.hits)
-    if request.page > 1 or request.sort != "relevance":
+    if request.page > 1 or planned.order:
         best = max([best, *reader.top(planned.query, 1).values()])
     hits = [_hit(scored, planned, best) for scored in selection.hits]
     for hit, result in zip(hits, map(result_of, selection.hits), strict=True):

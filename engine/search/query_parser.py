@@ -1,42 +1,53 @@
 """The query language. Whatever is not an operator is words, so no query is a syntax error."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from functools import lru_cache
 from itertools import pairwise
+from typing import NamedTuple
 
-from engine.index.fields.registry import PUBLIC_FIELDS
+from engine.field_specs import FieldSpec
+from engine.search import field_conditions
 from engine.text.symbols import leading_option, symbols_in
 from engine.text.tokens import tokens
 
 WORD, PHRASE = "word", "phrase"
 OPTION = "option"  # of a command, such as -Wall. The parser can't tell it from an exclusion: see `may_be_option`.
-OPERATORS = ("site", "lang", "filetype", "intitle", "before", "after", *PUBLIC_FIELDS)
+FIELD = "field"  # a filter by one of the pages' own fields
+OPERATORS = ("site", "lang", "filetype", "intitle", "before", "after")
 
-_TERM = re.compile(
-    rf"""(?P<sign>(?<!\S)[-+](?=[\w"“「.]))?
-    (?:(?P<operator>{"|".join(OPERATORS)})[:：](?=\S))?
-    (?:["“”„「＂](?P<quoted>[^"“”」＂]*)["“”」＂] | (?P<bare>["“”„＂]?[^\s"“„「＂]+))""",
-    re.VERBOSE | re.IGNORECASE,
-)
-_GROUP = re.compile(
-    rf"""(?<!\S)(?:(?P<sign>[-+]|(?<=\s)NOT\s+))?(?i:(?P<operator>{"|".join(OPERATORS)})[:：])?
-    [(（](?P<inner>[^()（）]+)[)）](?!\S)""",
-    re.VERBOSE,
-)
-_GROUPING = re.compile(rf"\sOR\s|\sAND\s|(?<!\S)-?(?i:{'|'.join(OPERATORS)})[:：]\S")
 # As in `grep -v`. Refusing the letter would refuse the very page that explains the option.
 _SHORT_OPTION = re.compile(r"-[A-Za-z]")
-_DATE = re.compile(r"([0-9]{4})(?:[-/.]([0-9]{1,2})(?:[-/.]([0-9]{1,2}))?)?")
+
+
+class _Syntax(NamedTuple):
+    term: re.Pattern[str]
+    group: re.Pattern[str]
+    grouping: re.Pattern[str]  # what makes parentheses a group, if it stands inside them
+
+
+@lru_cache(maxsize=64)
+def _syntax(field_names: tuple[str, ...]) -> _Syntax:
+    names = "|".join(map(re.escape, (*OPERATORS, *field_names)))
+    term = rf"""(?P<sign>(?<!\S)[-+](?=[\w"“「.]))?
+    (?:(?P<operator>{names})[:：](?=\S)(?!:|//))?
+    (?:["“”„「＂](?P<quoted>[^"“”」＂]*)["“”」＂] | (?P<bare>["“”„＂]?[^\s"“„「＂]+))"""
+    group = rf"""(?<!\S)(?:(?P<sign>[-+]|(?<=\s)NOT\s+))?(?i:(?P<operator>{names})[:：])?
+    [(（](?P<inner>[^()（）]+)[)）](?!\S)"""
+    grouping = rf"\sOR\s|\sAND\s|(?<!\S)-?(?i:{names})[:：]\S"
+    return _Syntax(re.compile(term, re.VERBOSE | re.IGNORECASE), re.compile(group, re.VERBOSE), re.compile(grouping))
 
 
 @dataclass(frozen=True, slots=True)
 class Term:
-    kind: str  # WORD, PHRASE or an operator
+    kind: str  # WORD, PHRASE, FIELD or an operator
     text: str
     span: tuple[int, int]  # of `text` in the query
     required: bool = True
     refused: bool = False
+    field: str = ""  # its name, if the kind is FIELD
+    insisted: bool = False  # it has a plus or an AND, so another value of its field is no alternative to it
 
     @property
     def scored(self) -> bool:
@@ -46,20 +57,22 @@ class Term:
 Choice = tuple[Term, ...]  # terms that OR joins, or one alone
 
 
-def parse(query: str) -> list[Choice]:
-    """The terms of a query, in order. Those that OR joins are one choice."""
-    groups = _groups(query)
-    terms = _negated([term for match in _TERM.finditer(_opened(query, groups)) if (term := _term(match))])
+def parse(query: str, fields: Mapping[str, FieldSpec] | None = None) -> list[Choice]:
+    """The terms of a query, in order. Those that OR joins are one choice. The names of `fields` are operators too."""
+    fields = {name: spec for name, spec in (fields or {}).items() if spec.is_filterable}
+    syntax = _syntax(tuple(fields))
+    groups = _groups(query, syntax)
+    terms = _negated([term for match in syntax.term.finditer(_opened(query, groups)) if (term := _term(match, fields))])
     joints = _joints(terms)
     choices: list[Choice] = []
     for at, term in enumerate(terms):
         if at in joints:
             continue
         if "AND" in (joints.get(at - 1), joints.get(at + 1)):
-            term = replace(term, required=True)
+            term = replace(term, required=True, insisted=True)
         group = next((one for one in groups if one.start("inner") <= term.span[0] < one.end("inner")), None)
         if group:
-            term = _as_member(term, group)
+            term = _as_member(term, group, fields)
         # `-(a OR b)` is neither, and so two conditions.
         if joints.get(at - 1) == "OR" and not (group and term.refused):
             choices[-1] += (term,)
@@ -81,33 +94,32 @@ def may_be_option(query: str, term: Term) -> bool:
 
 def day(text: str) -> int | None:
     """The start of 2026, 2026-01 or 2026-01-31, in seconds since the epoch."""
-    match = _DATE.fullmatch(text)
-    try:
-        return match and int(datetime(int(match[1]), int(match[2] or 1), int(match[3] or 1), tzinfo=UTC).timestamp())
-    except ValueError:
-        return None
+    period = field_conditions.period(text)
+    return period and period[0]
 
 
-def _term(match: re.Match[str]) -> Term | None:
+def _term(match: re.Match[str], fields: Mapping[str, FieldSpec]) -> Term | None:
     part = "bare" if match["quoted"] is None else "quoted"
     text, sign, operator = match[part], match["sign"], (match["operator"] or "").lower()
-    if _SHORT_OPTION.fullmatch(match[0]) or _is_bad_date(operator, text):
+    if _SHORT_OPTION.fullmatch(match[0]) or _is_bad_value(operator, text, fields):
         return Term(WORD, match[0], match.span(), required=False)
     kind = operator if operator in OPERATORS else WORD if part == "bare" else PHRASE
     if not text.strip():
         return None
+    if operator in fields:
+        return Term(FIELD, text, match.span(part), refused=sign == "-", field=operator, insisted=sign == "+")
     if kind in (WORD, PHRASE, "intitle") and not (tokens(text).loose or (part == "quoted" and symbols_in(text))):
         return Term(WORD, text, match.span(part), required=False)
     return Term(kind, text, match.span(part), required=kind != WORD or bool(sign), refused=sign == "-")
 
 
-def _groups(query: str) -> list[re.Match[str]]:
+def _groups(query: str, syntax: _Syntax) -> list[re.Match[str]]:
     """Parentheses that go with an operator. Others, as in `sqrt (-1)` or inside quotes, are punctuation."""
     return [
         group
-        for group in _GROUP.finditer(query)
-        if (group["sign"] or group["operator"] or _GROUPING.search(group["inner"]))
-        and not any(term.start("quoted") <= group.start() < term.end("quoted") for term in _TERM.finditer(query))
+        for group in syntax.group.finditer(query)
+        if (group["sign"] or group["operator"] or syntax.grouping.search(group["inner"]))
+        and not any(term.start("quoted") <= group.start() < term.end("quoted") for term in syntax.term.finditer(query))
     ]
 
 
@@ -119,19 +131,24 @@ def _opened(query: str, groups: list[re.Match[str]]) -> str:
     return query
 
 
-def _as_member(term: Term, group: re.Match[str]) -> Term:
+def _as_member(term: Term, group: re.Match[str], fields: Mapping[str, FieldSpec]) -> Term:
     """The sign and the operator before a group hold for each of its terms."""
     if not tokens(term.text).loose:
         return term
     operator = (group["operator"] or "").lower()
-    if operator in OPERATORS and term.kind in (WORD, PHRASE) and not _is_bad_date(operator, term.text):
-        term = replace(term, kind=operator, required=True)
+    if term.kind in (WORD, PHRASE) and not _is_bad_value(operator, term.text, fields):
+        if operator in fields:
+            term = replace(term, kind=FIELD, field=operator, required=True)
+        elif operator in OPERATORS:
+            term = replace(term, kind=operator, required=True)
     if group["sign"]:
         term = replace(term, required=True, refused=term.refused != (group["sign"] != "+"))
     return term
 
 
-def _is_bad_date(operator: str, text: str) -> bool:
+def _is_bad_value(operator: str, text: str, fields: Mapping[str, FieldSpec]) -> bool:
+    if operator in fields:
+        return field_conditions.condition(fields[operator], text) is None
     return operator in ("before", "after") and day(text) is None
 
 

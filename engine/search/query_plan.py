@@ -5,19 +5,34 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import reduce
-from itertools import chain, islice, product
+from itertools import chain, filterfalse, islice, product
 from typing import cast
 from urllib.parse import unquote
 
 from engine.index.backend import Reader
 from engine.index.fields.filters import url_id
 from engine.index.fields.order import BOOST, QUESTION_BOOST
-from engine.index.fields.registry import PUBLIC_FIELDS, TEXT_FIELDS
+from engine.index.fields.registry import TEXT_FIELDS
 from engine.index.fields.text import PAGE_EXTENSION
-from engine.index.query import EMBEDDED, AnyOf, AnyWord, BestOf, Between, Boosted, Is, Match, PageScores, Query, Where
+from engine.index.query import (
+    EMBEDDED,
+    AnyOf,
+    AnyWord,
+    BestOf,
+    Between,
+    Boosted,
+    Is,
+    Match,
+    Order,
+    PageScores,
+    Query,
+    Where,
+)
 from engine.index.ranking_profile import Profile
 from engine.index.scoring import look_up_clauses, question_clauses, text_match
-from engine.search import query_parser
+from engine.search import facet_filters, query_parser
+from engine.search.facet_filters import Fields, filetype_condition, language_condition
+from engine.search.known_fields import order_of
 from engine.search.page_words import PageWords
 from engine.search.query_parser import Choice, Term
 from engine.search.results import SearchRequest, Span
@@ -35,8 +50,6 @@ MOST_READINGS = 8
 READING_TOKENS = 24
 
 _URL = re.compile(r"\s*(https?://\S+)\s*", re.IGNORECASE)
-_FILETYPES = {"htm": "html", "jpg": "jpeg", "jpeg": "jpg", "tif": "tiff", "md": "markdown", "text": "txt"}
-_CHINESE = {"zh-cn": "zh-hans", "zh-sg": "zh-hans", "zh-tw": "zh-hant", "zh-hk": "zh-hant"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +65,8 @@ class Plan:
     match: Where  # the pages in scope that match, scored by their text match
     boosts: dict[str, tuple[tuple[Is, float], ...]]  # by name
     address: str | None  # the query, if it is a URL
+    chosen_facets: dict[str, Query]  # the conditions of `scope` that choose values of a facet, by its name
+    order: Order | None  # None is by score
     # Fusion sets these, and adds the retrievers' scores to `match`.
     retrieved: dict[str, PageScores] = field(default_factory=dict)  # by the retriever's name
     passages: dict[int, Span] = field(default_factory=dict)  # where a retriever's pages matched
@@ -68,6 +83,14 @@ class Plan:
     def boost_field(self) -> str:
         return QUESTION_BOOST if self.kind is QueryKind.QUESTION else BOOST
 
+    def without_facet(self, name: str) -> "Plan":
+        """The same search, with no value of this facet chosen."""
+
+        def relaxed(where: Where) -> Where:
+            return replace(where, required=tuple(one for one in where.required if one is not self.chosen_facets[name]))
+
+        return replace(self, scope=relaxed(self.scope), filters=relaxed(self.filters), match=relaxed(self.match))
+
 
 def plan(
     request: SearchRequest,
@@ -75,14 +98,18 @@ def plan(
     profile: Profile,
     dictionary: Dictionary,
     reader: Reader,
+    fields: Fields,
     pins: tuple[Pin, ...] = (),
     media: bool = False,
 ) -> Plan:
     """`media` lets in the images and other files that only stand inside pages."""
     visible, languages = visibility.where(request.query), reader.languages()
     pages = PageWords(reader, visible)
-    choices = with_options(pages, request.query, query_parser.parse(request.query))
-    scope = _scope(request, choices, visible, media)
+    choices = with_options(pages, request.query, query_parser.parse(request.query, fields))
+    chosen = facet_filters.chosen_facets(request, choices, fields)
+    media = media or _names_filetype(request, choices)
+    allowed = (visible if media else visible.without(EMBEDDED)).also(*chosen.values())
+    scope = _narrowed(allowed, choices, fields)
     kind = QueryKind.QUESTION if request.mode == "meaning" else _kind(choices)
     readings = _readings(choices, dictionary, pages, profile)
     scored = [_scored(text, factor, kind, profile, languages) for text, factor in readings.items()]
@@ -94,13 +121,15 @@ def plan(
         readings=readings,
         visible=visible,
         scope=scope,
-        filters=_scope(request, operators, visible, media),
+        filters=_narrowed(allowed, operators, fields),
         kind=kind,
         content_words=" ".join(words for _, words in scored),
         clauses=[clauses for clauses, _ in scored],
         match=replace(scope, scored=_best(matches)) if request.similar_to is None else visible,
         boosts=_boosts(request, profile, pins),
         address=resolve(url[1], url[1]) if (url := _URL.fullmatch(request.query)) else None,
+        chosen_facets=chosen,
+        order=order_of(request.sort, fields),
     )
 
 
@@ -160,43 +189,44 @@ def _size(texts: Iterable[str]) -> int:
     return sum(len(tokens(text).loose) for text in texts)
 
 
-def _scope(request: SearchRequest, choices: list[Choice], visible: Where, media: bool) -> Where:
-    chosen = {"site": request.site, "category": request.category}
-    scope = visible.also(*(Is(name, (value,)) for name, value in chosen.items() if value))
-    scope = scope.also(*([_language(request.language)] if request.language else []))
-    scope = scope.also(*([_filetype(request.filetype)] if request.filetype else []))
+def _names_filetype(request: SearchRequest, choices: list[Choice]) -> bool:
+    typed = any(term.kind == "filetype" and not term.refused for choice in choices for term in choice)
+    return typed or "filetype" in dict(facet_filters.requested_filters(request))
+
+
+def _narrowed(scope: Where, choices: list[Choice], fields: Fields) -> Where:
+    """The pages of `scope` that pass the query's operators and hold its required words."""
     # No page is on two sites, so `site:a site:b` can only mean either.
     either: dict[str, list[Query]] = defaultdict(list)
-    for choice in choices:
-        conditions = [Where(refused=(_holds(term),)) if term.refused else _holds(term) for term in choice]
+    for choice in filterfalse(facet_filters.is_facet_choice, choices):
+        holding = [_holds(term, fields) for term in choice]
+        conditions = [Where(refused=(one,)) if term.refused else one for term, one in zip(choice, holding, strict=True)]
         if len(choice) == 1 and choice[0].refused:
-            scope = scope.without(_holds(choice[0]))
+            scope = scope.without(*holding)
         elif len(choice) == 1 and choice[0].kind in ("site", "lang", "filetype"):
             either[choice[0].kind] += conditions
         elif any(term.required for term in choice):
             scope = scope.also(AnyOf(tuple(conditions)))
-    scope = scope.also(*(AnyOf(tuple(conditions)) for conditions in either.values()))
-    typed = any(term.kind == "filetype" and not term.refused for choice in choices for term in choice)
-    return scope if media or request.filetype or typed else scope.without(EMBEDDED)
+    return scope.also(*(AnyOf(tuple(conditions)) for conditions in either.values()))
 
 
-def _holds(term: Term) -> Query:
+def _holds(term: Term, fields: Fields) -> Query:
     match term.kind:
         case "site":
             name = term.text.lower()
             return Is("places", (name, unquote(re.sub(r"^https?://|^\*?\.", "", name)).rstrip("/")))
         case "lang":
-            return _language(term.text)
+            return language_condition(term.text)
         case "filetype":
-            return _filetype(term.text)
+            return filetype_condition(term.text)
         case "before":
             return Between("date", high=query_parser.day(term.text))
         case "after":
             return Between("date", low=query_parser.day(term.text))
         case query_parser.OPTION:
             return writing_option(term)
-        case name if name in PUBLIC_FIELDS:
-            return Is(name, (term.text,))
+        case query_parser.FIELD:
+            return facet_filters.field_condition(term, fields)
         case _:
             return phrase(term.text, ("title",) if term.kind == "intitle" else TEXT_FIELDS)
 
@@ -211,17 +241,6 @@ def phrase(text: str, fields: Iterable[str] = TEXT_FIELDS) -> Query:
     )
 
 
-def _language(tag: str) -> Is:
-    tag = tag.lower().replace("_", "-")
-    tag = _CHINESE.get(tag, tag)
-    return Is("languages", (tag if tag.startswith("zh-han") else tag.partition("-")[0],))
-
-
-def _filetype(name: str) -> Query:
-    name = name.lower().lstrip(".")
-    return AnyOf((Is("filetype", (name, _FILETYPES.get(name, name))), Is("kind", (name,))))
-
-
 def _boosts(request: SearchRequest, profile: Profile, pins: tuple[Pin, ...]) -> dict[str, tuple[tuple[Is, float], ...]]:
     boosts = {}
     if by_page := {url_id(pin.url): pin.boost for pin in pins if pin.boost}:
@@ -229,5 +248,5 @@ def _boosts(request: SearchRequest, profile: Profile, pins: tuple[Pin, ...]) -> 
     if request.favoured_sites:
         boosts["favoured_site"] = ((Is("site", request.favoured_sites), profile.favoured_site),)
     if request.favoured_language:
-        boosts["favoured_language"] = ((_language(request.favoured_language), profile.favoured_language),)
+        boosts["favoured_language"] = ((language_condition(request.favoured_language), profile.favoured_language),)
     return boosts

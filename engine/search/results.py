@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-Sort = Literal["relevance", "date", "popular"]
 Mode = Literal["auto", "words", "meaning"]
 Span = tuple[int, int]  # start and end, in characters
 
@@ -16,8 +15,9 @@ class SearchRequest:
     category: str | None = None
     language: str | None = None
     filetype: str | None = None  # pdf, png, ... or a whole kind: page, document, image, audio, video
+    filters: tuple[str, ...] = ()  # each is NAME:VALUE, with the value as it is and no quotes
     similar_to: int | None = None  # list this page and its copies, unfolded
-    sort: Sort = "relevance"
+    sort: str = "relevance"  # or date, popular, or a field: price rises and -price falls
     mode: Mode = "auto"  # whether pages are found by their words, by their meaning, or as suits the query
     limit: int = 10
     page: int = 1
@@ -58,7 +58,7 @@ class Hit:
 
 @dataclass(slots=True)
 class FacetValue:
-    value: str
+    value: str  # for a number it is a range, such as 10..<20, and for a date a year
     count: int
 
 
@@ -72,5 +72,6 @@ class Results:
     page: int = 1
     limit: int = 10
     hits: list[Hit] = field(default_factory=list)
-    facets: dict[str, list[FacetValue]] = field(default_factory=dict)  # site, category, language, filetype
+    facets: dict[str, list[FacetValue]] = field(default_factory=dict)  # site, category, language, filetype, fields
     related: list[str] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)  # about parts of the query that were not taken as filters

@@ -2,26 +2,29 @@
 
 import logging
 import time
-from dataclasses import replace
-from typing import get_args
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar, get_args
 
 from engine.errors import BadInput, unknown
 from engine.index import integrity
 from engine.index.backend import Backend, Reader
 from engine.index.backend_choice import open_backend
-from engine.index.fields.registry import FACETS
+from engine.index.query import Query
 from engine.index.ranking_profile import Profile, load_profile
-from engine.search import completion
+from engine.search import completion, query_notices
 from engine.search.cache import ResultCache
-from engine.search.folding import count_facets
+from engine.search.facet_filters import Fields
+from engine.search.facets import count_facets
 from engine.search.fusion import fuse
 from engine.search.hits import present_hits
 from engine.search.index_recovery import IndexRecovery
+from engine.search.known_fields import SORTS, KnownFields, order_of
 from engine.search.query_plan import Plan, plan
-from engine.search.results import FacetValue, Mode, Results, SearchRequest, Sort
+from engine.search.results import Mode, Results, SearchRequest
 from engine.search.retrievers.interface import Search
 from engine.search.retrievers.registry import RETRIEVERS
-from engine.search.selection import Selection, select
+from engine.search.selection import result_queries, select
 from engine.search.spelling import Suggestion, suggest
 from engine.search.visibility import Visibility, VisibilityCheck
 from engine.store import facts
@@ -34,8 +37,21 @@ from engine.text.files import read_lines
 MAX_QUERY_LENGTH = 500
 MAX_LIMIT = 1000
 MAX_DEPTH = 10_000  # a cluster gives no more
+MAX_FILTERS = 50
 CACHED_LIMIT = 50
 WORDS_FILE = "words.txt"
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class _Setting:
+    """What one search runs against."""
+
+    reader: Reader
+    visibility: Visibility
+    dictionary: Dictionary
+    fields: Fields
 
 
 class Searcher:
@@ -57,6 +73,7 @@ class Searcher:
         self._recovery = IndexRecovery(store, rebuild_patience)
         self._cache = ResultCache(store.settings.cache_size)
         self._visibility = VisibilityCheck(store)
+        self._known_fields = KnownFields(store)
         self._retrievers = {name: make(store, self._profile) for name, make in RETRIEVERS.items()}
         self._words: tuple[object, Dictionary] = (None, Dictionary())
 
@@ -65,6 +82,16 @@ class Searcher:
 
     def complete(self, prefix: str, groups: tuple[str, ...] | None, limit: int = 8) -> list[str]:
         return self._recovery.run(lambda: self._complete(prefix, groups, limit))
+
+    def fields(self, groups: tuple[str, ...] | None) -> Fields:
+        """The fields that some page of these groups has."""
+        with self._store.read() as db:
+            generation, visibility = str(facts.get(db, "index_generation")), self._visibility.for_groups(db, groups)
+        return self.inspect(lambda reader: self._known_fields.of(reader, generation, visibility)) or {}
+
+    def inspect(self, read: Callable[[Reader], T]) -> T | None:
+        """Read the index directly, hidden pages included. None while there is no index."""
+        return self._recovery.run(lambda: read(reader) if (reader := self._backend.reader()) else None)
 
     def warm_up(self) -> None:
         """Load what the first question would otherwise wait for. Searches go on meanwhile."""
@@ -86,7 +113,7 @@ class Searcher:
         dictionary = self._dictionary()
         key = request, generation, visibility, pinned, dictionary, states
         if not (results := self._cache.get(key)):
-            results = self._answer(request, visibility, dictionary, pinned)
+            results = self._answer(request, self._setting(request, generation, visibility, dictionary), pinned)
             if not results.total and self._on_own_index:
                 integrity.check_present(self._store, self._backend)  # "no results" must not mean "no index"
             if request.page == 1 and request.limit <= CACHED_LIMIT and not results.corrected:
@@ -95,11 +122,23 @@ class Searcher:
         return results
 
     def _complete(self, prefix: str, groups: tuple[str, ...] | None, limit: int) -> list[str]:
-        typed = _checked(SearchRequest(prefix, limit=limit)).query
+        request = _checked(SearchRequest(prefix, limit=limit))
         with self._store.read() as db:
-            visible = self._visibility.for_groups(db, groups).where()
-        reader = self._backend.reader()
-        return completion.complete(reader, self._dictionary(), typed, visible, limit) if reader else []
+            generation, visibility = str(facts.get(db, "index_generation")), self._visibility.for_groups(db, groups)
+        if not (setting := self._setting(request, generation, visibility, self._dictionary())):
+            return []
+        return completion.complete(
+            setting.reader, setting.dictionary, request.query, visibility.where(), limit, setting.fields
+        )
+
+    def _setting(
+        self, request: SearchRequest, generation: str, visibility: Visibility, dictionary: Dictionary
+    ) -> _Setting | None:
+        """None while there is no index."""
+        if not (reader := self._backend.reader()):
+            return None
+        fields = self._known_fields.of(reader, generation, visibility) if _may_use_fields(request) else {}
+        return _Setting(reader, visibility, dictionary, fields)
 
     def _dictionary(self) -> Dictionary:
         path = self._store.settings.home / WORDS_FILE
@@ -113,13 +152,14 @@ class Searcher:
                 self._words = version, Dictionary()
         return self._words[1]
 
-    def _answer(
-        self, request: SearchRequest, visibility: Visibility, dictionary: Dictionary, pinned: tuple[Pin, ...]
-    ) -> Results:
+    def _answer(self, request: SearchRequest, setting: _Setting | None, pinned: tuple[Pin, ...]) -> Results:
         results = Results(request.query, 0, 0.0, page=request.page, limit=request.limit)
-        if not (reader := self._backend.reader()):
+        if not setting:
+            order_of(request.sort, {})  # a wrong order is refused even so
             return results
-        planned = self._plan(reader, request, visibility, dictionary, pinned)
+        reader, dictionary, media = setting.reader, setting.dictionary, False
+        planned = self._plan(setting, request, pinned)
+        results.notices = query_notices.notices(request.query, planned.choices, setting.fields)
         as_typed = request.similar_to is not None or planned.address or request.mode == "meaning"
         if not as_typed and (suggestion := suggest(reader, dictionary, request.query, planned)):
             results.suggestion = suggestion.query
@@ -127,39 +167,56 @@ class Searcher:
                 request, results.corrected = replace(request, query=suggestion.query), True
                 with self._store.read() as db:
                     pinned = pins.active(db, request.query, time.time())
-                planned = self._plan(reader, request, visibility, dictionary, pinned)
+                planned = self._plan(setting, request, pinned)
         reader = reader.boosted_by(planned.boost_field)
         selection = select(reader, request, planned, pinned)
         if not selection.total and planned.readings and request.mode != "meaning":
-            planned = self._plan(reader, request, visibility, dictionary, pinned, media=True)
-            selection = select(reader, request, planned, pinned)
+            with_media = self._plan(setting, request, pinned, media=True)
+            if (among_media := select(reader, request, with_media, pinned)).total:
+                planned, selection, media = with_media, among_media, True
         results.total = selection.total
         results.hits = present_hits(reader, request, planned, selection) if selection.hits else []
         if request.facets:
-            results.facets = _facets(reader, selection)
+
+            def results_without(facet: str) -> Sequence[Query]:
+                # Retrievers look only among the pages that pass the filters, so they are asked again.
+                is_fused = planned.retrieved or not selection.total
+                relaxed = (
+                    self._plan(setting, request, pinned, media, facet) if is_fused else planned.without_facet(facet)
+                )
+                return result_queries(reader, relaxed, pinned)
+
+            chosen = planned.chosen_facets if request.similar_to is None else {}
+            results.facets = count_facets(reader, setting.fields, selection.queries, chosen, results_without)
             results.related = completion.related(reader, dictionary, planned, results.hits)
         return results
 
     def _plan(
         self,
-        reader: Reader,
+        setting: _Setting,
         request: SearchRequest,
-        visibility: Visibility,
-        dictionary: Dictionary,
         pinned: tuple[Pin, ...],
         media: bool = False,
+        without_facet: str | None = None,
     ) -> Plan:
-        planned = plan(request, visibility, self._profile, dictionary, reader, pinned, media)
+        reader, visibility = setting.reader, setting.visibility
+        planned = plan(request, visibility, self._profile, setting.dictionary, reader, setting.fields, pinned, media)
         if request.similar_to is not None:
             return planned
+        planned = planned.without_facet(without_facet) if without_facet else planned
         return fuse(Search(planned, request.mode, visibility, reader.boosted_by(None)), self._retrievers)
+
+
+def _may_use_fields(request: SearchRequest) -> bool:
+    has_colon = ":" in request.query or "：" in request.query
+    return has_colon or request.facets or request.sort not in SORTS or bool(request.filters or request.category)
 
 
 def _checked(request: SearchRequest) -> SearchRequest:
     if len(request.query) > MAX_QUERY_LENGTH:
         raise BadInput(f"The query is too long: it may have {MAX_QUERY_LENGTH} characters.")
-    if request.sort not in get_args(Sort):
-        raise BadInput(unknown("sort", request.sort, get_args(Sort)))
+    if len(request.filters) > MAX_FILTERS or any(len(one) > MAX_QUERY_LENGTH for one in request.filters):
+        raise BadInput(f"A search may have {MAX_FILTERS} filters, of {MAX_QUERY_LENGTH} characters each.")
     if request.mode not in get_args(Mode):
         raise BadInput(unknown("mode", request.mode, get_args(Mode)))
     if not 1 <= request.limit <= MAX_LIMIT:
@@ -170,7 +227,12 @@ def _checked(request: SearchRequest) -> SearchRequest:
         raise BadInput(f"There is no page with the id {request.similar_to}.")
     # A command line in another encoding gives lone surrogates, which no library takes.
     texts = {name: getattr(request, name) for name in ("query", "site", "category", "language", "filetype")}
-    return replace(request, **{name: text.encode(errors="replace").decode() for name, text in texts.items() if text})
+    request = replace(request, **{name: _encodable(text) for name, text in texts.items() if text})
+    return replace(request, filters=tuple(map(_encodable, request.filters)), sort=_encodable(request.sort).lower())
+
+
+def _encodable(text: str) -> Any:
+    return text.encode(errors="replace").decode()
 
 
 def _needs(
@@ -180,10 +242,3 @@ def _needs(
     if pinned or min(planned.readings.values()) < 1:
         return not select(reader, request, planned, pinned).total
     return suggestion.mends or not reader.counts([planned.query], planned.visible)[0]
-
-
-def _facets(reader: Reader, selection: Selection) -> dict[str, list[FacetValue]]:
-    return {
-        field: [FacetValue(value, counts[value]) for value in sorted(counts, key=lambda value: (-counts[value], value))]
-        for field, counts in count_facets(reader, selection.queries, FACETS).items()
-    }

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from engine.index.backend import Reader, Scored
 from engine.index.fields.filters import url_id
 from engine.index.query import AnyOf, Is, Query, Where
-from engine.search.folding import split_into_layers
+from engine.search.folding import Layers, split_into_layers
 from engine.search.query_plan import Plan, every_word
 from engine.search.results import SearchRequest
 from engine.store.users.pins import Pin
@@ -32,29 +32,46 @@ def select(reader: Reader, request: SearchRequest, plan: Plan, pins: tuple[Pin, 
     offset = (request.page - 1) * request.limit
     if request.similar_to is not None:
         return _copies(reader, request, plan, offset)
-    query = plan.query
-    if request.sort != "relevance" and plan.clauses:
-        # Only relevance puts the pages that lack a word last, so other orders leave them out.
-        complete = Where((every_word(plan.readings),), scored=query)
-        query = complete if reader.counts([complete], plan.visible)[0] else query
-    urls = [pin.url for pin in pins if pin.boost is None and request.sort == "relevance"]
-    pinned = _placed_first(reader, plan, [*urls, plan.address] if plan.address else urls)
-    ids, first = tuple(hit.page.id for hit in pinned), pinned[offset : offset + request.limit]
-    if pinned:
-        query = Where(refused=(Is("result", tuple(map(result_of, pinned))),), scored=query)
-    layers = split_into_layers(reader, query, plan.content_words)
-    found = layers.find(reader, request.limit - len(first), max(offset - len(pinned), 0), request.sort)
+    pinned, layers = _divide(reader, plan, pins)
+    first = pinned[offset : offset + request.limit]
+    found = layers.find(reader, request.limit - len(first), max(offset - len(pinned), 0), plan.order)
     results = list(map(result_of, first + found.hits))
     sizes = reader.pages_per_result(plan.visible, results) if results else {}
     hits = first + _representatives(reader, plan, found.hits, sizes)
-    counted = [*layers.queries, Is("id", ids)] if pinned else layers.queries
-    return Selection(counted, found.total + len(pinned), hits, ids if urls else (), sizes)
+    marked = tuple(hit.page.id for hit in pinned if _pinned_urls(plan, pins))
+    return Selection(_counted(pinned, layers), found.total + len(pinned), hits, marked, sizes)
+
+
+def result_queries(reader: Reader, plan: Plan, pins: tuple[Pin, ...]) -> Sequence[Query]:
+    """The `queries` of a selection, without finding its hits."""
+    return _counted(*_divide(reader, plan, pins))
+
+
+def _divide(reader: Reader, plan: Plan, pins: tuple[Pin, ...]) -> tuple[list[Scored], Layers]:
+    """The pages that are placed first, and the queries for all other results."""
+    query = plan.query
+    if plan.order and plan.clauses:
+        # Only relevance puts the pages that lack a word last, so other orders leave them out.
+        complete = Where((every_word(plan.readings),), scored=query)
+        query = complete if reader.counts([complete], plan.visible)[0] else query
+    urls = _pinned_urls(plan, pins)
+    if pinned := _placed_first(reader, plan, [*urls, plan.address] if plan.address else urls):
+        query = Where(refused=(Is("result", tuple(map(result_of, pinned))),), scored=query)
+    return pinned, split_into_layers(reader, query, plan.content_words)
+
+
+def _pinned_urls(plan: Plan, pins: tuple[Pin, ...]) -> list[str]:
+    return [pin.url for pin in pins if pin.boost is None and not plan.order]
+
+
+def _counted(pinned: list[Scored], layers: Layers) -> Sequence[Query]:
+    return [*layers.queries, Is("id", tuple(hit.page.id for hit in pinned))] if pinned else layers.queries
 
 
 def _copies(reader: Reader, request: SearchRequest, plan: Plan, offset: int) -> Selection:
     named = reader.sample(plan.visible.also(Is("id", (request.similar_to or 0,))), 1)
     query = plan.visible.also(Is("result", tuple(map(result_of, named))))
-    found = reader.find(query, request.limit, offset, request.sort, fold=False)
+    found = reader.find(query, request.limit, offset, plan.order, fold=False)
     return Selection([query], found.total, found.hits)
 
 
@@ -72,7 +89,7 @@ def _placed_first(reader: Reader, plan: Plan, urls: list[str]) -> list[Scored]:
 def _representatives(reader: Reader, plan: Plan, hits: list[Scored], sizes: dict[int, int]) -> list[Scored]:
     """Of the copies that hold all the words, the one whose site weighs most is shown, and among equals the original."""
     shared = [hit for hit in hits if sizes.get(result_of(hit), 1) > 1]
-    if not shared or plan.boosts:
+    if not shared or plan.boosts or _is_by_own_field(plan):
         return hits
     fitting = plan.scope.also(every_word(plan.readings)) if plan.readings else plan.scope
     ids = tuple(hit.page.original_id for hit in shared if hit.page.original_id)
@@ -83,6 +100,11 @@ def _representatives(reader: Reader, plan: Plan, hits: list[Scored], sizes: dict
         place = places[result_of(other)]
         shown[place] = max(shown[place], replace(other, score=hits[place].score), key=_precedence)
     return shown
+
+
+def _is_by_own_field(plan: Plan) -> bool:
+    """Then the copy that earned a result its place must be shown, since another may have a different value."""
+    return plan.order is not None and not isinstance(plan.order.field, str)
 
 
 def _on_other_sites(hits: list[Scored]) -> Query:

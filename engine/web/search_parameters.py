@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from engine.errors import BadInput
 from engine.operate import metrics
-from engine.search.results import Mode, Results, SearchRequest, Sort
+from engine.search.results import Mode, Results, SearchRequest
 from engine.search.searcher import MAX_DEPTH, MAX_QUERY_LENGTH
 from engine.web.page_access import MAX_ID
 from engine.web.personalization import taste
@@ -27,7 +27,7 @@ class SearchParameters(BaseModel):
     language: str = Field("", max_length=MAX_LABEL, description="Only pages in this language, like en or zh-Hans.")
     filetype: str = Field("", max_length=MAX_LABEL, description="Only this format or kind, like pdf or image.")
     similar: int | None = Field(None, ge=1, le=MAX_ID, description="The id of a hit: list it and its copies.")
-    sort: Sort = Field("relevance", description="The order of the hits.")
+    sort: str = Field("relevance", max_length=MAX_LABEL, description="The order of the hits.")
     mode: Mode = Field("auto", description="Find pages by their words, by their meaning, or as suits the query.")
     page: int = Field(1, ge=1, le=MAX_DEPTH, description="Which page of hits.")
     autocorrect: bool = Field(True, description="Search for the suggestion when nothing matches.")

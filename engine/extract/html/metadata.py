@@ -1,22 +1,21 @@
 """What a page says about itself in its head and in JSON-LD."""
 
-import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from html import unescape
-from typing import Any
 
 from engine.document import Document, LinkFlag
 from engine.extract.dates import parse_date
 from engine.extract.directives import AGENT
+from engine.extract.html.json_ld import LinkedData
 from engine.extract.html.tree import Tree, attribute, inside
 from engine.extract.links import Links
 
 _LONGEST_REDIRECT_DELAY = 5
 _REFRESH = re.compile(r"\s*(\d{0,9})[\d.]*(?:[\s;,]+|(?=url))(?:url\s*=\s*)?(.+)", re.IGNORECASE | re.DOTALL)
 _MODIFIED = ("article:modified_time", "og:updated_time", "datemodified", "dcterms.modified", "dc.date.modified")
-_PUBLISHED = (
+PUBLISHED_TAGS = (
     *("article:published_time", "datepublished", "citation_publication_date", "citation_date", "citation_online_date"),
     *("dcterms.issued", "dc.date.issued", "dcterms.date", "dc.date", "prism.publicationdate", "date", "pubdate"),
 )
@@ -29,15 +28,16 @@ class Metadata:
 
     def __init__(self, tree: Tree, refresh_header: str | None) -> None:
         self._tree = tree
-        self._meta: dict[str, list[str]] = defaultdict(list)
+        self.meta: dict[str, list[str]] = defaultdict(list)  # the contents of its meta tags, by lower-case name
         self._refreshes = [(refresh_header, True)] if refresh_header else []
         for node in tree.every("meta"):
             names = (attribute(node, key).lower() for key in ("name", "property", "itemprop", "http-equiv"))
             for name in filter(None, names):
-                self._meta[name].append(attribute(node, "content"))
+                self.meta[name].append(attribute(node, "content"))
             if attribute(node, "http-equiv").lower() == "refresh":
                 self._refreshes.append((attribute(node, "content"), not inside(node, "noscript")))
-        self._things = list(self._linked_data())
+        self.linked_data = LinkedData.from_scripts(tree.every("script"))
+        self._things = [one for one in self.linked_data.things if not _NOT_THE_PAGE.search(str(one.get("@type")))]
 
     @property
     def base(self) -> str | None:
@@ -45,7 +45,7 @@ class Metadata:
 
     @property
     def robots(self) -> list[str]:
-        return self._meta["robots"] + self._meta[AGENT] + self._meta["x-robots-tag"]
+        return self.meta["robots"] + self.meta[AGENT] + self.meta["x-robots-tag"]
 
     @property
     def other_title(self) -> str:
@@ -80,31 +80,14 @@ class Metadata:
         yield self._from_json_ld("dateModified")
         yield from map(self._first, (*_MODIFIED, "last-modified"))
         yield self._from_json_ld("datePublished")
-        yield from map(self._first, _PUBLISHED)
+        yield from map(self._first, PUBLISHED_TAGS)
         for wanted in ("dateModified", "datePublished"):
             for node in self._tree.every("time"):
                 if attribute(node, "itemprop") == wanted:
                     yield attribute(node, "datetime")
 
     def _first(self, name: str) -> str:
-        return next(filter(None, self._meta.get(name, ())), "")
+        return next(filter(None, self.meta.get(name, ())), "")
 
     def _from_json_ld(self, key: str) -> str:
         return next((unescape(thing[key]) for thing in self._things if isinstance(thing.get(key), str)), "")
-
-    def _linked_data(self) -> Iterator[dict[str, Any]]:
-        for node in self._tree.every("script"):
-            if "ld+json" not in attribute(node, "type").lower():
-                continue
-            try:
-                data = json.loads(node.text(), strict=False)
-            except (ValueError, RecursionError):
-                continue
-            for top in _objects(data):
-                for thing in (top, *_objects(top.get("@graph")), *_objects(top.get("mainEntity"))):
-                    if not _NOT_THE_PAGE.search(str(thing.get("@type"))):
-                        yield thing
-
-
-def _objects(value: Any) -> list[dict[str, Any]]:
-    return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, dict)]

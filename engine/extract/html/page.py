@@ -4,6 +4,7 @@ from engine.document import Document, Resource
 from engine.extract.directives import obey
 from engine.extract.html.anchors import gather_links
 from engine.extract.html.app_shell import cut_script_notices, has_sign_in_form, is_empty_shell, script_redirect
+from engine.extract.html.fields.automatic import read_fields
 from engine.extract.html.hidden import cut_hidden_text
 from engine.extract.html.landmarks import cut_side_text
 from engine.extract.html.markup_problems import tree_problems
@@ -25,9 +26,11 @@ def read(resource: Resource) -> Document:
     metadata.describe(document)
 
     cut_script_notices(tree)
-    has_content = _divide_text(tree, resource, document)
-
     links = Links(resource.url, metadata.base, encoding)
+    is_narrowed = _apply_selectors(tree, resource)
+    document.fields = read_fields(tree, metadata, markup, resource.url, links)
+    has_content = _divide_text(tree, document, is_narrowed)
+
     gather_links(tree, links)
     metadata.read_pointers(document, links, resource.url)
     read_text(tree, document)
@@ -49,20 +52,25 @@ def read_markup(url: str, markup: str) -> Document:
     return Document(links=page.links, **{name: getattr(page, name) for name in texts})
 
 
-def _divide_text(tree: Tree, resource: Resource, document: Document) -> bool:
-    """Leave only the main text in the tree, and put the rest into the document's fields of low weight.
-
-    What the site's `drop` and `keep` options leave out goes nowhere. Returns False for a page that is all navigation.
-    """
+def _apply_selectors(tree: Tree, resource: Resource) -> bool:
+    """What the site's `drop` and `keep` options leave out goes nowhere. Returns whether `keep` has matched."""
     if resource.drop:
         tree.cut(tree.body.css(resource.drop))
     if kept := resource.keep and tree.body.css(resource.keep):
         tree.cut_around(kept)
+    return bool(kept)
+
+
+def _divide_text(tree: Tree, document: Document, is_narrowed: bool) -> bool:
+    """Leave only the main text in the tree, and put the rest into the document's texts of low weight.
+
+    Returns False for a page that is all navigation.
+    """
     _cut_nosnippet_text(tree, document)
     word_pieces = separate_words(tree)
     ruby_readings = tree.cut(tree.kept("rt"))
     edit_links = cut_edit_links(tree)
-    side = [] if kept else cut_side_text(tree)
+    side = [] if is_narrowed else cut_side_text(tree)
     side_lines = [text_of([*(side or ()), *ruby_readings, *edit_links]), *word_pieces]
     document.side_text = "\n".join(filter(None, side_lines))
     document.hidden_text = text_of(cut_hidden_text(tree))

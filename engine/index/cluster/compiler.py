@@ -2,7 +2,9 @@
 
 from typing import Any
 
+from engine.field_specs import FieldType
 from engine.index.cluster.analysis import EITHER
+from engine.index.fields.page_fields import value_field
 from engine.index.fields.registry import NAME_FIELDS, TEXT_FIELDS
 from engine.index.query import (
     AnyMarked,
@@ -11,6 +13,7 @@ from engine.index.query import (
     BestOf,
     Between,
     Boosted,
+    InRange,
     Is,
     Match,
     PageScores,
@@ -22,6 +25,7 @@ from engine.text.folding import fold
 from engine.text.stemming import stem
 from engine.text.tokens import UNSPACED_RUN, tokens
 from engine.text.word_forms import COMPOUND_SCORE, QueryWord, matching_words, query_words
+from engine.timestamps import iso
 
 Json = dict[str, Any]
 
@@ -53,6 +57,11 @@ class ClusterCompiler:
                 return {"terms": {field: list(values)}}
             case Between(field, low, high):
                 return {"range": {field: {name: end for name, end in (("gte", low), ("lt", high)) if end is not None}}}
+            case InRange(spec, low, high):
+                ends: Json = {name: end for name, end in (("gte", low), ("lt", high)) if end is not None}
+                if spec.type is FieldType.DATE:
+                    ends = {name: iso(end) for name, end in ends.items()}
+                return {"range": {value_field(spec.name): ends}}
             case PageScores(scores):
                 # One clause however many pages there are, since a cluster limits the clauses of a query.
                 by_id = {str(page_id): score for page_id, score in scores}

@@ -1,14 +1,16 @@
 """The index's settings and mapping, and a page as a cluster's document."""
 
+from collections.abc import Iterable
 from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
 from engine.config import Settings
+from engine.field_specs import BUILT_IN_FIELDS, FieldSpec, FieldType
 from engine.index.backend import Scored
 from engine.index.cluster.analysis import EXTRAS, analysis
 from engine.index.document import IndexDocument
-from engine.index.fields import registry
+from engine.index.fields import page_fields, registry
 from engine.index.fields.order import BOOST_FIELDS
 from engine.index.fields.text import title_names
 from engine.index.text_chunks import TextChunk, cut
@@ -20,6 +22,13 @@ STORED = ["shown", "body"]
 
 _KEYWORDS = ("url", "url_host", "url_path", "content_type", *registry.KEYWORD_FIELDS)
 _LONGS = ("content_length", *registry.NUMBER_FIELDS)
+_FIELD_TYPES: dict[FieldType, dict[str, Any]] = {
+    FieldType.KEYWORD: {"type": "keyword"},
+    FieldType.TEXT: {"type": "text", "analyzer": "loose", "search_analyzer": "ask_match"},
+    FieldType.NUMBER: {"type": "double"},
+    FieldType.DATE: {"type": "date"},
+    FieldType.URL: {"type": "keyword", "ignore_above": 8000},
+}
 
 
 def definition(settings: Settings) -> dict[str, Any]:
@@ -32,6 +41,7 @@ def definition(settings: Settings) -> dict[str, Any]:
         **{name: {"type": "long"} for name in _LONGS},
         **{name: {"type": "float"} for name in (*BOOST_FIELDS, "site_weight")},
         **{name: {"type": "date", "ignore_malformed": True} for name in ("last_crawled_at", "modified")},
+        **field_properties(BUILT_IN_FIELDS.values()),
     }
     return {
         "settings": {"number_of_shards": settings.shards, **spare, "analysis": analysis()},
@@ -41,6 +51,11 @@ def definition(settings: Settings) -> dict[str, Any]:
             "properties": properties,
         },
     }
+
+
+def field_properties(specs: Iterable[FieldSpec]) -> dict[str, Any]:
+    """The mapping of some of the pages' own fields. The writer adds each before the first page that has it."""
+    return {page_fields.VALUES: {"properties": {spec.name: _FIELD_TYPES[spec.type] for spec in specs}}}
 
 
 def _text(name: str) -> dict[str, Any]:
@@ -76,6 +91,7 @@ def encode(document: IndexDocument) -> dict[str, Any]:
         "extra": {name: EXTRAS + tokens for name, tokens in extras.items() if tokens},
         registry.NAME_FIELDS["title"]: title_names(document.title),
         **registry.values(document),
+        page_fields.VALUES: {spec.name: _field_value(spec, values) for spec, values in document.field_values.items()},
         "url": document.url,
         "url_host": url.hostname,
         "url_path": url.path,
@@ -89,6 +105,12 @@ def encode(document: IndexDocument) -> dict[str, Any]:
     }
 
 
+def _field_value(spec: FieldSpec, values: list[Any]) -> Any:
+    if spec.type is FieldType.DATE:
+        return iso(values[0])
+    return values[0] if len(values) == 1 else values
+
+
 def _extra_tokens(text: str, language: str | None) -> str:
     return f"{other_spellings(text, language)} {tagged_stems(text, language)}".strip()
 
@@ -96,4 +118,6 @@ def _extra_tokens(text: str, language: str | None) -> str:
 def decode(hit: dict[str, Any]) -> Scored:
     # A cluster leaves empty lists and objects out of a filtered source, and the defaults stand in for them.
     page = IndexDocument(**hit["_source"]["shown"], body=hit["_source"]["body"])
-    return Scored(page, [TextChunk(start, partial(str, text)) for start, text in cut(page.body)], hit["_score"])
+    chunks = [TextChunk(start, partial(str, text)) for start, text in cut(page.body)]
+    order_value = hit.get("sort", [None])[0]  # a page that lacks the number has "Infinity" or "-Infinity"
+    return Scored(page, chunks, hit["_score"], None if isinstance(order_value, str) else order_value)

@@ -6,19 +6,23 @@ from functools import cached_property
 from typing import Any
 
 from engine.errors import BadInput
-from engine.index.backend import FACET_VALUES, Found, Scored
+from engine.field_specs import FieldType
+from engine.index.backend import Found, Scored
 from engine.index.cluster.compiler import ClusterCompiler, Json, with_boost
 from engine.index.cluster.connection import ClusterRefused, Connection
 from engine.index.cluster.mapping import STORED, decode
-from engine.index.fields.order import BOOST
-from engine.index.fields.registry import ORDER_FIELDS
-from engine.index.query import COPY, Is, Query, Where
+from engine.index.fields.order import BOOST, TIE_BREAK_FIELD
+from engine.index.fields.page_fields import value_field
+from engine.index.fields.registry import counted_values
+from engine.index.query import COPY, Is, Order, Query, Where
 
 # Term statistics are gathered from all shards first, so that the ranking doesn't depend on their number.
 _OPTIONS = "search_type=dfs_query_then_fetch&allow_partial_search_results=false"
 # A cluster's distinct count is an estimate, which is all but exact up to the threshold.
 _DISTINCT = {"results": {"cardinality": {"field": "result", "precision_threshold": 40_000}}}
 _MOST_LANGUAGES = 1000
+_SHARD_VALUES = 10_000  # that each shard reports of a field; a count can only be too low where a field has more
+_MOST_SHARED = 50_000  # results with copies that are counted once; a cluster gives at most 65,535 buckets
 _COPIES = {"copies": {"filter": ClusterCompiler().native(COPY)}}
 
 
@@ -39,7 +43,7 @@ class ClusterReader:
         answer = self._search({"query": self._ranked(query), "size": limit, "_source": False})
         return {int(hit["_id"]): hit["_score"] for hit in answer["hits"]["hits"]}
 
-    def find(self, query: Query, limit: int, offset: int = 0, sort: str = "relevance", fold: bool = True) -> Found:
+    def find(self, query: Query, limit: int, offset: int = 0, order: Order | None = None, fold: bool = True) -> Found:
         request: Json = {
             "query": self._ranked(query),
             "from": offset,
@@ -48,8 +52,8 @@ class ClusterReader:
         }
         if fold:
             request |= {"collapse": {"field": "result"}, "aggs": _DISTINCT | _COPIES}
-        if sort != "relevance":
-            request |= {"sort": [{ORDER_FIELDS[sort]: "desc"}], "track_scores": True}
+        if order:
+            request |= {"sort": _sort(order), "track_scores": True}
         answer = self._search(request | {"_source": STORED})
         total = _results(answer.get("aggregations"), answer["hits"]["total"]["value"])
         return Found(total, list(map(decode, answer["hits"]["hits"][:limit])))
@@ -67,9 +71,26 @@ class ClusterReader:
         return [self.top(Where(chosen, scored=query), len(ids)) for query in queries]
 
     def facets(self, query: Query, fields: Sequence[str]) -> dict[str, dict[str, int]]:
-        terms = {name: {"terms": {"field": name, "size": FACET_VALUES}, "aggs": _DISTINCT | _COPIES} for name in fields}
-        answer = self._aggregate(query, terms)
-        return {name: {b["key"]: _results(b, b["doc_count"]) for b in answer[name]["buckets"]} for name in fields}
+        """Pages are counted first. Distinct counts take memory for each value, so only results with copies get them."""
+        terms = {
+            name: {"terms": {"field": name, "size": counted_values(name), "shard_size": _SHARD_VALUES}}
+            for name in fields
+        }
+        sharing = _COPIES["copies"] | {"aggs": {"results": {"terms": {"field": "result", "size": _MOST_SHARED}}}}
+        answer = self._aggregate(query, terms | {"copies": sharing})
+        counts = {name: {one["key"]: one["doc_count"] for one in answer[name]["buckets"]} for name in fields}
+        if shared := tuple(one["key"] for one in answer["copies"]["results"]["buckets"]):
+            distinct = {"results": {"cardinality": {"field": "result", "precision_threshold": 2 * len(shared) + 100}}}
+            request = {
+                name: {"terms": {"field": name, "size": len(values), "include": list(values)}, "aggs": distinct}
+                for name, values in counts.items()
+                if values
+            }
+            answer = self._aggregate(Where((query, Is("result", shared))), request) if request else {}
+            for name in request:
+                for one in answer[name]["buckets"]:
+                    counts[name][one["key"]] -= max(one["doc_count"] - one["results"]["value"], 0)
+        return counts
 
     def pages_per_result(self, query: Query, results: Sequence[int]) -> dict[int, int]:
         sizes = {"sizes": {"terms": {"field": "result", "size": len(results)}}}
@@ -108,6 +129,16 @@ class ClusterReader:
             if "too_many_" in str(error) and "clauses" in str(error):
                 raise BadInput("The query has more parts than the cluster takes. Shorten it.") from None
             raise
+
+
+def _sort(order: Order) -> list[Json]:
+    direction = "desc" if order.descending else "asc"
+    if isinstance(order.field, str):
+        return [{order.field: direction}]
+    # No page may have had the field yet, as in the index of media.
+    unmapped = "date" if order.field.type is FieldType.DATE else "double"
+    by_value = {"order": direction, "missing": "_last", "unmapped_type": unmapped}
+    return [{value_field(order.field.name): by_value}, {TIE_BREAK_FIELD: direction}]
 
 
 def _results(aggregations: Any, pages: int) -> int:

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from engine.errors import Unavailable
+from engine.field_specs import BUILT_IN_FIELDS
 from engine.index.cluster.connection import BUSY, ClusterRefused, Connection, cause_of, pauses
-from engine.index.cluster.mapping import encode
+from engine.index.cluster.mapping import encode, field_properties
 from engine.index.document import IndexDocument
 
 BULK_BYTES = 5_000_000
@@ -23,10 +24,12 @@ class ClusterWriter:
     def __init__(self, connection: Connection, alias: str) -> None:
         self._connection, self._alias = connection, alias
         self._pending = False
+        self._mapped = set(BUILT_IN_FIELDS.values())
 
     def write(self, documents: Sequence[IndexDocument], deletions: Sequence[int]) -> dict[int, str]:
         rejected: dict[int, str] = {}
         self._send_all(map(_deletion, deletions), rejected)
+        self._map_fields(documents)
         self._send_all(_additions(documents, rejected), rejected)
         # What is left of a rejected page is out of date, perhaps in who may see it.
         self._send_all(map(_deletion, list(rejected)), {})
@@ -37,6 +40,11 @@ class ClusterWriter:
         if self._pending:
             self._connection.write("POST", f"/{self._alias}/_refresh")
             self._pending = False
+
+    def _map_fields(self, documents: Sequence[IndexDocument]) -> None:
+        if new := {spec for document in documents for spec in document.field_values} - self._mapped:
+            self._connection.write("PUT", f"/{self._alias}/_mapping", {"properties": field_properties(new)})
+            self._mapped |= new
 
     def _send_all(self, actions: Iterable[_Action], rejected: dict[int, str]) -> None:
         for batch in _batches(actions):

@@ -1,5 +1,6 @@
 """Queries in tantivy's terms."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -8,7 +9,7 @@ from functools import lru_cache
 from tantivy import FieldType, Occur
 from tantivy import Query as Native
 
-from engine.index.embedded.schema import SCHEMA, exact_field
+from engine.index.embedded.schema import SCHEMA, exact_field, number_field
 from engine.index.embedded.vocabulary import Vocabulary
 from engine.index.fields.registry import NAME_FIELDS, TEXT_FIELDS
 from engine.index.query import (
@@ -18,6 +19,7 @@ from engine.index.query import (
     BestOf,
     Between,
     Boosted,
+    InRange,
     Is,
     Match,
     PageScores,
@@ -66,6 +68,10 @@ class TantivyCompiler:
                 return _any(Native.term_query(SCHEMA, field, value, "basic") for value in values)
             case Between(field, low, high):
                 return Native.range_query(SCHEMA, field, FieldType.Integer, low, None if high is None else high - 1)
+            case InRange(spec, low, high):
+                last = math.inf if high is None else math.nextafter(high, -math.inf)
+                first = -math.inf if low is None else float(low)
+                return Native.range_query(SCHEMA, number_field(spec), FieldType.Float, first, last)
             case PageScores(scores):
                 pages = ((Native.term_query(SCHEMA, "id", page_id, "basic"), score) for page_id, score in scores)
                 return _any(Native.const_score_query(page, score) for page, score in pages)

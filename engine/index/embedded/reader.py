@@ -9,18 +9,19 @@ from string import ascii_lowercase
 from typing import Any
 
 from tantivy import DocAddress, Searcher
+from tantivy import Order as Direction
 from tantivy import Query as Native
 
 from engine.compression import Damaged
 from engine.errors import BrokenIndex
-from engine.index.backend import FACET_VALUES, Found, Scored
+from engine.index.backend import Found, Scored
 from engine.index.document import IndexDocument
 from engine.index.embedded.compiler import TantivyCompiler, narrowed, scaled
-from engine.index.embedded.schema import SCHEMA, band_field, band_scale, decode
+from engine.index.embedded.facet_counts import count_results
+from engine.index.embedded.schema import SCHEMA, band_field, band_scale, decode, order_field
 from engine.index.embedded.vocabulary import Vocabulary
 from engine.index.fields.order import BOOST, BOOST_FIELDS
-from engine.index.fields.registry import ORDER_FIELDS
-from engine.index.query import COPY, Is, Query
+from engine.index.query import COPY, Is, Order, Query
 from engine.index.text_chunks import TextChunk
 
 Hits = list[tuple[Any, DocAddress]]  # each with its score, or the value that it is ordered by
@@ -53,13 +54,13 @@ class EmbeddedReader:
     def top(self, query: Query, limit: int) -> dict[int, float]:
         return self._top(self._native(query), limit)
 
-    def find(self, query: Query, limit: int, offset: int = 0, sort: str = "relevance", fold: bool = True) -> Found:
+    def find(self, query: Query, limit: int, offset: int = 0, order: Order | None = None, fold: bool = True) -> Found:
         matching = self._native(query)
         folding = fold and self._copies > 0
         wanted = offset + limit
         depth = max(wanted, 1) * (2 if folding else 1)
         while True:
-            pages, hits = self._search(matching, depth, sort)
+            pages, hits = self._search(matching, depth, order)
             hits = self._first_of_each_result(hits) if folding else hits
             if len(hits) >= wanted or depth >= pages:
                 break
@@ -68,9 +69,9 @@ class EmbeddedReader:
         if folding and depth < pages and (shared := self._shared_results(matching)):
             total += len(shared) - self._count(narrowed(matching, [_results(shared)]))
         found = self._load(hits[offset:wanted])
-        if sort != "relevance" and found:
+        if order and found:
             [scores] = self.scores([query], [hit.page.id for hit in found])
-            found = [replace(hit, score=scores[hit.page.id]) for hit in found]
+            found = [replace(hit, score=scores[hit.page.id], order_value=hit.score) for hit in found]
         return Found(total, found)
 
     def sample(self, query: Query, limit: int) -> list[Scored]:
@@ -86,17 +87,7 @@ class EmbeddedReader:
 
     def facets(self, query: Query, fields: Sequence[str]) -> dict[str, dict[str, int]]:
         matching = self._native(query)
-        request: dict[str, Any] = {field: {"terms": {"field": field, "size": FACET_VALUES}} for field in fields}
-        shared = self._shared_results(matching)
-        single = self._searcher.aggregate(narrowed(matching, refused=[_results(shared)]), request)
-        counts = {field: Counter({b["key"]: b["doc_count"] for b in single[field]["buckets"]}) for field in fields}
-        # tantivy's distinct counts are estimates, so the results that have copies are counted value by value.
-        folded = narrowed(matching, [_results(shared)])
-        for field, answer in self._searcher.aggregate(folded, request).items() if shared else ():
-            for value in (bucket["key"] for bucket in answer["buckets"]):
-                pages = narrowed(folded, [self._native(Is(field, (value,)))])
-                counts[field][value] += len(set(self._result_of_each(pages, self._copies + len(shared))))
-        return {field: dict(counter) for field, counter in counts.items()}
+        return count_results(self._searcher, matching, fields, self._shared_results(matching))
 
     def pages_per_result(self, query: Query, results: Sequence[int]) -> dict[int, int]:
         if not any(self._searcher.doc_freq("result", result) > 1 for result in results):
@@ -122,9 +113,11 @@ class EmbeddedReader:
         _, hits = self._search(query, limit)
         return dict(zip(self._values("id", hits), (score for score, _ in hits), strict=True))
 
-    def _search(self, query: Native, limit: int, sort: str = "relevance") -> tuple[int, Hits]:
-        if sort != "relevance":
-            return self._collect(query, limit, order_by_field=ORDER_FIELDS[sort])
+    def _search(self, query: Native, limit: int, order: Order | None = None) -> tuple[int, Hits]:
+        if order:
+            field = order.field if isinstance(order.field, str) else order_field(order.field)
+            direction = Direction.Desc if order.descending else Direction.Asc
+            return self._collect(query, limit, order_by_field=field, order=direction)
         if not self._boost:
             return self._collect(query, limit)
         common, *rare = self._bands[self._boost]

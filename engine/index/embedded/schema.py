@@ -9,10 +9,11 @@ from pydantic_core import from_json
 from tantivy import Document, Filter, Index, Schema, SchemaBuilder, TextAnalyzerBuilder, Tokenizer
 
 from engine.compression import compress, decompress
+from engine.field_specs import OWN_SLOTS, FieldSpec, FieldType
 from engine.index.document import IndexDocument
-from engine.index.fields import registry
+from engine.index.fields import page_fields, registry
 from engine.index.fields.kinds import TextField
-from engine.index.fields.order import BOOST_FIELDS
+from engine.index.fields.order import BOOST_FIELDS, by_number
 from engine.index.fields.text import title_names
 from engine.index.text_chunks import TextChunk, cut
 from engine.text.stemming import stem
@@ -23,6 +24,18 @@ from engine.text.word_forms import other_spellings, tagged_stems
 # as such a number and a band, whose scale the query supplies. Nearly all pages are in band 0.
 _BAND_WIDTH = 120
 _BAND_START = 0.06
+
+# tantivy turns a string in a JSON field into a date if it looks like one. So each keyword gets this before it.
+KEYWORD_MARK = "="
+
+
+def number_field(spec: FieldSpec) -> str:
+    """tantivy can't sort by a key of a JSON field, so each number or date has two columns by its slot."""
+    return f"number_{spec.slot}"
+
+
+def order_field(spec: FieldSpec) -> str:
+    return f"order_{spec.slot}"
 
 
 def exact_field(name: str) -> str:
@@ -41,8 +54,13 @@ def _build() -> Schema:
         builder.add_text_field(exact_field(name), tokenizer_name="spaced", index_option="freq")
     for name in registry.NAME_FIELDS.values():
         builder.add_text_field(name, tokenizer_name="spaced", index_option="freq")
+    counted = [name for name, field in registry.KEYWORD_FIELDS.items() if field.facet or field.counted]
     for name in (*registry.KEYWORD_FIELDS, *map(band_field, BOOST_FIELDS)):
-        builder.add_text_field(name, fast=name in registry.FACETS, tokenizer_name="raw", index_option="basic")
+        builder.add_text_field(name, fast=name in counted, tokenizer_name="raw", index_option="basic")
+    builder.add_json_field(page_fields.VALUES, fast=True, tokenizer_name="raw", index_option="basic")
+    for spec in (FieldSpec("", FieldType.NUMBER, slot) for slot in range(OWN_SLOTS.stop)):
+        builder.add_float_field(number_field(spec), fast=True)
+        builder.add_integer_field(order_field(spec), fast=True)
     for name, field in registry.NUMBER_FIELDS.items():
         builder.add_integer_field(name, indexed=field.identifier, fast=True)
     for name in BOOST_FIELDS:
@@ -69,7 +87,7 @@ def band_scale(band: str) -> float:
 
 
 def encode(document: IndexDocument) -> Document:
-    values = registry.values(document)
+    values = registry.values(document) | _own_fields(document)
     for name in BOOST_FIELDS:
         band = values[band_field(name)] = str(math.floor(math.log(values[name] / _BAND_START, _BAND_WIDTH)))
         values[name] = 2.0 ** (values[name] / band_scale(band)) - 2
@@ -80,6 +98,17 @@ def encode(document: IndexDocument) -> Document:
     values["text"], chunks = _stored_text(document.body)
     values["shown"] = json.dumps([registry.shown(document), chunks], ensure_ascii=False).encode(errors="replace")
     return Document.from_dict(values, SCHEMA)
+
+
+def _own_fields(document: IndexDocument) -> dict[str, Any]:
+    keywords: dict[str, list[str]] = {}
+    numbers: dict[str, float] = {}
+    for spec, values in document.field_values.items():
+        if spec.type is FieldType.KEYWORD:
+            keywords[spec.name] = [KEYWORD_MARK + value for value in values]
+        elif spec.is_ordered:
+            numbers |= {number_field(spec): float(values[0]), order_field(spec): by_number(document, values[0])}
+    return {page_fields.VALUES: keywords, **numbers}
 
 
 def _tokens(field: TextField, document: IndexDocument) -> dict[str, Any]:

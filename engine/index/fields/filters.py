@@ -3,6 +3,7 @@
 import re
 from urllib.parse import unquote
 
+from engine.field_specs import FieldSpec, FieldType
 from engine.index.document import IndexDocument
 from engine.index.fields.kinds import KeywordField, NumberField
 from engine.urls import url_key, without_scheme
@@ -33,6 +34,16 @@ def _languages(page: IndexDocument) -> list[str]:
     return sorted({language, language.partition("-")[0]} - {""})
 
 
+def _categories(page: IndexDocument) -> str | list[str] | None:
+    """The category of the page's site, and those of the page itself, if it has a field of that name."""
+    own = [value for spec, values in page.field_values.items() if _is_category(spec) for value in values]
+    return list(dict.fromkeys(filter(None, [page.category, *own]))) if own else page.category
+
+
+def _is_category(spec: FieldSpec) -> bool:
+    return spec.name == "category" and spec.type is FieldType.KEYWORD
+
+
 def _flags(page: IndexDocument) -> list[str]:
     flags = {"embedded": page.embedded, "copy": page.original_id is not None}
     return [flag for flag, holds in flags.items() if holds]
@@ -45,7 +56,7 @@ FIELDS = (
     NumberField("result", lambda page: page.original_id or page.id, identifier=True),
     NumberField("date", lambda page: None if page.modified is None else int(page.modified)),
     KeywordField("site", lambda page: page.site, facet=True),
-    KeywordField("category", lambda page: page.category, facet=True),
+    KeywordField("category", _categories, facet=True),
     KeywordField("language", lambda page: page.language, facet=True),
     KeywordField("filetype", lambda page: page.filetype, facet=True),
     KeywordField("kind", lambda page: page.kind),

@@ -24,7 +24,7 @@ class KeywordField:
     name: str
     read: Callable[[IndexDocument], str | Sequence[str] | None]
     facet: bool = False  # results come with a count for each value
-    public: bool = False  # a hit has it in `fields`, and a query filters by it with NAME:VALUE
+    counted: int = 0  # for a field that is counted and is no facet, how many of its values
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,6 +11,7 @@ from engine.urls import without_scheme
 
 BOOST_FIELDS = BOOST, QUESTION_BOOST = "boost", "question_boost"
 TIE_BREAK = 1e-4  # the most that it adds to a score, as a share
+TIE_BREAK_FIELD = "tie_break"  # orders the pages that have the same price, or the same value of another field
 
 _SMALLEST_BOOST = 1e-9  # the pages of a site that weighs 0 come last, and still in order
 
@@ -40,7 +41,15 @@ def _by_popularity(page: IndexDocument) -> int:
     return int.from_bytes(struct.pack(">f", max(page.popularity, 0.0))) << 24 | _tie_break(page)
 
 
+def by_number(page: IndexDocument, number: float) -> int:
+    """An integer that sorts as the number does, to ten significant digits, and then by `tie_break`."""
+    [bits] = struct.unpack(">q", struct.pack(">d", number))
+    ascending = bits if bits >= 0 else bits ^ (2**63 - 1)
+    return ascending >> 16 << 16 | _tie_break(page) >> 8
+
+
 FIELDS = (
+    NumberField(TIE_BREAK_FIELD, lambda page: _tie_break(page) >> 8),
     NumberField("date_order", _by_date, sort="date"),
     NumberField("popularity_order", _by_popularity, sort="popular"),
 )

@@ -5,12 +5,12 @@ from typing import Any
 from xxhash import xxh32_intdigest
 
 from engine.index.document import IndexDocument
-from engine.index.fields import filters, item_fields, order, text
+from engine.index.fields import filters, order, page_fields, text
 from engine.index.fields.kinds import Field, KeywordField, NumberField, TextField
 
 FIELDS: tuple[Field, ...] = (
     *text.FIELDS,
-    *item_fields.FIELDS,
+    *page_fields.FIELDS,
     *filters.FIELDS,
     *order.FIELDS,
 )
@@ -20,7 +20,6 @@ KEYWORD_FIELDS = {field.name: field for field in FIELDS if isinstance(field, Key
 NUMBER_FIELDS = {field.name: field for field in FIELDS if isinstance(field, NumberField)}
 
 FACETS = tuple(name for name, field in KEYWORD_FIELDS.items() if field.facet)
-PUBLIC_FIELDS = tuple(name for name, field in KEYWORD_FIELDS.items() if field.public)
 ORDER_FIELDS = {field.sort: name for name, field in NUMBER_FIELDS.items() if field.sort}
 # The text fields whose whole values a query can equal, and where the index holds those values.
 NAME_FIELDS = {"title": "title_names"} | {name: f"{name}.name" for name, field in TEXT_FIELDS.items() if field.many}
@@ -37,8 +36,13 @@ FILLER = "\ua66e"
 _SHOWN = (
     *("id", "url", "site_id", "site", "site_weight", "category", "title", "description", "sections", "outline"),
     *("language", "kind", "filetype", "content_type", "encoding", "size", "modified", "nosnippet", "noarchive"),
-    *("second_language", "original_id", "factors", "notes", "side_text"),
+    *("second_language", "fields", "original_id", "factors", "notes", "side_text"),
 )
+
+
+def counted_values(name: str) -> int:
+    """How many of a field's commonest values a backend counts. A facet shows fewer, after it has merged spellings."""
+    return (name in KEYWORD_FIELDS and KEYWORD_FIELDS[name].counted) or 100
 
 
 def values(page: IndexDocument) -> dict[str, Any]:
@@ -49,5 +53,4 @@ def values(page: IndexDocument) -> dict[str, Any]:
 
 
 def shown(page: IndexDocument) -> dict[str, Any]:
-    public = {name: value for name in PUBLIC_FIELDS if (value := KEYWORD_FIELDS[name].read(page))}
-    return {name: getattr(page, name) for name in _SHOWN} | {"fields": page.fields | public}
+    return {name: getattr(page, name) for name in _SHOWN}

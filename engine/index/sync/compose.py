@@ -7,7 +7,9 @@ from operator import attrgetter
 from urllib.parse import unquote, urlsplit
 
 from engine.document import Document, Kind
+from engine.field_specs import FieldType
 from engine.index.document import IndexDocument
+from engine.index.fields.reading import FieldReader
 from engine.model import Role
 from engine.signals.changed_pages import SiteCache
 from engine.signals.links import anchor_text
@@ -21,7 +23,7 @@ from engine.store.signals.page_signals import PageSignals
 from engine.urls import fingerprint
 
 # The digest leaves out the time of the crawl, so that a page that is fetched again unchanged is not indexed again.
-_digested = attrgetter(*(field.name for field in fields(IndexDocument) if field.name != "crawled_at"))
+_digested = attrgetter(*(one.name for one in fields(IndexDocument) if one.name not in ("crawled_at", "field_values")))
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +31,7 @@ class Composed:
     document: IndexDocument
     review_at: float | None  # when a factor of its prior expires
     digest: int
+    new_fields: dict[str, FieldType]  # those that the catalog lacks, and has room for
 
 
 class Composer:
@@ -42,6 +45,7 @@ class Composer:
         aliases = link_graph.aliases(db, {one.page.id: one.page.key for one in loaded})
         incoming = link_graph.incoming(db, set().union(*aliases.values()))
         crawled, sites = page_signals.snapshot_times(db, aliases), SiteCache(db)
+        field_reader = FieldReader.of_store(db)
         for one in loaded:
             row = rows[one.page.id]
             links = [link for alias in aliases[row.page_id] for link in incoming[alias]]
@@ -56,8 +60,14 @@ class Composer:
             document.factors, document.notes, document.original_id = prior.factors, prior.notes, row.original_id
             # Searchers' votes come first. Links add less than the smallest vote, and order the pages that have none.
             document.popularity = round(row.clicks + inlink_level(anchors.inlinks) / 200, 4)
-            # Version 2 of the format is the last that doesn't depend on which equal strings are one object.
-            yield Composed(document, prior.expires, fingerprint(marshal.dumps(_digested(document), 2)) or 1)
+            own = field_reader.read(one.page, one.document)
+            document.fields, document.field_values, document.unreadable_fields = own.shown, own.values, own.unreadable
+            yield Composed(document, prior.expires, _digest(document), own.unlisted if field_reader.has_room else {})
+
+
+def _digest(document: IndexDocument) -> int:
+    # Version 2 of the format is the last that doesn't depend on which equal strings are one object.
+    return fingerprint(marshal.dumps((_digested(document), repr(document.field_values)), 2)) or 1
 
 
 def _move_farm_words_to_side(db: Connection, one: LoadedPage) -> None:
@@ -89,7 +99,6 @@ def _describe(one: LoadedPage, anchors: anchor_text.Anchors, crawled_at: float |
         anchors=anchors.texts,
         description=document.description,
         keywords=document.keywords,
-        fields=document.fields,
         language=document.language,
         second_language=document.second_language,
         kind=document.kind.value,

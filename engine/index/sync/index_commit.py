@@ -13,7 +13,7 @@ from engine.index.sync.compose import Composed, Composer
 from engine.signals.changed_pages import GONE
 from engine.store import facts
 from engine.store.database import Store, chunks
-from engine.store.indexing import index_queue
+from engine.store.indexing import field_catalog, index_queue
 from engine.store.signals import page_signals
 from engine.store.signals.page_signals import PageSignals, Stage
 
@@ -66,9 +66,13 @@ class IndexCommit:
         self._marks |= marks
         for chunk in chunks(marks, _BATCH):
             self._access.write()
-            with self._store.read() as db:
-                rows = page_signals.by_ids(db, chunk)
-                composed = {one.document.id: one for one in self._composer.compose(db, rows)}
+            rows, composed = self._compose(chunk)
+            if new_fields := {
+                name: type_ for one in reversed(composed.values()) for name, type_ in one.new_fields.items()
+            }:
+                with self._store.write() as db:
+                    field_catalog.add_found(db, dict(sorted(new_fields.items())))
+                rows, composed = self._compose(chunk)
             self._write([(one, rows[page_id]) for page_id, one in composed.items()])
             self._delete([row for page_id, row in rows.items() if page_id not in composed])
         self._access.write()  # access may have changed while the last batch was being composed
@@ -77,6 +81,11 @@ class IndexCommit:
         """Keep the marks of these pages, because they have changed again since they were sent."""
         for page_id in page_ids:
             self._marks.pop(page_id, None)
+
+    def _compose(self, page_ids: list[int]) -> tuple[dict[int, PageSignals], dict[int, Composed]]:
+        with self._store.read() as db:
+            rows = page_signals.by_ids(db, page_ids)
+            return rows, {one.document.id: one for one in self._composer.compose(db, rows)}
 
     def _write(self, pages: list[tuple[Composed, PageSignals]]) -> None:
         absent = self._access.taken_out

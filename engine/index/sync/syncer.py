@@ -22,7 +22,7 @@ from engine.signals.prior import PriorWeights
 from engine.signals.updating import update_signals
 from engine.store import facts
 from engine.store.database import Store, chunks
-from engine.store.indexing import index_queue, withheld_pages
+from engine.store.indexing import field_catalog, index_queue, withheld_pages
 from engine.store.indexing.sync_lock import sync_lock
 from engine.store.signals import page_signals
 from engine.store.signals.page_signals import Stage
@@ -132,11 +132,13 @@ class Sync:
             commit.send(marks)
 
     def _needs_fresh_index(self) -> bool:
-        """Whether many pages were indexed during the crawl, before they had signals.
+        """Whether a field has changed its type, or many pages were indexed during the crawl, before they had signals.
 
         Replaced documents stay in BM25's statistics for a while, so a new index gives steadier scores than updates do.
         """
         with self._store.read() as db:
+            if field_catalog.pending_retyping(db):
+                return True
             known, unknown = page_signals.count_digests(db)
         return unknown * 4 >= known and self._backend.count() + self._backend.stale() > known
 
@@ -211,6 +213,8 @@ class Sync:
 
     def _build(self, held: Callable[[], bool], report: SyncReport, marks: Mapping[int, int]) -> None:
         composer, access = Composer(self._weights(), self._clock()), AccessWriter(self._store, self._backend)
+        with self._store.read() as db:
+            retyping = field_catalog.pending_retyping(db)
         with self._backend.rebuild(len(marks)) as writer:
             commit = IndexCommit(self._store, composer, access, lambda: writer, report, fresh=True)
             commit.send(marks)
@@ -221,3 +225,6 @@ class Sync:
             self._ownership.announce_swap()
         commit.record(held)
         self._ownership.adopt()
+        if retyping:
+            with self._store.write() as db:
+                field_catalog.note_rebuilt(db, retyping)

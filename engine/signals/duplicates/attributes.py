@@ -22,6 +22,7 @@ _LABELLED_VALUE = re.compile(
 # Two copies of a page often differ in a date, a time or a counter, so values with digits or days are left out.
 _VOLATILE = re.compile(r"\d|day\b|\bago\b")
 _URL_ID = re.compile(r"[a-z]*-?\d{4,}[a-z]*")
+_TELLING_FIELDS = ("sku", "brand", "price")
 _READ = 5000  # characters of the main text, and of the text around it
 _LONGEST_CELL, _LONGEST_LINE = 40, 200
 _MAX_ATTRIBUTES = 50
@@ -42,6 +43,7 @@ def conflict(one: Attributes, other: Attributes) -> bool:
 
 
 def _pairs(document: Document, url: str) -> Iterator[tuple[str, str]]:
+    yield from ((f"field {name}", str(document.fields[name])) for name in _TELLING_FIELDS if name in document.fields)
     main, side = document.text[:_READ], f"{document.side_text[-_READ:]}\n{document.hidden_text[:_READ]}"
     lowered = f"{main}\n{side}".lower()
     # Most pages have no such facts, so the slow patterns run only where a plain search finds a part of them.

@@ -10,6 +10,7 @@ Id = sa.BigInteger().with_variant(sa.Integer, "sqlite")
 
 def upgrade() -> None:
     _add_side_text()
+    _add_fields()
     _add_scanned_pages()
     _add_vectors()
     _add_damaged_snapshots()
@@ -39,6 +40,24 @@ def _refold_pins() -> None:
         if (query := " ".join(fold(row.query).split())) and (query, row.url) not in taken:
             taken.add((query, row.url))
             db.execute(pins.update().where(pins.c.id == row.id).values(query=query))
+
+
+def _add_fields() -> None:
+    op.create_table(
+        "fields",
+        sa.Column("name", sa.Text, primary_key=True),
+        sa.Column("type", sa.Text, nullable=False),
+        sa.Column("slot", sa.Integer, nullable=False, unique=True),
+        sa.Column("origin", sa.Text, nullable=False),
+    )
+    op.create_table(
+        "field_rules",
+        sa.Column("id", Id, primary_key=True),
+        sa.Column("name", sa.Text, nullable=False),
+        sa.Column("source", sa.Text, nullable=False),
+        sa.Column("expression", sa.Text, nullable=False),
+        sa.Column("site_id", Id, sa.ForeignKey("sites.id", ondelete="CASCADE")),
+    )
 
 
 def _add_kept_snapshots() -> None:

@@ -1,0 +1,146 @@
+"""Filters, orders and facets of fields, on both backends."""
+
+import random
+from collections import Counter
+
+import pytest
+
+from engine.document import Document
+from engine.errors import BadInput
+from engine.field_specs import FieldType
+from engine.index.fields.reading import FieldReader
+from engine.model import Page
+from engine.store.indexing import field_catalog
+from tests.search.conftest import shelf  # noqa: F401
+from tests.search.shelf import page, page_id
+
+
+@pytest.fixture
+def shop(shelf):  # noqa: F811
+    with shelf.store.write() as db:
+        types = {"colour": FieldType.KEYWORD, "category": FieldType.KEYWORD, "margin": FieldType.NUMBER}
+        field_catalog.add_found(db, types)
+        reader = FieldReader.of_store(db)
+
+    def item(name, fields, body="kettle", **options):
+        document = page(name, body, **options)
+        read = reader.read(Page(document.id, 1, 0, document.url, "docs.test"), Document(fields=fields))
+        document.fields, document.field_values = read.shown, read.values
+        return document
+
+    shelf.item = item
+    shelf.put(
+        item("a", {"brand": "Mirabel", "price": 19.9, "tags": ["steel", "eco"], "published": "2025-12-31T23:00Z"}),
+        item("b", {"brand": "MIRABEL", "price": "1.299,00 €", "tags": ["steel"], "published": "2026年3月5日"}),
+        item("c", {"brand": "Mirabel", "price": 100, "sku": "KT-4471", "category": "Tea Things"}),
+        item("d", {"brand": 'Old "Oak" OR Co', "price": 0, "colour": "2024-01-01T00:00:00+02:00"}),
+        item("e", {"price": "on request"}, body="kettle std::vector error: foo"),
+        item("secret", {"brand": "Hush", "price": 7777, "margin": 40}, groups=("staff",), site_id=2, site="staff"),
+    )
+    return shelf
+
+
+def counts(results, name):
+    return {one.value: one.count for one in results.facets.get(name, ())}
+
+
+def test_filters_and_orders(shop):
+    shop.finds(
+        {
+            "KT-4471": "c",
+            "mirabel": "a b c",
+            "kettle BRAND:mirabel": "a b c",
+            "-brand:mirabel": "d e",
+            "price:<100": "a d",
+            "price:<=100": "a c d",
+            "price:>100": "b",
+            "price:19.9..100": "a c",
+            "price:19.9..<100": "a",
+            "price:1,299": "b",
+            "price:>0 price:<1000": "a c",
+            "price:0..1 price:1000..2000": "b d",
+            "price:>1000 OR tags:eco": "a b",
+            "tags:steel tags:eco": "a b",
+            "tags:steel AND tags:eco": "a",
+            "tags:(eco OR wood)": "a",
+            "published:2025": "a",
+            "published:>2025-12": "b",
+            "published:2025-12-31..2026年3月5日": "a b",
+            'category:"tea things"': "c",
+        }
+    )
+    assert shop.names(filters=('brand:old "oak" or co',)) == ["d"]
+    assert shop.names(category="Tea Things") == ["c"]
+    assert shop.names("kettle", sort="price") == list("dacbe")
+    assert shop.names("kettle", sort="-Price") == list("bcade")
+    assert shop.names("tags:steel", sort="-published") == list("ba")
+    assert shop.search("price:1299").hits[0].fields == {
+        "brand": "MIRABEL",
+        "price": 1299,
+        "tags": ["steel"],
+        "published": "2026-03-05T00:00:00Z",
+    }
+
+
+def test_what_is_no_filter_is_explained_or_refused(shop):
+    assert [shop.search(query).notices for query in ("std::vector", "error: foo", "https://a.test")] == [[]] * 3
+    assert shop.names("std::vector") == shop.names("error: foo") == ["e"]
+    misspelt, wordy = shop.search("kettle prise:<100"), shop.search("kettle price:cheap")
+    assert (misspelt.total, wordy.total) == (5, 5)
+    assert "Did you mean 'price'?" in misspelt.notices[0] and "price takes a number" in wordy.notices[0]
+    for request, message in (
+        ({"filters": ("brnd:x",)}, "Unknown field 'brnd'. Did you mean 'brand'"),
+        ({"filters": ("price:10-20",)}, "price takes a number"),
+        ({"filters": ("brand",)}, "NAME:VALUE"),
+        ({"sort": "-prise"}, "Did you mean '-price'"),
+        ({"sort": "brand"}, "Only numbers and dates"),
+    ):
+        with pytest.raises(BadInput, match=message):
+            shop.search(**request)
+
+
+def test_a_facet_is_counted_without_its_own_filter(shop):
+    results = shop.search("kettle brand:mirabel", filters=("price:..100",), facets=True)
+    assert results.total == 2
+    assert counts(results, "brand") == {"Mirabel": 2, 'Old "Oak" OR Co': 1}
+    assert sum(counts(results, "price").values()) == 3
+    assert counts(results, "tags") == {"steel": 1, "eco": 1}
+    everything = shop.search(facets=True)
+    assert counts(everything, "brand")["Mirabel"] == 3
+    assert counts(everything, "published") == {"2026": 1, "2025": 1}
+    assert counts(everything, "colour") == {"2024-01-01T00:00:00+02:00": 1}
+    assert counts(shop.search(groups=None, site="staff", facets=True), "site") == {"docs": 5, "staff": 1}
+
+
+def test_a_hidden_page_shows_in_no_facet_range_message_or_completion(shop):
+    def answers():
+        searches = [shop.search(query, facets=True) for query in ("", "brand:hush", "margin:>1", "margn:5", "hush")]
+        with pytest.raises(BadInput) as refusal:
+            shop.search(sort="margin")
+        completions = [shop.searcher.complete(typed, ("public",)) for typed in ("hu", "brand:hu", "margin:ket")]
+        return [(one.total, one.facets, one.notices) for one in searches], str(refusal.value), completions
+
+    assert shop.names("margin:>1", groups=("staff",)) == ["secret"]
+    with_it = answers()
+    shop.put(delete=["secret"])
+    assert answers() == with_it
+
+
+def test_each_facet_value_finds_as_many_results_as_it_says(shop):
+    chance, items = random.Random(1), []
+    for n in range(150):
+        fields = {"colour": chance.choice(["Red", "red", "Blue"]), "tags": chance.sample("abcd", 2)}
+        fields |= {"price": round(chance.lognormvariate(3, 2), 3), "margin": chance.randint(-30, 30) / 10}
+        items.append(shop.item(f"p{n}", fields, body="pan"))
+        if n % 10 == 0:
+            items.append(shop.item(f"copy{n}", fields | {"tags": ["a"]}, body="pan", original_id=page_id(f"p{n}")))
+    shop.put(*items[:80])
+    shop.put(*items[80:])
+    results = shop.search("pan", facets=True, sort="margin", limit=200)
+    margins = [hit.fields["margin"] for hit in results.hits]
+    assert (results.total, margins) == (150, sorted(margins))
+    for name in ("colour", "tags", "price", "margin"):
+        said = counts(results, name)
+        assert 1 < len(said) <= 6
+        assert {value: shop.search(f"pan {name}:{value}", limit=1).total for value in said} == said
+    assert [Counter(counts(results, name)).total() for name in ("price", "margin")] == [150, 150]
