@@ -17,6 +17,7 @@ from crawler.host_throttles import LONGEST_RETRY_AFTER, HostThrottle, HostThrott
 from crawler.item_content import message_of
 from crawler.request_errors import CODE_ERRORS_STAT, HostClosed, Refused
 from engine.crawl.admission import Admission
+from engine.crawl.build_folder import BuildFolder
 from engine.crawl.scope import same_server
 from engine.model import Failed, Postponed, Reason, Site
 from engine.urls import host_of, origin_of
@@ -48,6 +49,8 @@ class Fetcher:
     def __init__(self, crawler: Crawler, rules: Admission, throttles: HostThrottles) -> None:
         self.crawler, self.rules, self._throttles = crawler, rules, throttles
         self.site_meta: dict[str, Any] = {"fetcher": self}  # what the meta of each request begins with
+        options = rules.site.options
+        self.folder = BuildFolder(options.folder, options.url) if options.folder else None
         self.cookies: dict[str, CookieJar] = {}
         self._aliases: set[str] = set()  # the start page's host under the other names that it redirects to
         self._health: dict[str, _HostHealth] = defaultdict(_HostHealth)

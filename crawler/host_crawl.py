@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 
 from scrapy.statscollectors import StatsCollector
 
@@ -15,6 +15,7 @@ from crawler.site_roots import SiteRoots
 from crawler.visit_recorder import VisitRecorder
 from engine.model import Page, Postponed, Reason, Role, Visit
 from engine.store.crawl import frontier
+from engine.store.database import Connection
 
 logger = logging.getLogger(__name__)
 
@@ -39,8 +40,13 @@ class HostCrawl:
         limits: RunLimits,
         stats: StatsCollector,
         depth_first: bool,
+        only: Collection[int] | None,
     ) -> None:
-        """`deliver` returns once a visit has been through the pipelines, and is stored."""
+        """`deliver` returns once a visit has been through the pipelines, and is stored.
+
+        `only` has the ids of the pages to visit, where the rest of the frontier is left to a later run.
+        """
+        self._only = only
         self._host, self._site_id, self._roots, self._deliver = host, roots.run.site.id, roots, deliver
         self._store, self._leases, self._recorder = store, leases, recorder
         self._limits, self._stats, self._depth_first = limits, stats, depth_first
@@ -68,7 +74,7 @@ class HostCrawl:
 
     async def postpone_rest(self, postponement: Postponed) -> None:
         """Leave the host's pages that are still in the frontier to a later run."""
-        while waiting := await self._store.read(lambda db: frontier.take(db, self._site_id, self._host, 1000)):
+        while waiting := await self._store.read(lambda db: self._waiting(db, 1000, ())):
             now = time.time()
             await self._recorder.record_now([Visit(page, postponement, now) for page in waiting])
 
@@ -110,13 +116,16 @@ class HostCrawl:
             count = self._roots.client.fetcher.throttle(self._host).pace.slots - len(under_way)
         if count <= 0:
             return []
-        batch = await self._store.read(
-            lambda db: frontier.take(db, self._site_id, self._host, count, under_way, deepest=self._depth_first)
-        )
+        batch = await self._store.read(lambda db: self._waiting(db, count, under_way))
         if pages := [page for page in batch if page.role is not Role.EMBED]:
             return pages
         # Embedded media come last, when no page under way can lead to further pages.
         return batch if all(role is Role.EMBED for role in under_way.values()) else []
+
+    def _waiting(self, db: Connection, count: int, skip: Collection[int]) -> list[Page]:
+        if self._only is None:
+            return frontier.take(db, self._site_id, self._host, count, skip, deepest=self._depth_first)
+        return frontier.take_among(db, self._host, (page_id for page_id in self._only if page_id not in skip))
 
     async def _visit(self, page: Page) -> None:
         task = asyncio.current_task()

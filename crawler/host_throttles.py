@@ -65,6 +65,8 @@ class HostThrottles(dict[str, HostThrottle]):
 
     def of(self, host: str, options: SiteOptions) -> HostThrottle:
         """Where sites share a host, the most careful of their options hold."""
+        if options.folder:
+            return HostThrottle(Pace(gentle=False))  # no request reaches the host
         if host not in self:
             self[host] = HostThrottle(Pace(gentle=self._polite_loopback or not is_loopback(host)))
         pace = self[host].pace

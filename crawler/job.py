@@ -141,10 +141,11 @@ class Job:
         async with room:
             if self.status.ending:
                 return
+            named = self.plan.pages.get(site.id)
             try:
-                async with self._leases.holding(host_of(site.options.url), math.inf if self.plan.named else 0):
+                async with self._leases.holding(host_of(site.options.url), math.inf if self.plan.named or named else 0):
                     if crawl := await self._job_store.write(partial(self._begin, site_id=site.id)):
-                        await crawl.crawl()
+                        await (crawl.crawl_named(named) if named else crawl.crawl())
                         del self._crawls[site.id]
             except HostTaken as taken:
                 self.status.add_note(f"{site.name}: left alone, since {taken}.")
@@ -155,11 +156,14 @@ class Job:
         # The site is read again, since the job that had the host until now may have changed it.
         if not (site := sites.get(db, site_id)):
             return None
-        run = crawl_start.begin(db, site, self.id, time.time(), deep=self.plan.named, limit=self.plan.depth_limit)
-        self._crawls[site_id] = self._site_crawl(run, CrawlEnd(db, run))
+        if only := [page.id for page in self.plan.pages.get(site_id, ())]:
+            run = crawl_start.begin_named(db, site, self.id, time.time(), only)
+        else:
+            run = crawl_start.begin(db, site, self.id, time.time(), deep=self.plan.named, limit=self.plan.depth_limit)
+        self._crawls[site_id] = self._site_crawl(run, CrawlEnd(db, run), only or None)
         return self._crawls[site_id]
 
-    def _site_crawl(self, run: SiteRun, crawl_end: CrawlEnd) -> SiteCrawl:
+    def _site_crawl(self, run: SiteRun, crawl_end: CrawlEnd, only: list[int] | None) -> SiteCrawl:
         store, visitor = self._job_store, self._visitor(run.rules)
         roots = SiteRoots(run, visitor, store)
         host_crawl = partial(
@@ -172,10 +176,12 @@ class Job:
             limits=self._limits,
             stats=self._crawler.stats,
             depth_first=self.plan.options.order == "depth",
+            only=only,
         )
         return SiteCrawl(roots, crawl_end, host_crawl, store, self.recorder, self._limits, self.status)
 
     def _visitor(self, rules: Admission) -> PageVisitor:
         fetcher = Fetcher(self._crawler, rules, self._throttles)
-        session = LoginSession(fetcher, self._pool, self.settings.home) if rules.site.options.auth else None
+        signs_in = rules.site.options.auth and not fetcher.folder
+        session = LoginSession(fetcher, self._pool, self.settings.home) if signs_in else None
         return PageVisitor(SiteClient(fetcher, RobotsFiles(fetcher), session), self._pool, self._renderer)

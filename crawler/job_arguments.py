@@ -4,17 +4,18 @@ import os
 import re
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from scrapy.settings import BaseSettings
 
+from engine.crawl.build_folder import BuildFolder
 from engine.errors import BadInput
-from engine.model import Site
+from engine.model import Page, Site
 from engine.operate import site_changes
 from engine.operate.confirmation import with_confirmation
-from engine.options import MAX_DEPTH, RunOptions
-from engine.store.crawl import frontier, sites
+from engine.options import MAX_DEPTH, RunOptions, SiteOptions
+from engine.store.crawl import frontier, pages, sites
 from engine.store.database import Connection, Store
 from engine.urls import not_a_website
 
@@ -27,6 +28,7 @@ class JobPlan:
     named: bool  # a deep crawl of one site, and not a refresh
     options: RunOptions
     depth_limit: int | None  # Scrapy's DEPTH_LIMIT, which stands in for the site's depth during this run
+    pages: dict[int, list[Page]] = field(default_factory=dict)  # by site id, where only these are to be fetched
 
 
 def make_plan(store: Store, arguments: Mapping[str, Any], scrapy_settings: BaseSettings) -> JobPlan:
@@ -40,24 +42,40 @@ def make_plan(store: Store, arguments: Mapping[str, Any], scrapy_settings: BaseS
     if given:
         with store.read() as db:
             values = _name_or_url(db, given)
+        if values.get("folder") and values.get("url"):
+            _check_folder(SiteOptions.parse({name: values[name] for name in ("url", "folder")}))
         site = with_confirmation(lambda yes: site_changes.register(store, values, yes=yes), yes=options.yes)
         if depth_limit:
             depth_limit = min(depth_limit, site.options.depth_limit)
         return JobPlan([_crawlable(site)], True, options, depth_limit)
     with store.read() as db:
+        if options.pages:
+            by_site: dict[int, list[Page]] = {}
+            for page in pages.by_ids(db, options.pages).values():
+                by_site.setdefault(page.site_id, []).append(page)
+            owners = [_crawlable(site) for site in sites.every(db) if site.id in by_site]
+            return JobPlan(owners, False, options, depth_limit, by_site)
         if options.recheck:
             return JobPlan(
                 [_crawlable(site) for site in [sites.get(db, options.recheck)] if site], True, options, depth_limit
             )
         due = set(frontier.due_sites(db, time.time()))
         chosen = [site for site in sites.every(db) if site.id in options.due or (site.id in due and not options.due)]
-    return JobPlan([site for site in chosen if not site.options.spider], False, options, depth_limit)
+    return JobPlan(
+        [site for site in chosen if not (site.options.spider or site.options.folder)], False, options, depth_limit
+    )
 
 
 def _crawlable(site: Site) -> Site:
     if spider := site.options.spider:
         raise BadInput(f"The pages of {site.name} come from a spider of your own. Run it with: scrapy crawl {spider}")
+    _check_folder(site.options)
     return site
+
+
+def _check_folder(options: SiteOptions) -> None:
+    if options.folder:
+        BuildFolder(options.folder, options.url).check()
 
 
 def _name_or_url(db: Connection, given: dict[str, Any]) -> dict[str, Any]:

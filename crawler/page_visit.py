@@ -135,9 +135,8 @@ class PageVisitor:
 
     def _resource(self, page: Page, response: Response) -> Resource:
         resource = Resource(response.url, response.body, kept_headers(response), full_size(response))
-        options = self._fetcher.site.options
-        resource.sitemap, resource.keep, resource.drop = page.role is Role.SITEMAP, options.keep, options.drop
-        return resource
+        resource.sitemap = page.role is Role.SITEMAP
+        return self._fetcher.rules.scope.with_options(resource)
 
     async def _tail(self, beginning: Response) -> bytes:
         """The end of an audio or video file, where some formats keep their tags."""

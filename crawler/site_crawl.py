@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from crawler.host_crawl import HostCrawl
@@ -15,7 +15,8 @@ from crawler.visit_recorder import VisitRecorder
 from engine.crawl import saved_robots
 from engine.crawl.crawl_end import CrawlEnd
 from engine.crawl.revisit import LONGEST_BACKOFF
-from engine.model import Postponed
+from engine.model import Page, Postponed
+from engine.operate.status import why_empty
 from engine.store.crawl import frontier, runs
 from engine.store.database import Connection
 
@@ -60,6 +61,16 @@ class SiteCrawl:
             status.add_problem(roots.problem)
         return await self.end("failed" if roots.problem else "finished", roots.problem)
 
+    async def crawl_named(self, named: Sequence[Page]) -> None:
+        """Visit only these pages. The URLs that they link to wait in the frontier for a later run."""
+        self._recorder.open_site(self._run, lambda host: None)
+        self._waiting = dict.fromkeys(page.host for page in named)
+        await self._crawl_hosts()
+        await self._store.write(partial(self._crawl_end.release_named, page_ids={page.id for page in named}))
+        if problem := self._roots.problem:
+            self._status.add_problem(problem)
+        await self.end("failed" if problem else "finished", problem)
+
     async def end(self, ending: str, message: str | None) -> None:
         """Record how the run ended, with the robots.txt files and the long Retry-After pauses that it met."""
         site, client = self._run.site, self._roots.client
@@ -75,6 +86,8 @@ class SiteCrawl:
                 if pause > LONGEST_RETRY_AFTER:
                     frontier.put_off(db, host, now + min(pause, LONGEST_BACKOFF))
             alarm = self._crawl_end.alarm(db)
+            if self._run.deep and ending == "finished":
+                alarm = alarm or why_empty(db, site)
             outcome = "failed" if alarm and ending == "finished" else ending
             runs.end(db, self._run.id or 0, site.id, now, outcome, " ".join(filter(None, [message, alarm])) or None)
             return alarm

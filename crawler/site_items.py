@@ -25,6 +25,7 @@ from engine.crawl import item_edits
 from engine.crawl.identity import links_by_identity, text_fingerprint
 from engine.crawl.item_edits import ItemContent
 from engine.crawl.lifecycle import has_content
+from engine.crawl.scope import Scope
 from engine.document import Document, Kind, Resource
 from engine.extract.pool import ExtractionPool
 from engine.model import Fetched, Page, Postponed, Reason, Site, Unchanged, Visit
@@ -153,8 +154,8 @@ class SiteItems:
         """The stored content of an unchanged page, if a feed or a user's pipeline is there to read it."""
         if not self._has_readers or not (snapshot := await self._store.read(lambda db: snapshots.get(db, page.id))):
             return None
-        options, document = site.options, snapshot.document
-        resource = Resource(page.url, snapshot.body, snapshot.headers, page.size, keep=options.keep, drop=options.drop)
+        document = snapshot.document
+        resource = Scope(site).with_options(Resource(page.url, snapshot.body, snapshot.headers, page.size))
         if self._may_be_edited and snapshot.body:
             # A stored document has no links, and they are stored again if the item is edited or dropped.
             document.links = (await self._pool.extract(resource)).links

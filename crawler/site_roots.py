@@ -6,6 +6,7 @@ from dataclasses import replace
 from urllib.parse import quote
 
 from crawler.job_store import JobStore
+from crawler.middlewares.build_folder import FILE_LIST
 from crawler.page_visit import PageVisitor
 from crawler.request_errors import HostClosed, Refused
 from crawler.start_redirects import find_landing, working_fallback
@@ -37,6 +38,13 @@ class SiteRoots:
         site = self.run.site
         if page.key != url_key(site.options.url):
             return await self._visitor.visit(page, deadline)
+        if site.options.folder:
+            # Its pages are found without the start page, so that may be missing or lead anywhere.
+            if site.crawled_at is None:
+                await self._store.write(
+                    lambda db: crawl_start.confirm_start(db, self.run, site.options.url, time.time())
+                )
+            return await self._visitor.visit(replace(page, url=site.options.url))
         # The operator may have changed the scheme.
         first = await self._visitor.visit(page if site.crawled_at else replace(page, url=site.options.url))
         landing = await find_landing(self._visitor, self._store, first)
@@ -65,6 +73,7 @@ class SiteRoots:
             return  # the host's first page finds that out too
         self._searched.add((origin, folders))
         usual = ["/sitemap.xml", *(f"{quote(folder)}sitemap.xml" for folder in folders)]
+        usual += [site.options.url + FILE_LIST] if site.options.folder else []
         named = (resolve(f"{origin}/", sitemap) for sitemap in [*listed[:MOST_SITEMAPS], *usual])
         urls, only = list(filter(None, named)), not site.options.hosts
         await self._store.write(lambda db: crawl_start.set_roots(db, site, Role.SITEMAP, urls, time.time(), only=only))

@@ -23,9 +23,11 @@ _DOWNLOADER_MIDDLEWARES = {
     "scrapy.downloadermiddlewares.cookies.CookiesMiddleware": None,
     "crawler.own_spiders.robots_middleware.SpiderRobotsMiddleware": None,
     "crawler.middlewares.robotstxt.RobotsMiddleware": 100,
+    "crawler.middlewares.build_folder.BuildFolderMiddleware": 200,
     "crawler.login.middleware.LoginMiddleware": 300,
     "crawler.middlewares.politeness.PacingMiddleware": 650,
     "crawler.middlewares.cookies.CookiesMiddleware": 700,
+    "crawler.middlewares.site_headers.SiteHeadersMiddleware": 710,
 }
 
 # The pacing middleware decides what each host gets, up to these.

@@ -98,4 +98,4 @@ def _may_follow(site: Site, visit: Visit, target: str) -> bool:
     if host_of(target) in scope.folders or same_server(start, target):
         above = start_folder(start).startswith(start_folder(target)) and start_folder(start) != start_folder(target)
         return lasting or not above
-    return scope.names(host_of(target)) or (lasting and not site.options.auth)
+    return scope.names(host_of(target)) or (lasting and not site.options.has_credentials)

@@ -28,6 +28,8 @@ def summarise(job: Job) -> list[str]:
             if len(done) <= SITES_IN_FULL:
                 lines.append(f"{site.name}: {counted(pages.count_searchable(db, site.id), 'page')} in the results")
                 lines += [f"  {line}" for line in (describe_run(run), describe_reasons(reasons)) if line]
+            if site.options.folder:
+                lines.append(f"  Read from {site.options.folder}. To crawl over the network, add: --folder ''")
             lines += advice(db, site, reasons, held.get(site.id, 0))
         if len(done) > SITES_IN_FULL:
             visited, total = sum(run.visited for run in done), sum(run.pages or 0 for run in done)

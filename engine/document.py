@@ -49,6 +49,7 @@ class Resource:
     sitemap: bool = False  # it was announced as a sitemap, whatever its type says
     keep: str | None = None  # the site's CSS selectors
     drop: str | None = None
+    ignore: tuple[str, ...] = ()  # the directives that the operator overrides: noindex, nofollow
 
 
 @dataclass(slots=True)

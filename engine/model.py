@@ -75,9 +75,9 @@ class Site:
     @property
     def groups(self) -> tuple[str, ...]:
         """Who may find its pages."""
-        if self.options.groups or not self.options.auth:
+        if self.options.groups or not self.options.has_credentials:
             return self.options.groups or (PUBLIC,)
-        # A site with a login has a group of its own name, and the name `public` must not open it to everyone.
+        # A site with credentials has a group of its own name, and the name `public` must not open it to all.
         return (f"{PUBLIC}-site" if self.name == PUBLIC else self.name,)
 
     @property

@@ -1,5 +1,6 @@
 """What an operator can say about a site, and about one run."""
 
+import os
 import re
 import unicodedata
 from collections.abc import Mapping
@@ -17,6 +18,7 @@ from pydantic import (
     model_validator,
 )
 
+from engine import site_headers
 from engine.errors import BadInput, invalid
 from engine.urls import is_bare, parse_url, without_scheme
 
@@ -101,6 +103,28 @@ def _pattern(value: str) -> str:
     return value
 
 
+def _boost(value: str) -> str:
+    pattern, _, factor = value.rpartition("=")
+    factor = half_width(factor).strip()
+    if not (pattern.strip() and re.fullmatch(r"\d+\.?\d*|\.\d+", factor) and float(factor) <= 1000):
+        raise ValueError("it should be a pattern and a factor from 0 to 1,000, like /blog/=0.5")
+    return f"{_pattern(pattern.strip())}={factor}"
+
+
+def _pairs(value: Any) -> Any:
+    return tuple(f"{key}={item}" for key, item in value.items()) if isinstance(value, dict) else _split(value)
+
+
+def _directives(value: Any) -> Any:
+    return ("noindex", "nofollow") if _lower(value) == "both" else _split(_lower(value))
+
+
+def _folder(value: str) -> str:
+    if not value.isprintable():
+        raise ValueError("it should be a path of printable characters")
+    return os.path.abspath(os.path.expanduser(value))  # noqa: PTH100, PTH111 (a link to the latest build stays a link)
+
+
 def _label(value: str) -> str:
     if not is_label(value):
         raise ValueError("it should be 1 to 200 printable characters")
@@ -114,6 +138,8 @@ Selector = Annotated[str, AfterValidator(_selector)]
 Seconds = Annotated[float, BeforeValidator(_seconds), Field(gt=0)]
 Integer = Annotated[int, BeforeValidator(half_width)]
 Number = Annotated[float, BeforeValidator(half_width)]
+Boost = Annotated[Label, AfterValidator(_boost)]
+Header = Annotated[str, Field(max_length=4000), AfterValidator(site_headers.checked_line)]
 Listed = BeforeValidator(_split)
 Lower = BeforeValidator(_lower)
 
@@ -133,7 +159,7 @@ class _Options(BaseModel):
             return cls(**given)
         except ValidationError as error:
             # A URL may hold a password, and a secret may have been typed in place of its variable's name.
-            secret = error.errors()[0]["loc"][:1] in (("url",), ("login_url",), ("auth_secret_env",))
+            secret = error.errors()[0]["loc"][:1] in (("url",), ("login_url",), ("auth_secret_env",), ("headers",))
             known = [*SiteOptions.model_fields, *RunOptions.model_fields]
             raise invalid(error, "option", known, show_value=not secret) from None
 
@@ -143,11 +169,17 @@ class SiteOptions(_Options):
 
     url: Url = Field(description="the start page")
     name: Label | None = Field(None, description="the site's name (default: from its host, port and folder)")
+    folder: Annotated[str, AfterValidator(_folder)] | None = Field(
+        None, description="read the pages from this build folder, and not from the network"
+    )
     depth: Integer | None = Field(
         None, ge=0, le=MAX_DEPTH, description="most links from the start page, by the shortest route (default: any)"
     )
     page_budget: Integer = Field(150_000, gt=0, description="the most pages to crawl, which ends an endless site")
     weight: Number = Field(1.0, ge=0, le=1000, description="multiplies the score of the site's pages")
+    boost: Annotated[tuple[Boost, ...], BeforeValidator(_pairs)] = Field(
+        (), description="multiplies the score of the pages that match a pattern, like /blog/=0.5"
+    )
     include: Annotated[tuple[Pattern, ...], Listed] = Field((), description="crawl only URLs that match one of these")
     exclude: Annotated[tuple[Pattern, ...], Listed] = Field((), description="never crawl URLs that match one of these")
     hosts: Annotated[tuple[Annotated[str, AfterValidator(_host)], ...], Listed] = Field(
@@ -169,6 +201,12 @@ class SiteOptions(_Options):
     render: Annotated[Literal["auto", "always", "never"], Lower] = Field(
         "auto", description="when to use a browser: auto, always or never"
     )
+    ignore: Annotated[tuple[Literal["noindex", "nofollow"], ...], BeforeValidator(_directives)] = Field(
+        (), description="noindex, nofollow or both: don't obey these on the site's own hosts"
+    )
+    headers: Annotated[tuple[Header, ...], BeforeValidator(site_headers.split_lines)] = Field(
+        (), description="request headers for the site's own origin, like 'X-Token: $NAME'"
+    )
     auth: Annotated[Literal["basic", "bearer", "form", "browser"] | None, Lower] = Field(
         None, description="how to sign in: basic, bearer, form or browser"
     )
@@ -178,7 +216,7 @@ class SiteOptions(_Options):
     )
     login_url: Url | None = Field(None, description="the page with the sign-in form")
     groups: Annotated[tuple[Label, ...], Listed] = Field(
-        (), description="who may find its pages (default: public; with auth, the site's name)"
+        (), description="who may find its pages (default: public; with credentials, the site's name)"
     )
     spider: Label | None = Field(None, description="your own spider, whose items are the site's pages")
 
@@ -200,7 +238,20 @@ class SiteOptions(_Options):
             raise ValueError(f"auth={self.auth} needs auth_secret_env, the name of the variable that holds the secret")
         if self.auth in ("basic", "form") and not self.auth_user:
             raise ValueError(f"auth={self.auth} needs auth_user")
+        if self.auth in ("basic", "bearer") and any(line.lower().startswith("authorization:") for line in self.headers):
+            raise ValueError(f"auth={self.auth} sets the header Authorization, so headers can't set it too")
+        if self.folder and not self.url.endswith("/"):
+            raise ValueError("With folder, url is the address of that folder, and so ends with /")
         return self
+
+    @property
+    def has_credentials(self) -> bool:
+        """Whether the crawler may see what the public can't: it signs in, or sends a secret in a header."""
+        return bool(self.auth or site_headers.variables(self.headers))
+
+    @property
+    def boost_factors(self) -> dict[str, float]:
+        return {pattern: float(factor) for pattern, _, factor in (pair.rpartition("=") for pair in self.boost)}
 
     @property
     def depth_limit(self) -> int:
@@ -209,7 +260,7 @@ class SiteOptions(_Options):
     @property
     def fallback_url(self) -> str | None:
         """Where to start if https was only a guess, and fails. Credentials never go over http on a guess."""
-        return f"http://{without_scheme(self.url)}" if self._bare and not self.auth else None
+        return f"http://{without_scheme(self.url)}" if self._bare and not self.has_credentials else None
 
     def keeps_language(self, language: str | None) -> bool:
         """A page whose language can't be told is kept."""
@@ -244,6 +295,9 @@ class RunOptions(_Options):
     max_bytes: int | None = Field(None, gt=0, description="stop after downloading this many bytes")
     yes: bool = Field(False, description="don't ask before options that would remove most of the site")
     due: Annotated[tuple[int, ...], Listed] = Field((), description="refresh only the sites with these ids")
+    pages: Annotated[tuple[Annotated[int, Field(ge=1, lt=2**63)], ...], Listed] = Field(
+        (), description="fetch only the pages with these ids"
+    )
     recheck: int | None = Field(None, ge=1, lt=2**31, description="recheck all pages of the site with this id")
 
 

@@ -98,7 +98,7 @@ def parse_url(typed: str) -> str:
 
 
 def not_a_website(path: str) -> BadInput:
-    return BadInput(f"{path[:200]!r} is a folder or a file, and not a URL. Serve it over http, and crawl that URL.")
+    return BadInput(f"{path[:200]!r} is a folder or a file, and not a URL. For a built site, add --base and its URL.")
 
 
 def is_bare(typed: str) -> bool:

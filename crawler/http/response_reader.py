@@ -18,7 +18,7 @@ from engine.model import Excluded, Failed, Reason
 
 SLOWEST_BYTES_PER_SECOND = 50_000
 # The bytes to read of each kind of file whose beginning holds all that is indexed.
-_SKIMMED = {Kind.IMAGE: 2 * 2**20, Kind.AUDIO: 2**18, Kind.VIDEO: 2**18, Kind.OTHER: 0}
+SKIMMED_BYTES = {Kind.IMAGE: 2 * 2**20, Kind.AUDIO: 2**18, Kind.VIDEO: 2**18, Kind.OTHER: 0}
 _ERROR_PAGE_BYTES = 2**18
 _STATUS_LINE = re.compile(rb"HTTP/\S+\s+(\d{3})", re.IGNORECASE)
 _STOP = -1  # what a callback returns to end the transfer
@@ -88,7 +88,7 @@ class ResponseReader:
         has_body = self._status not in (204, 304) and self._request.method != "HEAD"
         self._length = int(length) if has_body and length.isdigit() and len(length) < 19 else None
         if self._wanted is None and self._request.meta.get("skim"):
-            self._wanted = _SKIMMED.get(self._kind) if self._status < 300 else _ERROR_PAGE_BYTES
+            self._wanted = SKIMMED_BYTES.get(self._kind) if self._status < 300 else _ERROR_PAGE_BYTES
         self._allow(self._patience)
 
     def _on_data(self, chunk: bytes) -> int | None:

@@ -13,6 +13,7 @@ from engine.errors import BadInput, OrbweaveError, printable
 # Each is the module engine.cli.<name>, whose `command` is a function or a Typer group.
 COMMANDS = (
     "crawl",
+    "refresh",
     "search",
     "why",
     "serve",

@@ -12,7 +12,9 @@ from engine.options import RunOptions, SiteOptions
 Command = TypeVar("Command", bound=Callable[..., None])
 
 SITE_FLAGS = {name: field for name, field in SiteOptions.model_fields.items() if name != "url"}
-RUN_FLAGS = {name: field for name, field in RunOptions.model_fields.items() if name not in ("due", "recheck", "yes")}
+RUN_FLAGS = {
+    name: field for name, field in RunOptions.model_fields.items() if name not in ("due", "pages", "recheck", "yes")
+}
 
 Yes = Annotated[bool, typer.Option("--yes", help="Don't ask before a change that would remove most of a site.")]
 

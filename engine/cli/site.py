@@ -64,10 +64,10 @@ def set_options(site: Name, yes: Yes = False, **options: list[str] | None) -> No
     with Store(load_settings()) as store:
         changed = with_confirmation(lambda yes: site_changes.change(store, site, values, yes=yes), yes=yes)
     sentences = [f"Changed {changed.name}."]
-    if values.keys() & {"groups", "auth"} or ("name" in values and changed.options.auth):
+    if values.keys() & {"groups", "auth", "headers"} or ("name" in values and changed.options.has_credentials):
         audience = "Everyone" if changed.public else f"Only members of {', '.join(changed.groups)}"
         sentences.append(f"{audience} can find its pages.")
-    if later := values.keys() - {"name", "weight", "category", "groups"}:
+    if later := values.keys() - {"name", "weight", "boost", "category", "groups"}:
         sentences.append(f"From its next crawl: {', '.join(sorted(later))}.")
     print(printable(" ".join(sentences)))
 

@@ -61,7 +61,8 @@ class Admission:
         options = self.site.options
         rules = (options.url, options.depth, options.include, options.exclude, options.hosts, options.host_pages)
         limits = (options.traps, options.page_budget, self.depth_limit)
-        return fingerprint(repr((rules, limits, options.auth, self.site.landing_url)))
+        sign_in = options.auth or ("headers" if options.has_credentials else None)
+        return fingerprint(repr((rules, limits, sign_in, self.site.landing_url)))
 
     def refusal(self, page: Page) -> Excluded | None:
         """Why a URL is left out whatever the budgets are, or None."""
@@ -73,7 +74,7 @@ class Admission:
             return Excluded(Reason.OUT_OF_SCOPE, rule)
         if len(page.url) > MAX_URL_LENGTH:
             return Excluded(Reason.URL_TOO_LONG, f"more than {MAX_URL_LENGTH:,} characters")
-        if self.site.options.auth and signs_out(page.url):
+        if self.site.options.has_credentials and signs_out(page.url):
             return Excluded(Reason.SIGN_OUT)
         if page.hops > MAX_REDIRECTS:
             return Excluded(Reason.BAD_REDIRECT, f"more than {MAX_REDIRECTS} redirects in a row lead here")
@@ -92,7 +93,7 @@ class Admission:
         if refusal := self.refusal(page):
             return refusal
         options = self.site.options
-        if options.auth and says_sign_out(anchor_text):
+        if options.has_credentials and says_sign_out(anchor_text):
             return Excluded(Reason.SIGN_OUT)
         counts = page.role is not Role.EMBED
         if counts and not page.root and self.pages >= options.page_budget:

@@ -1,6 +1,7 @@
 """The end of a site's crawl: judges the held visits, removes unreachable pages, and erases text that has expired."""
 
 import shlex
+from collections.abc import Collection
 
 from engine.crawl import lifecycle, reachability, removal_guard, trap_review
 from engine.crawl.hold_review import HoldReview
@@ -50,6 +51,10 @@ class CrawlEnd:
     def release_edits(self, db: Connection, before: float) -> None:
         """Apply the harmless holds from before a time, so that a long crawl shows them as it goes."""
         self._review.release_edits(db, before)
+
+    def release_named(self, db: Connection, page_ids: Collection[int]) -> None:
+        """End a run that fetched only the pages which the operator named."""
+        self._review.release_named(db, page_ids)
 
     def judge(self, db: Connection, *, finished: bool) -> None:
         """Apply the holds, or block them. A run that was cut short is judged by the pages that it has seen."""

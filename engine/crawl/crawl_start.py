@@ -6,7 +6,8 @@ from engine.crawl import lifecycle
 from engine.crawl.admission import Admission
 from engine.crawl.recording import Recording, SiteRun
 from engine.crawl.traps import Budgets
-from engine.model import Page, Reason, Role, Site, Visit
+from engine.model import Excluded, Page, Reason, Role, Site, Visit
+from engine.options import SiteOptions
 from engine.store.crawl import clock_changes, frontier, option_hashes, pages, routes, runs, sites, trap_families
 from engine.store.database import Connection
 from engine.store.indexing import index_queue
@@ -22,7 +23,8 @@ def begin(db: Connection, site: Site, job_id: str, now: float, *, deep: bool, li
     last_options = option_hashes.of_site(db, site.id)
     rules = Admission(site, limit)
     _restore_budgets(db, rules)
-    since = site.pass_started or now
+    resumes = site.pass_started is not None and not _may_be_rebuilt(db, site)
+    since = site.pass_started if site.pass_started and resumes else now
     deep = deep or site.pass_started is not None or site.crawled_at is None
     run = SiteRun(rules, since, runs.start(db, site.id, job_id, now, deep=deep), deep)
     _set_start_page(db, site, now)
@@ -31,17 +33,47 @@ def begin(db: Connection, site: Site, job_id: str, now: float, *, deep: bool, li
         spared = _remove_ruled_out(db, run, now, start_has_answered=site.crawled_at is not None)
         rules.pages = pages.count_scheduled_pages(db, site.id)
         _readmit(db, rules, now)
-    extraction = fingerprint(repr((site.options.languages, site.options.keep, site.options.drop, site.options.render)))
+    extraction = _extraction_signature(site.options)
     if last_options.extraction != extraction:
         _read_all_again(db, site.id, now)
     sites.update(db, site.id, read_by=extraction, pass_started=since if deep else None)
     frontier.remove_deeper(db, site.id, rules.depth_limit)
-    if deep and site.pass_started is None:
+    if deep and not resumes:
         frontier.add_all(db, site.id, rules.depth_limit)
     else:
         frontier.add_due(db, site.id, rules.depth_limit, now)
     frontier.remove(db, spared)
     return run
+
+
+def begin_named(db: Connection, site: Site, job_id: str, now: float, page_ids: Iterable[int]) -> SiteRun:
+    """Start a run that fetches only these pages, whether or not their server says that they have changed."""
+    rules = Admission(site)
+    _restore_budgets(db, rules)
+    named = [page for page in pages.by_ids(db, page_ids).values() if page.next_visit is not None]
+    for page in named:
+        lifecycle.read_again(page, now)
+    pages.save(db, named)
+    frontier.add(db, [page.id for page in named])
+    return SiteRun(rules, now, runs.start(db, site.id, job_id, now, deep=False))
+
+
+def admit_named(db: Connection, rules: Admission, url: str, now: float) -> Page | Excluded:
+    """The page of a URL that the operator names, or the rule that leaves it out. It counts as a sitemap's entry."""
+    key = url_key(url)
+    page = pages.by_keys(db, rules.site.id, [key]).get(key)
+    if page and page.next_visit is not None:
+        return rules.refusal(page) or page
+    page = page or Page(0, rules.site.id, key, url, host_of(url), first_seen=now)
+    page.depth = 1
+    if refusal := rules.refusal(page):
+        return refusal
+    lifecycle.queue(page, now)
+    if page.id:
+        pages.save(db, [page])
+    else:
+        pages.add(db, [page])
+    return page
 
 
 def confirm_start(db: Connection, run: SiteRun, url: str, now: float) -> None:
@@ -107,6 +139,19 @@ def reconsider(db: Connection, rules: Admission, refused: Iterable[list[Page]], 
         frontier.add(db, [page.id for page in batch if page.next_visit])
 
 
+def _may_be_rebuilt(db: Connection, site: Site) -> bool:
+    """A folder's crawl that was cut short begins again, as a newer build may be there. Only a limit's is resumed."""
+    last = runs.latest(db).get(site.id) if site.options.folder else None
+    return last is not None and last.ending not in ("max_pages", "max_time", "max_bytes")
+
+
+def _extraction_signature(options: SiteOptions) -> int:
+    """A hash of the options that change what a page is read as. When it changes, every page is read again."""
+    return fingerprint(
+        repr((options.languages, options.keep, options.drop, options.render, *options.ignore, *options.headers))
+    )
+
+
 def _set_start_page(db: Connection, site: Site, now: float) -> None:
     set_roots(db, site, Role.PAGE, filter(None, [site.landing_url, site.options.url]), now)
 
@@ -114,7 +159,8 @@ def _set_start_page(db: Connection, site: Site, now: float) -> None:
 def _readmit(db: Connection, rules: Admission, now: float) -> None:
     """Queue the URLs that earlier options left out and the current ones let in."""
     options = rules.site.options
-    reasons = [*_RULED_OUT, *[Reason.TRAP] * (options.traps == "follow"), *[Reason.SIGN_OUT] * (not options.auth)]
+    reasons = [*_RULED_OUT, *[Reason.TRAP] * (options.traps == "follow")]
+    reasons += [Reason.SIGN_OUT] * (not options.has_credentials)
     reconsider(db, rules, pages.with_reasons(db, rules.site.id, reasons), now)
     sites.update(db, rules.site.id, judged_by=rules.signature)
 

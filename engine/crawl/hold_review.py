@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from engine.crawl import moved_pages
 from engine.crawl.admission import EMBED
@@ -44,8 +44,19 @@ class HoldReview:
         long_texts = [hold for hold in held.lone if not held.replacements[hold.page_id].is_short]
         self._release(db, [hold for hold in [*held.harmless, *long_texts] if hold.at < before])
 
+    def release_named(self, db: Connection, page_ids: Collection[int]) -> None:
+        """Apply the holds of pages that the operator has named, however many go. Only a notice is still blocked."""
+        held = self._sorter.sort(db)
+        notices = [hold for hold in held.notices if hold.page_id in page_ids]
+        self._block_notices(db, held, notices)
+        answered = held_visits.of_pages(db, set(page_ids) - {hold.page_id for hold in notices}).values()
+        self._release(db, [hold for hold in answered if hold.at >= self._run.since])
+
     def judge(self, db: Connection, *, finished: bool) -> None:
         """Apply the holds or block them. With `finished`, it may queue pages for more evidence instead."""
+        if self._run.site.options.folder:  # a folder has no outages and no bot checks
+            self._release(db, held_visits.of_site(db, self._site_id))
+            return
         held = self._sorter.sort(db)
         self._release(db, held.harmless)
         harmful = [*held.losses, *held.notices, *held.forbidden]

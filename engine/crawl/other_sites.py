@@ -16,7 +16,8 @@ class OtherSites:
         self._rules: dict[int, Admission] = {}
         # An outsider's link must not make the crawler spend a site's credentials.
         for site in sites:
-            if not site.options.auth and not site.options.spider and site.options.depth != 0:
+            options = site.options
+            if not (options.has_credentials or options.spider or options.folder) and options.depth != 0:
                 self._by_host[host_of(site.landing_url or site.options.url)].append(site)
 
     def taking(self, page: Page, origin: Site) -> list[Site]:

@@ -1,8 +1,11 @@
 """Decides which URLs belong to a site, by its start folder and its options `hosts`, `include` and `exclude`."""
 
 import re
+from dataclasses import replace
+from functools import lru_cache
 from urllib.parse import unquote, urlsplit
 
+from engine.document import Resource
 from engine.model import Role, Site
 from engine.options import start_folder
 from engine.urls import host_of, url_key
@@ -13,8 +16,6 @@ class Scope:
         options = self._options = site.options
         self.folders = _folders(options.url, site.landing_url)
         self._starts = {url_key(url) for url in (options.url, site.landing_url) if url}
-        self._include = [_compile(pattern) for pattern in options.include]
-        self._exclude = {pattern: _compile(pattern) for pattern in options.exclude}
         self._named = {host_of(options.url)}
         if site.landing_url and same_server(options.url, site.landing_url):
             self._named.add(host_of(site.landing_url))
@@ -27,13 +28,13 @@ class Scope:
         whole_host = self._listed(host) or "*" in self._options.hosts
         if not whole_host and host not in self.folders:
             return f"the host {host} is not one of the site's hosts"
-        for pattern, compiled in self._exclude.items():
-            if _matches(compiled, url):
+        for pattern in self._options.exclude:
+            if matches(pattern, url):
                 return f"it matches exclude={pattern}"
         if role is not Role.PAGE:
             return None  # images and feeds often live outside the folder of the pages that use them
-        if self._include:
-            included = any(_matches(compiled, url) for compiled in self._include)
+        if self._options.include:
+            included = any(matches(pattern, url) for pattern in self._options.include)
             return None if included else f"it matches nothing in include={','.join(self._options.include)}"
         return None if whole_host or self.covers(url) else f"it is outside the folder {self.folders[host][0]}"
 
@@ -45,6 +46,12 @@ class Scope:
     def names(self, host: str) -> bool:
         """Whether the operator named this host, which lets it have a private address."""
         return host in self._named or self._listed(host)
+
+    def with_options(self, resource: Resource) -> Resource:
+        """A response with the site's options for extraction. `ignore` holds only on the hosts that were named."""
+        options = self._options
+        ignore = options.ignore if options.ignore and self.names(host_of(resource.url)) else ()
+        return replace(resource, keep=options.keep, drop=options.drop, ignore=ignore)
 
     def is_open_web(self, host: str) -> bool:
         """Whether only `hosts=*` could let this host in."""
@@ -86,6 +93,7 @@ def same_server(start: str, landing: str) -> bool:
     return _bare_name(start) == _bare_name(landing) and (before.port == after.port or secured)
 
 
+@lru_cache(maxsize=10_000)
 def _compile(pattern: str) -> re.Pattern[str]:
     """Text anywhere in a URL: `*` is any characters, `^` the start of the path and `$` the end of the URL."""
     text = unquote(pattern).removeprefix("^").removesuffix("$")
@@ -96,5 +104,6 @@ def _compile(pattern: str) -> re.Pattern[str]:
     return re.compile("".join(f"(?>{part})" for part in parts[:-1]) + parts[-1] + "$" * pattern.endswith("$"), re.S)
 
 
-def _matches(pattern: re.Pattern[str], url: str) -> bool:
-    return pattern.match(unquote(url)) is not None
+def matches(pattern: str, url: str) -> bool:
+    """Whether a URL matches a pattern of the options `include`, `exclude` or `boost`."""
+    return _compile(pattern).match(unquote(url)) is not None

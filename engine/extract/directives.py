@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from engine.document import Document, Kind, Link, LinkFlag, Resource
 from engine.extract.dates import parse_time
@@ -19,20 +19,23 @@ _HEADER_LINK = re.compile(r"<([^<>]*)>([^<]*)")
 _REL_CANONICAL = re.compile(r""";\s*rel\s*=\s*(["'][^"']*)?\bcanonical\b""", re.IGNORECASE)
 
 
-def obey(document: Document, directives: Iterable[str]) -> None:
-    """Apply lists such as "noindex, nofollow". The strictest wins."""
+def obey(document: Document, directives: Iterable[str], ignored: Collection[str] = ()) -> None:
+    """Apply lists such as "noindex, nofollow", but for the directives that the site ignores. The strictest wins."""
     written = _NO_SNIPPET_LENGTH.sub("nosnippet", ",".join(directives).lower())
     # Values go, because "max-image-preview: none" is not "none".
     words = set(re.split(r"[\s,;]+", re.sub(r":\s*[\w-]+", "", written)))
-    document.noindex |= not words.isdisjoint(("noindex", "none"))
-    deadlines = [parse_time(date.upper()) for date in _UNAVAILABLE_AFTER.findall(written)]
+    if "none" in words:
+        words |= {"noindex", "nofollow"}
+    words -= set(ignored)
+    document.noindex |= "noindex" in words
+    deadlines = [parse_time(date.upper()) for date in _UNAVAILABLE_AFTER.findall(written) if "noindex" not in ignored]
     if deadline := min(filter(None, [document.unavailable_after, *deadlines]), default=None):
         document.unavailable_after = deadline
         document.noindex |= deadline <= time.time()
     document.noarchive |= not words.isdisjoint(("noarchive", "nocache"))
     document.nosnippet |= "nosnippet" in words
     # Servers put one header on everything they send, and a sitemap exists only to be followed.
-    if not words.isdisjoint(("nofollow", "none")) and document.kind != Kind.LISTING:
+    if "nofollow" in words and document.kind != Kind.LISTING:
         document.links = [
             link if link.flags & LinkFlag.REDIRECT else Link(link.url, "", link.flags | UNFOLLOWED)
             for link in document.links
@@ -48,7 +51,7 @@ def obey_headers(document: Document, resource: Resource) -> None:
             known[canonical] = link._replace(flags=link.flags | LinkFlag.CANONICAL.value)
             document.links = list(known.values())
     if header := resource.headers.get("x-robots-tag"):
-        obey(document, _meant_for_us(header))
+        obey(document, _meant_for_us(header), resource.ignore)
 
 
 def _meant_for_us(header: str) -> Iterator[str]:

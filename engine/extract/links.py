@@ -30,8 +30,9 @@ def without_fragment(href: str) -> str:
 
 
 class Links:
-    def __init__(self, url: str, base: str | None = None, encoding: str = "utf-8") -> None:
-        self._url = url
+    def __init__(self, url: str, base: str | None = None, encoding: str = "utf-8", *, follow_all: bool = False) -> None:
+        """With `follow_all`, a link that says nofollow counts as an ordinary one."""
+        self._url, self._follow_all = url, follow_all
         self._base = (base and resolve(url, base, encoding)) or url
         self._address = self._base.partition("#")[0].partition("?")[0]
         self._depth = self._address.count("/") - 3  # folders below the root
@@ -58,6 +59,8 @@ class Links:
             url = self._resolved[href] = self.resolve(href) if len(self._flags) <= MAX_LINKS else None
         if url is None or url == self._url:
             return
+        if self._follow_all and flags & UNFOLLOWED == UNFOLLOWED:
+            flags &= ~UNFOLLOWED
         if (known := self._flags.get(url)) is None:
             self._flags[url] = flags
             self._texts[url] = {}

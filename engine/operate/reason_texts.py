@@ -35,7 +35,8 @@ WORDS = {
     Reason.NOFOLLOW: Words(
         "behind nofollow links",
         "Every link to it says nofollow, or is on a page that does",
-        "Take nofollow off the link, or out of its page's robots meta tag or X-Robots-Tag. Or list it in a sitemap.",
+        "Take nofollow off the link, or out of its page's robots meta tag or X-Robots-Tag. Or list it in a sitemap. "
+        "On a site of your own, set ignore=nofollow.",
     ),
     Reason.TRAP: Words(
         "cut as a trap",
@@ -68,7 +69,10 @@ WORDS = {
         "Bring the server back, or make robots.txt answer 200 or 404, and crawl again.",
     ),
     Reason.NOINDEX: Words(
-        "noindex", "It says noindex", "Take noindex out of its robots meta tag or its X-Robots-Tag header."
+        "noindex",
+        "It says noindex",
+        "Take noindex out of its robots meta tag or its X-Robots-Tag header. "
+        "On a site of your own, set ignore=noindex.",
     ),
     Reason.LANGUAGE: Words("in other languages", "Its language is left out", "Add it to the site's languages."),
     Reason.DUPLICATE: Words(

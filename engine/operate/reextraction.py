@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
 from engine.crawl import recording
+from engine.crawl.scope import Scope
 from engine.document import Document, Resource
 from engine.extract.pool import ExtractionPool
 from engine.model import Page, Reason, Site
@@ -69,10 +70,8 @@ async def _extract_batch(
         stored = [(page, taken) for page in whole if (taken := snapshots.get(db, page.id)) and taken.body]
     final = [(page, taken) for page, taken in stored if taken.document.final]
     stored = [(page, taken) for page, taken in stored if not taken.document.final]
-    resources = [
-        Resource(page.url, taken.body, taken.headers, page.size, keep=site.options.keep, drop=site.options.drop)
-        for page, taken in stored
-    ]
+    scope = Scope(site)
+    resources = [scope.with_options(Resource(page.url, taken.body, taken.headers, page.size)) for page, taken in stored]
     documents = await asyncio.gather(*map(pool.extract, resources))
     # What the user's pipelines have made is not extracted again, but it still expires.
     extracted = [

@@ -153,6 +153,7 @@ class Scheduler:
             state
             for state in self._states
             if not state.busy and not state.is_resting(now)
+            if not state.site.options.folder  # it changes only with a build, and may be on another machine
             if state.site.id in due or not state.site.crawled_at or state.needs_deep_crawl(now, days)
         ]
 

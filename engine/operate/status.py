@@ -26,6 +26,7 @@ _ENDINGS = {
     "disk_full": "stopped at a full disk",
 }
 _EXAMPLES = 5
+_INCIDENTAL = (Reason.OUT_OF_SCOPE, Reason.REDIRECTED, Reason.LISTING)
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,6 +93,21 @@ def describe_damage(urls: Sequence[str]) -> list[str]:
     heading = f"{counted(len(urls), 'page')} with a damaged stored copy, which the next visit replaces:"
     more = [f"  and {len(urls) - _EXAMPLES:,} more"] if len(urls) > _EXAMPLES else []
     return [heading, *(f"  {url[:200]}" for url in urls[:_EXAMPLES]), *more]
+
+
+def why_empty(db: Connection, site: Site) -> str | None:
+    """Why a site has no page in the results, by its two main reasons. None if it has some."""
+    if pages.count_searchable(db, site.id):
+        return None
+    reasons = pages.count_by_reason(db, site.id)
+    # Links that lead elsewhere are on any site, and are the cause only where there is no other.
+    causes = sorted(reasons, key=lambda reason: (reason is not Reason.NOINDEX, reason in _INCIDENTAL))
+    sentences = [f"{site.name}: nothing was indexed."]
+    for reason in causes[:2]:
+        [page], words = pages.examples(db, site.id, reason, 1), WORDS[reason]
+        example = page.url[:200] + (f" ({page.detail})" if page.detail else "")
+        sentences += [f"{reasons[reason]:,} {words.label}, such as {example}.", words.advice]
+    return " ".join(filter(None, sentences))
 
 
 def advice(db: Connection, site: Site, reasons: Mapping[Reason, int], held: int) -> list[str]:

@@ -6,6 +6,7 @@ from engine.signals.freshness import Freshness
 from engine.signals.length import Length
 from engine.signals.links.link_signal import LinkSignal
 from engine.signals.protocol import Signal
+from engine.signals.site_boost import SiteBoost
 from engine.signals.spam.spam_signal import Spam
 
 # They are updated in this order. Duplicates follows Links, because authority helps to choose the original.
@@ -14,6 +15,7 @@ SIGNALS: tuple[Signal, ...] = (
     LinkSignal(),
     Freshness(),
     Clicks(),
+    SiteBoost(),
     Spam(),
     Duplicates(),
 )

@@ -6,7 +6,7 @@ from sqlalchemy import ColumnElement, bindparam, case, exists, func, select
 
 from engine.model import Page, Role
 from engine.store.crawl.pages import PAGE, page_from
-from engine.store.crawl.sites import OWN_SPIDER
+from engine.store.crawl.sites import BUILD_FOLDER, OWN_SPIDER
 from engine.store.database import Connection, chunks, upsert
 from engine.store.tables.crawl import frontier, pages, runs, sites
 
@@ -77,6 +77,12 @@ def take(
     return []
 
 
+def take_among(db: Connection, host: str, page_ids: Iterable[int]) -> list[Page]:
+    """Those of the pages that are waiting on a host."""
+    waiting = PAGE.join(frontier, frontier.c.page_id == pages.c.id).where(frontier.c.host == host)
+    return [page_from(row) for chunk in chunks(page_ids) for row in db.execute(waiting.where(pages.c.id.in_(chunk)))]
+
+
 def among(db: Connection, page_ids: Iterable[int]) -> set[int]:
     """Those of the pages that are waiting."""
     waiting = select(frontier.c.page_id)
@@ -105,7 +111,6 @@ def due_sites(db: Connection, now: float) -> list[int]:
     due = known.where(pages.c.next_visit <= now)
     waiting = exists().where(frontier.c.site_id == sites.c.id)
     ahead = exists().where(runs.c.site_id == sites.c.id, runs.c.started_at > now + _CLOCK_SLACK)
-    statement = select(sites.c.id).where(
-        OWN_SPIDER.is_(None), sites.c.judged_by.is_(None) | sites.c.pass_started.is_not(None) | due | waiting | ahead
-    )
+    has_work = sites.c.judged_by.is_(None) | sites.c.pass_started.is_not(None) | due | waiting | ahead
+    statement = select(sites.c.id).where(OWN_SPIDER.is_(None), BUILD_FOLDER.is_(None), has_work)
     return list(db.scalars(statement.order_by(sites.c.id)))

@@ -16,6 +16,7 @@ from engine.store.tables.crawl import links, pages, sites
 from engine.urls import without_scheme
 
 OWN_SPIDER = sites.c.options["spider"].as_string()
+BUILD_FOLDER = sites.c.options["folder"].as_string()
 
 
 def _site(row: Row[Any]) -> Site:
@@ -109,10 +110,11 @@ def change(db: Connection, site: Site, values: Mapping[str, Any]) -> Site:
     name = options.name or site.name
     if name != site.name and find(db, name):
         raise BadInput(f"Another site is already named {name!r}.")
-    if site.options.auth and not options.auth and not options.groups:
+    if site.options.has_credentials and not options.has_credentials and not options.groups:
         # Its stored pages were fetched with credentials, so only `groups=public` may publish them.
         options = options.changed({"groups": site.groups})
-    if options.auth and not site.options.auth and PUBLIC in options.groups and "groups" not in values:
+    gains_credentials = options.has_credentials and not site.options.has_credentials
+    if gains_credentials and PUBLIC in options.groups and "groups" not in values:
         # `groups=public` was said of the pages that anyone could fetch, and not of those behind the login.
         options = options.changed({"groups": [group for group in options.groups if group != PUBLIC] or None})
     update(db, site.id, name=name, options=options.given())
@@ -128,7 +130,7 @@ def change(db: Connection, site: Site, values: Mapping[str, Any]) -> Site:
 
 
 def _indexed(site: Site) -> tuple[object, ...]:
-    return site.name, site.options.weight, site.options.category, site.groups
+    return site.name, site.options.weight, site.options.boost, site.options.category, site.groups
 
 
 def update(db: Connection, site_id: int, **values: Any) -> None:

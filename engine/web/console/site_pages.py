@@ -13,6 +13,7 @@ from engine.operate.confirmation import NeedsConfirmation
 from engine.operate.follow_up.registry import backlogs
 from engine.operate.status import Overview, overview
 from engine.options import DAY, SiteOptions
+from engine.site_headers import refuse_new_variables
 from engine.store.crawl import held_visits, runs, sites
 from engine.store.database import Connection
 from engine.store.reports import crawl_history
@@ -25,8 +26,12 @@ from engine.web.services import services
 from engine.web.templating import render, see_other
 
 # The start URL, the hosts and the sign-in options are set from the command line only. With them, whoever has an
-# administrator's browser session could send any of the server's environment variables to any host.
-EDITABLE = ("weight", "depth", "category", "groups", "languages", "include", "exclude", "delay")
+# administrator's browser session could send any of the server's environment variables to any host. The same goes
+# for a header that names a variable, and for `folder`, which reads the server's files.
+EDITABLE = (
+    *("weight", "depth", "category", "groups", "languages", "include", "exclude", "delay"),
+    *("boost", "ignore", "headers"),
+)
 SHOWN_RUNS = 10
 
 router = APIRouter()
@@ -115,6 +120,7 @@ def add(request: Request, typed: forms.Fields) -> Response:
     values = {name: typed[name] for name in ("url", "name", *EDITABLE) if typed.get(name)}
     try:
         options = SiteOptions.parse(values)
+        refuse_new_variables((), options.headers)
         with services(request).store.write() as db:
             # `register` would change the other site.
             if sites.starting_at(db, options.url) or (options.name and sites.find(db, options.name)):
@@ -139,7 +145,9 @@ def change(request: Request, site: KnownSite, typed: forms.Fields) -> Response:
                 site_changes.check_loss(db, site, forms.safe_edits(typed, _as_typed(site)))
         with site_changes.transaction(store) as db:
             site = sites.locked(db, site)
-            sites.change(db, site, forms.safe_edits(typed, _as_typed(site)))
+            edits = forms.safe_edits(typed, _as_typed(site))
+            refuse_new_variables(site.options.headers, site.options.changed(edits).headers)
+            sites.change(db, site, edits)
     except BadInput as error:
         return _site_page(request, site, {} if isinstance(error, forms.OutdatedForm) else typed, error)
     site_changes.update_index(store)

@@ -1,0 +1,28 @@
+"""`orbweave refresh`."""
+
+import json
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from engine.config import load_settings
+from engine.errors import Unavailable, printable
+from engine.operate.refresh import refresh
+from engine.store.database import Store
+
+
+def command(
+    urls: Annotated[list[str], typer.Argument(metavar="URL...", help="Pages that are new, changed or removed.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Fetch just these URLs now, within their sites. Pages that are gone leave the results at once."""
+    with Store(load_settings()) as store:
+        results = refresh(store, urls)
+    if as_json:
+        print(json.dumps(list(map(asdict, results)), indent=2))
+    else:
+        for result in results:
+            print(printable(f"{result.url}: {result.message}"))
+    if missed := [result for result in results if not result.fetched]:
+        raise Unavailable(f"{len(missed):,} of {len(results):,} not refreshed. {missed[0].url}: {missed[0].message}")

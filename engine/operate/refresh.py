@@ -1,0 +1,99 @@
+"""Fetches just the given URLs now, within their sites, as after a deploy."""
+
+import subprocess
+import time
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from engine.crawl import crawl_start
+from engine.crawl.admission import Admission
+from engine.crawl.build_folder import BuildFolder
+from engine.errors import BadInput, Unavailable
+from engine.model import Excluded, Page, Reason, Site
+from engine.operate.crawl_command import crawl_arguments, scrapy_command
+from engine.operate.why import owner, worded
+from engine.store.crawl import held_visits, pages, sites
+from engine.store.database import Connection, Store
+from engine.store.indexing import index_queue
+from engine.urls import parse_url
+
+MAX_URLS = 10_000
+
+
+@dataclass(frozen=True, slots=True)
+class Refreshed:
+    url: str
+    site: str
+    fetched: bool  # the site has answered, if only to say that the page is gone, and the results reflect that
+    searchable: bool
+    reason: Reason
+    message: str
+
+
+def sites_of(db: Connection, urls: Sequence[str]) -> list[Site]:
+    """The sites that a refresh of these URLs would touch. Raises BadInput for a URL that belongs to none."""
+    return list({site.id: site for site, _ in _targets(db, urls, None)}.values())
+
+
+def refresh(store: Store, urls: Sequence[str], only_site_ids: Collection[int] | None = None) -> list[Refreshed]:
+    """Waits until the index has the changes. The crawl is another process, so any thread may call this."""
+    began = time.time()
+    with store.write() as db:
+        targets = _targets(db, urls, only_site_ids)
+        for site in {site.id: site for site, _ in targets}.values():
+            if site.options.folder:
+                BuildFolder(site.options.folder, site.options.url).check()
+        chosen = [(site, url, crawl_start.admit_named(db, Admission(site), url, began)) for site, url in targets]
+    page_ids = [page.id for _, _, page in chosen if isinstance(page, Page)]
+    problem = _crawl(store, page_ids) if page_ids else None
+    with store.read() as db:
+        results = [_result(db, site, url, page, began) for site, url, page in chosen]
+        # A problem with a page shows in its result. Any other must not pass for success.
+        if problem and (all(result.fetched for result in results) or index_queue.count(db)):
+            raise Unavailable(problem)
+    return results
+
+
+def _targets(db: Connection, urls: Sequence[str], only_site_ids: Collection[int] | None) -> list[tuple[Site, str]]:
+    """Each URL with every site that visits it, or with the site whose scope it is in if it is new."""
+    if not 0 < len(urls) <= MAX_URLS:
+        raise BadInput(f"A refresh takes from 1 to {MAX_URLS:,} URLs. For more, crawl the site.")
+    targets = []
+    for url in dict.fromkeys(map(parse_url, urls)):
+        visiting = [sites.get(db, page.site_id) for page in pages.by_url(db, url) if page.next_visit is not None]
+        found = [site for site in visiting or [owner(db, url)[0]] if site]
+        found = [site for site in found if only_site_ids is None or site.id in only_site_ids]
+        if not found:
+            raise BadInput(f"{url} belongs to no site that is crawled. Nothing was refreshed.")
+        if all(site.options.spider for site in found):
+            spider = found[0].options.spider
+            raise BadInput(f"{url} comes from a spider of your own. Run it with: scrapy crawl {spider}")
+        targets += [(site, url) for site in found if not site.options.spider]
+    return targets
+
+
+def _crawl(store: Store, page_ids: list[int]) -> str | None:
+    """Returns what went wrong, if anything did."""
+    arguments = crawl_arguments({"pages": ",".join(map(str, page_ids))})
+    command, environment = scrapy_command(store.settings, *arguments, "--nolog")
+    done = subprocess.run(command, env=environment, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    if not done.returncode:
+        return None
+    problems = [line.removeprefix("orbweave: ") for line in done.stderr.splitlines() if line.startswith("orbweave: ")]
+    return " ".join(problems) or f"The crawl ended with the status {done.returncode}."
+
+
+def _result(db: Connection, site: Site, url: str, chosen: Page | Excluded, began: float) -> Refreshed:
+    if isinstance(chosen, Excluded):
+        return Refreshed(
+            url, site.name, False, False, chosen.reason, worded(url, site, chosen.reason, chosen.detail).message
+        )
+    page = pages.get(db, chosen.id) or chosen
+    if held_visits.of_pages(db, [page.id]):
+        message = worded(url, site, Reason.NOTICE, None).message + " Its stored text is kept."
+        return Refreshed(url, site.name, False, page.searchable, Reason.NOTICE, message)
+    fetched = (page.visited_at or 0) >= began and page.failing_since is None
+    message = worded(url, site, page.reason, page.detail).message
+    if page.searchable and not fetched:
+        message = f"It could not be fetched, and keeps its stored text: {page.detail or 'the crawl ended early'}."
+    return Refreshed(url, site.name, fetched, page.searchable, page.reason, message)
