@@ -39,9 +39,8 @@ class BuildFolder:
             return None
         is_folder = not path or path.endswith("/")
         names = [path + index for index in _INDEXES] if is_folder else [path, f"{path}.html"]
-        return next(
-            (file for name in names if (file := self._inside(self._root / name)) and os.path.isfile(file)), None
-        )
+        files = filter(None, (self._inside(self._root / name) for name in names))
+        return next(filter(os.path.isfile, files), None)
 
     def redirect_for(self, url: str) -> str | None:
         """A folder's URL with the slash that it lacks, so that its page's relative links work."""
