@@ -10,6 +10,7 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
 from engine.errors import BadInput, NotFound, OrbweaveError, Unavailable, printable
+from engine.web.base_path import route_path
 from engine.web.language import language, translate
 from engine.web.templating import here, render, see_other
 from engine.web.viewer import visitor
@@ -22,7 +23,7 @@ class SignInNeeded(Exception):
 
 
 def _failure(request: Request, status: int, message: str, headers: Mapping[str, str] | None = None) -> Response:
-    if request.scope["path"].startswith(("/api/", "/mcp")):
+    if route_path(request).startswith(("/api/", "/mcp")):
         response: Response = JSONResponse({"error": message.encode(errors="replace").decode()}, status)
     else:
         if status < 500:
@@ -54,7 +55,7 @@ def _bad_input(request: Request, error: BadInput) -> Response:
 def _unavailable(request: Request, error: OrbweaveError) -> Response:
     logger.warning("%s", printable(str(error)))
     # The cause names machines and files, so only an administrator reads it here.
-    if request.scope["path"].startswith("/admin") and getattr(getattr(request.state, "visitor", None), "admin", False):
+    if route_path(request).startswith("/admin") and getattr(getattr(request.state, "visitor", None), "admin", False):
         return _failure(request, 503, str(error))
     message = "The index or the store can't be reached just now. Try again in a moment."
     return _failure(request, 503, message, {"retry-after": "10"})
