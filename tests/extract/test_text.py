@@ -126,6 +126,11 @@ def test_the_edit_link_of_a_heading_is_side_text(read):
     assert (page.headings, page.side_text) == (["Care"], "[edit]")
 
 
+def test_the_text_of_an_inline_frame_is_read_and_its_meta_tags_are_not(read):
+    page = read('<p>Demo<iframe srcdoc="<meta name=robots content=noindex><p>Pears<script>go()</script>"></iframe>')
+    assert (page.text, page.noindex) == ("Demo Pears", False)
+
+
 def test_streamed_content_takes_the_place_of_its_fallback(read):
     page = read(
         '<main><h1>Shop</h1><!--$?--><template id="B:0"></template><p>Loading</p><!--/$--><p>End</p></main>'
@@ -143,6 +148,11 @@ def test_streamed_content_takes_the_place_of_its_fallback(read):
         ("""<input type="button" value="Pears" onclick="window.open('/p', '_blank')">""", True),
         ("""<a href="javascript:location.assign('/p')">Pears</a>""", True),
         ("""<li data-href="/p">Pears""", True),
+        ("<p onclick='location.href=`/p`'>Pears", True),
+        ("<p onclick='location.href=`/p/${id}`'>Pears", False),
+        ('<svg><a xlink:href="/p"><text>Pears</text></a></svg>', True),
+        ('<select onchange="location.href=this.value"><option value=0>Choose<option value="/p">Pears</select>', True),
+        ('<select onchange="this.form.submit()"><option value="/p">Pears</select>', False),
         ("""<button onclick="location.href='/p' + id">Pears</button>""", False),
         ("""<button onclick="if (confirm('Delete?')) location.href='/p'">Pears</button>""", False),
     ],

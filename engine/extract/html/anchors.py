@@ -13,8 +13,10 @@ from engine.extract.links import MAIN, NOFOLLOW, UNFOLLOWED, Links, without_frag
 
 _FEED_TYPE = re.compile(r"(rss|atom|rdf)\+xml", re.IGNORECASE)
 _SCRIPT_LINK = re.compile(
-    r"""(?:\blocation(?:\.href)?\s*=|\b(?:location\.(?:assign|replace)|window\.open)\()\s*(["'])([^"']+)\1(?!\s*\+)"""
+    r"""(?:\blocation(?:\.href)?\s*=|\b(?:location\.(?:assign|replace)|window\.open)\()\s*(["'`])([^"'`{]+)\1(?!\s*\+)"""
 )
+_OPENS_CHOICE = re.compile(r"\b(location(\.href)?\s*=|location\.assign\(|window\.open\()\s*this\.")
+_URL_LIKE = re.compile(r"[/.?]")
 _EMBED = LinkFlag.EMBED.value
 _SMALLEST_PICTURE = 48
 _MAX_FIGURE_PARTS = 50
@@ -25,6 +27,7 @@ def gather_links(tree: Tree, links: Links) -> None:
     """Add the page's links. Call this after cutting the tree, so that links in the main text get the MAIN flag."""
     _anchors(tree, links)
     _scripted_links(tree, links)
+    _jump_menus(tree, links)
     _relations(tree, links)
     for node in tree.every("frame", "iframe"):
         source = attribute(node, "src") or attribute(node, "data-src")
@@ -40,7 +43,7 @@ def _anchors(tree: Tree, links: Links) -> None:
     distinct: dict[tuple[str, str, int], None] = {}
     for node in tree.every("a", "area"):
         attributes = node.attributes
-        href = attributes.get("href")
+        href = attributes.get("href") or attributes.get("xlink:href")
         if not href or ("#" in href and not (href := without_fragment(href))):
             continue
         if href.startswith("javascript:"):
@@ -61,6 +64,15 @@ def _scripted_links(tree: Tree, links: Links) -> None:
         if href:
             text = node.text()[:_LONGEST_RAW_TEXT] or attribute(node, "value")
             links.add(href, text, _place(tree, node) | _rel_flags(attribute(node, "rel")))
+
+
+def _jump_menus(tree: Tree, links: Links) -> None:
+    """Drop-down lists that open the URL of the chosen option, as a blog's list of months does."""
+    for menu in tree.every("select"):
+        if _OPENS_CHOICE.search(attribute(menu, "onchange")):
+            for option in menu.css("option[value]"):
+                if _URL_LIKE.search(href := attribute(option, "value")):
+                    links.add(href, option.text()[:_LONGEST_RAW_TEXT], _place(tree, menu))
 
 
 def _script_target(code: str) -> str:

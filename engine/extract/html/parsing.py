@@ -33,6 +33,8 @@ def parse(markup: str, content_type: str = "") -> LexborHTMLParser:
         _open_shadow_roots(parser)
     if 'S:0"' in markup or "$RC" in markup:
         _place_streamed_content(parser)
+    if "srcdoc" in markup:
+        _copy_inline_frames(parser)
     if "data-cfemail" in markup:
         _decode_cloudflare_emails(parser)
     if "katex-mathml" in markup:
@@ -85,6 +87,14 @@ def _remove_fallback(slot: Node) -> None:
     if not depth:
         for node in fallback[:-1]:
             node.decompose(recursive=False)
+
+
+def _copy_inline_frames(parser: LexborHTMLParser) -> None:
+    """Put the text of each <iframe srcdoc> beside it. Its markup stays out, since its meta tags are not the page's."""
+    for frame in parser.css("iframe[srcdoc]"):
+        inner = LexborHTMLParser(frame.attrs.sget("srcdoc"))
+        inner.strip_tags(["script", "style"])
+        frame.insert_before(f" {inner.body.text(separator=' ')} " if inner.body else "")
 
 
 def _decode_cloudflare_emails(parser: LexborHTMLParser) -> None:
