@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from engine.document import Document, Link, Resource
-from engine.options import PUBLIC, SiteOptions
+from engine.options import PUBLIC, SiteOptions, group_name
 
 
 class Reason(StrEnum):
@@ -78,7 +78,8 @@ class Site:
         if self.options.groups or not self.options.has_credentials:
             return self.options.groups or (PUBLIC,)
         # A site with credentials has a group of its own name, and the name `public` must not open it to all.
-        return (f"{PUBLIC}-site" if self.name == PUBLIC else self.name,)
+        own = group_name(self.name)
+        return (f"{PUBLIC}-site" if own == PUBLIC else own,)
 
     @property
     def public(self) -> bool:

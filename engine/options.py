@@ -27,7 +27,14 @@ HOUR = 3600.0
 DAY = 24 * HOUR
 MAX_DEPTH = 1_000_000
 
-_UNITS = {"": 1.0, "s": 1.0, "m": 60.0, "h": HOUR, "d": DAY, "w": 7 * DAY}
+_UNIT_NAMES = {
+    7 * DAY: ("w", "week", "weeks", "周"),
+    DAY: ("d", "day", "days", "天"),
+    HOUR: ("h", "hour", "hours", "小时"),
+    60.0: ("m", "min", "minute", "minutes", "分钟"),
+    1.0: ("s", "", "sec", "second", "seconds", "秒"),
+}
+_UNITS = {name: seconds for seconds, names in _UNIT_NAMES.items() for name in names}
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _DIRECTION_OVERRIDES = re.compile("[\u202a-\u202e\u2066-\u2069]")
 
@@ -40,6 +47,11 @@ def half_width(value: Any) -> Any:
 def plain_spaces(text: str) -> str:
     """Replaces no-break spaces, which spreadsheets and web pages bring, so that a name can be typed as it looks."""
     return text.replace("\u00a0", " ").replace("\u202f", " ")
+
+
+def group_name(typed: str) -> str:
+    """A group's name as it is stored and compared. Letter case doesn't tell two groups apart."""
+    return plain_spaces(typed).strip().lower()
 
 
 def is_label(text: str) -> bool:
@@ -59,9 +71,16 @@ def _lower(value: Any) -> Any:
 def _seconds(value: Any) -> Any:
     if not isinstance(value, str):
         return value
-    if not (match := re.fullmatch(r"\s*(\d+\.?\d*|\.\d+)\s*([smhdw]?)\s*", half_width(value).lower())):
+    match = re.fullmatch(r"\s*(\d+\.?\d*|\.\d+)\s*([^\d\s]*)\s*", half_width(value).lower())
+    if not match or match[2] not in _UNITS:
         raise ValueError("it should be a number of seconds, or a time like 30m, 12h or 7d")
     return float(match[1]) * _UNITS[match[2]]
+
+
+def format_span(seconds: float) -> str:
+    """A length of time as an option takes it, such as 12h."""
+    unit = next((unit for unit in (DAY, HOUR, 60.0) if seconds % unit == 0), 1.0)
+    return f"{seconds / unit:.12g}{_UNIT_NAMES[unit][0]}"
 
 
 def _url(value: str) -> str:
@@ -215,7 +234,7 @@ class SiteOptions(_Options):
         None, pattern=r"^[A-Za-z_][A-Za-z0-9_]*$", description="the variable that holds the password or token"
     )
     login_url: Url | None = Field(None, description="the page with the sign-in form")
-    groups: Annotated[tuple[Label, ...], Listed] = Field(
+    groups: Annotated[tuple[Annotated[Label, Lower], ...], Listed] = Field(
         (), description="who may find its pages (default: public; with credentials, the site's name)"
     )
     spider: Label | None = Field(None, description="your own spider, whose items are the site's pages")

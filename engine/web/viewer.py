@@ -7,7 +7,7 @@ from ipaddress import ip_network
 from fastapi import HTTPException, Request, Response
 
 from engine.model import Site
-from engine.options import PUBLIC
+from engine.options import PUBLIC, group_name
 from engine.store.users import accounts
 from engine.web.base_path import base_path
 from engine.web.credentials import digest
@@ -16,6 +16,8 @@ from engine.web.services import services
 
 SESSION_COOKIE = "orbweave_session"
 YEAR = 365 * 86400
+# A proxy that asks for a password of its own passes the browser's answer on to us.
+_PROXY_SCHEMES = ("basic", "digest", "negotiate", "ntlm")
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +26,7 @@ class Visitor:
     groups: tuple[str, ...] = (PUBLIC,)
     admin: bool = False
     proxied: bool = False  # named by a proxy, so there is no session to end
+    by_token: bool = False  # a program with an API token, which may not manage its user's account
 
     def may_see(self, site: Site) -> bool:
         return not set(self.groups).isdisjoint(site.groups)
@@ -46,17 +49,27 @@ def _identify(request: Request) -> Visitor:
     if named := _named_by_proxy(request):
         return named
     store = services(request).store
-    scheme, _, token = request.headers.get("authorization", "").partition(" ")
     user = None
-    if scheme.lower() == "bearer":
+    if token := _api_token(request):
         with store.read() as db:
-            user = accounts.token_user(db, digest(token.strip()))
+            user = accounts.token_user(db, digest(token))
         if user is None:
             raise HTTPException(401, "The API token is unknown or revoked.", {"WWW-Authenticate": "Bearer"})
     elif session := request.cookies.get(SESSION_COOKIE):
         with store.read() as db:
             user = accounts.session_user(db, digest(session), time.time())
-    return Visitor(user.name, (PUBLIC, *user.groups), user.admin) if user else ANONYMOUS
+    return Visitor(user.name, (PUBLIC, *user.groups), user.admin, by_token=bool(token)) if user else ANONYMOUS
+
+
+def _api_token(request: Request) -> str | None:
+    """The token in the Authorization header. Any other header is refused, or its sender would silently miss pages."""
+    scheme, _, token = request.headers.get("authorization", "").strip().partition(" ")
+    if scheme.lower() == "bearer" and token:
+        return token.strip()
+    forwarded = request.state.through_proxy or "x-forwarded-for" in request.headers
+    if not scheme or (forwarded and scheme.lower() in _PROXY_SCHEMES):
+        return None
+    raise HTTPException(401, "The Authorization header should read: Bearer TOKEN", {"WWW-Authenticate": "Bearer"})
 
 
 def _named_by_proxy(request: Request) -> Visitor | None:
@@ -65,7 +78,8 @@ def _named_by_proxy(request: Request) -> Visitor | None:
         return None
     with store.read() as db:
         user = accounts.find(db, name)
-    groups = (*(user.groups if user else ()), *entries(_proxy_header(request, store.settings.proxy_groups_header)))
+    listed = entries(_proxy_header(request, store.settings.proxy_groups_header))
+    groups = (*(user.groups if user else ()), *map(group_name, listed))
     return Visitor(name, (PUBLIC, *groups), bool(user and user.admin), proxied=True)
 
 

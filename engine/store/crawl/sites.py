@@ -1,5 +1,6 @@
 """Sites and their remembered options."""
 
+import time
 from collections.abc import Collection, Mapping
 from typing import Any
 
@@ -8,7 +9,7 @@ from sqlalchemy import Row, bindparam, exists, select
 from engine.errors import BadInput, unknown
 from engine.model import Site
 from engine.options import PUBLIC, SiteOptions, is_label, plain_spaces
-from engine.store.crawl import robots_rules
+from engine.store.crawl import revisit_times, robots_rules
 from engine.store.database import Connection, upsert
 from engine.store.indexing import index_queue, site_access, withheld_pages
 from engine.store.signals import link_graph
@@ -113,6 +114,9 @@ def change(db: Connection, site: Site, values: Mapping[str, Any]) -> Site:
     if site.options.has_credentials and not options.has_credentials and not options.groups:
         # Its stored pages were fetched with credentials, so only `groups=public` may publish them.
         options = options.changed({"groups": site.groups})
+    if options.has_credentials and name != site.name and not (options.groups or site.public or "groups" in values):
+        # Its group was named after it, and its users must not lose it with the name.
+        options = options.changed({"groups": site.groups})
     gains_credentials = options.has_credentials and not site.options.has_credentials
     if gains_credentials and PUBLIC in options.groups and "groups" not in values:
         # `groups=public` was said of the pages that anyone could fetch, and not of those behind the login.
@@ -121,6 +125,10 @@ def change(db: Connection, site: Site, values: Mapping[str, Any]) -> Site:
     if options.url != site.options.url:
         # Its pages follow only once the new start page has answered, so a mistyped URL loses nothing.
         update(db, site.id, landing_url=None, pass_started=None, crawled_at=None, links_lost=True)
+    if options.min_interval > site.options.min_interval:
+        revisit_times.put_off(db, site.id, options.min_interval, time.time())
+    if options.max_interval < site.options.max_interval:
+        revisit_times.bring_forward(db, site.id, options.max_interval)
     changed = named(db, name)
     if _indexed(changed) != _indexed(site):
         index_queue.mark_site(db, site.id)

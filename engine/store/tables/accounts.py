@@ -31,6 +31,15 @@ setup_links = Table(
     Column("expires_at", Double, nullable=False),
 )
 
+# One-time links at which a user sets their password. A new link replaces the user's last one.
+password_links = Table(
+    "password_links",
+    metadata,
+    owner("user_id", "users", primary_key=True),
+    Column("digest", Text, nullable=False),
+    Column("expires_at", Double, nullable=False),
+)
+
 # Recent sign-ins that have not succeeded. Both columns are opaque: people type passwords into the name field.
 sign_in_attempts = Table(
     "sign_in_attempts",

@@ -1,6 +1,6 @@
 """What the scheduler has started, and when it may start each site again."""
 
-from sqlalchemy import Column, Double, Integer, Table, Text
+from sqlalchemy import JSON, Column, Double, Integer, Table, Text
 
 from engine.store.tables.columns import Id, metadata, owner
 
@@ -15,4 +15,13 @@ claims = Table(
     Column("until", Double, nullable=False),  # when the claim lapses; with no claim, when the site's rest ends
     Column("last_run", Id, nullable=False),  # the newest run that has been accounted for, or 0
     Column("failures", Integer, nullable=False),  # in a row
+)
+
+# The heartbeat of each running scheduler.
+schedulers = Table(
+    "schedulers",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("expires_at", Double, nullable=False),
+    Column("without_secret", JSON, nullable=False),  # the ids of the sites whose secrets it lacks
 )

@@ -6,8 +6,9 @@ from typing import Any
 from sqlalchemy import ColumnElement, func, select
 
 from engine.errors import BadInput, unknown
+from engine.options import group_name
 from engine.store.database import Connection, upsert
-from engine.store.tables.accounts import setup_links, sign_in_attempts, tokens, users
+from engine.store.tables.accounts import password_links, setup_links, sign_in_attempts, tokens, users
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,11 +22,19 @@ class User:
 
 def _where(db: Connection, *conditions: ColumnElement[bool]) -> list[User]:
     rows = db.execute(select(users).where(*conditions).order_by(users.c.name))
-    return [User(row.id, row.name, row.admin, tuple(row.groups), row.password_hash) for row in rows]
+    return [User(row.id, row.name, row.admin, _groups(row.groups), row.password_hash) for row in rows]
+
+
+def _groups(stored: list[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(map(group_name, stored)))
 
 
 def every(db: Connection) -> list[User]:
     return _where(db)
+
+
+def get(db: Connection, user_id: int) -> User | None:
+    return next(iter(_where(db, users.c.id == user_id)), None)
 
 
 def find(db: Connection, name: str) -> User | None:
@@ -41,6 +50,20 @@ def named(db: Connection, name: str) -> User:
 
 def has_admin(db: Connection) -> bool:
     return bool(_where(db, users.c.admin))
+
+
+def is_last_admin(db: Connection, user: User) -> bool:
+    """In a transaction this locks the administrators, so that two can't remove each other at once."""
+    return list(db.scalars(select(users.c.id).where(users.c.admin).with_for_update())) == [user.id]
+
+
+def members(db: Connection) -> dict[str, list[User]]:
+    """The users of each group that has any."""
+    by_group: dict[str, list[User]] = {}
+    for user in every(db):
+        for group in user.groups:
+            by_group.setdefault(group, []).append(user)
+    return by_group
 
 
 def add(db: Connection, name: str, password_hash: str | None, *, admin: bool, groups: tuple[str, ...] = ()) -> User:
@@ -70,8 +93,9 @@ def end_session(db: Connection, digest: str) -> None:
     db.execute(tokens.delete().where(tokens.c.digest == digest, tokens.c.label.is_(None)))
 
 
-def end_sessions(db: Connection, user: User) -> None:
-    db.execute(tokens.delete().where(tokens.c.user_id == user.id, tokens.c.label.is_(None)))
+def end_sessions(db: Connection, user: User, *, keep_digest: str = "") -> None:
+    sessions = tokens.delete().where(tokens.c.user_id == user.id, tokens.c.label.is_(None))
+    db.execute(sessions.where(tokens.c.digest != keep_digest))
 
 
 def session_user(db: Connection, digest: str, now: float) -> User | None:
@@ -118,6 +142,28 @@ def is_setup_link(db: Connection, digest: str, now: float) -> bool:
     return db.scalar(link.with_for_update()) is not None
 
 
+def put_password_link(db: Connection, user: User, digest: str, expires_at: float) -> None:
+    remove_password_link(db, user)
+    db.execute(password_links.insert().values(user_id=user.id, digest=digest, expires_at=expires_at))
+
+
+def remove_password_link(db: Connection, user: User) -> None:
+    db.execute(password_links.delete().where(password_links.c.user_id == user.id))
+
+
+def password_link_user(db: Connection, digest: str, now: float) -> User | None:
+    """Whose link this is. In a transaction this locks the link, so that it can't be used twice at once."""
+    link = select(password_links.c.user_id).filter_by(digest=digest).where(password_links.c.expires_at > now)
+    user_id = db.scalar(link.with_for_update())
+    return None if user_id is None else get(db, user_id)
+
+
+def password_link_expiries(db: Connection, now: float) -> dict[int, float]:
+    """When each link that still works expires, by user id."""
+    links = select(password_links.c.user_id, password_links.c.expires_at).where(password_links.c.expires_at > now)
+    return dict(db.execute(links).all())
+
+
 def add_attempt(db: Connection, account: str, client: str, now: float) -> None:
     db.execute(sign_in_attempts.insert().values(account=account, client=client, at=now))
 
@@ -127,11 +173,12 @@ def count_attempts(db: Connection, since: float, **matching: str) -> int:
     return db.scalar(recent.where(sign_in_attempts.c.at > since)) or 0
 
 
-def clear_attempts(db: Connection, account: str, client: str) -> None:
-    db.execute(sign_in_attempts.delete().filter_by(account=account, client=client))
+def clear_attempts(db: Connection, **matching: str) -> None:
+    db.execute(sign_in_attempts.delete().filter_by(**matching))
 
 
 def expire(db: Connection, now: float, attempts_before: float) -> None:
     db.execute(tokens.delete().where(tokens.c.expires_at <= now))
     db.execute(setup_links.delete().where(setup_links.c.expires_at <= now))
+    db.execute(password_links.delete().where(password_links.c.expires_at <= now))
     db.execute(sign_in_attempts.delete().where(sign_in_attempts.c.at < attempts_before))

@@ -20,6 +20,43 @@ def upgrade() -> None:
     _classify_holds()
     _refold_pins()
     _judge_refused_links_again()
+    _add_schedulers()
+    _add_password_links()
+    _keep_groups_named_public_private()
+
+
+def _add_schedulers() -> None:
+    op.create_table(
+        "schedulers",
+        sa.Column("id", sa.Text, primary_key=True),
+        sa.Column("expires_at", sa.Double, nullable=False),
+        sa.Column("without_secret", sa.JSON, nullable=False),
+    )
+
+
+def _add_password_links() -> None:
+    op.create_table(
+        "password_links",
+        sa.Column("user_id", Id, sa.ForeignKey("users.id", ondelete="CASCADE"), primary_key=True, autoincrement=False),
+        sa.Column("digest", sa.Text, nullable=False),
+        sa.Column("expires_at", sa.Double, nullable=False),
+    )
+
+
+def _keep_groups_named_public_private() -> None:
+    """Letter case no longer tells groups apart, so a private group `Public` would open its sites to everyone."""
+
+    def renamed(groups: list[str]) -> list[str]:
+        return ["public-site" if group != "public" and group.lower() == "public" else group for group in groups]
+
+    db = op.get_bind()
+    sites = sa.table("sites", sa.column("id"), sa.column("options", sa.JSON))
+    for site_id, options in db.execute(sa.select(sites)).all():
+        if (groups := renamed(options.get("groups", []))) != options.get("groups", []):
+            db.execute(sites.update().where(sites.c.id == site_id).values(options=options | {"groups": groups}))
+    users = sa.table("users", sa.column("id"), sa.column("groups", sa.JSON))
+    for user_id, groups in db.execute(sa.select(users)).all():
+        db.execute(users.update().where(users.c.id == user_id).values(groups=renamed(groups)))
 
 
 def _judge_refused_links_again() -> None:
