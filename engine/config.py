@@ -4,7 +4,7 @@ import os
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from platformdirs import user_data_path
 from pydantic import (
@@ -78,6 +78,14 @@ class Settings(BaseModel):
     embedding_url: Secret[HttpUrl] | None = None
     embedding_key: SecretStr | None = None
     embedding_private: bool = False
+
+    # The chat server that writes answers. The rate is for each visitor, in answers a minute.
+    llm_url: Secret[HttpUrl] | None = None
+    llm_model: str = "default"
+    llm_key: Secret[Annotated[str, Field(pattern=r"^[!-~]+$")]] | None = None
+    llm_private: bool = False
+    llm_seconds: float = Field(30, gt=0, le=600)
+    llm_rate: int = Field(6, ge=0)
 
     # The [ranking] table of orbweave.toml, which engine.index.ranking_profile checks.
     ranking: dict[str, Any] = {}

@@ -8,6 +8,7 @@ from engine.crawl.item_edits import resource_of
 from engine.document import Document, Resource
 from engine.errors import NotFound
 from engine.extract.markdown.blocks import Block, Role, section, to_markdown
+from engine.index.fields.reading import FieldReader
 from engine.model import Page, Reason, Site
 from engine.search.visibility import Groups, may_see
 from engine.signals.templates.reading import PageLoader
@@ -46,7 +47,9 @@ class StoredPage:
 def read_page(store: Store, url: str, groups: Groups) -> PageMarkdown:
     stored, fragment = find_page(store, url, groups)
     blocks = section_of(stored, fragment)
-    return PageMarkdown(stored.url_of(fragment), stored.title, to_markdown(blocks), stored.document.fields)
+    with store.read() as db:
+        fields = FieldReader.of_store(db).read(stored.page, stored.document).shown
+    return PageMarkdown(stored.url_of(fragment), stored.title, to_markdown(blocks), fields)
 
 
 def find_page(store: Store, typed_url: str, groups: Groups) -> tuple[StoredPage, str]:

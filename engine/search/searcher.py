@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar, get_args
 
@@ -12,7 +12,7 @@ from engine.index.backend import Backend, Reader
 from engine.index.backend_choice import open_backend
 from engine.index.query import Query
 from engine.index.ranking_profile import Profile, load_profile
-from engine.search import completion, query_notices
+from engine.search import completion, query_notices, query_parser
 from engine.search.cache import ResultCache
 from engine.search.facet_filters import Fields
 from engine.search.facets import count_facets
@@ -22,11 +22,12 @@ from engine.search.index_recovery import IndexRecovery
 from engine.search.known_fields import SORTS, KnownFields, order_of
 from engine.search.query_plan import Plan, plan
 from engine.search.results import Mode, Results, SearchRequest
-from engine.search.retrievers.interface import Search
+from engine.search.retrievers.interface import Closeness, Search
 from engine.search.retrievers.registry import RETRIEVERS
 from engine.search.selection import result_queries, select
 from engine.search.spelling import Suggestion, suggest
 from engine.search.visibility import Visibility, VisibilityCheck
+from engine.search.word_weights import WordWeights, weigh_words
 from engine.store import facts
 from engine.store.database import Store
 from engine.store.users import pins
@@ -88,6 +89,19 @@ class Searcher:
         with self._store.read() as db:
             generation, visibility = str(facts.get(db, "index_generation")), self._visibility.for_groups(db, groups)
         return self.inspect(lambda reader: self._known_fields.of(reader, generation, visibility)) or {}
+
+    def word_weights(self, request: SearchRequest) -> WordWeights:
+        """What each word of a query tells, among the pages that the searcher may see."""
+        query = _checked(request).query
+        fields = self.fields(request.groups) if _may_use_fields(request) else {}
+        text = query_parser.scored_text(query_parser.parse(query, fields))
+        with self._store.read() as db:
+            visible = self._visibility.for_groups(db, request.groups).where()
+        return self.inspect(lambda reader: weigh_words(reader, visible, text)) or WordWeights(text, {})
+
+    def closeness(self, text: str, page_ids: Collection[int]) -> Closeness:
+        """How near in meaning the passages of these pages are to a text. The caller checks who may see them."""
+        return self._retrievers["meaning"].closeness(text, page_ids)
 
     def inspect(self, read: Callable[[Reader], T]) -> T | None:
         """Read the index directly, hidden pages included. None while there is no index."""

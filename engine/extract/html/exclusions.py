@@ -7,17 +7,16 @@ from engine.extract.html.tree import Tree, size
 _LONGEST_NOSNIPPET_PART = 1000  # characters
 
 
-def cut_excluded_text(tree: Tree, resource: Resource, document: Document) -> bool:
-    """Apply the site's `drop` and `keep` options, and data-nosnippet. Returns whether `keep` chose the main text."""
+def apply_selectors(tree: Tree, resource: Resource) -> bool:
+    """What the site's `drop` and `keep` options leave out goes nowhere. Returns whether `keep` has matched."""
     if resource.drop:
         tree.cut(tree.body.css(resource.drop))
     if kept := resource.keep and tree.body.css(resource.keep):
         tree.cut_around(kept)
-    _cut_nosnippet_text(tree, document)
     return bool(kept)
 
 
-def _cut_nosnippet_text(tree: Tree, document: Document) -> None:
+def cut_nosnippet_text(tree: Tree, document: Document) -> None:
     """Where data-nosnippet covers most of the page, that text stays main text, and the page gets no snippet at all."""
     if marked := tree.still_kept(tree.having("data-nosnippet")):
         total, longest = size(tree.body), max(map(size, marked))

@@ -4,18 +4,17 @@ from engine.document import Document, Resource
 from engine.extract.directives import obey
 from engine.extract.html.anchors import gather_links
 from engine.extract.html.app_shell import cut_script_notices, has_sign_in_form, is_empty_shell, script_redirect
+from engine.extract.html.exclusions import apply_selectors, cut_nosnippet_text
 from engine.extract.html.fields.automatic import read_fields
 from engine.extract.html.hidden import cut_hidden_text
 from engine.extract.html.landmarks import cut_side_text
 from engine.extract.html.markup_problems import tree_problems
 from engine.extract.html.metadata import Metadata
 from engine.extract.html.text import cut_edit_links, read_text, text_of
-from engine.extract.html.tree import Tree, size
+from engine.extract.html.tree import Tree
 from engine.extract.html.word_breaks import separate_words
 from engine.extract.links import Links
 from engine.extract.strings import decode, squeeze
-
-_LONGEST_NOSNIPPET_PART = 1000  # characters
 
 
 def read(resource: Resource) -> Document:
@@ -27,7 +26,7 @@ def read(resource: Resource) -> Document:
 
     cut_script_notices(tree)
     links = Links(resource.url, metadata.base, encoding)
-    is_narrowed = _apply_selectors(tree, resource)
+    is_narrowed = apply_selectors(tree, resource)
     document.fields = read_fields(tree, metadata, markup, resource.url, links)
     has_content = _divide_text(tree, document, is_narrowed)
 
@@ -52,21 +51,12 @@ def read_markup(url: str, markup: str) -> Document:
     return Document(links=page.links, **{name: getattr(page, name) for name in texts})
 
 
-def _apply_selectors(tree: Tree, resource: Resource) -> bool:
-    """What the site's `drop` and `keep` options leave out goes nowhere. Returns whether `keep` has matched."""
-    if resource.drop:
-        tree.cut(tree.body.css(resource.drop))
-    if kept := resource.keep and tree.body.css(resource.keep):
-        tree.cut_around(kept)
-    return bool(kept)
-
-
 def _divide_text(tree: Tree, document: Document, is_narrowed: bool) -> bool:
     """Leave only the main text in the tree, and put the rest into the document's texts of low weight.
 
     Returns False for a page that is all navigation.
     """
-    _cut_nosnippet_text(tree, document)
+    cut_nosnippet_text(tree, document)
     word_pieces = separate_words(tree)
     ruby_readings = tree.cut(tree.kept("rt"))
     edit_links = cut_edit_links(tree)
@@ -75,13 +65,3 @@ def _divide_text(tree: Tree, document: Document, is_narrowed: bool) -> bool:
     document.side_text = "\n".join(filter(None, side_lines))
     document.hidden_text = text_of(cut_hidden_text(tree))
     return side is not None
-
-
-def _cut_nosnippet_text(tree: Tree, document: Document) -> None:
-    """Where data-nosnippet covers most of the page, that text stays main text, and the page gets no snippet at all."""
-    if marked := tree.still_kept(tree.having("data-nosnippet")):
-        total, longest = size(tree.body), max(map(size, marked))
-        if longest == total or longest > max(total / 2, _LONGEST_NOSNIPPET_PART):
-            document.nosnippet = True
-        else:
-            document.nosnippet_text = text_of(tree.cut(marked))

@@ -12,7 +12,7 @@ from selectolax.lexbor import LexborNode as Node
 
 from engine.document import Document, Resource
 from engine.extract.html.app_shell import cut_script_notices
-from engine.extract.html.exclusions import cut_excluded_text
+from engine.extract.html.exclusions import apply_selectors, cut_nosnippet_text
 from engine.extract.html.hidden import cut_hidden_text
 from engine.extract.html.landmarks import cut_side_text
 from engine.extract.html.metadata import Metadata
@@ -42,10 +42,12 @@ def html_blocks(resource: Resource, markup: str) -> list[Block]:
     with suppress(ValueError):
         base_url = urljoin(base_url, Metadata(tree, None).base or "")
     cut_script_notices(tree)
-    if not cut_excluded_text(tree, resource, found):
-        cut_side_text(tree)
+    is_narrowed = apply_selectors(tree, resource)
+    cut_nosnippet_text(tree, found)
     if found.nosnippet:
         return []
+    if not is_narrowed:
+        cut_side_text(tree)
     tree.cut(tree.kept("rt"))
     cut_hidden_text(tree)
     cut_edit_links(tree)

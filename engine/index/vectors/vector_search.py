@@ -9,6 +9,7 @@ from engine.errors import Unavailable
 from engine.index.vectors.decoys import decoys
 from engine.index.vectors.model_choice import ModelName
 from engine.index.vectors.model_loading import open_model
+from engine.index.vectors.page_passages import MOST_PASSAGES
 from engine.index.vectors.quantization import unit
 from engine.index.vectors.vector_index import Nearness, VectorIndex
 from engine.store.database import Store
@@ -28,10 +29,18 @@ class VectorQuery:
         return list(dict.fromkeys(page_id for page_id, _, cosine in nearest if cosine > self.chance))
 
     def compare(self, page_ids: Collection[int]) -> dict[int, Nearness]:
+        return self.index.compare(self.vector, self._current(page_ids))
+
+    def closeness(self, page_ids: Collection[int]) -> dict[tuple[int, int], float]:
+        """By page id and the start of each passage: its cosine, on a scale from chance to 1."""
+        nearest = self.index.nearest(self.vector, MOST_PASSAGES * len(page_ids), page_id=self._current(page_ids))
+        above_chance = max(1 - self.chance, 1e-6)
+        return {(page_id, start): max(cosine - self.chance, 0) / above_chance for page_id, start, cosine in nearest}
+
+    def _current(self, page_ids: Collection[int]) -> list[int]:
         """A page that was edited after it was embedded is left out, so that its old text can't find it."""
         with self.store.read() as db:
-            current = vectors.current_pages(db, page_ids)
-        return self.index.compare(self.vector, [page_id for page_id, same in current.items() if same])
+            return [page_id for page_id, same in vectors.current_pages(db, page_ids).items() if same]
 
 
 class VectorSearch:

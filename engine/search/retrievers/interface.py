@@ -1,6 +1,6 @@
 """What a retriever is given, and what it gives back."""
 
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -13,6 +13,9 @@ from engine.search.visibility import Visibility
 from engine.store.database import Connection, Store
 
 CANDIDATES = 40  # pages that each way of finding contributes
+
+# By page id and the start of a passage in its text. 0 is as near to a query as nonsense comes, and 1 is the query.
+Closeness = dict[tuple[int, int], float]
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,10 @@ class Retriever:
     def retrieve(self, search: Search) -> Candidates | None:
         """None where it has nothing to add to this search."""
         raise NotImplementedError
+
+    def closeness(self, text: str, page_ids: Collection[int]) -> Closeness:
+        """How near the passages of these pages are to a query. It leaves out those that it can't judge."""
+        return {}
 
     def warm_up(self) -> None:
         """Load what the first search would otherwise wait for. A server calls this on a thread of its own."""

@@ -1,0 +1,119 @@
+"""Checks each sentence that a model writes against the passages that it was given, before anyone sees it.
+
+The check compares words. It catches a wrong citation, an invented number or address, and a sentence about something
+else. It can't tell whether a sentence made of a passage's words also means what the passage means.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from engine.extract.markdown.blocks import fragment_at
+from engine.search.answers.cited_answer import CitedAnswer, Source
+from engine.search.answers.quoting import best_sentences
+from engine.search.passages.finding import Excerpt
+from engine.search.word_weights import WordWeights, share_held
+from engine.text.stop_words import content_words
+from engine.text.tokens import words
+
+_LEAST_SUPPORT = 0.6  # the share of a sentence's content words that its passages must hold
+_SHORTEST_CLAIM = 12  # characters; a shorter piece, such as "Yes." or "1.", is checked together with the next
+
+_CODE = r"(?P<code>```.*?(?:```|\Z)|`[^`\n]*`)"
+_MARKS = r"\[\d{1,3}(?:, ?\d{1,3})*\]"
+# After a word, as in argv[1], brackets are a citation only at the end of a sentence.
+_CITATION = re.compile(rf"{_CODE}|[ ]*(?:(?<![A-Za-z_])(?:{_MARKS})+|(?:{_MARKS})+(?=\W*\Z))", re.DOTALL)
+_CLAIM_END = re.compile(
+    rf"{_CODE}|(?<!\b\w\.\w)[.!?](?:[ ]*{_MARKS})*\s+(?=[^\sa-z\[])|(?:[。！？](?:{_MARKS})*|\n)\s*(?=[^\s\[])",
+    re.DOTALL,
+)
+_LINK_OR_TAG = re.compile(rf"{_CODE}|!?\[(?P<label>[^\]]*)\]\([^)]*\)|</?[A-Za-z][^<>]*=[^<>]*>", re.DOTALL)
+_REASONING = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)\s*", re.DOTALL)
+_ADDRESS = re.compile(r"(?:\w+:)?//[!-~]*[\w/]|www\.[!-~]*[\w/]|[\w.+-]+@[\w-]+\.[\w.-]*\w", re.ASCII)
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+_LIST_NUMBER = re.compile(r"^\s*\d+[.)]\s", re.MULTILINE)
+
+
+def claims(pieces: Iterable[str]) -> Iterator[str]:
+    """Joins the pieces of a stream into sentences, each with its citations and the white space after it."""
+    waiting = ""
+    for piece in pieces:
+        waiting += piece
+        while end := _claim_end(text := _REASONING.sub("", waiting)):
+            yield text[:end]
+            waiting = text[end:]
+    if rest := _REASONING.sub("", waiting).strip():
+        yield rest
+
+
+def _claim_end(text: str) -> int | None:
+    for end in _CLAIM_END.finditer(text):
+        if not end["code"] and len(text[: end.end()].strip().encode()) >= _SHORTEST_CLAIM:
+            return end.end()
+    return None
+
+
+class CheckedAnswer:
+    """Grows by the sentences that the passages support. Its sources are numbered in the order of their first use."""
+
+    def __init__(self, passages: Sequence[Excerpt]) -> None:
+        self._passages = passages
+        self._text = ""
+        self._sources: dict[int, Source] = {}  # by the passage's index
+
+    def so_far(self) -> CitedAnswer:
+        return CitedAnswer(self._text.strip(), list(self._sources.values()), generated=True)
+
+    def add(self, claim: str) -> bool:
+        """A sentence with a missing or wrong citation gets the right one. One that no passage supports is refused."""
+        unlinked = _LINK_OR_TAG.sub(lambda match: match["code"] or _label(match), claim)
+        marks = "".join(match[0] for match in _CITATION.finditer(unlinked) if not match["code"])
+        text = _CITATION.sub(lambda match: match["code"] or "", unlinked).rstrip()
+        numbers = dict.fromkeys(map(int, re.findall(r"\d+", marks)))
+        cited = [number - 1 for number in numbers if 1 <= number <= len(self._passages)]
+        if not (backing := self._backing(text, cited)):
+            return False
+        for at in backing:
+            self._sources.setdefault(at, _source(self._passages[at], text))
+        citations = "".join(f"[{list(self._sources).index(at) + 1}]" for at in backing)
+        self._text += text + ("\n" if text.endswith("```") else " ") + citations + claim[len(claim.rstrip()) :]
+        return True
+
+    def _backing(self, text: str, cited: list[int]) -> list[int]:
+        """The passages that bear a sentence out: those that it cites, or else the best of the others."""
+        support = [_support(text, [passage]) for passage in self._passages]
+        if sound := [at for at in cited if support[at] >= _LEAST_SUPPORT]:
+            return sound
+        if max(support) >= _LEAST_SUPPORT:
+            return [support.index(max(support))]
+        return cited if cited and _support(text, [self._passages[at] for at in cited]) >= _LEAST_SUPPORT else []
+
+
+def _label(link: re.Match[str]) -> str:
+    """What is left of a link: its words, or the citation that it was made of."""
+    label = link["label"] or ""
+    return f"[{label}]" if label.isdecimal() else label
+
+
+def _support(claim: str, passages: Sequence[Excerpt]) -> float:
+    """Every number and address must stand in the passages just as it is written."""
+    claim = _LIST_NUMBER.sub("", claim)
+    text = "\n".join(line for one in passages for line in (one.page.title, *one.headings, one.text))
+    if any(set(pattern.findall(claim)) - set(pattern.findall(text)) for pattern in (_NUMBER, _ADDRESS)):
+        return 0.0
+    return share_held(text, _needles(claim, passages[0]))
+
+
+def _needles(claim: str, passage: Excerpt) -> dict[str, float]:
+    language = passage.page.document.language
+    # In batches of one word, since a query's limit on words must not let the end of a sentence go unchecked.
+    said = {word for part in content_words(claim, [language] if language else []).split() for word in words(part)}
+    return WordWeights(claim, dict.fromkeys(sorted(said), 1 / max(len(said), 1))).needles(language)
+
+
+def _source(passage: Excerpt, claim: str) -> Source:
+    needles = _needles(claim, passage)
+    at = max(
+        passage.blocks, key=lambda at: (share_held(passage.blocks[at].text, needles), not passage.blocks[at].level)
+    )
+    url = passage.page.url_of(fragment_at(passage.page.blocks, at))
+    return Source(url, passage.page.title, best_sentences(passage.blocks[at].text, needles))

@@ -1,0 +1,1 @@
+"""The passages of the best pages that say most about a query."""

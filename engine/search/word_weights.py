@@ -1,0 +1,49 @@
+"""How much each word of a query tells, and how much of that a text holds."""
+
+import math
+from dataclasses import dataclass
+
+from engine.index.backend import Reader
+from engine.index.query import AnyWord, Where
+from engine.search.highlighting import holds, marker
+from engine.text.folding import fold
+from engine.text.stop_words import content_words
+from engine.text.tokens import MOST_TOKENS, UNSPACED_RUN, words
+
+
+@dataclass(frozen=True, slots=True)
+class WordWeights:
+    text: str  # the query without its operators
+    shares: dict[str, float]  # of its content words; they add up to 1
+
+    def needles(self, language: str | None) -> dict[str, float]:
+        """What to look for in folded text of this language. The parts of an identifier divide its share."""
+        shares: dict[str, float] = {}
+        for word, share in self.shares.items():
+            for needle in (needles := marker(word, language).needles):
+                shares[needle] = shares.get(needle, 0) + share / len(needles)
+        return shares
+
+
+def share_held(text: str, needles: dict[str, float]) -> float:
+    folded = fold(text)
+    return sum(share for needle, share in needles.items() if holds(folded, needle))
+
+
+def weigh_words(reader: Reader, visible: Where, text: str) -> WordWeights:
+    """A word weighs the more, the fewer pages hold it. Only the pages that the searcher may see are counted."""
+    asked = words(content_words(text, reader.languages()))[:MOST_TOKENS]
+    total, *counts = reader.counts([visible, *map(AnyWord, asked)], visible)
+    weights = {
+        word: math.log(1 + max(total, 1) / max(count, 1))
+        for at, (word, count) in enumerate(zip(asked, counts, strict=True))
+        if not _spans_two_words(asked, counts, at)
+    }
+    return WordWeights(text, {word: weight / sum(weights.values()) for word, weight in weights.items()})
+
+
+def _spans_two_words(asked: list[str], counts: list[int], at: int) -> bool:
+    """Chinese is read in overlapping pairs of characters. A pair that is rarer than both its neighbours is no word."""
+    if not (0 < at < len(asked) - 1 and UNSPACED_RUN.match(pair := asked[at])):
+        return False
+    return asked[at - 1][-1] + asked[at + 1][0] == pair and counts[at] < min(counts[at - 1], counts[at + 1])
