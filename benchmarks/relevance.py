@@ -1,4 +1,4 @@
-"""Relevance through a real crawl with default settings, and what each signal adds.
+"""Relevance by words through a real crawl with default settings, and what each signal adds.
 
 python -m benchmarks.relevance SITE_FOLDER JUDGMENTS.tsv [--cluster URL] [--signals]
 """
@@ -16,13 +16,12 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from engine.config import Settings
-from engine.index.backend_choice import open_backend
 from engine.index.cluster.connection import Connection
 from engine.index.ranking_profile import Profile, parse_profile
 from engine.index.sync import Sync
 from engine.model import Role
 from engine.operate.crawl_command import start_crawl
-from engine.search.evaluation import DEPTH, Evaluation, answer, evaluate, judge, locate, trying
+from engine.search.evaluation import DEPTH, Evaluation, JudgedAnswer, answer, evaluate, judge, locate, trying
 from engine.search.judgments import read_judgments
 from engine.search.searcher import MAX_QUERY_LENGTH, Searcher
 from engine.store.crawl import pages
@@ -91,14 +90,11 @@ def measure_signals(store: Store, judged: Judged, clean: Evaluation) -> None:
 def measure_cluster(settings: Settings, judged: Judged, embedded: Evaluation) -> None:
     name = f"cluster, {settings.shards} shard{'s' * (settings.shards > 1)}"
     with Store(settings) as store, closing(Sync(store)) as sync, closing(Searcher(store)) as searcher:
-        sync.rebuild()
-        with closing(Connection(settings)) as connection, closing(open_backend(settings)) as backend:
-            try:
-                clustered = evaluate(searcher, judged)
-                plain = [judge(query, urls, _template(connection, settings, query)) for query, urls in judged.items()]
-            finally:
-                connection.write("DELETE", f"/{backend.identity()}")
-                connection.write("DELETE", f"/_scripts/{settings.index}")
+        try:
+            sync.rebuild()
+            clustered, plain = evaluate(searcher, judged), template_answers(settings, judged)
+        finally:
+            remove_index(settings)
     report(f"{name}: nDCG@10", clustered.ndcg_at_10)
     tens = [(set(a.found), set(b.found)) for a, b in zip(embedded.answers, clustered.answers, strict=True)]
     overlaps = [len(a & b) / max(len(a), len(b)) for a, b in tens if a or b]
@@ -106,6 +102,28 @@ def measure_cluster(settings: Settings, judged: Judged, embedded: Evaluation) ->
     report(f"{name}: template's nDCG@10", Evaluation(plain).ndcg_at_10)
     same = [a.found == b.found for a, b in zip(clustered.answers, plain, strict=True)]
     report(f"{name}: template's top ten in the same order", fmean(same), ".1%")
+
+
+def crawl(settings: Settings, folder: Path) -> str:
+    """Serve a folder and crawl it. Gives the URL that it had."""
+    with served(folder) as base:
+        process = start_crawl(settings, {"url": base}, stderr=subprocess.PIPE, text=True)
+        log = process.communicate()[1]
+    if process.returncode:
+        raise SystemExit(log)
+    return base
+
+
+def remove_index(settings: Settings) -> None:
+    with closing(Connection(settings)) as connection:
+        for name in connection.read("GET", f"/{settings.index}*/_alias"):
+            connection.write("DELETE", f"/{name}")
+        connection.write("DELETE", f"/_scripts/{settings.index}")
+
+
+def template_answers(settings: Settings, judged: Judged) -> list[JudgedAnswer]:
+    with closing(Connection(settings)) as connection:
+        return [judge(query, urls, _template(connection, settings, query)) for query, urls in judged.items()]
 
 
 def _template(connection: Connection, settings: Settings, query: str) -> list[str]:
@@ -142,11 +160,8 @@ def main() -> None:
     parser.add_argument("--cluster", metavar="URL", help="also measure on this cluster, in scratch indexes")
     parser.add_argument("--signals", action="store_true", help="also measure with each signal switched off")
     arguments = parser.parse_args()
-    with TemporaryDirectory() as home, served(arguments.site) as base:
-        crawl = start_crawl(_settings(Path(home)), {"url": base}, stderr=subprocess.PIPE, text=True)
-        log = crawl.communicate()[1]
-        if crawl.returncode:
-            raise SystemExit(log)
+    with TemporaryDirectory() as home:
+        base = crawl(_settings(Path(home)), arguments.site)
         measure(Path(home), base, arguments.judgments, arguments.cluster, arguments.signals)
 
 

@@ -59,11 +59,11 @@ class MeaningWeights(_Table):
     """The table [ranking.meaning]."""
 
     # Meaning's share of the text match, by the kind of query. Words have the rest.
-    question: float = Field(default=0.45, ge=0, le=0.99)
-    keywords: float = Field(default=0.1, ge=0, le=0.99)
+    question: float = Field(default=0.5, ge=0, le=0.99)
+    keywords: float = Field(default=0.2, ge=0, le=0.99)
     # What else counts toward a page's nearness, where its nearest passage counts 1.
-    first_passage: Weight = 0.5
-    whole_page: Weight = 0.2
+    first_passage: Weight = 0.35
+    whole_page: Weight = 0.35
 
 
 class Profile(_LookUpWeights):

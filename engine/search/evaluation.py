@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 from engine.errors import BadInput
 from engine.index.ranking_profile import Profile, load_profile
-from engine.search.results import SearchRequest
+from engine.search.results import Mode, SearchRequest
 from engine.search.searcher import Searcher
 from engine.store.crawl.page_aliases import shown_as
 from engine.store.database import Store, chunks
@@ -74,9 +74,9 @@ def evaluate(searcher: Searcher, judgments: dict[str, list[str]]) -> Evaluation:
     return Evaluation([answer(searcher, query, expected) for query, expected in judgments.items()])
 
 
-def answer(searcher: Searcher, query: str, expected: list[str]) -> JudgedAnswer:
+def answer(searcher: Searcher, query: str, expected: list[str], mode: Mode = "auto") -> JudgedAnswer:
     try:
-        found = [hit.url for hit in searcher.search(SearchRequest(query, groups=None, limit=DEPTH)).hits]
+        found = [hit.url for hit in searcher.search(SearchRequest(query, groups=None, limit=DEPTH, mode=mode)).hits]
     except BadInput as error:
         raise BadInput(f"{query[:60]!r}: {error}") from None
     return judge(query, expected, found)

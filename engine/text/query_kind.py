@@ -15,6 +15,7 @@ class QueryKind(StrEnum):
 
 _ASKING = "(?:^| )(?:how|what|why|when|where|which|who)[ ']|^(?:can|do|does|should) "
 _CHINESE_ASKING = "如何|怎[么样]|什么|哪[里些个]|是否|能否|能不能|[吗呢]$"
+_SENTENCE = f"^(?=.*[{UNSPACED}]{{8}})"  # keywords are shorter, or have spaces between them
 
 
 def _at_least(words: int, characters: int) -> str:
@@ -23,10 +24,10 @@ def _at_least(words: int, characters: int) -> str:
 
 
 # For folded text with single spaces. A cluster's search template uses it too, so Java must read it as Python does.
-QUESTION = f"{_at_least(5, 12)}|{_at_least(3, 4)}(?=.*(?:{_ASKING}|{_CHINESE_ASKING}|[^ ?][?]$))"
+QUESTION = f"{_at_least(5, 12)}|{_SENTENCE}|{_at_least(3, 4)}(?=.*(?:{_ASKING}|{_CHINESE_ASKING}|[^ ?][?]$))"
 
 _is_question = re.compile(QUESTION).match
-_has_keywords = re.compile(_at_least(3, 7)).match
+_has_keywords = re.compile(_at_least(3, 6)).match
 
 
 def kind_of(text: str) -> QueryKind:

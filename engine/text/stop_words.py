@@ -22,6 +22,7 @@ _QUESTION_WORDS = frozenset(
 )
 _CHINESE_QUESTION_WORDS = re.compile(
     "[请請][问問]|如何|怎[么麼][样樣办辦]?|怎[样樣]|[为為]什[么麼]|是?什[么麼]是?|哪[里裡些个個]|是否|能否|我[想要]|[吗嗎呢]"
+    "|可以|能不能|一[个個]|(?<!目)的|把(?![手握])"
 )
 _ELIDED = re.compile(ELISION.replace("[a-z]", r"[^\W\d]"), re.IGNORECASE)
 _PUNCTUATION = ",;:?!¿¡。，？"

@@ -11,8 +11,15 @@ from tests.search.shelf import page
 
 KINDS = {
     "look-up": ["vacuum", "red wine", "os.path.join", "why not", "数据透视表"],
-    "keywords": ["red wine glass", "time zone input abbreviations", "打印位图时的分辨率"],
-    "question": ["how to print", "is it vegan?", "load a file into tables", "怎么打印", "给整页文档四周加一圈框线"],
+    "keywords": ["red wine glass", "time zone input abbreviations", "工作表 显示多个"],
+    "question": [
+        "how to print",
+        "is it vegan?",
+        "load a file into tables",
+        "怎么打印",
+        "让文字绕着图片排",
+        "给整页文档四周加一圈框线",
+    ],
 }
 
 

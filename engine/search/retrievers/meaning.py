@@ -8,6 +8,7 @@ from engine.errors import BadInput, Unavailable
 from engine.index.ranking_profile import Profile
 from engine.index.vectors.lazy_search import LazyVectorSearch
 from engine.index.vectors.model_choice import MEANING_IS_OFF, chosen_models
+from engine.search.query_plan import every_word
 from engine.search.results import Span
 from engine.search.retrievers.interface import CANDIDATES, Candidates, Retriever, Search
 from engine.store.database import Connection, Store
@@ -46,8 +47,7 @@ class MeaningRetriever(Retriever):
 
     def retrieve(self, search: Search) -> Candidates | None:
         text = search.plan.text
-        shares = {QueryKind.QUESTION: self._weights.question, QueryKind.KEYWORDS: self._weights.keywords}
-        if not (share := shares.get(search.plan.kind)) and search.mode == "auto":
+        if not (share := self._share(search)) and search.mode == "auto":
             return None
         models = self._searches if is_english(text) else self._searches[:1]
         if search.mode == "auto":
@@ -61,7 +61,16 @@ class MeaningRetriever(Retriever):
         judged = self._judge(search, [query for query in queries if query], words)
         if not judged.passages:
             return None
-        return Candidates(share or 0, _with_unembedded_pages(judged.scores, words), judged.passages)
+        return Candidates(share, _with_unembedded_pages(judged.scores, words), judged.passages)
+
+    def _share(self, search: Search) -> float:
+        """Keywords that no page holds together are not the site's own terms, so they need meaning as questions do."""
+        plan = search.plan
+        if plan.kind is QueryKind.LOOK_UP or not self._searches:
+            return 0
+        if plan.kind is QueryKind.KEYWORDS and search.reader.top(plan.scope.also(every_word(plan.readings)), 1):
+            return self._weights.keywords
+        return self._weights.question
 
     def _possible_queries(self, models: list[LazyVectorSearch], text: str) -> list["VectorQuery | None"]:
         """An outage is logged once, however many searches meet it."""
