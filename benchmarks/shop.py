@@ -41,14 +41,22 @@ def mismatches(searcher: Searcher, stock: list[Product], trials: int) -> Iterato
         ranges = {value: tuple(map(float, value.split("..<"))) for value in counts["price"]}
         checks = {
             "total": (results.total, len(wanted)),
-            "order": ([hit.fields["price"] for hit in results.hits], sorted((one.price for one in wanted), reverse=falling)[:50]),
+            "order": (
+                [hit.fields["price"] for hit in results.hits],
+                sorted((one.price for one in wanted), reverse=falling)[:50],
+            ),
             "pictures": (sum("image" in hit.fields for hit in results.hits), len(results.hits)),
             "brand": (counts["brand"], Counter(one.brand for one in in_range)),
             "tags": (counts.get("tags", {}), Counter(tag for one in wanted for tag in (one.kind, one.material))),
-            "price": (counts["price"], {value: sum(a <= one.price < b for one in of_brands) for value, (a, b) in ranges.items()}),
+            "price": (
+                counts["price"],
+                {value: sum(a <= one.price < b for one in of_brands) for value, (a, b) in ranges.items()},
+            ),
             "all prices": (sum(counts["price"].values()), len(of_brands)),
         }
-        yield from (f"{query}: {name} is {found}, not {made}" for name, (found, made) in checks.items() if found != made)
+        yield from (
+            f"{query}: {name} is {found}, not {made}" for name, (found, made) in checks.items() if found != made
+        )
 
 
 def print_times(searcher: Searcher, stock: list[Product]) -> None:

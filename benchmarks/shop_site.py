@@ -87,7 +87,10 @@ def _product_page(product: Product) -> str:
         "aggregateRating": {"@type": "AggregateRating", "ratingValue": product.rating},
         "offers": {"price": f"{product.price:.2f}", "priceCurrency": "EUR", "availability": availability},
     }
-    data = {"@context": "https://schema.org", "@graph": [described, {"@type": "BreadcrumbList", "itemListElement": steps}]}
+    data = {
+        "@context": "https://schema.org",
+        "@graph": [described, {"@type": "BreadcrumbList", "itemListElement": steps}],
+    }
     return (
         f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{name}</title>'
         f'<script type="application/ld+json">{json.dumps(data)}</script>'

@@ -20,6 +20,7 @@ COMMANDS = (
     "site",
     "status",
     "pin",
+    "field",
     "eval",
     "report",
     "export",

@@ -21,10 +21,13 @@ def command(
     context: typer.Context,
     query: Annotated[list[str] | None, typer.Argument(help="What to find. With nothing, every page is listed.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print the hits as CSV, with their fields.")] = False,
     explain: Annotated[bool, typer.Option("--explain", help="Show each factor's share of each score.")] = False,
     facets: Annotated[bool, typer.Option("--facets", help="Also show facets and related words.")] = False,
     site: Annotated[str | None, typer.Option(help="Only this site.")] = None,
-    sort: Annotated[str, typer.Option(help="relevance, date or popular.")] = "relevance",
+    sort: Annotated[
+        str, typer.Option(help="relevance, date, popular, or a field: price rises, -price falls.")
+    ] = "relevance",
     mode: Annotated[str, typer.Option(help="auto, words or meaning.")] = "auto",
     limit: Annotated[int, typer.Option(help="Results on a page.")] = 10,
     page: Annotated[int, typer.Option(help="Which page of results.")] = 1,
@@ -60,6 +63,12 @@ def command(
             new = not results.total and not sites.every(db)
     if as_json:
         print(json.dumps(asdict(results), ensure_ascii=False, indent=2).translate(_ESCAPES))
+    elif as_csv:
+        from engine.operate.hits_csv import hits_csv
+
+        sys.stdout.buffer.write(hits_csv(results.hits))
+        for notice in results.notices:
+            _say(notice, err=True)
     elif new:
         print("No results: nothing has been crawled yet. Start with `orbweave crawl URL`.")
     else:
@@ -71,6 +80,8 @@ _ESCAPES = {code: f"\\u{code:04x}" for code in [*range(0x7F, 0xA0), *range(0x202
 
 
 def _show(results: Results) -> None:
+    for notice in results.notices:
+        _say(notice)
     if results.suggestion:
         shown = f'Showing results for "{results.suggestion}".'
         _say(shown if results.corrected else f'Did you mean "{results.suggestion}"?')
@@ -93,10 +104,17 @@ def _show_hit(number: int, hit: Hit) -> None:
     _say(f"    {hit.section_url or hit.url}", fg="cyan")
     if hit.snippet:
         typer.echo(f"    {_marked(hit.snippet, hit.highlights)}")
+    if fields := [f"{name}: {_field_text(value)}" for name, value in hit.fields.items() if name != "image"]:
+        _say("    " + " · ".join(fields))
     _say("    " + " · ".join(detail for detail in [*details, copies] if detail), dim=True)
     if hit.explanation:
         _say(textwrap.indent("\n".join(_explained(hit.score, hit.explanation)), "    "))
     print()
+
+
+def _field_text(value: Any) -> str:
+    text = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+    return " ".join(text.split())[:80]
 
 
 def _explained(score: float, why: dict[str, Any]) -> list[str]:

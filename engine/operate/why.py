@@ -10,6 +10,7 @@ from engine.errors import BrokenIndex, Unavailable
 from engine.index import integrity
 from engine.index.backend_choice import open_backend
 from engine.model import Page, Reason, Role, Site
+from engine.operate.fields.problems import describe_field_problems
 from engine.operate.reason_texts import WORDS
 from engine.operate.repairs import REBUILD_ADVICE
 from engine.operate.unread_parts import describe_unread_parts
@@ -66,6 +67,7 @@ def explain(store: Store, typed_url: str) -> Answer:
             answer.advice = answer.advice or "The next crawl fetches it again."
         elif page and (document := snapshots.documents(db, [page.id]).get(page.id)):
             notes, advice = describe_unread_parts(document, store.settings)
+            notes += describe_field_problems(db, page, document) if page.searchable else []
             answer.message, answer.advice = " ".join([answer.message, *notes]), answer.advice or advice
     if answer.searchable:
         _add_index_problem(store, answer)

@@ -7,6 +7,7 @@ from anyio import to_thread
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 from pydantic import Field, TypeAdapter
 
+from engine.errors import BadInput
 from engine.model import Page
 from engine.search.results import Results
 from engine.search.searcher import MAX_DEPTH, MAX_LIMIT
@@ -51,6 +52,8 @@ async def search(request: Request, asked: Annotated[ApiParameters, Query()]) -> 
 
 def _search(request: Request, asked: ApiParameters) -> Response:
     share(request)
+    if unknown := search_parameters.unknown_parameters(request, ApiParameters.model_fields):
+        raise BadInput(f"{unknown[0]} To filter by a field, use filter=NAME:VALUE.")
     # An explanation holds word counts of the whole index, protected pages included.
     if asked.explain and not visitor(request).admin:
         raise HTTPException(403, "Only an administrator may ask for explain.")

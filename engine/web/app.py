@@ -5,7 +5,16 @@ from typing import Any
 from fastapi import FastAPI
 
 from engine import __version__
-from engine.web import account_pages, api, assets, monitoring_routes, search_page, snapshot_page
+from engine.web import (
+    account_pages,
+    api,
+    assets,
+    facet_panel,
+    hit_pictures,
+    monitoring_routes,
+    search_page,
+    snapshot_page,
+)
 from engine.web.base_path import BasePathMiddleware
 from engine.web.console import routes as console
 from engine.web.error_pages import handle_failures
@@ -35,7 +44,17 @@ def create_app(services: Services, *, loopback: bool = True) -> RequestGuard:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.services = services
-    for part in (api, search_page, snapshot_page, assets, account_pages, monitoring_routes, console):
+    for part in (
+        api,
+        search_page,
+        facet_panel,
+        hit_pictures,
+        snapshot_page,
+        assets,
+        account_pages,
+        monitoring_routes,
+        console,
+    ):
         app.include_router(part.router)
     handle_failures(app)
     settings = services.store.settings

@@ -1,5 +1,6 @@
 """The front page and the results."""
 
+import re
 from math import ceil
 from typing import Annotated
 
@@ -11,13 +12,16 @@ from engine.search.results import Hit, Results, SearchRequest
 from engine.search.searcher import MAX_DEPTH
 from engine.store.crawl import snapshots
 from engine.web import search_parameters
+from engine.web.facet_panel import FacetPanel
 from engine.web.services import services
 from engine.web.templating import render
 from engine.web.viewer import visitor
 
 HITS = 10
 IMAGES = 30
-FILTERS = ("site", "category", "language", "filetype")
+
+# Other sites add these to links that lead here.
+_TRACKING = re.compile(r"utm_\w+|\w*clid")
 
 router = APIRouter(include_in_schema=False)
 
@@ -30,12 +34,16 @@ def search_page(request: Request, asked: Annotated[search_parameters.SearchParam
     results = search_parameters.search(request, asked, limit=IMAGES if images else HITS, facets=True)
     if not results.total and not (everything := _everything(request)).total:
         return render(request, "home.html", everything=everything, query=asked.q)
+    fields = services(request).searcher.fields(visitor(request).groups)
+    known = [*search_parameters.SearchParameters.model_fields, *filter(_TRACKING.fullmatch, request.query_params)]
     return render(
         request,
         "results.html",
         asked=asked,
         results=results,
-        filters={name: value for name in FILTERS if (value := getattr(asked, name))},
+        fields=fields,
+        panel=FacetPanel(request, results, fields),
+        notices=[*results.notices, *search_parameters.unknown_parameters(request, known)[:1]],
         pages=_page_numbers(results),
         thumbnails=_with_thumbnails(request, results.hits),
     )

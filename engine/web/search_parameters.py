@@ -1,12 +1,14 @@
 """From a request's parameters to results, for the page and the API alike."""
 
 import time
+from collections.abc import Collection
 from typing import Annotated, Any
 
 from fastapi import Query, Request
 from pydantic import BaseModel, Field
 
-from engine.errors import BadInput
+from engine.errors import BadInput, unknown
+from engine.index.fields.registry import FACETS
 from engine.operate import metrics
 from engine.search.results import Mode, Results, SearchRequest
 from engine.search.searcher import MAX_DEPTH, MAX_QUERY_LENGTH
@@ -26,11 +28,30 @@ class SearchParameters(BaseModel):
     category: str = Field("", max_length=MAX_LABEL, description="Only sites of this category.")
     language: str = Field("", max_length=MAX_LABEL, description="Only pages in this language, like en or zh-Hans.")
     filetype: str = Field("", max_length=MAX_LABEL, description="Only this format or kind, like pdf or image.")
+    filter: list[str] = Field([], description="NAME:VALUE, like brand:Acme or price:10..20. It may be repeated.")
     similar: int | None = Field(None, ge=1, le=MAX_ID, description="The id of a hit: list it and its copies.")
-    sort: str = Field("relevance", max_length=MAX_LABEL, description="The order of the hits.")
+    sort: str = Field(
+        "relevance",
+        max_length=MAX_LABEL,
+        description="relevance, date, popular, or a field: price rises and -price falls.",
+    )
     mode: Mode = Field("auto", description="Find pages by their words, by their meaning, or as suits the query.")
     page: int = Field(1, ge=1, le=MAX_DEPTH, description="Which page of hits.")
     autocorrect: bool = Field(True, description="Search for the suggestion when nothing matches.")
+
+
+def unknown_parameters(request: Request, known: Collection[str]) -> list[str]:
+    """A message for each. `hl` is the language of any answer, and scripts add `_` to get past caches."""
+    return [
+        unknown("parameter", name[:MAX_LABEL], known)
+        for name in request.query_params
+        if name not in (*known, "hl", "_")
+    ]
+
+
+def _earlier_values(request: Request) -> list[str]:
+    """As filters. Of a repeated parameter such as `site`, the model above has only the last value."""
+    return [f"{name}:{value}" for name in FACETS for value in request.query_params.getlist(name)[:-1] if value]
 
 
 def search(request: Request, asked: SearchParameters, *, record: bool = True, **more: Any) -> Results:
@@ -42,6 +63,7 @@ def search(request: Request, asked: SearchParameters, *, record: bool = True, **
         category=asked.category or None,
         language=asked.language or None,
         filetype=asked.filetype or None,
+        filters=(*asked.filter, *_earlier_values(request)),
         similar_to=asked.similar,
         sort=asked.sort,
         mode=asked.mode,

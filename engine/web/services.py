@@ -22,6 +22,11 @@ class Services:
         """Embedded searches share the interpreter's lock, so running many at once only makes each wait longer."""
         return CapacityLimiter(40 if self.store.settings.elasticsearch_url else 2)
 
+    @cached_property
+    def picture_turns(self) -> CapacityLimiter:
+        """Slow hosts of pictures must not take all the threads that answer other requests."""
+        return CapacityLimiter(10)
+
 
 def services(request: Request) -> Services:
     return request.app.state.services

@@ -17,6 +17,7 @@ from engine.search.searcher import MAX_QUERY_LENGTH
 from engine.web import csrf, language
 from engine.web.assets import asset_url
 from engine.web.base_path import base_path, route_path
+from engine.web.field_formats import FIELD_FILTERS
 from engine.web.template_filters import FILTERS
 from engine.web.viewer import ANONYMOUS, set_cookie
 
@@ -48,7 +49,8 @@ def _with_query(path: str, parameters: Mapping[str, Any]) -> str:
 
 def here(request: Request, **changes: Any) -> str:
     """The page's own address, without the base path, and with some parameters changed. None takes one out."""
-    query = urlencode({name: value for name, value in {**request.query_params, **changes}.items() if value is not None})
+    repeated = {name: request.query_params.getlist(name) for name in request.query_params}
+    query = urlencode({name: value for name, value in (repeated | changes).items() if value is not None}, doseq=True)
     return "/" + quote(route_path(request).lstrip("/")) + (f"?{query}" if query else "")
 
 
@@ -67,7 +69,7 @@ def templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(FILTERS)
+    environment.filters.update(FILTERS | FIELD_FILTERS)
     environment.globals.update(_=_translated, asset=_asset, link=_link, languages=language.LANGUAGES)
     environment.globals.update(max_query_length=MAX_QUERY_LENGTH, reasons=WORDS)
     return environment

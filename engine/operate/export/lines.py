@@ -4,6 +4,7 @@ import json
 from typing import Any, BinaryIO
 
 from engine.document import Document
+from engine.index.fields.reading import FieldReader
 from engine.model import Page, Site
 from engine.operate.export.selection import ExportSelection
 from engine.store.crawl import snapshots
@@ -15,7 +16,7 @@ _LINE_BREAKS = {"\x85": "\\u0085", "\u2028": "\\u2028", "\u2029": "\\u2029"}
 
 
 def write_lines(selection: ExportSelection, output: BinaryIO) -> int:
-    count = 0
+    count, field_reader = 0, FieldReader.of_store(selection.db)
     for batch in chunks(selection.pages(), 50):
         documents = snapshots.documents(selection.db, [page.id for _, page in batch])
         unread = [page.id for _, page in batch if page.id not in documents]
@@ -23,7 +24,9 @@ def write_lines(selection: ExportSelection, output: BinaryIO) -> int:
         selection.damaged_urls += [page.url for _, page in batch if page.id in damaged]
         whole = [(site, page) for site, page in batch if page.id not in damaged]
         for site, page in whole:
-            line = json.dumps(_record(site, page, documents.get(page.id, Document())), ensure_ascii=False)
+            document = documents.get(page.id, Document())
+            document.fields |= field_reader.read(page, document).shown
+            line = json.dumps(_record(site, page, document), ensure_ascii=False)
             for character, escaped in _LINE_BREAKS.items():
                 line = line.replace(character, escaped)
             output.write(f"{line}\n".encode("utf-8", "replace"))

@@ -1,0 +1,1 @@
+"""Adding, removing and inspecting fields, for the command line and the console."""
