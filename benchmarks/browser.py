@@ -5,7 +5,6 @@ only if a hit has its page's URL. The exit status is 1 if too few words are foun
 """
 
 import argparse
-import json
 import subprocess
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -41,6 +40,10 @@ _LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCL
 _READ_LINES = """async () => {
     scrollTo(0, document.body.scrollHeight);
     await new Promise(done => requestIdleCallback(done, {timeout: 2000}));
+    // innerText joins the words of boxes that stand side by side, such as a row of tags. A reader sees them apart.
+    for (const box of document.body.querySelectorAll("*")) {
+        if (getComputedStyle(box).display.startsWith("inline-")) box.before(" "), box.after(" ");
+    }
     const segmenter = new Intl.Segmenter(undefined, {granularity: "word"});
     const words = line => [...segmenter.segment(line)].filter(part => part.isWordLike).map(part => part.segment);
     return document.body.innerText.toLowerCase().split(/[\\n\\t]/).map(line => [line.trim(), words(line)]);
@@ -84,23 +87,24 @@ def find_spam(settings: Settings) -> list[str]:
     return [f"{page.url}: {' '.join(page.notes)}" for page in indexed if SPAM.intersection(page.factors)]
 
 
-def compare(store: Store, shown: Mapping[str, Lines], start_url: str) -> bool:
+def compare(store: Store, start_url: str) -> bool:
     """Print the figures, and say whether they are good enough."""
-    answers = {url: explain(store, url) for url in shown}
+    answers = {url: explain(store, url) for url in fetched_by_wget(start_url)}
     report("pages that wget reaches", len(answers), ",d")
     report_reasons(answers.values())
 
     # A page with the same text as another is left out. That is right only if its words find the other.
     stands_for = {url: answer.url for url, answer in answers.items() if answer.searchable}
     stands_for |= {url: one.target for url, one in answers.items() if one.reason is Reason.DUPLICATE and one.target}
-    kept = {url: shown[url] for url in stands_for}
-    wanted = words_to_find(kept, common_to=kept)
+    shown = read_in_browser(stands_for, store.settings)
+    wanted = words_to_find(shown, common_to=shown)
     found = search_for({word for word, _ in wanted}, store)
     missed = {(word, url) for word, url in wanted if (word, stands_for[url]) not in found}
     share = report_words("words, less the lines on every page", wanted, missed)
     # A start page often has a layout of its own, without the menu that all other pages have.
-    inner = words_to_find(kept, common_to=kept.keys() - {start_url})
-    report_words("words, less the lines on every page but the start page", inner, missed & inner)
+    inner = words_to_find(shown, common_to=shown.keys() - {start_url, explain(store, start_url).target})
+    if inner != wanted:
+        report_words("words, less the lines on every page but the start page", inner, missed & inner)
 
     spam = find_spam(store.settings)
     report("pages demoted as spam", len(spam), ",d")
@@ -122,17 +126,14 @@ def report_words(name: str, wanted: Pairs, missed: Pairs) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.browser", description=__doc__)
     parser.add_argument("url", help="the site's start page")
-    parser.add_argument("--keep", type=Path, help="a folder that keeps the crawl and the browser's text for reuse")
+    parser.add_argument("--home", type=Path, help="a new folder that keeps the crawl, to look into afterwards")
     arguments = parser.parse_args()
     with TemporaryDirectory() as scratch:
-        folder = arguments.keep or Path(scratch)
-        settings, saved = Settings(home=folder / "home"), folder / "shown.json"
+        settings = Settings(home=arguments.home or Path(scratch))
         if start_crawl(settings, {"url": arguments.url}, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL).wait():
             raise SystemExit(f"The crawl of {arguments.url} failed.")
-        if not saved.exists():
-            saved.write_text(json.dumps(read_in_browser(fetched_by_wget(arguments.url), settings)))
         with Store(settings) as store:
-            raise SystemExit(not compare(store, json.loads(saved.read_text()), arguments.url))
+            raise SystemExit(not compare(store, arguments.url))
 
 
 if __name__ == "__main__":

@@ -23,7 +23,10 @@ EXAMPLES = 5
 def fetched_by_wget(url: str) -> list[str]:
     """The URLs of the HTML pages that links lead to. wget's -E ends the name of each saved page in .html."""
     with TemporaryDirectory() as scratch:
-        command = ["wget", "-r", "-l", "inf", "-nv", "-nd", "-E", "--no-proxy", "--delete-after", "-P", scratch, url]
+        saving = ["-nd", "-E", "--default-page=index", "--delete-after", "-P", scratch]
+        # Where a link adds the same parameter again and again, wget would never end.
+        no_repeats = ["--regex-type=pcre", r"--reject-regex=[?&]([^&]+)&(.*&)?\1(&|$)"]
+        command = ["wget", "-r", "-l", "inf", "-nv", "--no-proxy", *saving, *no_repeats, url]
         log = subprocess.run(command, capture_output=True, text=True, errors="replace").stderr
     return sorted(set(re.findall(r'URL:(\S+) .* -> ".*\.html?(?:\.\d+)?(?:\.tmp)?"', log)))
 

@@ -115,14 +115,16 @@ class Parent:
         return _family(50, "new session ids on pages with nothing new", self._words_hash) if suspect else None
 
     def _rearranged(self, url: str) -> Family | None:
-        """The link shows the page's own listing in another order, or with one more filter."""
+        """The link shows the page's own listing in another order, or with one more parameter."""
         parts = urlsplit(url)
         if not parts.query or parts.path != self._parts.path:
             return None
         before, after = parse_qsl(self._parts.query), parse_qsl(parts.query)
         if _arrangement(after) not in ([], _arrangement(before)) and _selection(after) == _selection(before):
             return _family(100, "ways to sort one listing", parts.netloc, parts.path, _selection(after))
-        if len(after) > max(len(before), 3) and set(before) < set(after):
+        if len(after) > len(before) and set(after) == set(before):
+            return _family(20, "queries that only repeat a parameter", parts.netloc)
+        if len(after) > max(len(before), 3) and (set(before) < set(after) or len(set(after)) < len(after)):
             return _family(500, "queries that keep growing", parts.netloc, parts.path)
         return None
 

@@ -102,6 +102,17 @@ def test_names_that_keep_growing_end():
     assert admitted(lambda url: [url + letter for letter in "abc"], lambda url: f"Page {url}", "http://a.test/t") < 1100
 
 
+def test_a_filter_whose_link_adds_it_once_more_ends():
+    assert admitted(lambda url: [f"{url}&stars=5"], lambda url: "Kettles", "http://a.test/?stars=5", most=100) == 21
+
+
+def test_paging_that_repeats_a_parameter_at_each_step_ends():
+    def other_page(url):
+        return [f"{url[:-6]}c=5&page={3 - int(url[-1])}"]
+
+    assert admitted(other_page, lambda url: f"Kettles{url[-1]}", "http://a.test/?c=5&page=1", most=600) < 510
+
+
 def test_an_archive_of_dated_posts_is_no_calendar():
     days = [
         f"http://a.test/{year}/{month}/{day}/"
