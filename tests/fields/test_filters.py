@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from contextlib import closing
 
 import pytest
 
@@ -10,6 +11,10 @@ from engine.errors import BadInput
 from engine.field_specs import FieldType
 from engine.index.fields.reading import FieldReader
 from engine.model import Page
+from engine.search.results import SearchRequest
+from engine.search.retrievers.interface import Candidates
+from engine.search.retrievers.registry import RETRIEVERS
+from engine.search.searcher import Searcher
 from engine.store.indexing import field_catalog
 from tests.search.conftest import shelf  # noqa: F401
 from tests.search.shelf import page, page_id
@@ -124,6 +129,29 @@ def test_a_hidden_page_shows_in_no_facet_range_message_or_completion(shop):
     with_it = answers()
     shop.put(delete=["secret"])
     assert answers() == with_it
+
+
+class _Hunch:
+    """A retriever that finds every page which passes the filters, though none has the query's words."""
+
+    def __init__(self, store, profile):
+        pass
+
+    def state(self, db):
+        return None
+
+    def retrieve(self, search):
+        return Candidates(0.5, dict.fromkeys(search.allowed(list(map(page_id, [*"abcde", "secret"]))), 1.0))
+
+
+def test_filters_facets_and_orders_hold_for_pages_found_by_meaning(shop, monkeypatch):
+    monkeypatch.setitem(RETRIEVERS, "meaning", _Hunch)
+    with closing(Searcher(shop.store)) as searcher:
+        for mode in ("auto", "meaning"):
+            query = "what boils water brand:mirabel price:<1000"
+            results = searcher.search(SearchRequest(query, mode=mode, sort="-price", facets=True, autocorrect=False))
+            assert [hit.fields["price"] for hit in results.hits] == [100, 19.9]
+            assert counts(results, "brand") == {"Mirabel": 2, 'Old "Oak" OR Co': 1}
 
 
 def test_each_facet_value_finds_as_many_results_as_it_says(shop):
