@@ -24,13 +24,12 @@ def add(
     ends: Annotated[str | None, typer.Option("--until", help="The last day.")] = None,
 ) -> None:
     """Put a page first for a query, or multiply its score."""
-    from engine.store.crawl import pages
     from engine.store.database import Store
     from engine.store.users import pins
 
     with Store(load_settings()) as store, store.write() as db:
         pin = pins.put(db, query, url, boost, starts, ends)
-        searchable = any(page.searchable for page in pages.by_url(db, pin.url))
+        searchable = pins.has_page(db, pin)
     print(printable(f'{"Boosted" if boost else "Pinned"} {pin.url} for "{pin.query}".'))
     if not searchable:
         print(f"It won't show until it is searchable. Ask `orbweave why {pin.url}`.", file=sys.stderr)
@@ -44,7 +43,9 @@ def list_pins(as_json: Annotated[bool, typer.Option("--json", help="Print JSON."
 
     with Store(load_settings()) as store, store.read() as db:
         rows = [
-            asdict(pin) | {"starts": iso(pin.starts), "ends": iso(pin.ends), "active": pin.active(time.time())}
+            asdict(pin)
+            | {"starts": iso(pin.starts), "ends": iso(pin.ends), "active": pin.active(time.time())}
+            | {"searchable": pins.has_page(db, pin)}
             for pin in pins.every(db)
         ]
     if as_json:
@@ -55,6 +56,7 @@ def list_pins(as_json: Annotated[bool, typer.Option("--json", help="Print JSON."
             f"boost {row['boost']:g}" if row["boost"] else "first",
             *(f"{name} {row[name]}" for name in ("starts", "ends") if row[name]),
             *([] if row["active"] else ["not active now"]),
+            *([] if row["searchable"] else ["no effect, as the URL is not in the results"]),
         ]
         print(printable(f'"{row["query"]}"  {row["url"]}  ({", ".join(notes)})'))
     if not rows:

@@ -33,8 +33,8 @@ class CrawlNode(Protocol):
 
     def start(self, job: str, arguments: dict[str, str]) -> None: ...
 
-    def leave(self) -> list[str]:
-        """The scheduler is ending: stop the jobs that would end with it anyway, and name them."""
+    def stop_own_jobs(self) -> list[str]:
+        """Stop the jobs that are child processes of this scheduler, and return their names."""
 
 
 class LocalNode:
@@ -59,10 +59,10 @@ class LocalNode:
         except OSError as error:
             raise Unavailable(f"Can't start a crawl: {error.strerror}.") from None
         self._processes[job] = process
-        # After `crawl_now`, nobody else would collect it.
+        # After `crawl_now` nothing polls the process, so it would stay a zombie.
         threading.Thread(target=process.wait, daemon=True).start()
 
-    def leave(self) -> list[str]:
+    def stop_own_jobs(self) -> list[str]:
         for process in self._processes.values():
             process.terminate()
         for process in self._processes.values():
@@ -103,7 +103,7 @@ class ScrapydNode:
             form["setting"] = f"ORBWEAVE_HOME={self._settings.home}"
         self._ask("schedule.json", urlencode(form).encode(), START_SECONDS)
 
-    def leave(self) -> list[str]:
+    def stop_own_jobs(self) -> list[str]:
         return []
 
     def _ask(self, path: str, form: bytes | None, seconds: float) -> Any:

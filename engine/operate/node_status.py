@@ -22,14 +22,16 @@ class Outages(dict[str, str]):
             log.info("%s answers again.", subject)
 
 
-class Fleet:
+class NodePool:
+    """The nodes that crawls can be started on."""
+
     def __init__(self, nodes: Iterable[CrawlNode]) -> None:
         self.nodes = list(nodes)
         self.loads: dict[CrawlNode, set[str]] = {}  # the jobs on each node that is up
         self.unfinished: set[str] = set()  # jobs that were started from here, and are still going
         self._outages = Outages()
 
-    def survey(self) -> dict[str, bool]:
+    def poll(self) -> dict[str, bool]:
         """The jobs that the nodes know of, and whether each is still going."""
         going: dict[str, bool] = {}
         self.loads = {}
@@ -46,7 +48,7 @@ class Fleet:
         return going
 
     def start(self, node: CrawlNode, job: str, arguments: dict[str, str], purpose: str) -> bool:
-        """A node that refuses the job counts as down until the next survey."""
+        """A node that refuses the job counts as down until the next poll."""
         try:
             node.start(job, arguments)
         except Unavailable as error:
@@ -58,6 +60,7 @@ class Fleet:
         log.info("Started job %s on %s: %s.", job, node.name, purpose)
         return True
 
-    def need_a_node(self) -> None:
+    def require_a_node(self) -> None:
+        """Raise Unavailable if every node is down."""
         if not self.loads:
             raise Unavailable(" ".join(self._outages.values()))

@@ -14,7 +14,7 @@ SMALL_PAGES = 1000
 GROUP_SITES = 25
 FIRST_RETRY = 5.0
 LAST_RETRY = 6 * HOUR
-LONGEST_REST = HOUR / 4
+LONGEST_REST = HOUR / 4  # a site's rest is the pause between the end of one job and the start of its next
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,10 +49,23 @@ class SiteState:
         """Whether its next job must wait. No wait is longer than LAST_RETRY, unless a wrong clock has set it."""
         return now < self.claim.until <= now + LAST_RETRY
 
+    def is_starting(self, now: float) -> bool:
+        return self.claim.job is not None and not self.new_run and now < self.claim.until
+
     def needs_deep_crawl(self, now: float, days: float) -> bool:
         """Whether the last deep crawl is this many days old. Only a deep crawl finds pages that lost their links."""
         last = self.site.crawled_at
         return last is not None and self.site.pass_started is None and last + days * DAY <= now
+
+    def next_crawl(self, now: float, first_visit: float | None, deep_days: float) -> float | None:
+        """When a scheduler will start the site, given when its first page falls due. Never before `now`."""
+        if self.site.options.folder:
+            return None  # it changes only with a build, and may be on another machine
+        deep = self.site.crawled_at + deep_days * DAY if self.site.crawled_at else now
+        rest_ends = self.claim.until if self.is_resting(now) else now
+        if self.new_run and not self.live:
+            rest_ends = min(self.after_crawl(now)[1], now + LAST_RETRY)
+        return max(min(deep, first_visit or deep), rest_ends, now)
 
     def crawl_is_over(self, unfinished: Mapping[str, bool], now: float) -> bool:
         """Whether a crawl has ended whose result is not recorded yet. `unfinished` has the nodes' jobs, by name."""
@@ -60,7 +73,8 @@ class SiteState:
             return False
         if self.claim.job is None or (self.new_run and self.new_run.ending):
             return bool(self.new_run)
-        return not unfinished.get(self.claim.job, now < self.claim.until)
+        # A job that no node knows may be about to start. Not so if it has left a run that nothing works on: it died.
+        return not unfinished.get(self.claim.job, self.is_starting(now))
 
     def failure(self) -> str | None:
         """Why the crawl that has just ended failed. None if it didn't."""

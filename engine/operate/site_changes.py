@@ -12,10 +12,11 @@ from engine.model import Site
 from engine.operate import cluster_access, saved_sessions
 from engine.operate.confirmation import NeedsConfirmation
 from engine.operate.option_losses import NARROWING, severe_loss
-from engine.store.crawl import held_visits, sites
+from engine.store.crawl import held_visits, pages, runs, sites
 from engine.store.database import Connection, Store
 from engine.store.indexing import index_queue
 from engine.store.scheduling import jobs
+from engine.store.users import pins
 
 _STOP_PATIENCE = 30.0
 
@@ -76,8 +77,12 @@ def confirm(store: Store, name: str) -> int:
 
 
 def apply_held(db: Connection, site: Site) -> int:
+    """Apply the held changes. They count for the site's last run, which found or confirmed them."""
     held = [hold.page_id for hold in held_visits.blocked(db, site.id)]
-    Recording(db, {site.id: SiteRun(Admission(site), time.time())}).release(held)
+    run = runs.latest(db).get(site.id)
+    Recording(db, {site.id: SiteRun(Admission(site), time.time(), run.id if run else None)}).release(held)
+    if run:
+        runs.set_pages(db, run.id, pages.count_searchable(db, site.id))
     return len(held)
 
 
@@ -88,6 +93,7 @@ def remove(store: Store, name: str) -> None:
         with transaction(store) as db:
             site = sites.named(db, name)
             if not (job := jobs.running(db, store.settings.home, time.time()).get(site.id)):
+                _remove_pins(db, site)
                 sites.erase(db, site.id)
                 saved_sessions.erase(store.settings.home, site)
                 break
@@ -97,6 +103,15 @@ def remove(store: Store, name: str) -> None:
         time.sleep(0.5)
     update_index(store)
     store.forget_deleted()
+
+
+def _remove_pins(db: Connection, site: Site) -> None:
+    """Remove the pins on the site's URLs, unless another site has those URLs too."""
+    scopes = {one.id: Admission(one).scope for one in sites.every(db)}
+    for pin in pins.every(db):
+        owners = {page.site_id for page in pages.by_url(db, pin.url) if page.searchable}
+        if (owners or {site_id for site_id, scope in scopes.items() if scope.covers(pin.url)}) == {site.id}:
+            pins.erase(db, pin)
 
 
 def update_index(store: Store) -> None:

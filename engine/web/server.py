@@ -6,7 +6,7 @@ import os
 import signal
 import socket
 import threading
-from contextlib import closing
+from contextlib import closing, nullcontext
 
 import uvicorn
 
@@ -14,6 +14,7 @@ from engine.config import Settings
 from engine.errors import BadInput, Unavailable
 from engine.operate import logs
 from engine.operate.follow_up.background import working_in_background
+from engine.operate.scheduler import scheduling_in_background
 from engine.search.searcher import Searcher
 from engine.store.database import Store
 from engine.web import background_tasks
@@ -27,7 +28,7 @@ GRACE_SECONDS = 10
 REBUILD_PATIENCE_SECONDS = 10  # searches get 503 for the rest of a longer rebuild
 
 
-def serve(settings: Settings, host: str, port: int, *, log_requests: bool = False) -> None:
+def serve(settings: Settings, host: str, port: int, *, log_requests: bool = False, schedule: bool = True) -> None:
     logs.configure(settings)
     access_log.setLevel(logging.INFO if log_requests else logging.WARNING)
     with (
@@ -54,7 +55,11 @@ def serve(settings: Settings, host: str, port: int, *, log_requests: bool = Fals
             signal.signal(number, server.handle_exit)
         _announce(store, address, port)
         threading.Thread(target=searcher.warm_up, daemon=True).start()
-        with background_tasks.running(store, services.journal), working_in_background(store):
+        with (
+            background_tasks.running(store, services.journal),
+            working_in_background(store),
+            scheduling_in_background(store) if schedule and not store.read_only else nullcontext(),
+        ):
             server.run([listener])
 
 

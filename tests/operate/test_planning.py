@@ -63,6 +63,7 @@ def test_a_site_that_redirects_takes_both_hosts():
         (CLAIM, {"id": 2}, {"j": False}, True),
         (CLAIM, {"id": 2, "live": True}, {"j": False}, False),  # another job had its host
         (CLAIM, {"id": 1}, {}, False),
+        (CLAIM, {"id": 2}, {}, True),  # it was killed, and another process had started it
         (CLAIM | {"until": NOW - 1}, {"id": 2, "live": True}, {}, False),
         (CLAIM | {"until": NOW - 1}, {"id": 2}, {}, True),
         ({}, {"id": 2, "live": True}, {}, False),

@@ -29,10 +29,10 @@ def test_once_crawls_new_sites_in_one_job_and_backs_off_from_those_that_fail(orb
     *lines, verdict = done.stderr.splitlines()
     messages = [json.loads(line)["message"] for line in lines]
     assert orbweave.paths("marmalade") == ["/a"]
-    assert "These sites failed: dead, locked." in verdict
+    assert "These sites failed: dead." in verdict and "no running scheduler has their secrets: locked." in verdict
     assert sum(message.startswith("Started job") for message in messages) == 1
     assert any(message.startswith("dead failed: Can't") and "Next try in" in message for message in messages)
-    assert any(message.startswith("locked failed") and "UNSET_TOKEN" in message for message in messages)
+    assert any(message.startswith("locked is left") and "UNSET_TOKEN" in message for message in messages)
 
 
 def test_once_says_that_the_cluster_is_down_and_catches_up_when_it_is_back(orbweave, website, cluster, nowhere):

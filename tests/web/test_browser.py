@@ -185,7 +185,7 @@ def test_adding_stopping_and_resuming_a_crawl_from_the_console(tab, website):
     page.get_by_role("button", name="Stop").click()
     expect(state).to_have_text("Stopped")
     let_go.set()
-    page.get_by_role("button", name="Crawl now").click()
+    page.get_by_role("button", name="Resume").click()
     expect(state).to_have_text("Finished")
     expect(page.locator(".figures dd").first).to_have_text("201")
     expect(page.get_by_role("img", name=re.compile("Pages: from .* to 201"))).to_be_visible()

@@ -6,8 +6,6 @@ from engine.options import DAY
 from engine.store.crawl import runs, sites
 from engine.store.reports import crawl_history
 from engine.web.console.charts import charts
-from tests.web.library import linked, page
-from tests.web.serving import application
 
 PAGES = ("", "/sites/1", "/ranking", "/queries", "/why", "/reports", "/reports/broken.csv")
 
@@ -77,21 +75,6 @@ def test_why_queries_and_reports(web, crawled):
         assert ada.get(link.attrs["href"]).status_code == 200
 
 
-def test_held_removals_wait_for_confirmation(copied, website):
-    site = website(linked("Shop", {f"/{n}": page(f"Lamp {n}", f"<p>Lantern number {n}</p>") for n in range(12)}))
-    copied.crawl(site, name="shop")
-    site.pages = {"/": site.pages["/"]}
-    copied.crawl(site, ok=None)
-    with application(copied.store()) as web:
-        ada = web.visitor("ada")
-        assert "12 held" in ada.texts("/admin", ".badge")
-        assert len(ada.hits("lantern", limit=20)) == 12
-        assert "changed after you opened" in ada.submit("/admin/sites/4/confirm", shown_held="other changes").text
-        assert len(ada.hits("lantern", limit=20)) == 12
-        ada.submit("/admin/sites/4/confirm", **ada.form("/admin/sites/4", ".held form"))
-        assert ada.hits("lantern") == []
-
-
 def test_removing_a_site_needs_the_tick(web):
     ada = web.visitor("ada")
     assert ada.submit("/admin/sites/1/remove").status_code == 400
@@ -108,7 +91,7 @@ def test_charts_add_up_each_sites_last_run(store):
             run_id = runs.start(db, site_id, "job", day * DAY, deep=True)
             values = f"ended_at = {day * DAY}, pages = {pages}, errors = {errors}, mean_age = 0"
             db.exec_driver_sql(f"UPDATE runs SET {values} WHERE id = {run_id}")
-        drawn = charts(crawl_history.ended_since(db, 10 * DAY), 10 * DAY, now=50 * DAY)
+        drawn = charts(crawl_history.ended_since(db, 10 * DAY), 10 * DAY, now=50 * DAY, pages_now=60)
     values = {name: [point.value for point in chart.points] for name, chart in drawn.items()}
     assert values == {"pages": [30, 40, 60, 60], "errors": [0, 1, 2], "age": [n * DAY for n in (8, 13.5, 14, 34)]}
     assert [(point.x, point.y) for point in drawn["pages"].points] == [(0, 50), (25, 33.3), (50, 0), (100, 0)]

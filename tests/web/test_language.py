@@ -2,6 +2,7 @@ import re
 
 from engine.operate.reason_texts import WORDS
 from engine.operate.reports import REPORTS
+from engine.web.console.site_states import State
 from engine.web.language import chinese
 from tests.support.installation import PROJECT
 
@@ -11,6 +12,7 @@ def test_every_text_has_its_translation(web):
     texts = {text for _, text in re.findall(r"""\b_\((["'])(.*?)\1""", templates)}
     texts |= {text for words in WORDS.values() for text in (words.label, words.message, words.advice) if text}
     texts |= {text for report in REPORTS.values() for text in (report.title, report.description)}
+    texts |= {text for state in State for text in (state.label, state.next_step) if text}
     for methods in web.visitor().get("/openapi.json").json()["paths"].values():
         texts |= {
             part["description"] for operation in methods.values() for part in (operation, *operation["parameters"])

@@ -2,6 +2,10 @@ import socket
 
 import httpx
 
+from benchmarks.servers import wait_until
+from engine.store.crawl import runs, sites
+from engine.store.scheduling import heartbeats
+from tests.support.installation import Installation
 from tests.web.serving import serving
 
 
@@ -23,3 +27,25 @@ def test_a_port_in_use_is_named(orbweave):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
         assert f"Port {port} is in use" in orbweave.run("serve", "--port", port, ok=False).stderr
+
+
+def test_servers_and_a_scheduler_start_each_crawl_once_where_its_secret_is(orbweave, website):
+    plain, locked = website({"/": "<p>Marmalade"}), website({"/": "<p>Quince"})
+    with orbweave.store() as store, store.write() as db:
+        sites.register(db, {"url": plain.url})
+        sites.register(db, {"url": locked.url, "name": "locked", "auth": "bearer", "auth_secret_env": "JAM_TOKEN"})
+    orbweave.variables["ORBWEAVE_SCHEDULE_SECONDS"] = "0.3"
+
+    def stored(read):
+        with orbweave.store() as store, store.read() as db:
+            return read(db)
+
+    with serving(orbweave, "--no-schedule") as idle, serving(orbweave) as first, serving(orbweave):
+        wait_until(lambda: len(stored(lambda db: heartbeats.running(db, 0))) == 2, "both schedulers")
+        wait_until(lambda: httpx.get(f"{idle.url}/api/search?q=marmalade").json()["total"], "the crawl")
+        assert locked.requests == []
+        Installation(orbweave.home, JAM_TOKEN="plum").run("schedule", "--once")
+    assert [run.ending for run in stored(runs.history)] == ["finished", "finished"]
+    assert (plain.fetched(), orbweave.paths("quince")) == (["/"], ["/"])
+    assert "locked is left to a scheduler that has JAM_TOKEN" in first.log and "Scheduling" not in idle.log
+    assert stored(lambda db: heartbeats.running(db, 0)) == []

@@ -42,16 +42,14 @@ def changes(subject: ReportScope) -> Iterator[Row]:
     events = []
     for batch in report_queries.touched_since(subject.db, subject.site_id, subject.since):
         for page in batch:
-            change, at = _net_change(page, subject.since)
+            change, at = _latest_change(page)
             if at is not None and at >= subject.since:
                 reason = page.reason.value if change == "removed" else None
                 events.append((at, subject.row(page, page.title, change, iso(at), reason)))
     return (row for _, row in sorted(events, key=lambda event: -event[0]))
 
 
-def _net_change(page: Page, since: float) -> tuple[str, float | None]:
+def _latest_change(page: Page) -> tuple[str, float | None]:
     if not page.searchable:
         return "removed", page.removed_at
-    if page.added_at is not None and page.added_at >= since:
-        return "added", page.added_at
-    return "changed", page.changed_at
+    return ("added", page.added_at) if page.changed_at is None else ("changed", page.changed_at)

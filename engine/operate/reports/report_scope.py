@@ -2,7 +2,9 @@
 
 import re
 import time
-from datetime import datetime
+from contextlib import suppress
+from datetime import UTC, datetime
+from itertools import product
 
 from pydantic import TypeAdapter
 
@@ -16,6 +18,7 @@ from engine.store.reports import report_queries
 Row = tuple[str | int | None, ...]
 
 DEFAULT_SINCE = "7d"
+_SHOWN_DAYS = ("%d %b %Y", "%d %B %Y", "%Y年%m月%d日")
 
 
 class ReportScope:
@@ -36,13 +39,14 @@ class ReportScope:
 
 
 def parse_since(typed: str, now: float) -> float:
-    """An ISO date or time, local unless it names its zone, or a span of time before now."""
-    text = typed.strip()
-    try:
-        if re.fullmatch(r"[\d.]+\s*[a-zA-Z]", text):
-            return now - float(TypeAdapter(Seconds).validate_python(text))
+    """A span of time before now, a date as the console shows it, or an ISO time, which is local without a zone."""
+    text = " ".join(typed.split())
+    if span := re.fullmatch(r"([\d.]+ ?[^\W\d]+?)(?: ago|前)?", text):
+        with suppress(ValueError):
+            return now - float(TypeAdapter(Seconds).validate_python(span[1]))
+    for day, time_of_day in product(_SHOWN_DAYS, ("", " %H:%M", " %H:%M UTC")):
+        with suppress(ValueError):
+            return datetime.strptime(text, day + time_of_day).replace(tzinfo=UTC).timestamp()
+    with suppress(ValueError, OverflowError, OSError):
         return datetime.fromisoformat(text).timestamp()
-    except (ValueError, OverflowError, OSError):
-        raise BadInput(
-            f"Can't read {typed[:100]!r} as a time. Write a date like 2026-01-31, or a span like 12h, 7d or 4w."
-        ) from None
+    raise BadInput(f"Can't read {typed[:100]!r} as a time. Write a date like 2026-01-31, or a span like 12h or 7 days.")

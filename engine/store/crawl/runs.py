@@ -66,6 +66,11 @@ def end(db: Connection, run_id: int, site_id: int, now: float, ending: str, mess
     db.execute(runs.update().where(runs.c.id == run_id), values)
 
 
+def set_pages(db: Connection, run_id: int, count: int) -> None:
+    """Correct the number of pages that a run left, once its held changes have been applied."""
+    db.execute(runs.update().where(runs.c.id == run_id, runs.c.ended_at.is_not(None)).values(pages=count))
+
+
 def of_job(db: Connection, job_id: str) -> list[Run]:
     return _where(db, runs.c.job_id == job_id)
 

@@ -21,6 +21,12 @@ def site_names(db: Connection) -> dict[int, str]:
     return {row.id: row.name for row in db.execute(select(sites.c.id, sites.c.name))}
 
 
+def searchable_pages(db: Connection, site_id: int, offset: int, limit: int) -> list[Page]:
+    """Some of a site's pages in ordinary results, in the order in which they were found."""
+    statement = page_rows.PAGE.where(_of(site_id), pages.c.searchable, pages.c.role == Role.PAGE).order_by(pages.c.id)
+    return [page_rows.page_from(row) for row in db.execute(statement.offset(offset).limit(limit))]
+
+
 def with_reason(db: Connection, site_id: int | None, reason: Reason) -> list[Page]:
     return page_rows.where(db, _of(site_id), pages.c.reason == reason)
 

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 from sqlalchemy import ColumnElement, bindparam, select
 
 from engine.errors import BadInput
+from engine.store.crawl import pages
 from engine.store.crawl.page_aliases import shown_as
 from engine.store.database import Connection, upsert
 from engine.store.tables.pins import pins
@@ -72,6 +73,15 @@ def remove(db: Connection, query: str, url: str | None = None) -> int:
     if url:
         statement = statement.where(_is_for(db, url))
     return db.execute(statement).rowcount
+
+
+def erase(db: Connection, pin: Pin) -> None:
+    db.execute(pins.delete().where(pins.c.id == pin.id))
+
+
+def has_page(db: Connection, pin: Pin) -> bool:
+    """Whether its URL is in the results. Until it is, the pin does nothing."""
+    return any(page.searchable for page in pages.by_url(db, pin.url))
 
 
 def _is_for(db: Connection, typed: str) -> ColumnElement[bool]:

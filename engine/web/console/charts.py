@@ -27,8 +27,11 @@ class Chart:
     end: float
 
 
-def charts(runs: list[Run], since: float, now: float) -> dict[str, Chart]:
-    """`runs` are in the order of their ends. A site counts as its last run left it, until its next."""
+def charts(runs: list[Run], since: float, now: float, pages_now: int) -> dict[str, Chart]:
+    """`runs` are in the order of their ends. Between two of its runs, a site has the pages that the first one left.
+
+    The chart of pages ends at `pages_now`, which also counts crawls that are running or have crashed.
+    """
     if not runs:
         return {}
     start = max(since, _end(runs[0]))
@@ -39,10 +42,10 @@ def charts(runs: list[Run], since: float, now: float) -> dict[str, Chart]:
         ended = list(slot)
         latest.update((run.site_id, run) for run in ended)
         at = max(start, _end(ended[-1]))
-        pages[at], ages[at] = _standing(list(latest.values()), at)
+        pages[at], ages[at] = _pages_and_age(list(latest.values()), at)
         errors[at] = float(sum(run.errors for run in ended if _end(run) >= since))
     # Pages go on ageing when nothing crawls them.
-    pages[end], ages[end] = _standing(list(latest.values()), end)
+    pages[end], ages[end] = pages_now, _pages_and_age(list(latest.values()), end)[1]
     age_unit = next((unit for unit in (DAY, HOUR, 60.0) if max(ages.values()) > unit), 1.0)
     series = {"pages": (pages, 1.0), "errors": (errors, 1.0), "age": (ages, age_unit)}
     return {name: _chart(values, unit, start, end) for name, (values, unit) in series.items()}
@@ -52,7 +55,7 @@ def _end(run: Run) -> float:
     return run.ended_at or 0
 
 
-def _standing(runs: list[Run], at: float) -> tuple[float, float]:
+def _pages_and_age(runs: list[Run], at: float) -> tuple[float, float]:
     """How many pages these runs left, and their mean age."""
     total = sum(run.pages or 0 for run in runs)
     return total, sum((run.pages or 0) * ((run.mean_age or 0) + at - _end(run)) for run in runs) / max(total, 1)

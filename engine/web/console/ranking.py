@@ -2,9 +2,9 @@
 
 import time
 from collections import defaultdict
-from typing import Annotated
+from collections.abc import Mapping
 
-from fastapi import APIRouter, Form, Request, Response
+from fastapi import APIRouter, Request, Response
 
 from engine.errors import BadInput
 from engine.operate import site_changes
@@ -23,12 +23,18 @@ SHOWN_HITS = 10
 router = APIRouter(prefix="/ranking")
 
 
-def _page(request: Request, query: str, was: str, error: str | None = None) -> Response:
-    """`was` holds the ids of the hits before the last change, so that the page can show how each has moved."""
+def _page(
+    request: Request, query: str, was: str, error: str | None = None, typed: Mapping[str, str] | None = None
+) -> Response:
+    """`was` holds the ids of the hits before the last change, so that the page can show how each has moved.
+
+    `typed` is the form that was refused, whose values are shown again.
+    """
     wanted = SearchRequest(query, groups=None, limit=SHOWN_HITS, explain=True, facets=True, autocorrect=False)
     results = services(request).searcher.search(wanted)
     with services(request).store.read() as db:
         every_pin = pins.every(db)
+        without_page = {one.id for one in every_pin if not pins.has_page(db, one)}
         names = [facet.value for facet in results.facets.get("site", [])]
         # The sites with the most matches, and any that a weight of 0 has taken out of them.
         weighed = [site for site in sites.every(db) if site.name in names or not site.options.weight]
@@ -45,6 +51,8 @@ def _page(request: Request, query: str, was: str, error: str | None = None) -> R
         sites=weighed,
         pins=every_pin,
         pin_stamps=lambda query: " ".join(stamps[pins.query_key(query)]),
+        without_page=without_page,
+        typed=typed or {},
         now=time.time(),
         error=error,
     )
@@ -63,7 +71,7 @@ def weigh(request: Request, fields: forms.Fields, site: Field, q: Field = "", wa
             current = sites.locked(db, sites.named(db, site))
             sites.change(db, current, forms.safe_edits(fields, {"weight": str(current.options.weight)}))
     except BadInput as error:
-        return _page(request, q, "", str(error))
+        return _page(request, q, "", str(error), None if isinstance(error, forms.OutdatedForm) else fields)
     site_changes.update_index(store)
     return see_other("/admin/ranking", q=q, was=was, done="saved")
 
@@ -71,9 +79,10 @@ def weigh(request: Request, fields: forms.Fields, site: Field, q: Field = "", wa
 @router.post("/pin")
 def pin(
     request: Request,
+    fields: forms.Fields,
     q: Field = "",
     url: Field = "",
-    boost: Annotated[float | None, Form()] = None,
+    boost: Field = "",
     starts: Field = "",
     ends: Field = "",
     was: Field = "",
@@ -82,10 +91,18 @@ def pin(
     try:
         with services(request).store.write() as db:
             _check_was_shown(db, q, url, shown_pins)
-            pins.put(db, q, url, boost, starts, ends)
+            saved = pins.put(db, q, url, _factor(boost), starts, ends)
+            outcome = "no_page" if not pins.has_page(db, saved) else "saved" if saved.active(time.time()) else "not_now"
     except BadInput as error:
-        return _page(request, q, "", str(error))
-    return see_other("/admin/ranking", q=q, was=was, done="saved")
+        return _page(request, q, "", str(error), fields)
+    return see_other("/admin/ranking", q=q, was=was, done=outcome)
+
+
+def _factor(typed: str) -> float | None:
+    try:
+        return float(typed) if typed.strip() else None
+    except ValueError:
+        raise BadInput("A boost is a number, like 2 or 0.5.") from None
 
 
 @router.post("/unpin")

@@ -2,24 +2,27 @@
 
 import time
 from collections.abc import Mapping
-from typing import Annotated
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 
+from engine.config import Settings
 from engine.errors import BadInput
 from engine.model import Site
-from engine.operate import health, scheduler, site_changes
+from engine.operate import health, scheduler, site_changes, site_secrets
 from engine.operate.confirmation import NeedsConfirmation
 from engine.operate.follow_up.registry import backlogs
-from engine.operate.status import Overview, overview
-from engine.options import DAY, SiteOptions
+from engine.operate.schedule_outlook import read_outlook
+from engine.operate.status import SiteStatus, overview
+from engine.options import DAY, SiteOptions, format_span
 from engine.site_headers import refuse_new_variables
 from engine.store.crawl import held_visits, runs, sites
 from engine.store.database import Connection
-from engine.store.reports import crawl_history
-from engine.store.scheduling import claims, jobs
+from engine.store.reports import crawl_history, report_queries
+from engine.store.scheduling import jobs
+from engine.store.users import accounts
 from engine.web import forms
-from engine.web.console import charts
+from engine.web.console import charts, site_states
 from engine.web.csrf import Field
 from engine.web.page_access import PathId
 from engine.web.services import services
@@ -28,11 +31,13 @@ from engine.web.templating import render, see_other
 # The start URL, the hosts and the sign-in options are set from the command line only. With them, whoever has an
 # administrator's browser session could send any of the server's environment variables to any host. The same goes
 # for a header that names a variable, and for `folder`, which reads the server's files.
+_INTERVALS = ("min_interval", "max_interval")
 EDITABLE = (
     *("weight", "depth", "category", "groups", "languages", "include", "exclude", "delay"),
-    *("boost", "ignore", "headers"),
+    *("boost", "ignore", "headers", *_INTERVALS),
 )
 SHOWN_RUNS = 10
+SHOWN_PAGES = 50
 
 router = APIRouter()
 
@@ -47,55 +52,55 @@ def _site(request: Request, site_id: PathId) -> Site:
 KnownSite = Annotated[Site, Depends(_site)]
 
 
-def _phases(db: Connection, state: Overview) -> dict[int, str]:
-    """What is being done with each busy site, by site id."""
+def _progress(db: Connection, settings: Settings, statuses: list[SiteStatus], site_id: int | None) -> dict[str, Any]:
+    """What both pages show of these sites: their states, the schedule, and the charts."""
     now = time.time()
-    phases = dict.fromkeys(crawl_history.awaiting_index(db), "indexing")
-    claimed = {claim.site_id: claim.last_run for claim in claims.every(db).values() if claim.job and claim.until > now}
-    for status in state.sites:
-        if status.running:
-            phases[status.site.id] = "stopping" if status.running.stop_requested else "crawling"
-        elif (status.last_run.id if status.last_run else 0) <= claimed.get(status.site.id, -1):
-            phases[status.site.id] = "starting"
-    return phases
-
-
-def _charts(db: Connection, site_id: int | None = None) -> dict[str, charts.Chart]:
-    now = time.time()
+    outlook, awaiting = read_outlook(db, settings, now), crawl_history.awaiting_index(db)
+    states = {one.site.id: site_states.of_site(one, outlook, awaits_index=one.site.id in awaiting) for one in statuses}
     since = now - charts.DAYS * DAY
-    return charts.charts(crawl_history.ended_since(db, since, site_id), since, now)
+    history = crawl_history.ended_since(db, since, site_id)
+    drawn = charts.charts(history, since, now, pages_now=sum(one.pages for one in statuses))
+    return {"states": states, "outlook": outlook, "charts": drawn}
 
 
 def _overview_page(request: Request, typed: Mapping[str, str], error: str | None = None) -> Response:
     store = services(request).store
-    state = overview(store)
+    whole = overview(store)
     with store.read() as db:
-        values = {"overview": state, "phases": _phases(db, state), "charts": _charts(db)}
-    values["backlogs"] = [backlog for backlog in backlogs(store).values() if backlog.count]
-    status = 400 if error else 200
+        progress = _progress(db, store.settings, whole.sites, None)
     return render(
-        request, "console/overview.html", status, health=health.check(store), typed=typed, error=error, **values
+        request,
+        "console/overview.html",
+        400 if error else 200,
+        overview=whole,
+        backlogs=[backlog for backlog in backlogs(store).values() if backlog.count],
+        health=health.check(store),
+        typed=typed,
+        error=error,
+        **progress,
     )
 
 
 def _site_page(request: Request, site: Site, typed: Mapping[str, str], error: BadInput | None = None) -> Response:
     store = services(request).store
-    state = overview(store)
+    status = next(status for status in overview(store).sites if status.site.id == site.id)
     with store.read() as db:
         held = held_visits.blocked(db, site.id)
         return render(
             request,
             "console/site.html",
             400 if error else 200,
-            status=next(status for status in state.sites if status.site.id == site.id),
-            phases=_phases(db, state),
+            status=status,
             held=held,
             held_stamp=_held_stamp(held),
-            runs=runs.history(db, site.id)[::-1][:SHOWN_RUNS],
-            charts=_charts(db, site.id),
+            runs=[(run, site_states.of_ending(run.ending)) for run in runs.history(db, site.id)[::-1][:SHOWN_RUNS]],
+            secrets=site_secrets.needed(site),
+            members=accounts.members(db),
+            proxy_names_groups=bool(store.settings.proxy_groups_header),
             typed={**forms.as_shown(_as_typed(site)), **typed},
             error=error and str(error),
             needs_confirmation=isinstance(error, NeedsConfirmation),
+            **_progress(db, store.settings, [status], site.id),
         )
 
 
@@ -103,6 +108,7 @@ def _as_typed(site: Site) -> dict[str, str]:
     """The editable options as the form shows them. One that has its default is empty."""
     given = site.options.given()
     values = {name: given.get(name, "") for name in EDITABLE}
+    values |= {name: format_span(given[name]) for name in _INTERVALS if name in given}
     return {name: ", ".join(value) if isinstance(value, list) else str(value) for name, value in values.items()}
 
 
@@ -136,6 +142,15 @@ def site_page(request: Request, site: KnownSite) -> Response:
     return _site_page(request, site, {})
 
 
+@router.get("/sites/{site_id}/pages")
+def page_list(request: Request, site: KnownSite, page: Annotated[int, Query(ge=1, le=10**7)] = 1) -> Response:
+    """The site's pages from the store, for an administrator whose groups don't let them search it."""
+    with services(request).store.read() as db:
+        listed = report_queries.searchable_pages(db, site.id, (page - 1) * SHOWN_PAGES, SHOWN_PAGES + 1)
+    has_more = len(listed) > SHOWN_PAGES
+    return render(request, "console/pages.html", site=site, pages=listed[:SHOWN_PAGES], number=page, has_more=has_more)
+
+
 @router.post("/sites/{site_id}")
 def change(request: Request, site: KnownSite, typed: forms.Fields) -> Response:
     store = services(request).store
@@ -155,8 +170,17 @@ def change(request: Request, site: KnownSite, typed: forms.Fields) -> Response:
 
 
 @router.post("/sites/{site_id}/crawl")
-def crawl(request: Request, site: KnownSite) -> Response:
-    started = scheduler.crawl_now(services(request).store, site)
+def crawl(request: Request, site: KnownSite, start_over: Field = "") -> Response:
+    """Start a deep crawl. One that is unfinished is resumed, unless `start_over` is given."""
+    store = services(request).store
+    if start_over:
+        with store.write() as db:
+            if site.id not in jobs.running(db, store.settings.home, time.time()):
+                sites.update(db, site.id, pass_started=None)
+    try:
+        started = scheduler.crawl_now(store, site)
+    except BadInput as error:
+        return _site_page(request, site, {}, error)
     return see_other(f"/admin/sites/{site.id}", done=None if started else "busy")
 
 
