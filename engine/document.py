@@ -76,6 +76,7 @@ class Document:
     second_language: str | None = None  # of some paragraphs, where most of the text is English
     modified: float | None = None  # the date that the content itself gives
     canonical: str | None = None
+    translations: dict[str, str] = field(default_factory=dict)  # the URL of each `hreflang` link, by its language
     refresh: str | None = None  # where a meta refresh sends the reader in place of this page
     noindex: bool = False
     unavailable_after: float | None = None  # from this time on, the page asks to be treated as noindex

@@ -107,6 +107,9 @@ def _show_hit(number: int, hit: Hit) -> None:
     if fields := [f"{name}: {_field_text(value)}" for name, value in hit.fields.items() if name != "image"]:
         _say("    " + " · ".join(fields))
     _say("    " + " · ".join(detail for detail in [*details, copies] if detail), dim=True)
+    others = [other.version or "current" for other in hit.versions] + [str(one.language) for one in hit.translations]
+    if others:
+        _say(f"    also in {', '.join(others)}: --similar-to {hit.id}", dim=True)
     if hit.explanation:
         _say(textwrap.indent("\n".join(_explained(hit.score, hit.explanation)), "    "))
     print()

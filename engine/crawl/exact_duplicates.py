@@ -7,6 +7,7 @@ from engine.crawl import lifecycle
 from engine.model import Page, Role
 from engine.store.crawl import pages
 from engine.store.database import Connection
+from engine.version_names import version_like_folders
 
 
 def choose_originals(
@@ -14,15 +15,16 @@ def choose_originals(
 ) -> tuple[dict[int, Page], set[int]]:
     """Choose the original among the pages of each site and text hash that also have the same side text.
 
+    Pages in the folders of different versions are never duplicates, so that each version is whole.
     Returns the pages that this changes, and the ids of those among them that enter or leave the results.
     `since` is when each site's crawl began. Among the pages that one crawl adds, their order must not matter.
     """
-    members: dict[tuple[int, int | None, int | None], list[Page]] = defaultdict(list)
+    members: dict[tuple[int, int | None, int | None, tuple[str, ...]], list[Page]] = defaultdict(list)
     for page in pages.sharing_text(db, {text_hash for _, text_hash in groups}):
         if (page.site_id, page.text_hash) in groups:
-            members[page.site_id, page.text_hash, page.side_hash].append(page)
+            members[page.site_id, page.text_hash, page.side_hash, version_like_folders(page.url)].append(page)
     changed, turned = {}, set()
-    for (site_id, _, _), group in members.items():
+    for (site_id, *_), group in members.items():
         original = _original(group, since[site_id])
         for page in group:
             target_id = None if page is original else original.id

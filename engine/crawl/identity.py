@@ -13,7 +13,7 @@ _SHOWN = EMBED | int(LinkFlag.MAIN)
 # Times, dates, durations and long random ids, which a footer may change with every request.
 _VOLATILE = re.compile(r"\d+(:\d\d)+|\d{4}-\d\d-\d\d|\d[\d.]* ?m?s(ec\w*)?\b|\b[\da-f-]{16,}\b")
 # These follow from where a page stands, so they may differ between two addresses of the same page.
-_FIELDS_OF_THE_ADDRESS = ("breadcrumb", "image", "version")
+_FIELDS_OF_THE_ADDRESS = ("breadcrumb", "image")
 
 
 def text_fingerprint(document: Document, resource: Resource) -> int | None:

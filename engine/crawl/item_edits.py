@@ -21,7 +21,17 @@ ITEM_CONTENT_TYPE = "text/html; charset=utf-8"
 
 # The attributes that are not numbers or flags, and hold none of the page's words. All others are cleared or filtered,
 # so one that is added to Document later can't leak.
-_WORDLESS = ("kind", "filetype", "content_type", "language", "canonical", "problem", "omissions", "thumbnail")
+_WORDLESS = (
+    "kind",
+    "filetype",
+    "content_type",
+    "language",
+    "canonical",
+    "translations",
+    "problem",
+    "omissions",
+    "thumbnail",
+)
 _VALIDATORS = ("etag", "last-modified")
 _NO_OCR = "Its scanned pages are not read by OCR, since that text would not pass through your pipelines."
 # Fields that hold no free text. They stay unless they repeat a word that was taken out.

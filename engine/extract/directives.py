@@ -19,7 +19,7 @@ _HEADER_LINK = re.compile(r"<([^<>]*)>([^<]*)")
 _REL_CANONICAL = re.compile(r""";\s*rel\s*=\s*(["'][^"']*)?\bcanonical\b""", re.IGNORECASE)
 
 
-def obey(document: Document, directives: Iterable[str], ignored: Collection[str] = ()) -> None:
+def obey(document: Document, directives: Iterable[str], ignored: Collection[str]) -> None:
     """Apply lists such as "noindex, nofollow", but for the directives that the site ignores. The strictest wins."""
     written = _NO_SNIPPET_LENGTH.sub("nosnippet", ",".join(directives).lower())
     # Values go, because "max-image-preview: none" is not "none".

@@ -41,7 +41,9 @@ class IndexDocument:
     embedded: bool = False  # only ever shown inside pages: found with filetype:, and not in ordinary results
     nosnippet: bool = False
     noarchive: bool = False
-    original_id: int | None = None  # the page that this is a near-duplicate of; they show as one result
+    original_id: int | None = None  # the page that this is a near-duplicate or an edition of; they show as one result
+    duplicate_urls: list[str] = field(default_factory=list)  # where the site has exactly the same page
+    version_names: list[str] = field(default_factory=list)  # all that a filter may call its version: v2, 2, latest
     factors: dict[str, float] = field(default_factory=dict)  # named multipliers, whose product is the page prior
     notes: list[str] = field(default_factory=list)  # why it is demoted, for --explain
     popularity: float = 0.0  # what sort=popular orders by

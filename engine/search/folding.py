@@ -47,9 +47,14 @@ def split_into_layers(reader: Reader, query: Query, text: str) -> Layers:
     return Layers([first, *(Where((Is("id", tuple(ids)),), scored=query) for ids in later.values())], tuple(covered))
 
 
+def words_to_keep(text: str) -> list[str]:
+    """The words of a query that the page which stands for a result must hold, if another of its pages does."""
+    return list(dict.fromkeys(words(text)))[:MOST_WORDS]
+
+
 def _words_held(reader: Reader, query: Query, text: str) -> list[dict[int, frozenset[str]]]:
     """For each group of copies, the query words that each of its matching pages holds."""
-    wanted = list(dict.fromkeys(words(text)))[:MOST_WORDS]
+    wanted = words_to_keep(text)
     if len(wanted) < 2 or not (originals := reader.originals(Where((COPY,), scored=query), MOST_COPIES)):
         return []
     original_of = {original: original for original in originals.values()} | dict(sorted(originals.items()))

@@ -213,8 +213,9 @@ def _narrowed(scope: Where, choices: list[Choice], fields: Fields) -> Where:
 def _holds(term: Term, fields: Fields) -> Query:
     match term.kind:
         case "site":
-            name = term.text.lower()
-            return Is("places", (name, unquote(re.sub(r"^https?://|^\*?\.", "", name)).rstrip("/")))
+            # To refuse a folder leaves the pages that only have a duplicate there.
+            searched = ("places",) if term.refused else ("places", "duplicate_places")
+            return AnyOf(tuple(Is(name, place_names(term.text)) for name in searched))
         case "lang":
             return language_condition(term.text)
         case "filetype":
@@ -229,6 +230,12 @@ def _holds(term: Term, fields: Fields) -> Query:
             return facet_filters.field_condition(term, fields)
         case _:
             return phrase(term.text, ("title",) if term.kind == "intitle" else TEXT_FIELDS)
+
+
+def place_names(typed: str) -> tuple[str, str]:
+    """The value of `site:` as a site's name, and as a host or a folder."""
+    name = typed.lower()
+    return name, unquote(re.sub(r"^https?://|^\*?\.", "", name)).rstrip("/")
 
 
 def phrase(text: str, fields: Iterable[str] = TEXT_FIELDS) -> Query:

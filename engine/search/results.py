@@ -26,6 +26,16 @@ class SearchRequest:
     autocorrect: bool = True  # search for the suggestion when nothing matches
     favoured_sites: tuple[str, ...] = ()  # personal ranking
     favoured_language: str | None = None
+    languages: tuple[str, ...] = ()  # that the searcher reads, the best first; they choose among a page's translations
+
+
+@dataclass(frozen=True, slots=True)
+class Alternate:
+    """The same page in another version or language."""
+
+    url: str
+    version: str | None  # None where a site keeps its current version in no folder, and gives it no name
+    language: str | None
 
 
 @dataclass(slots=True)
@@ -52,6 +62,8 @@ class Hit:
     fields: dict[str, Any] = field(default_factory=dict)
     archived: bool = True  # its snapshot may be shown
     similar: int = 0  # copies folded under it
+    versions: list[Alternate] = field(default_factory=list)  # its other versions, the most current first
+    translations: list[Alternate] = field(default_factory=list)
     pinned: bool = False
     explanation: dict[str, Any] | None = None
 

@@ -189,7 +189,7 @@ class Searcher:
             if (among_media := select(reader, request, with_media, pinned)).total:
                 planned, selection, media = with_media, among_media, True
         results.total = selection.total
-        results.hits = present_hits(reader, request, planned, selection) if selection.hits else []
+        results.hits = present_hits(self._store, reader, request, planned, selection) if selection.hits else []
         if request.facets:
 
             def results_without(facet: str) -> Sequence[Query]:

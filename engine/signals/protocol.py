@@ -8,6 +8,7 @@ from engine.document import Document
 from engine.model import Page, Site
 from engine.signals.templates.page_text import PageText
 from engine.store.database import Connection, Store
+from engine.store.signals.editions import Edition
 from engine.store.signals.page_signals import PageSignals
 
 Weights = Mapping[str, float]
@@ -43,6 +44,7 @@ class Evidence:
     inlinks: int
     now: float
     db: Connection
+    edition: Edition | None = None
 
 
 class Signal:

@@ -2,6 +2,7 @@
 
 from engine.signals.clicks.click_signal import Clicks
 from engine.signals.duplicates.duplicate_signal import Duplicates
+from engine.signals.editions.edition_signal import Editions
 from engine.signals.freshness import Freshness
 from engine.signals.length import Length
 from engine.signals.links.link_signal import LinkSignal
@@ -10,6 +11,7 @@ from engine.signals.site_boost import SiteBoost
 from engine.signals.spam.spam_signal import Spam
 
 # They are updated in this order. Duplicates follows Links, because authority helps to choose the original.
+# It comes last, because it marks the changed pages as settled.
 SIGNALS: tuple[Signal, ...] = (
     Length(),
     LinkSignal(),
@@ -17,5 +19,6 @@ SIGNALS: tuple[Signal, ...] = (
     Clicks(),
     SiteBoost(),
     Spam(),
+    Editions(),
     Duplicates(),
 )

@@ -1,5 +1,6 @@
 """The language of the pages. Their English text is the key to its translation in zh.toml."""
 
+import re
 import tomllib
 from functools import cache
 from importlib.resources import files
@@ -9,6 +10,9 @@ from fastapi import Request
 COOKIE = "orbweave_language"
 LANGUAGES = {"en": "English", "zh": "中文"}
 TAGS = {"en": "en", "zh": "zh-Hans"}
+
+_TAG = re.compile(r"[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8}){0,2}")
+_MOST_PREFERRED = 10
 
 # Each in its own script, as its readers know it.
 NAMES = {
@@ -36,9 +40,14 @@ NAMES = {
 
 def language(request: Request) -> str:
     """The first that we have of: the URL's `hl`, the saved choice, and the browser's languages."""
-    accepted = (tag.strip()[:2].lower() for tag in request.headers.get("accept-language", "").split(","))
+    return next((code for tag in preferred(request) if (code := tag.partition("-")[0]) in LANGUAGES), "en")
+
+
+def preferred(request: Request) -> tuple[str, ...]:
+    """The languages that the visitor reads, the best first, whether or not these pages have them."""
+    accepted = (tag.partition(";")[0].strip() for tag in request.headers.get("accept-language", "").split(","))
     wishes = (request.query_params.get("hl"), request.cookies.get(COOKIE), *accepted)
-    return next((wish for wish in wishes if wish in LANGUAGES), None) or "en"
+    return tuple(dict.fromkeys(wish.lower() for wish in wishes if wish and _TAG.fullmatch(wish)))[:_MOST_PREFERRED]
 
 
 @cache

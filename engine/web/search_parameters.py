@@ -12,6 +12,7 @@ from engine.index.fields.registry import FACETS
 from engine.operate import metrics
 from engine.search.results import Mode, Results, SearchRequest
 from engine.search.searcher import MAX_DEPTH, MAX_QUERY_LENGTH
+from engine.web import language
 from engine.web.page_access import MAX_ID
 from engine.web.personalization import taste
 from engine.web.services import services
@@ -71,6 +72,7 @@ def search(request: Request, asked: SearchParameters, *, record: bool = True, **
         autocorrect=asked.autocorrect,
         favoured_sites=favoured.sites,
         favoured_language=favoured.language,
+        languages=language.preferred(request),
         **more,
     )
     started, outcome = time.perf_counter(), "error"

@@ -13,6 +13,8 @@ from engine.extract.html.tree import Tree, attribute, inside
 from engine.extract.links import Links
 
 _LONGEST_REDIRECT_DELAY = 5
+_MOST_TRANSLATIONS = 200
+_LANGUAGE_TAG = re.compile(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{2,4}){0,2}")  # which x-default is not
 _REFRESH = re.compile(r"\s*(\d{0,9})[\d.]*(?:[\s;,]+|(?=url))(?:url\s*=\s*)?(.+)", re.IGNORECASE | re.DOTALL)
 _MODIFIED = ("article:modified_time", "og:updated_time", "datemodified", "dcterms.modified", "dc.date.modified")
 PUBLISHED_TAGS = (
@@ -62,7 +64,12 @@ class Metadata:
         document.modified = next(filter(None, map(parse_date, filter(None, self._dates()))), None)
 
     def read_pointers(self, document: Document, links: Links, url: str) -> None:
-        """Set the document's canonical URL and meta refresh, and add both to its links."""
+        """Set the document's translations, canonical URL and meta refresh, and add the last two to its links."""
+        for node in self._tree.every("link"):
+            tag = attribute(node, "hreflang")
+            is_wanted = _LANGUAGE_TAG.fullmatch(tag) and len(document.translations) < _MOST_TRANSLATIONS
+            if is_wanted and (href := links.resolve(attribute(node, "href"))):
+                document.translations.setdefault(tag, href)
         named = [node for node in self._tree.every("link") if "canonical" in attribute(node, "rel").lower().split()]
         canonicals = set(filter(None, (links.resolve(attribute(node, "href")) for node in named)))
         if len(canonicals) == 1:

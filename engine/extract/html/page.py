@@ -25,7 +25,7 @@ def read(resource: Resource) -> Document:
     metadata.describe(document)
 
     cut_script_notices(tree)
-    links = Links(resource.url, metadata.base, encoding)
+    links = Links(resource.url, metadata.base, encoding, follow_all="nofollow" in resource.ignore)
     is_narrowed = apply_selectors(tree, resource)
     document.fields = read_fields(tree, metadata, markup, resource.url, links)
     has_content = _divide_text(tree, document, is_narrowed)
@@ -40,7 +40,7 @@ def read(resource: Resource) -> Document:
     elif not document.refresh:
         document.needs_browser = is_empty_shell(tree, document.text if has_content else "")
     document.links = links.gathered()
-    obey(document, metadata.robots)
+    obey(document, metadata.robots, resource.ignore)
     return document
 
 

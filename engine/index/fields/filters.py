@@ -16,16 +16,19 @@ def url_id(url: str) -> str:
     return str(url_key(url))
 
 
-def _places(page: IndexDocument) -> list[str]:
-    """What `site:` may say to mean this page: its site's name, its host, the domains above that, and its folders."""
-    host, _, path = without_scheme(page.url).partition("/")
+def places_of(url: str) -> list[str]:
+    """What `site:` may say to mean a URL: its host, the domains above that, and its folders."""
+    host, _, path = without_scheme(url).partition("/")
     labels = re.sub(r":\d+$", "", host).split(".")
     folders = unquote(path.partition("?")[0]).lower().split("/")[:_FOLDERS]
     return [
-        page.site.lower(),
         *(".".join(labels[start:]) for start in range(len(labels))),
         *("/".join([host, *folders[:end]])[:500] for end in range(len(folders) + 1)),
     ]
+
+
+def _places_of_duplicates(page: IndexDocument) -> list[str]:
+    return sorted({place for url in page.duplicate_urls for place in places_of(url)} - set(places_of(page.url)))
 
 
 def _languages(page: IndexDocument) -> list[str]:
@@ -62,7 +65,8 @@ FIELDS = (
     KeywordField("kind", lambda page: page.kind),
     KeywordField("groups", lambda page: list(page.groups)),
     KeywordField("url_id", lambda page: url_id(page.url)),
-    KeywordField("places", _places),
+    KeywordField("places", lambda page: [page.site.lower(), *places_of(page.url)]),
+    KeywordField("duplicate_places", _places_of_duplicates),
     KeywordField("languages", _languages),
     KeywordField("flags", _flags),
 )

@@ -32,7 +32,8 @@ def key(name: str, value: str) -> str:
 
 def _keys(page: IndexDocument) -> list[str]:
     keywords = ((spec, values) for spec, values in page.field_values.items() if spec.type is FieldType.KEYWORD)
-    return [key(spec.name, value) for spec, values in keywords for value in values]
+    keys = [key(spec.name, value) for spec, values in keywords for value in values]
+    return list(dict.fromkeys([*keys, *(key("version", name) for name in page.version_names)]))
 
 
 def _bands(page: IndexDocument) -> list[str]:

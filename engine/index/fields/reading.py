@@ -8,7 +8,7 @@ import json
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -66,8 +66,11 @@ class FieldReader:
         """Whether the catalog takes more of the fields that pages bring."""
         return field_catalog.count(self.catalog, FieldOrigin.FOUND) < MOST_FOUND_FIELDS
 
-    def read(self, page: Page, document: Document) -> PageFields:
+    def read(self, page: Page, document: Document, version: str | None = None) -> PageFields:
+        """`version` is the one that the page's site shows it to have. Only a rule of the operator's overrides it."""
         fields = PageFields()
+        if version and version not in map(str, _parts(document.fields.get("version"))):
+            document = replace(document, fields=document.fields | {"version": version})
         for key, written in self.written(page, document).items():
             fields.shown[key] = written
             if not (name := field_name(key)) or not (parts := _parts(written)):

@@ -2,7 +2,7 @@
 
 import marshal
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from operator import attrgetter
 from urllib.parse import unquote, urlsplit
 
@@ -12,15 +12,21 @@ from engine.index.document import IndexDocument
 from engine.index.fields.reading import FieldReader
 from engine.model import Role
 from engine.signals.changed_pages import SiteCache
+from engine.signals.editions.results import ResultGroups
 from engine.signals.links import anchor_text
 from engine.signals.links.link_signal import inlink_level
 from engine.signals.prior import PriorWeights, prior_of
 from engine.signals.protocol import Evidence
 from engine.signals.templates.reading import LoadedPage, PageLoader
+from engine.store.crawl import page_aliases
 from engine.store.database import Connection
 from engine.store.signals import link_graph, page_signals
+from engine.store.signals.editions import Edition
 from engine.store.signals.page_signals import PageSignals
 from engine.urls import fingerprint
+from engine.version_names import spellings
+
+_MOST_DUPLICATES = 1000  # of one page, whose folders find it
 
 # The digest leaves out the time of the crawl, so that a page that is fetched again unchanged is not indexed again.
 _digested = attrgetter(*(one.name for one in fields(IndexDocument) if one.name not in ("crawled_at", "field_values")))
@@ -46,23 +52,34 @@ class Composer:
         incoming = link_graph.incoming(db, set().union(*aliases.values()))
         crawled, sites = page_signals.snapshot_times(db, aliases), SiteCache(db)
         field_reader = FieldReader.of_store(db)
+        groups, duplicates = ResultGroups(db, rows), page_aliases.duplicate_urls(db, aliases)
         for one in loaded:
-            row = rows[one.page.id]
+            row = replace(rows[one.page.id], original_id=groups.original_outside_family(one.page.id))
+            edition = groups.edition(row.page_id)
             links = [link for alias in aliases[row.page_id] for link in incoming[alias]]
             if row.farm and self._weights["link_farm"]:
                 links = []
                 _move_farm_words_to_side(db, one)
             allowed = {site for site in {link[0] for link in links} if anchor_text.may_describe(sites[site], one.site)}
             anchors = anchor_text.gather((link for link in links if link[0] in allowed), sitewide=row.sitewide)
-            evidence = Evidence(one.page, one.site, one.document, one.text, row, anchors.inlinks, self._now, db)
+            evidence = Evidence(
+                one.page, one.site, one.document, one.text, row, anchors.inlinks, self._now, db, edition
+            )
             prior = prior_of(evidence, self._weights)
             document = _describe(one, anchors, crawled.get(row.page_id, one.page.visited_at))
-            document.factors, document.notes, document.original_id = prior.factors, prior.notes, row.original_id
+            document.factors, document.notes = prior.factors, prior.notes
+            document.original_id, document.version_names = groups.shown_under(row.page_id), _version_names(edition)
+            document.duplicate_urls = duplicates.get(row.page_id, [])[:_MOST_DUPLICATES]
             # Searchers' votes come first. Links add less than the smallest vote, and order the pages that have none.
             document.popularity = round(row.clicks + inlink_level(anchors.inlinks) / 200, 4)
-            own = field_reader.read(one.page, one.document)
+            own = field_reader.read(one.page, one.document, edition.version if edition else None)
             document.fields, document.field_values, document.unreadable_fields = own.shown, own.values, own.unreadable
             yield Composed(document, prior.expires, _digest(document), own.unlisted if field_reader.has_room else {})
+
+
+def _version_names(edition: Edition | None) -> list[str]:
+    names = filter(None, [edition.version, edition.folder]) if edition else ()
+    return sorted({spelling for name in names for spelling in spellings(name)})
 
 
 def _digest(document: IndexDocument) -> int:

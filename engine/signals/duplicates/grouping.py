@@ -10,7 +10,7 @@ from engine.signals.templates.reading import PageLoader
 from engine.store.crawl import pages
 from engine.store.database import Connection, Store, chunks
 from engine.store.indexing import index_queue
-from engine.store.signals import minhashes, page_signals
+from engine.store.signals import editions, minhashes, page_signals
 from engine.store.signals.page_signals import Stage
 
 
@@ -55,7 +55,7 @@ def regroup(store: Store, waiting: Sequence[int]) -> None:
         moved = {page: (originals.get(page),) for page, row in rows.items() if row.original_id != originals.get(page)}
         with store.write() as db:
             page_signals.update(db, ("original_id",), moved)
-            index_queue.add(db, moved)
+            index_queue.add(db, {*moved, *editions.led_by(db, moved)})  # a family follows its lead into a result
             page_signals.assign(
                 db, [page for page, row in rows.items() if row.stage == Stage.MEASURED], stage=Stage.SETTLED
             )

@@ -7,6 +7,7 @@ from engine.model import Site
 from engine.signals.changed_pages import SiteCache
 from engine.signals.templates import repeated_lines
 from engine.signals.templates.repeated_lines import FEWEST_FOR_SITEWIDE, FEWEST_PAGES, WHOLE_SITE
+from engine.signals.templates.title_suffixes import find_suffixes
 from engine.store.crawl import snapshots
 from engine.store.database import Connection, Store
 from engine.store.signals import page_signals, templates
@@ -42,8 +43,10 @@ def _learn_site(store: Store, site: Site) -> None:
                 learned[part] = _learn_part(db, sample, part, stamp)
     dropped = known.keys() - parts
     changed = [part for part in (*learned, *dropped) if _lines(learned.get(part)) != _lines(known.get(part))]
+    suffixes = find_suffixes(members[WHOLE_SITE])
     with store.write() as db:
         templates.replace(db, site.id, learned, dropped)
+        templates.replace_suffixes(db, site.id, suffixes)
         page_signals.assign(db, {member.id for part in changed for member in members[part]}, stage=Stage.CHANGED)
 
 

@@ -1,4 +1,4 @@
-"""The stored templates: the lines that repeat across each site."""
+"""The stored templates: the lines that repeat across each site, and the endings of its titles."""
 
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from engine.store.database import Connection, chunks
 from engine.store.tables.crawl import pages, sites
-from engine.store.tables.signals import signals, templates
+from engine.store.tables.signals import signals, templates, title_suffixes
 
 
 class SiteTemplate(NamedTuple):
@@ -27,6 +27,7 @@ class Member(NamedTuple):
     stamp: int
     url: str
     language: str | None
+    title: str | None
 
 
 def of_site(db: Connection, site_id: int) -> dict[int, SiteTemplate]:
@@ -39,14 +40,30 @@ def of_site(db: Connection, site_id: int) -> dict[int, SiteTemplate]:
 def replace(db: Connection, site_id: int, new: Mapping[int, SiteTemplate], dropped: Iterable[int]) -> None:
     for chunk in chunks([*new, *dropped]):
         db.execute(templates.delete().where(templates.c.site_id == site_id, templates.c.part.in_(chunk)))
-    if new and db.scalar(select(sites.c.id).where(sites.c.id == site_id).with_for_update(read=True, key_share=True)):
+    if new and _lock_site(db, site_id):
         rows = [{"site_id": site_id, "part": part, **template._asdict()} for part, template in new.items()]
         db.execute(templates.insert(), rows)
 
 
+def suffixes(db: Connection, site_ids: Iterable[int]) -> dict[int, list[str]]:
+    """The endings of titles, for those of the sites that have any."""
+    return dict(db.execute(select(title_suffixes).where(title_suffixes.c.site_id.in_(site_ids))).all())
+
+
+def replace_suffixes(db: Connection, site_id: int, new: list[str]) -> None:
+    db.execute(title_suffixes.delete().where(title_suffixes.c.site_id == site_id))
+    if new and _lock_site(db, site_id):
+        db.execute(title_suffixes.insert(), {"site_id": site_id, "suffixes": new})
+
+
+def _lock_site(db: Connection, site_id: int) -> bool:
+    """Keep a site from being erased in this transaction. False if it is gone already."""
+    return bool(db.scalar(select(sites.c.id).where(sites.c.id == site_id).with_for_update(read=True, key_share=True)))
+
+
 def members(db: Connection, site_id: int) -> list[Member]:
     """In the order of their keys."""
-    statement = select(pages.c.key, pages.c.id, signals.c.stamp, pages.c.url, pages.c.language).where(
+    statement = select(pages.c.key, pages.c.id, signals.c.stamp, pages.c.url, pages.c.language, pages.c.title).where(
         pages.c.id == signals.c.page_id, signals.c.site_id == site_id, pages.c.searchable, pages.c.kind == "page"
     )
     return sorted(Member(*row) for row in db.execute(statement))

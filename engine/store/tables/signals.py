@@ -1,6 +1,6 @@
 """What ranking derives from the crawl. Only the sync writes these tables."""
 
-from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Integer, LargeBinary, Table, Text
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, ForeignKey, Integer, LargeBinary, Table, Text
 
 from engine.store.tables.columns import Id, metadata, owner
 
@@ -51,4 +51,35 @@ templates = Table(
     Column("repeated", JSON, nullable=False),  # lines of main text that many of its pages have
     Column("sitewide", JSON, nullable=False),  # lines that every page has, with how often; only for the whole site
     Column("indexed_on", JSON, nullable=False),  # the URL keys of the few pages that keep the sitewide lines
+)
+
+# The endings that a site repeats in its titles, each with its separator.
+title_suffixes = Table(
+    "title_suffixes",
+    metadata,
+    owner("site_id", "sites", primary_key=True),
+    Column("suffixes", JSON, nullable=False),
+)
+
+# What a page's own markup says of its version and its translations. Most pages say nothing, and have no row.
+declared_editions = Table(
+    "declared_editions",
+    metadata,
+    Column("page_id", Id, ForeignKey("signals.page_id", ondelete="CASCADE"), primary_key=True, autoincrement=False),
+    Column("versions", JSON, nullable=False),
+    Column("translations", JSON, nullable=False),  # for each `hreflang` link, a hash of its URL and its language
+)
+
+# A row for each page that has a version, or is in a family: one page in several versions or languages.
+editions = Table(
+    "editions",
+    metadata,
+    Column("page_id", Id, ForeignKey("signals.page_id", ondelete="CASCADE"), primary_key=True, autoincrement=False),
+    Column("lead_id", Id, nullable=False, index=True),  # the family's default page
+    Column("version", Text),
+    Column("folder", Text),  # the name of its version's folder, which may be an alias such as "latest"
+    Column("language", Text),  # that it is offered as, even if it has not been translated yet
+    Column("age", Integer, nullable=False),  # 0 for the family's most current version, 1 for the next, and so on
+    Column("position", Integer, nullable=False),  # in its family, where the lead is at 0
+    Column("outdated", Boolean, nullable=False),  # its version is not the site's current one
 )

@@ -19,6 +19,7 @@ _TAGS = {
     "author": ("author", "article:author", "book:author", "citation_author", "dc.creator", "dcterms.creator"),
     "published": PUBLISHED_TAGS,
     "tags": ("article:tag", "book:tag", "video:tag", "news_keywords", "keywords"),
+    "version": ("version", "docusaurus_version", "readthedocs-version-slug"),
     "image": ("og:image", "og:image:secure_url", "og:image:url", "twitter:image", "twitter:image:src"),
 }
 _DOCSEARCH = "docsearch:"

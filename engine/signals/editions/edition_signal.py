@@ -1,0 +1,57 @@
+"""The signal that keeps each site's families of editions up to date, and lowers the pages of old versions."""
+
+from collections.abc import Iterator, Sequence
+from typing import ClassVar
+
+from engine.document import Document
+from engine.signals.editions.families import address_key, find_editions
+from engine.signals.protocol import Evidence, Factor, Signal, Weight, Weights
+from engine.store.crawl import snapshots
+from engine.store.database import Store, chunks
+from engine.store.indexing import index_queue
+from engine.store.signals import editions
+from engine.store.signals.editions import Declared
+
+_LONGEST_VERSION = 50
+_MOST_VERSIONS = 10
+
+
+class Editions(Signal):
+    weights: ClassVar = {"old_version": Weight(0.4, "what a page loses for being of a version that is not current")}
+
+    def measure(self, store: Store, page_ids: Sequence[int]) -> None:
+        for chunk in chunks(page_ids, 200):
+            with store.read() as db:
+                declared = {page_id: _declared(one) for page_id, one in snapshots.documents(db, chunk).items()}
+            with store.write() as db:
+                editions.replace_declared(db, chunk, {page_id: one for page_id, one in declared.items() if any(one)})
+
+    def update(self, store: Store, now: float, *, everything: bool) -> None:
+        with store.read() as db:
+            site_ids = editions.sites_to_update(db)
+        for site_id in site_ids:
+            with store.read() as db:
+                known, found = editions.of_site(db, site_id), find_editions(editions.site_pages(db, site_id))
+            if changed := [page for page in known.keys() | found.keys() if known.get(page) != found.get(page)]:
+                with store.write() as db:
+                    editions.replace(db, changed, {page: found[page] for page in changed if page in found})
+                    copies = editions.copies_of(db, changed)
+                    index_queue.add(db, {*changed, *copies, *editions.led_by(db, copies)})
+
+    def factors(self, evidence: Evidence, weights: Weights) -> Iterator[Factor]:
+        if (edition := evidence.edition) and edition.outdated:
+            note = f"It belongs to the version {edition.version}, which is not the site's current one."
+            yield Factor("old_version", 1 - weights["old_version"], note)
+
+
+def declared_versions(document: Document) -> list[str]:
+    """The values of the page's field `version`. DocSearch's tag may give several, as in "2.0,latest"."""
+    value = document.fields.get("version")
+    names = (str(one).strip() for one in (value if isinstance(value, list) else [value]) if isinstance(one, str | int))
+    return [name for name in names if 0 < len(name) <= _LONGEST_VERSION and name.isprintable()][:_MOST_VERSIONS]
+
+
+def _declared(document: Document) -> Declared:
+    return Declared(
+        declared_versions(document), [(address_key(url), tag) for tag, url in document.translations.items()]
+    )
