@@ -136,7 +136,7 @@ def _by_canonical(members: Sequence[_Member]) -> Iterator[tuple[_Member, _Member
     """An old version names the current one, even if the page has moved. A whole version may name just its home page."""
     by_key = {one.page.key: one for one in members}
     for key, naming in _unambiguous((one.page.canonical_key, one) for one in members if one.version).items():
-        if named := by_key.get(key):
+        if key and (named := by_key.get(key)):
             yield from ((named, one) for one in naming if one.version != named.version)
 
 
