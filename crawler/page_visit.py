@@ -15,6 +15,8 @@ from crawler.rendering.renderer import Renderer, wants_browser
 from crawler.request_errors import Refused
 from crawler.response_headers import REDIRECTS, full_size, kept_headers, location
 from crawler.site_client import SiteClient
+from engine.crawl.lifecycle import has_content
+from engine.crawl.sign_in import is_titled_sign_in
 from engine.document import Document, Kind, Resource
 from engine.extract.extraction import guess, unread
 from engine.extract.pool import ExtractionPool
@@ -77,6 +79,8 @@ class PageVisitor:
             return await self._route_of_app(page, response) or Excluded(Reason.NOT_FOUND, f"HTTP {status}")
         if status in (200, 203):
             return await self._content(page, response)
+        if status == 403 and has_content(page) and await self._asks_to_sign_in(page, response):
+            return Failed(Reason.LOGIN_FAILED, "HTTP 403, and it asks for a sign-in")
         return Failed(Reason.HTTP_ERROR, f"HTTP {status}")
 
     async def _content(self, page: Page, response: Response) -> Outcome:
@@ -104,6 +108,13 @@ class PageVisitor:
         if not resource.sitemap and (document := _web_page(outcome)):
             document.not_found = await self._missing_pages.is_missing(page, document, rendered=rendered)
         return outcome
+
+    async def _asks_to_sign_in(self, page: Page, response: Response) -> bool:
+        """Tells a 403 that says the page is private from one that may only be blocking the crawler."""
+        if b"WWW-Authenticate" in response.headers:
+            return True
+        document = await self._pool.extract(self._resource(page, response))
+        return document.sign_in_form or is_titled_sign_in(document)
 
     async def _route_of_app(self, page: Page, response: Response) -> Outcome | None:
         """Render a 404 that is an app's shell: a static host answers so for every route. None for a real 404."""

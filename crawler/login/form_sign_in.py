@@ -10,10 +10,11 @@ from scrapy.http.cookies import CookieJar
 
 from crawler.fetcher import Fetcher
 from crawler.login.form import Form, asks_for_code, asks_for_new_password, find_form
-from crawler.login.signed_out import SignInPage, is_sign_in_page, is_titled_sign_in, leads_to_sign_in
+from crawler.login.signed_out import SignInPage, is_sign_in_page, leads_to_sign_in
 from crawler.request_errors import Refused
 from crawler.response_headers import REDIRECTS, kept_headers, location
 from engine.crawl.credentials import may_share_credentials
+from engine.crawl.sign_in import is_titled_sign_in
 from engine.document import Document, Resource
 from engine.extract.pool import ExtractionPool
 from engine.model import Reason

@@ -3,25 +3,18 @@
 import re
 from dataclasses import dataclass
 from enum import IntEnum
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from rapidfuzz.fuzz import ratio
 
 from engine.crawl.lifecycle import has_content
+from engine.crawl.sign_in import SIGN_IN, SIGN_IN_PATH, has_sign_in_path, is_titled_sign_in
 from engine.crawl.sign_out import signs_out
 from engine.document import Document, Kind
 from engine.model import Fetched, Page, Redirected, Role, Visit
 from engine.urls import host_of
 
-_SIGN_IN = r"(log|sign)[-_ ]?(in|on)"
-_TITLE = re.compile(
-    rf"(\w+ ){{0,2}}{_SIGN_IN}( to .*| required| page)?\W*|authentication required|.{{0,8}}登[录錄入](页面)?", re.I
-)
-_SAYS_SIGN_IN = re.compile(rf"\b{_SIGN_IN}\b|登[录錄入]", re.I)
-_TITLE_PARTS = re.compile(r"\s[-–—]\s|[|:·•«»‹›_]")
-_URL = re.compile(
-    rf"[/=:](\w*[-_]|user)?({_SIGN_IN}|sso|saml2?|oauth2?|oidc|auth|authorize|sessions?/new)(\.\w+)?(?![\w-])", re.I
-)
+_SAYS_SIGN_IN = re.compile(rf"\b{SIGN_IN}\b|登[录錄入]", re.I)
 _DEMAND = re.compile(
     r"(please|must|need to|have to) (be )?(log|sign)(ged|ed)?[- ]?(in|on)\b|(login|sign[- ]?in) required"
     r"|(log|sign) ?in to (view|see|read|access|continue)|session (has )?(expired|timed out)|[请請需][先要]?登[录錄入]",
@@ -30,7 +23,6 @@ _DEMAND = re.compile(
 _RETURN_PARAMETER = re.compile(r"next|return|redir|continue|back|dest|from|error|expired", re.I)
 
 _LONGEST_BARE_FORM = 400
-_LONGEST_TITLED_FORM = 3000
 _MOST_LINKS_OF_A_NOTICE = 3
 
 
@@ -78,7 +70,7 @@ def is_start(page: Page) -> bool:
 
 
 def leads_to_sign_in(url: str, known: SignInPage | None) -> bool:
-    return bool(known and known.is_at(url)) or bool(_URL.search("/" + unquote(url.split("/", 3)[3])))
+    return bool(known and known.is_at(url)) or has_sign_in_path(url)
 
 
 def is_sign_in_page(document: Document, known: SignInPage | None) -> bool:
@@ -88,11 +80,6 @@ def is_sign_in_page(document: Document, known: SignInPage | None) -> bool:
     # The known form may ask for no password at first.
     twin = known and not known.document.sign_in_form and known.looks_like(document)
     return bool(twin and (document.text or is_titled_sign_in(document)))
-
-
-def is_titled_sign_in(document: Document) -> bool:
-    names = [*_TITLE_PARTS.split(document.title), *document.headings[:1]]
-    return len(document.text) < _LONGEST_TITLED_FORM and any(_TITLE.fullmatch(name.strip()) for name in names)
 
 
 def offers_sign_in(document: Document, known: SignInPage | None) -> bool:
@@ -119,7 +106,7 @@ def is_notice(document: Document, known: SignInPage | None) -> bool:
 def _of_redirect(page: Page, url: str, known: SignInPage | None, *, permanent: bool) -> Sign:
     if leads_to_sign_in(url, known):
         # Where the form stands in place of the home page, a redirect there may be just that.
-        return Sign.SURE if is_start(page) or (known and known.is_at(url) and _URL.search(url)) else Sign.LIKELY
+        return Sign.SURE if is_start(page) or (known and known.is_at(url) and SIGN_IN_PATH.search(url)) else Sign.LIKELY
     return Sign.NONE if permanent or (is_start(page) and host_of(url) == page.host) else Sign.POSSIBLE
 
 

@@ -9,14 +9,23 @@ from engine.crawl.recording import Recording, SiteRun, hold_visits
 from engine.crawl.removal_guard import NOTICES, UNROUTED, too_many
 from engine.model import Excluded, Page, Reason, Visit
 from engine.options import DAY
-from engine.store.crawl import frontier, held_visits, kept_snapshots, links, pages, routes, sites, snapshots
+from engine.store.crawl import (
+    frontier,
+    held_visits,
+    kept_snapshots,
+    links,
+    pages,
+    replaced_texts,
+    retention,
+    routes,
+    sites,
+    snapshots,
+)
 from engine.store.crawl.held_visits import Change
 from engine.store.database import Connection
 from engine.store.indexing import index_queue
 
-_KEPT = (
-    f"Their text is kept for {lifecycle.KEEP_HIDDEN_TEXT / DAY:.0f} days, and each returns with its next good answer."
-)
+_KEPT = f"Their text is kept for {retention.KEPT_FOR / DAY:.0f} days, and each returns with its next good answer."
 
 
 class CrawlEnd:
@@ -67,7 +76,7 @@ class CrawlEnd:
         count = sum(hold.at >= since for hold in refused)
         if count and too_many(len(refused), before):
             cause = "is being blocked, or the site is down"
-            if site.options.auth:
+            if site.options.has_credentials:
                 login = f" (renew it with `orbweave login {shlex.quote(site.name)}`)" * (site.options.auth == "browser")
                 cause = f"is being blocked, or its session has lapsed{login}"
             return (
@@ -114,8 +123,9 @@ class CrawlEnd:
 
 
 def erase_expired_text(db: Connection, site_id: int, now: float) -> None:
-    """Erase the snapshots, titles and remaining links of the pages that left the results long enough ago."""
-    expired = pages.by_ids(db, kept_snapshots.hidden_before(db, site_id, now - lifecycle.KEEP_HIDDEN_TEXT))
+    """Erase old replaced texts, and the snapshots, titles and links of pages that left the results long enough ago."""
+    replaced_texts.erase_expired(db, site_id, now)
+    expired = pages.by_ids(db, kept_snapshots.expired(db, site_id, now))
     snapshots.erase(db, expired)
     for page in expired.values():
         page.title = None

@@ -4,17 +4,19 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 
-from engine.crawl import removal_guard
+from engine.crawl import removal_guard, sign_in
 from engine.crawl.admission import MAX_REDIRECTS, REDIRECT
 from engine.crawl.discovery import Discovery, Source
 from engine.crawl.identity import links_by_identity
 from engine.crawl.lifecycle import has_content
 from engine.crawl.other_sites import OtherSites
 from engine.crawl.recording import SiteRun
-from engine.model import Page, Reason, Role
-from engine.store.crawl import frontier, held_visits, pages
+from engine.document import Document
+from engine.model import Fetched, Page, Reason, Redirected, Role
+from engine.store.crawl import frontier, held_visits, pages, snapshots
 from engine.store.crawl.held_visits import Hold
 from engine.store.database import Connection, chunks
+from engine.urls import url_key
 
 
 class HeldRedirects:
@@ -70,3 +72,31 @@ class HeldRedirects:
         settled = page.role is Role.PAGE and page.next_visit is not None and page.failing_since is None
         stale = page.id not in self._held and (page.visited_at or 0) < self._run.since
         return settled and stale and not has_content(page)
+
+
+def leading_to_sign_in(db: Connection, site_id: int, holds: Sequence[Hold]) -> set[int]:
+    """The ids of the pages whose held visit redirects to a sign-in page."""
+    targets = {}
+    for chunk in chunks((hold.page_id for hold in holds if hold.reason is Reason.REDIRECTED), 200):
+        for visit in held_visits.visits(db, chunk):
+            match visit.outcome:
+                case Redirected(url) | Fetched(document=Document(refresh=str(url))):
+                    targets[visit.page.id] = url
+    forms = _with_sign_in_form(db, site_id, set(targets.values()))
+    return {page_id for page_id, url in targets.items() if sign_in.is_sign_in_url(url) or _without_query(url) in forms}
+
+
+def _with_sign_in_form(db: Connection, site_id: int, urls: set[str]) -> set[str]:
+    """Those of the URLs whose stored page is little but such a form, without the query that holds the way back."""
+    known = pages.by_keys(db, site_id, {url_key(one) for url in urls for one in (url, _without_query(url))}).values()
+    found = set()
+    for chunk in chunks(known, 100):
+        stored = snapshots.documents(db, [page.id for page in chunk])
+        found |= {
+            _without_query(page.url) for page in chunk if page.id in stored and sign_in.is_bare_form(stored[page.id])
+        }
+    return found
+
+
+def _without_query(url: str) -> str:
+    return url.partition("?")[0]

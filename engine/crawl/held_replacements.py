@@ -31,7 +31,7 @@ class HeldReplacements:
 
     def __init__(self, site: Site) -> None:
         self._site_id = site.id
-        self._least_loss = _LEAST_LOSS_BEHIND_LOGIN if site.options.auth else _LEAST_LOSS
+        self._least_loss = _LEAST_LOSS_BEHIND_LOGIN if site.options.has_credentials else _LEAST_LOSS
         self._compared: dict[int, Comparison] = {}
 
     def compare(self, db: Connection, holds: Sequence[Hold]) -> dict[int, Replacement]:
@@ -50,6 +50,10 @@ class HeldReplacements:
 
     def is_like_missing_page(self, page_id: int) -> bool:
         return page_id in self._compared and self._compared[page_id].like_missing_page
+
+    def is_short_replacement(self, page_id: int) -> bool:
+        replacement = self._compared[page_id].replacement if page_id in self._compared else None
+        return replacement is not None and replacement.is_short
 
     def repeat_stored_notices(self, db: Connection, holds: Sequence[Hold]) -> list[Hold]:
         """The holds whose new text several URLs give already, or that another page has lately turned into."""

@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 
-from engine.crawl import moved_pages
+from engine.crawl import lifecycle, moved_pages
 from engine.crawl.admission import EMBED
 from engine.crawl.forbidden_pages import ForbiddenPages
 from engine.crawl.held_replacements import HeldReplacements
@@ -12,8 +12,8 @@ from engine.crawl.hold_sorting import HoldSorter, SortedHolds
 from engine.crawl.identity import links_by_identity
 from engine.crawl.recording import Recording, SiteRun
 from engine.crawl.removal_guard import EXPLICIT, NOTICES, is_agreed, is_large_share, too_many
-from engine.model import Excluded, Page, Reason, Role, Visit
-from engine.store.crawl import frontier, held_visits, page_samples, pages, runs, visits
+from engine.model import Excluded, Failed, Page, Reason, Role, Visit
+from engine.store.crawl import frontier, held_visits, page_samples, pages, replaced_texts, runs, visits
 from engine.store.crawl.held_visits import Change, Hold
 from engine.store.database import Connection
 
@@ -21,7 +21,8 @@ _GONE = (Reason.NOT_FOUND, Reason.SOFT_404)
 _HIDDEN_AT_ONCE = (*EXPLICIT, Reason.HTTP_ERROR, Reason.LOGIN_FAILED)
 _SMALLEST_SAMPLE = 4  # pages
 _FEW_WORDS = 10
-_LIKE_OTHERS = "it gives what other URLs give"
+_GIVES_NOTICE = "it gives a notice in place of the page"
+_ASKS_TO_SIGN_IN = "the page now asks for a sign-in"
 
 
 class HoldReview:
@@ -36,17 +37,17 @@ class HoldReview:
 
     def release_harmless(self, db: Connection) -> None:
         """Apply the holds that need no more evidence."""
-        self._release(db, self._sorter.sort(db).harmless)
+        self._release(db, self._sort(db).harmless)
 
     def release_edits(self, db: Connection, before: float) -> None:
         """During a long crawl, apply the holds from before a time that are harmless, or a long text of their own."""
-        held = self._sorter.sort(db)
+        held = self._sort(db)
         long_texts = [hold for hold in held.lone if not held.replacements[hold.page_id].is_short]
         self._release(db, [hold for hold in [*held.harmless, *long_texts] if hold.at < before])
 
     def release_named(self, db: Connection, page_ids: Collection[int]) -> None:
         """Apply the holds of pages that the operator has named, however many go. Only a notice is still blocked."""
-        held = self._sorter.sort(db)
+        held = self._sort(db)
         notices = [hold for hold in held.notices if hold.page_id in page_ids]
         self._block_notices(db, held, notices)
         answered = held_visits.of_pages(db, set(page_ids) - {hold.page_id for hold in notices}).values()
@@ -57,7 +58,7 @@ class HoldReview:
         if self._run.site.options.folder:  # a folder has no outages and no bot checks
             self._release(db, held_visits.of_site(db, self._site_id))
             return
-        held = self._sorter.sort(db)
+        held = self._sort(db)
         self._release(db, held.harmless)
         harmful = [*held.losses, *held.notices, *held.forbidden]
         is_outage = too_many(self._lost + _count(hold for hold in harmful if not is_agreed(hold)), self.pages_before)
@@ -80,6 +81,17 @@ class HoldReview:
         start_pages = [hold for hold in held.lone if is_outage and self._is_bare_start_page(db, hold)]
         self._settle_notices(db, held, start_pages)
         self._release(db, [hold for hold in held.lone if hold not in start_pages] + ([] if is_outage else alike))
+
+    def _sort(self, db: Connection) -> SortedHolds:
+        """The pages that now ask to sign in are locked at once, however many they are, as a 401 would lock them."""
+        held, now = self._sorter.sort(db), time.time()
+        visits.set_outcome(
+            db, [(hold.page_id, hold.at) for hold in held.sign_ins], Reason.LOGIN_FAILED, _ASKS_TO_SIGN_IN
+        )
+        private = pages.by_ids(db, [hold.page_id for hold in held.sign_ins]).values()
+        locked = [Visit(page, Failed(Reason.LOGIN_FAILED, _ASKS_TO_SIGN_IN), now, page.status) for page in private]
+        Recording(db, {self._site_id: self._run}).apply(locked)
+        return held
 
     def _release_moved(self, db: Connection, held: SortedHolds, removals: Sequence[Hold]) -> bool:
         """Take out the dead URLs whose text is now at a live one. Returns whether there were any."""
@@ -140,13 +152,13 @@ class HoldReview:
         stored = pages.by_ids(db, [hold.page_id for hold in found])
         hidden_before = {page.id for page in stored.values() if page.reason is Reason.NOTICE}
         is_widespread = too_many(_count(found) + len(hidden_before), self.pages_before + len(hidden_before))
-        has_login = bool(self._run.site.options.auth)
+        has_login = self._run.site.options.has_credentials
         edits, hidden, waiting = [], [], []
         for hold in found:
             if not is_agreed(hold) or (is_widespread and has_login) or hold.page_id in hidden_before:
                 waiting.append(hold)  # a lapsed session doesn't mend itself, so time proves nothing there
             elif is_widespread and held.kind_of_notice(hold) is Change.NOTICE:
-                hidden.append((stored[hold.page_id], _LIKE_OTHERS))
+                hidden.append((stored[hold.page_id], _GIVES_NOTICE))
             else:
                 edits.append(hold)
         self._block_notices(db, held, waiting)
@@ -158,12 +170,12 @@ class HoldReview:
         fresh = self._fresh(found)
         for kind in NOTICES:
             held_visits.block(db, [hold.page_id for hold in fresh if held.kind_of_notice(hold) is kind], kind)
-        failed = visits.set_outcome(db, [(hold.page_id, hold.at) for hold in fresh], Reason.NOTICE, _LIKE_OTHERS)
+        failed = visits.set_outcome(db, [(hold.page_id, hold.at) for hold in fresh], Reason.NOTICE, _GIVES_NOTICE)
         if failed and self._run.id:
             runs.count(db, {self._run.id: Counter(errors=failed)})
         if failed and (patterns := [one for hold in found if (one := held.replacements.get(hold.page_id))]):
             new = self._replacements.new_pages_like(db, patterns, self._run.since)
-            self._hide(db, [(page, _LIKE_OTHERS) for page in new])
+            self._hide(db, [(page, _GIVES_NOTICE) for page in new])
 
     def _is_bare_start_page(self, db: Connection, hold: Hold) -> bool:
         """Whether the start page has lost its text and all its links, as it does when it announces the outage."""
@@ -179,7 +191,15 @@ class HoldReview:
         Recording(db, {self._site_id: self._run}).apply(batch)
 
     def _release(self, db: Connection, holds: Sequence[Hold]) -> None:
+        """A short new text may yet be a notice. So the old text is kept, and the page is soon visited again."""
+        now = time.time()
+        doubtful = [hold.page_id for hold in holds if self._replacements.is_short_replacement(hold.page_id)]
+        replaced_texts.keep(db, doubtful, now)
         Recording(db, {self._site_id: self._run}).release([hold.page_id for hold in holds])
+        replaced, soon = pages.by_ids(db, doubtful).values(), now + self._run.site.options.min_interval
+        for page in replaced:
+            lifecycle.visit_by(page, min(page.next_visit or soon, soon))
+        pages.save(db, replaced)
 
 
 def _count(holds: Iterable[Hold]) -> int:

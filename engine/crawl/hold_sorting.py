@@ -1,4 +1,4 @@
-"""Sorts a site's held visits by the evidence so far: harmless, a loss, a notice, or still unclear."""
+"""Sorts a site's held visits by the evidence so far: harmless, a sign-in, a loss, a notice, or still unclear."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 
 from engine.crawl import notices
 from engine.crawl.forbidden_pages import ForbiddenPages
-from engine.crawl.held_redirects import HeldRedirects
+from engine.crawl.held_redirects import HeldRedirects, leading_to_sign_in
 from engine.crawl.held_replacements import HeldReplacements
 from engine.crawl.notices import Replacement
 from engine.crawl.recording import SiteRun
 from engine.crawl.removal_guard import NOTICES
-from engine.store.crawl import held_visits
+from engine.model import Reason
+from engine.store.crawl import held_visits, pages
 from engine.store.crawl.held_visits import Change, Hold
 from engine.store.database import Connection
 
@@ -21,6 +22,7 @@ class SortedHolds:
     """Redirects whose new URL is still in the frontier are in none of these."""
 
     harmless: list[Hold] = field(default_factory=list)  # edits, moves that have arrived, and locked pages
+    sign_ins: list[Hold] = field(default_factory=list)  # pages that now ask to sign in, on a site with no login
     losses: list[Hold] = field(default_factory=list)  # removals, and pages that now look alike
     notices: list[Hold] = field(default_factory=list)
     forbidden: list[Hold] = field(default_factory=list)  # 403s with no open neighbour so far
@@ -37,6 +39,8 @@ class SortedHolds:
 class HoldSorter:
     def __init__(self, run: SiteRun, replacements: HeldReplacements, forbidden: ForbiddenPages) -> None:
         self._run, self._replacements, self._forbidden = run, replacements, forbidden
+        # With a login, a demand to sign in may mean that the session has lapsed. Without one, the page is private.
+        self._has_login = run.site.options.has_credentials
 
     def sort(self, db: Connection) -> SortedHolds:
         """This also queues the new URLs of held redirects."""
@@ -47,28 +51,44 @@ class HoldSorter:
         forbidden = [hold for hold in holds if hold.change is Change.FORBIDDEN]
         locked = {hold.page_id for hold in self._forbidden.locked(db, forbidden)}
         for hold in forbidden:
-            (held.harmless if hold.page_id in locked else held.forbidden).append(hold)
+            asks_to_sign_in = hold.reason is Reason.LOGIN_FAILED and not self._has_login
+            (held.harmless if asks_to_sign_in or hold.page_id in locked else held.forbidden).append(hold)
         held.losses += [hold for hold in holds if hold.change is Change.REMOVAL]
+        if not self._has_login and (private := leading_to_sign_in(db, self._run.site.id, held.losses)):
+            held.sign_ins += [hold for hold in held.losses if hold.page_id in private]
+            held.losses = [hold for hold in held.losses if hold.page_id not in private]
         return held
 
     def _sort_replacements(self, db: Connection, holds: Sequence[Hold], held: SortedHolds) -> None:
         held.replacements = self._replacements.compare(db, holds)
         alike = notices.find_alike(held.replacements)
+        others_locked = pages.count_removed_since(db, self._run.site.id, self._run.since, [Reason.LOGIN_FAILED]) > 0
         for hold in holds:
             replacement = held.replacements.get(hold.page_id)
-            if hold.change in NOTICES:
+            if replacement and self._is_sign_in(hold, replacement, is_alike=others_locked or hold.page_id in alike):
+                # What a paywall still shows of a page may be searched in place of the whole.
+                (held.harmless if replacement.keeps_own_text else held.sign_ins).append(hold)
+            elif hold.change in NOTICES:
                 held.notices.append(hold)
             elif self._replacements.is_like_missing_page(hold.page_id):
                 held.losses.append(hold)  # it is deleted, unless a bot check answers for every URL
             elif replacement and hold.page_id in alike:
-                is_teaser = bool(self._run.site.options.auth) and replacement.lost_most
+                is_teaser = self._has_login and replacement.lost_most
                 (held.notices if replacement.is_plain_notice or is_teaser else held.losses).append(hold)
             else:
                 (held.lone if replacement else held.harmless).append(hold)
         plain = [hold for hold in held.lone if held.replacements[hold.page_id].is_plain_notice]
-        repeating = set(self._replacements.repeat_stored_notices(db, plain))
-        held.notices += [hold for hold in held.lone if hold in repeating]
-        held.lone = [hold for hold in held.lone if hold not in repeating]
+        found = set(self._replacements.repeat_stored_notices(db, plain))
+        found |= {hold for hold in plain if (one := held.replacements[hold.page_id]).is_bare and not one.keeps_own_text}
+        held.notices += [hold for hold in held.lone if hold in found]
+        held.lone = [hold for hold in held.lone if hold not in found]
+
+    def _is_sign_in(self, hold: Hold, replacement: Replacement, *, is_alike: bool) -> bool:
+        """A page with a new text of its own and a new sign-in box beside it is an edit, so that takes more evidence."""
+        if self._has_login or not (replacement.asks_to_sign_in and replacement.lost_most):
+            return False
+        is_like_others = is_alike or self._replacements.is_like_missing_page(hold.page_id)
+        return is_like_others or replacement.is_titled_sign_in or hold.was_locked
 
     def _sort_moves(self, db: Connection, holds: Sequence[Hold], held: SortedHolds) -> None:
         moves = [hold for hold in holds if hold.change is Change.MOVE]

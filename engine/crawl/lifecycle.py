@@ -15,7 +15,6 @@ from engine.urls import url_key
 
 FAILURES_TO_LEAVE = 3
 FAILING_SPAN_TO_LEAVE = 20 * DAY
-KEEP_HIDDEN_TEXT = 30 * DAY  # how long the store keeps the snapshot of a page that has left the results
 
 # Pages with these reasons are in the results. One whose text can't be read is found by its name and anchor text.
 SEARCHABLE = frozenset(
@@ -52,12 +51,13 @@ def has_content(page: Page) -> bool:
 
 def is_locked(visit: Visit) -> bool:
     """Whether the server refuses to show the page. Unlike other failures, that takes the page out of the results."""
-    return isinstance(visit.outcome, Failed) and visit.status in (401, 403)
+    outcome = visit.outcome
+    return isinstance(outcome, Failed) and (visit.status in (401, 403) or outcome.reason is Reason.LOGIN_FAILED)
 
 
 def is_closed(page: Page) -> bool:
     """Whether the page is out of the results because the site keeps it from the crawler, though it may still exist."""
-    return page.reason is Reason.NOTICE or (page.status in (401, 403) and not has_content(page))
+    return page.reason in (Reason.NOTICE, Reason.LOGIN_FAILED) or (page.status in (401, 403) and not has_content(page))
 
 
 def next_state(page: Page, visit: Visit, options: SiteOptions, authority: float = 1.0) -> Page:
@@ -112,7 +112,7 @@ def read_again(page: Page, now: float) -> None:
 
 
 def visit_by(page: Page, deadline: float) -> None:
-    """Set the next visit of a page whose last visit is held by the removal guard."""
+    """Set the next visit of a page whose last answer is in doubt."""
     page.next_visit = deadline
 
 

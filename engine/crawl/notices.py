@@ -2,6 +2,7 @@
 
 No phrase is looked for, so this works in any language. An answer is a notice when most of the page's own stored text
 has gone, and what came instead is what other URLs now give too, apart from ids, numbers, the URL and the heading.
+One that no other URL gives is a notice if it has also lost the page's title and the site's menus.
 """
 
 import re
@@ -13,8 +14,9 @@ from itertools import chain, pairwise
 from os.path import commonprefix
 from urllib.parse import unquote
 
-from engine.document import Document
-from engine.urls import fingerprint
+from engine.crawl import sign_in
+from engine.document import Document, Kind
+from engine.urls import fingerprint, host_of
 
 LONGEST_NOTICE = 500  # words
 _LONGEST_READ = 30_000  # characters of each text
@@ -60,6 +62,9 @@ class Replacement:
     is_short: bool
     lost_most: bool  # as against only the few words that told this page from others
     keeps_own_text: bool  # as a teaser does; headings don't count
+    is_bare: bool  # it has lost the page's title and all that surrounded its text, as an answer from a proxy does
+    asks_to_sign_in: bool  # it has gained a password field, or a title such as "Sign in"
+    is_titled_sign_in: bool
 
     @property
     def is_plain_notice(self) -> bool:
@@ -103,6 +108,7 @@ def replacement(url: str, old: Document, new: Document, template: Template, leas
     is_short = sum(map(len, lines)) <= LONGEST_NOTICE
     # A long text is compared as a whole, so that a large crawl needs little memory.
     pairs_of = _pairs if is_short else _whole
+    is_titled_sign_in = sign_in.is_titled_sign_in(new) and not sign_in.is_titled_sign_in(old)
     return Replacement(
         old_text=fingerprint(_TIME_OR_ID.sub("", f"{old.title}\n{old.text}")) if old.text else None,
         new_pairs=pairs_of(lines),
@@ -111,6 +117,9 @@ def replacement(url: str, old: Document, new: Document, template: Template, leas
         is_short=is_short,
         lost_most=2 * lost > own.total() or not own,
         keeps_own_text=not _triples(_words(own_text)).isdisjoint(_triples(_words("\n".join(new_lines)))),
+        is_bare=_is_bare(url, old, new),
+        asks_to_sign_in=is_titled_sign_in or (new.sign_in_form and not old.sign_in_form),
+        is_titled_sign_in=is_titled_sign_in,
     )
 
 
@@ -137,6 +146,13 @@ def _matches(one: Replacement, pattern: frozenset[int], *, is_repeated: bool) ->
         return True
     slack = min(len(pattern) // 2, 4) if is_repeated else min(len(pattern) // 5, one.lost_words // 4, 4)
     return len(pattern - one.new_pairs) <= slack and len(one.added_pairs - pattern) <= slack
+
+
+def _is_bare(url: str, old: Document, new: Document) -> bool:
+    """An edit keeps the site's menus, a redesign brings others, and neither turns a file into a web page."""
+    links_within_site = any(host_of(link.url) == host_of(url) for link in new.links)
+    had_more = bool(old.side_text) or (old.kind is not Kind.PAGE and new.kind is Kind.PAGE)
+    return had_more and new.title != old.title and not (new.side_text or links_within_site)
 
 
 def _has_lost_its_marks(old: Document, new: Document, template: Template) -> bool:

@@ -18,6 +18,7 @@ from engine.store.crawl import frontier, held_visits, kept_snapshots, links, pag
 from engine.store.crawl.held_visits import Hold
 from engine.store.database import Connection, chunks
 from engine.store.indexing import index_queue
+from engine.store.signals import page_signals
 
 Step = tuple[Page, Page, Visit]  # a page as it is stored, the page as a visit leaves it, and that visit
 
@@ -133,6 +134,7 @@ class Recording:
         # A closed page keeps its links, so that the pages behind it stay. Only their anchor text goes and comes back.
         relocked = {page.id for page, after, _ in steps if lifecycle.is_closed(page) != lifecycle.is_closed(after)}
         index_queue.mark_targets(db, unmasked | relocked | regrouped.keys())
+        self._regroup_near_copies(steps)
         run_ids = {site_id: self._runs[site_id].id for site_id in self._tallies}
         runs.count(db, {run_id: self._tallies[site_id] for site_id, run_id in run_ids.items() if run_id})
         self._tallies.clear()
@@ -153,6 +155,15 @@ class Recording:
         stand_ins = [page for page in regrouped.values() if page.searchable and page.text_hash in locked]
         frontier.add(self._db, [page.id for page in stand_ins if (page.visited_at or 0) < since[page.site_id]])
         return regrouped, turned
+
+    def _regroup_near_copies(self, steps: Sequence[Step]) -> None:
+        """A page that starts to fail gives way to a near copy that answers, until it recovers."""
+        turned = [
+            page.id for page, after, _ in steps if after.searchable and bool(page.failures) != bool(after.failures)
+        ]
+        grouped = page_signals.with_near_copies(self._db, turned)
+        page_signals.regroup(self._db, grouped)
+        index_queue.mark(self._db, grouped)
 
     def _link(self, steps: Sequence[Step], now: float) -> set[int]:
         """Store the links that the visits found, and return the pages whose incoming links have changed."""

@@ -4,7 +4,7 @@ import shlex
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 
-from engine.crawl import lifecycle, removal_guard, saved_robots
+from engine.crawl import removal_guard, saved_robots
 from engine.crawl.admission import Admission
 from engine.errors import BrokenIndex, Unavailable
 from engine.index import integrity
@@ -14,7 +14,7 @@ from engine.operate.fields.problems import describe_field_problems
 from engine.operate.reason_texts import WORDS
 from engine.operate.repairs import REBUILD_ADVICE
 from engine.operate.unread_parts import describe_unread_parts
-from engine.store.crawl import held_visits, kept_snapshots, pages, routes, sites, snapshots, visits
+from engine.store.crawl import held_visits, kept_snapshots, pages, replaced_texts, routes, sites, snapshots, visits
 from engine.store.database import Connection, Store
 from engine.store.indexing import index_queue
 from engine.store.signals import page_signals
@@ -49,6 +49,7 @@ class Answer:
     next_visit: str | None = None
     route: list[str] = field(default_factory=list)  # from the start page or a sitemap, to the URL itself
     visits: list[Seen] = field(default_factory=list)  # newest first
+    replaced_text: str | None = None  # what the page said before a short text took its place
 
 
 def explain(store: Store, typed_url: str) -> Answer:
@@ -143,8 +144,13 @@ def _known(db: Connection, site: Site, page: Page) -> Answer:
         _add_standing(db, site, page, answer)
     elif page.reason is Reason.REDIRECTED and target:
         _add_destination(db, page, target, answer)
-    if (hidden_at := kept_snapshots.hidden_at(db, page.id)) is not None:
-        answer.message += f" Its last text is hidden, and kept until {iso(hidden_at + lifecycle.KEEP_HIDDEN_TEXT)}."
+    if (kept_until := kept_snapshots.kept_until(db, page.id)) is not None:
+        answer.message += f" Its last text is hidden, and kept until {iso(kept_until)} at least."
+    if replaced := replaced_texts.get(db, page.id):
+        answer.replaced_text = replaced.text
+        answer.message += (
+            f" A text that it had before is kept until {iso(replaced.kept_until)}, and `why --json` gives it."
+        )
     return answer
 
 

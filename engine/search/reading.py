@@ -12,7 +12,8 @@ from engine.index.fields.reading import FieldReader
 from engine.model import Page, Reason, Site
 from engine.search.visibility import Groups, may_see
 from engine.signals.templates.reading import PageLoader
-from engine.store.crawl import pages, sites, snapshots
+from engine.store.crawl import held_visits, pages, sites, snapshots
+from engine.store.crawl.held_visits import Change
 from engine.store.crawl.snapshots import Snapshot
 from engine.store.database import Connection, Store
 from engine.urls import parse_url
@@ -58,6 +59,8 @@ def find_page(store: Store, typed_url: str, groups: Groups) -> tuple[StoredPage,
     with store.read() as db:
         if not (found := _visible_page(db, url, groups)):
             raise NotFound(f"There is no stored page at {url}.")
+        if groups is not None and is_refused(db, found[1]):
+            raise NotFound(f"There is no copy of {url} to show while its site answers 403.")
         if not (stored := load_page(db, *found)):
             raise NotFound(f"There is no copy of {url} to show. It says noarchive or nosnippet, or it was not read.")
     return stored, "" if "#" in url else typed_url.strip().partition("#")[2]
@@ -75,6 +78,12 @@ def section_of(stored: StoredPage, fragment: str) -> Sequence[Block]:
 def may_show(document: Document) -> bool:
     """Whether its site allows a stored copy to be shown. One that allows no excerpt would not allow the whole."""
     return not (document.noarchive or document.nosnippet)
+
+
+def is_refused(db: Connection, page: Page) -> bool:
+    """Whether the removal guard holds a 403 for the page. It may have become private, so its copy is not given out."""
+    hold = held_visits.of_page(db, page.id)
+    return hold is not None and hold.change is Change.FORBIDDEN
 
 
 def load_page(db: Connection, site: Site, page: Page) -> StoredPage | None:

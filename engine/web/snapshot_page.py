@@ -7,7 +7,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from markupsafe import Markup
 
 from engine.model import Page
-from engine.search.reading import may_show
+from engine.search.reading import is_refused, may_show
 from engine.store.crawl import snapshots
 from engine.store.crawl.snapshots import Snapshot
 from engine.web.assets import source
@@ -25,7 +25,7 @@ NO_COPY = "There is no stored copy of this page."
 def _stored(request: Request, page_id: int) -> tuple[Page, Snapshot]:
     if page := visible_page(request, page_id):
         with services(request).store.read() as db:
-            snapshot = snapshots.get(db, page.id)
+            snapshot = None if is_refused(db, page) else snapshots.get(db, page.id)
         if snapshot and may_show(snapshot.document):
             return page, snapshot
     raise HTTPException(404, NO_COPY)

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from engine.model import Reason
+from engine.model import Reason, Redirected
 from engine.operate import site_changes
 from engine.operate.why import explain
 from engine.options import DAY, HOUR
@@ -176,6 +176,96 @@ def test_a_lasting_notice_on_a_few_pages_is_an_edit(library, clock):
         clock(day * DAY)
         library.fetch(web | {f"/{n}": page(f"Tree {n}", "<p>We no longer sell this.</p>") for n in range(2)})
     assert "no longer" in in_results(library)["/1"]
+    assert "apple" in explain(library.store, "http://a.test/1").replaced_text
+
+
+def test_a_lone_short_answer_is_applied_and_soon_checked_while_the_old_text_is_kept(library, clock):
+    web = site(9)
+    library.fetch(web)
+    before = in_results(library)["/1"]
+    for message in ("The database is resting.", "Something else went wrong."):
+        library.fetch(web | {"/1": page("Tree 1", f"<p>{message}</p>")})
+        assert message in in_results(library)["/1"]
+        assert explain(library.store, "http://a.test/1").replaced_text == before
+    clock(1.1 * HOUR)
+    library.fetch(web, deep=False)
+    assert in_results(library)["/1"] == before
+    for day in (8, 16, 24, 31):
+        assert explain(library.store, "http://a.test/1").replaced_text == before
+        clock(day * DAY)
+        library.fetch(web, deep=False)
+    assert explain(library.store, "http://a.test/1").replaced_text is None
+
+
+@sqlite_only
+def test_a_lone_answer_without_the_sites_menus_is_a_notice(library):
+    menu = '<nav><a href="/">Home</a></nav>'
+    web = {path: text + menu for path, text in site(9).items()}
+    library.fetch(web)
+    before = in_results(library)
+    library.fetch(
+        web | {"/1": "<title>Zugriff verweigert</title>Anfrage 1842 abgelehnt", "/2": page("Pear", "Sold" + menu)}
+    )
+    after = in_results(library)
+    assert ({path for path in before if after[path] != before[path]}, held(library)) == ({"/2"}, 1)
+
+
+FORM = '<form><input name="u"><input type="password" name="p"></form>'
+ANMELDEN = page("Anmelden", "<p>Bitte geben Sie Ihr Kennwort ein.</p>" + FORM)
+SIGN_INS = {
+    "a form": lambda path: ANMELDEN,
+    "a button": lambda path: page("Sign in", "<p>Use your company account to go on.</p>"),
+    "a redirect": lambda path: Redirected(f"http://a.test/users/sign_in?next={path}", permanent=False),
+    "a lasting redirect": lambda path: Redirected("http://a.test/login"),
+    "a redirect to a known form": lambda path: Redirected(f"http://a.test/anmelden?ziel={path}", permanent=False),
+    "an identity provider": lambda path: Redirected(f"https://id.test/start?client_id=7&state={path}", permanent=False),
+}
+
+
+@sqlite_only
+@pytest.mark.parametrize("kind", SIGN_INS)
+def test_a_site_that_starts_to_ask_for_a_sign_in_is_hidden_by_the_first_refresh(library, kind):
+    web = site(5) | {"/anmelden": ANMELDEN}
+    web["/"] += link("/anmelden", "")
+    library.fetch(web)
+    before = in_results(library)
+    closed = {path: SIGN_INS[kind](path) for path in web} | {"/anmelden": ANMELDEN}
+    make_due(library, "/3")
+    assert "are now locked" in library.fetch(closed, deep=False)
+    library.fetch(closed)
+    assert set(in_results(library)) <= {"/anmelden"} and set(before.values()) <= set(stored_texts(library))
+    library.fetch(web)
+    assert in_results(library) == before
+
+
+@sqlite_only
+def test_other_redirects_and_a_new_sign_in_box_lock_nothing(library):
+    web = site(5)
+    library.fetch(web)
+    before = in_results(library)
+    library.fetch({path: Redirected(f"http://a.test/challenge?return={path}", permanent=False) for path in web})
+    assert in_results(library) == before
+    library.fetch(with_index({f"/{n}": page(f"Pear {n}", prose(f"new {n}", 30) + FORM) for n in range(5)}))
+    assert sum("Pear" in text for text in in_results(library).values()) == 5
+
+
+@sqlite_only
+def test_a_jump_of_the_clock_erases_no_text(library, clock):
+    web = site(5)
+    library.fetch(web)
+    texts = stored_texts(library)
+    for days in (0, 400, 400, 0, -400, 0):
+        clock(days * DAY)
+        library.fetch(web | {"/1": None})
+    assert stored_texts(library) == texts
+
+
+def test_a_failing_page_gives_way_to_its_near_copy_until_it_recovers(library):
+    text = page("Pear", prose("pear", 300))
+    web = with_index({"/a": text, "/printable": text + "<p>Printed from the orchard.</p>"})
+    for answers, shown in ((web, "/a"), (web | {"/a": 500}, "/printable"), (web, "/a")):
+        library.crawl(answers)
+        assert library.find("pear") == [shown]
 
 
 @sqlite_only
@@ -198,8 +288,9 @@ def test_text_is_kept_for_thirty_days_whatever_took_its_page_out(library, clock)
     library.fetch(changed, exclude="*/4")
     assert set(before) - set(in_results(library)) == {"/0", "/1", "/2", "/3", "/4"}
     assert "kept until" in explain(library.store, "http://a.test/1").message
-    clock(29.9 * DAY)
-    library.fetch(changed)
+    for day in (10, 20, 29.9):
+        clock(day * DAY)
+        library.fetch(changed)
     assert stored_texts(library) == texts
     clock(30.1 * DAY)
     library.fetch(changed)

@@ -9,7 +9,7 @@ from engine.errors import BadInput
 from engine.extract.markdown.blocks import Block, Role, fragment_at, headings_above, to_markdown
 from engine.search.passages.locating import BlockLocator
 from engine.search.passages.ranking import RankedPassage, rank_page_passages
-from engine.search.reading import StoredPage, load_page, may_show
+from engine.search.reading import StoredPage, is_refused, load_page, may_show
 from engine.search.results import SearchRequest
 from engine.search.searcher import Searcher
 from engine.search.visibility import may_see
@@ -112,7 +112,7 @@ def excerpts(store: Store, ranked: Iterable[RankedPassage]) -> Iterator[Excerpt]
         site, page = passage.page.site, passage.page.page
         if page.id not in locators:
             with store.read() as db:
-                stored = load_page(db, site, page)
+                stored = None if is_refused(db, page) else load_page(db, site, page)
             locators[page.id] = BlockLocator(stored) if stored else None
         if not (locator := locators[page.id]):
             continue

@@ -139,11 +139,12 @@ def _copied_alike(source: Candidate, later: Iterable[Candidate], overlap: float)
 
 
 def original(members: Sequence[Candidate], crawl_ends: Callable[[int], Sequence[float]]) -> Candidate:
-    """The page that the others name as canonical, else the earliest seen, else the one with most authority.
+    """Of the pages that answer: the one named as canonical, else the earliest seen, else the one with most authority.
 
     Pages that one crawl found count as seen together, since their order within it is chance.
     """
     named = {one.page.canonical_key for one in members if one.page.canonical_key != one.page.key}
+    members = [one for one in members if not one.page.failures] or members
     members = [one for one in members if one.page.key in named] or members
     members = [one for one in members if one.page.canonical_key in (None, one.page.key)] or members
     first = min((one.page for one in members), key=lambda page: page.first_seen)

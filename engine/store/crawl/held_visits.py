@@ -33,7 +33,7 @@ class Change(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Hold:
-    """A row of the table `holds`, where the fields are described, and two facts of its page."""
+    """A row of the table `holds`, where the fields are described, and some facts of its page."""
 
     page_id: int
     url: str
@@ -44,6 +44,7 @@ class Hold:
     agreed_for: float
     blocked: bool
     counts: bool  # the page is in ordinary results
+    was_locked: bool = False  # an earlier visit has found the page behind a sign-in
 
 
 def put(db: Connection, waiting: Sequence[tuple[Hold, Visit]]) -> None:
@@ -108,7 +109,14 @@ def visits(db: Connection, page_ids: Sequence[int]) -> list[Visit]:
 def _where(db: Connection, condition: Any) -> list[Hold]:
     page = tables.pages.c
     counts = page.searchable & (page.role == Role.PAGE)
-    facts = (holds.c.sameness, holds.c.at, holds.c.agreed_for, holds.c.blocked, counts)
+    facts = (
+        holds.c.sameness,
+        holds.c.at,
+        holds.c.agreed_for,
+        holds.c.blocked,
+        counts,
+        page.reason == Reason.LOGIN_FAILED,
+    )
     statement = select(holds.c.page_id, page.url, holds.c.change, holds.c.reason, *facts).join_from(holds, tables.pages)
     rows = db.execute(statement.where(condition).order_by(holds.c.page_id))
     return [Hold(page_id, url, Change(change), Reason(reason), *rest) for page_id, url, change, reason, *rest in rows]

@@ -120,6 +120,16 @@ def regroup(db: Connection, page_ids: Iterable[int]) -> None:
         db.execute(signals.update().where(settled).values(stage=Stage.MEASURED))
 
 
+def with_near_copies(db: Connection, page_ids: Iterable[int]) -> list[int]:
+    """Those of the pages that are a near copy, or the original of one."""
+    copy = signals.alias()
+    is_grouped = signals.c.original_id.is_not(None) | signals.c.page_id.in_(select(copy.c.original_id))
+    grouped = select(signals.c.page_id).where(is_grouped)
+    return [
+        page_id for chunk in chunks(page_ids) for page_id in db.scalars(grouped.where(signals.c.page_id.in_(chunk)))
+    ]
+
+
 def distrust_unranked(db: Connection, page_ids: Iterable[int]) -> None:
     """Forget what the index holds of pages that were indexed before they had any signals, so they are rewritten."""
     for chunk in chunks(page_ids):

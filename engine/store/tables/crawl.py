@@ -92,12 +92,30 @@ damaged_snapshots = Table(
     Column("page_id", Id, ForeignKey("snapshots.page_id", ondelete="CASCADE"), primary_key=True, autoincrement=False),
 )
 
+
+def retention_columns() -> tuple[Column[float], ...]:
+    """The age of a row that is erased after a time: engine.store.crawl.retention."""
+    return (
+        Column("kept_for", Double, nullable=False, server_default="0"),  # seconds
+        Column("counted_at", Double, nullable=False),  # when that was last brought up to date
+    )
+
+
 # The snapshots of pages that have left the results. They are shown to nobody, and are erased after a time.
 kept_snapshots = Table(
     "kept_snapshots",
     metadata,
     Column("page_id", Id, ForeignKey("snapshots.page_id", ondelete="CASCADE"), primary_key=True, autoincrement=False),
-    Column("hidden_at", Double, nullable=False),
+    *retention_columns(),
+)
+
+# The text that a page had before a short one took its place. Only `why` shows it, and it is erased after a time.
+replaced_texts = Table(
+    "replaced_texts",
+    metadata,
+    owner("page_id", "pages", primary_key=True),
+    Column("text", LargeBinary, nullable=False),
+    *retention_columns(),
 )
 
 # Documents to extract again from their snapshots: engine.store.crawl.outdated_documents.

@@ -17,6 +17,7 @@ def upgrade() -> None:
     _discard_minhashes()
     _add_access_tables()
     _add_kept_snapshots()
+    _add_replaced_texts()
     _classify_holds()
     _refold_pins()
     _judge_refused_links_again()
@@ -102,7 +103,18 @@ def _add_kept_snapshots() -> None:
     op.create_table(
         "kept_snapshots",
         sa.Column("page_id", Id, snapshot, primary_key=True, autoincrement=False),
-        sa.Column("hidden_at", sa.Double, nullable=False),
+        sa.Column("kept_for", sa.Double, nullable=False, server_default="0"),
+        sa.Column("counted_at", sa.Double, nullable=False),
+    )
+
+
+def _add_replaced_texts() -> None:
+    op.create_table(
+        "replaced_texts",
+        sa.Column("page_id", Id, sa.ForeignKey("pages.id", ondelete="CASCADE"), primary_key=True, autoincrement=False),
+        sa.Column("text", sa.LargeBinary, nullable=False),
+        sa.Column("kept_for", sa.Double, nullable=False, server_default="0"),
+        sa.Column("counted_at", sa.Double, nullable=False),
     )
 
 
