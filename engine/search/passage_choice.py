@@ -1,4 +1,4 @@
-"""Which passages of a page answer a question best, judged by its words."""
+"""Which passages of a page match a query best, judged by its words."""
 
 import math
 from bisect import bisect_right
@@ -16,11 +16,14 @@ _WHOLE_HEADING = 1.0  # what a heading adds by being the whole question, as a sh
 
 
 def rank_passages(page: IndexDocument, body: str, words: Marker) -> list[tuple[Passage, float]]:
+    return rank(list(cut_passages(body, page.outline, page.sections)), body, words)
+
+
+def rank(passages: list[Passage], body: str, words: Marker) -> list[tuple[Passage, float]]:
     """The passages that hold any of the words, the best first. A score of 1 means that one holds them all.
 
     A word weighs the more, the fewer of the page's passages hold it.
     """
-    passages = list(cut_passages(body, page.outline, page.sections))
     starts, folded = [passage.start for passage in passages], Folded(body)
     scores: dict[int, float] = defaultdict(float)
     total = 0.0

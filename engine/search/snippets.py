@@ -46,13 +46,9 @@ class _Place(NamedTuple):
     at: int  # in the chunk
 
 
-def highlights(text: str, query: str, language: str | None = None) -> list[Span]:
-    """Where a query's words stand in a text."""
-    return _marker_of(query, language).spans(text)
-
-
 @lru_cache(maxsize=200)
-def _marker_of(query: str, language: str | None) -> Marker:
+def query_marker(query: str, language: str | None = None) -> Marker:
+    """Finds the words of a query in a text, and leaves out its operators."""
     return marker(scored_text(parse(query)), language)
 
 
@@ -71,7 +67,12 @@ def passage_snippet(page: IndexDocument, chunks: Sequence[TextChunk], words: Mar
     """A snippet from the passage that answers a question. `meant` is the one that is nearest in meaning, if any."""
     if page.nosnippet or not (span := _answering_passage(page, chunks, words, meant)):
         return snippet(page, chunks, words)
-    start, stop = span
+    return snippet_within(page, chunks, words, span)
+
+
+def snippet_within(page: IndexDocument, chunks: Sequence[TextChunk], words: Marker, passage: Span) -> Snippet:
+    """The snippet that shows most of the words, of those that begin in one passage."""
+    start, stop = passage
     folded = Folded(text_between(chunks, start, stop))
     opening = max((offset for offset, _, _ in page.outline if start <= offset < stop), default=start) - start
     found = (folded.original(at) for needle in words.needles for at in islice(places(folded.text, needle), 2))
@@ -104,7 +105,7 @@ def _snippet_at(page: IndexDocument, found: _Place | None, words: Marker) -> Sni
         return Snippet(text, words.spans(text))
     text, (start, fragment) = _excerpt(found.text, found.at), _section(page, found.start + found.at)
     headings = headings_at(page.outline, found.start + found.at)
-    return Snippet(text, words.spans(text), fragment if start > LENGTH else None, headings)
+    return Snippet(text, words.spans(text), fragment if start else None, headings)
 
 
 def _side_excerpt(page: IndexDocument, words: Marker) -> str:
@@ -119,9 +120,8 @@ def _side_excerpt(page: IndexDocument, words: Marker) -> str:
 
 def _named_section(page: IndexDocument, chunks: Sequence[TextChunk], words: Marker) -> _Place | None:
     """A section such as #os.path.join or #max-wal-size defines the word, where others only mention it."""
-    title = page.title.lower()
-    if all(part in title for part in words.parts):
-        return None  # the whole page is about them
+    if not words.parts or _is_subject(page, words):
+        return None
     names = _as_name("\n".join(map(itemgetter(1), page.sections)))
     found = islice(places(names, _as_name(words.needles[0])), 4 * _PLACES_TRIED)
     named = (page.sections[names.count("\n", 0, at)] for at in found)
@@ -134,6 +134,11 @@ def _named_section(page: IndexDocument, chunks: Sequence[TextChunk], words: Mark
     opening = Folded(text[start : start + LENGTH])
     at = next((at for needle in words.needles[:2] for at in places(opening.text, needle)), None)
     return None if at is None else _Place(chunk.start, text, start + opening.original(at))
+
+
+def _is_subject(page: IndexDocument, words: Marker) -> bool:
+    """Whether the title has all the words. The whole page is then about them, and no section is preferred."""
+    return all(map(fold(page.title).__contains__, words.parts or words.needles))
 
 
 def _as_name(text: str) -> str:
@@ -152,10 +157,12 @@ def _best_place(page: IndexDocument, chunks: Sequence[TextChunk], words: Marker)
     if " " in words.phrase and set(words.parts) <= {telling, *others}:
         candidates += islice(places(text, words.phrase), 2)
 
+    prefers_sections = not _is_subject(page, words)
+
     def merit(at: int) -> float:
         window = text[max(at - LEAD, 0) : at + LENGTH // 2]
         place = start + folded.original(at)
-        opens_section = 0 < _section(page, place)[0] > place - LEAD
+        opens_section = prefers_sections and 0 < _section(page, place)[0] > place - LEAD
         prose = text.find("\n", at, at + 30) < 0
         found = sum(map(window.__contains__, words.needles)) + (words.phrase in window)
         return found + 0.8 * opens_section + 0.3 * prose

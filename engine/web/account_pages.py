@@ -21,8 +21,12 @@ _OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
 _SPENT_LINK = "This link was used or has expired. Sign in, or restart the server for a new one."
 
 
+def _back_to(path: str) -> Response:
+    return RedirectResponse(path if _OWN_PATH.fullmatch(path) else "/", 303)
+
+
 def _signed_in(request: Request, session: str, path: str) -> Response:
-    response = RedirectResponse(path if _OWN_PATH.fullmatch(path) else "/", 303)
+    response = _back_to(path)
     set_cookie(request, response, SESSION_COOKIE, session, credentials.SESSION_SECONDS)
     return response
 
@@ -77,6 +81,13 @@ def set_up(request: Request, token: Field = "", name: Field = "", password: Fiel
     if session is None:
         raise HTTPException(403, _SPENT_LINK)
     return _signed_in(request, session, "/admin")
+
+
+@router.get("/language")
+def save_language(request: Request, hl: Literal["en", "zh"], next: str = "/") -> Response:
+    response = _back_to(next)
+    set_cookie(request, response, language.COOKIE, hl)
+    return response
 
 
 @router.get("/preferences")

@@ -19,6 +19,7 @@ from engine.web.viewer import visitor
 
 HITS = 10
 IMAGES = 30
+KEPT = ("sort", "mode", "hl")  # a new search keeps these parameters, as it keeps the filters
 
 # Other sites add these to links that lead here.
 _TRACKING = re.compile(r"utm_\w+|\w*clid")
@@ -43,6 +44,7 @@ def search_page(request: Request, asked: Annotated[search_parameters.SearchParam
         results=results,
         fields=fields,
         panel=FacetPanel(request, results, fields),
+        kept=[(name, request.query_params[name]) for name in KEPT if name in request.query_params],
         notices=[*results.notices, *search_parameters.unknown_parameters(request, known)[:1]],
         pages=_page_numbers(results),
         thumbnails=_with_thumbnails(request, results.hits),

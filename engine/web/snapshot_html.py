@@ -1,7 +1,7 @@
 """A stored page as inert, readable HTML, with the query's words marked."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from html import unescape
 from itertools import accumulate
 from urllib.parse import quote
@@ -13,9 +13,11 @@ from selectolax.lexbor import LexborHTMLParser
 from engine.document import Resource
 from engine.extract.html.parsing import is_modest
 from engine.extract.strings import decode
+from engine.search.highlighting import Marker
 from engine.search.results import Span
-from engine.search.snippets import highlights
+from engine.search.snippets import query_marker
 from engine.store.crawl.snapshots import Snapshot
+from engine.text.folding import fold
 from engine.urls import resolve
 from engine.web.template_filters import marked
 
@@ -30,6 +32,7 @@ _ATTRIBUTES = {
     "th": {"colspan", "rowspan", "scope"},
 }
 _NOT_CONTENT = {"script", "style", "title", "template", "svg", "iframe", "select", "button", "textarea", "nav"}
+_NEARBY = 100  # characters, within which several words of the query are one match
 _PERMALINK_SIGNS = ("¶", "#", "§")
 # The cleaner writes every attribute in double quotes, and escapes each < of the text.
 _TAG = re.compile(r'(<[^">]*(?:"[^"]*"[^">]*)*>)')
@@ -74,6 +77,7 @@ def _cleaned(html: str, url: str) -> str:
         tags=_TAGS,
         clean_content_tags=_NOT_CONTENT,
         attributes=_ATTRIBUTES,
+        set_tag_attribute_values={"table": {"tabindex": "0"}},  # so that the keyboard can scroll a wide one
         url_schemes={"http", "https", "mailto"},
         url_relative=destination,
         id_prefix=ID_PREFIX,
@@ -84,10 +88,32 @@ def _with_marks(html: str, query: str, language: str | None) -> str:
     parts = _TAG.split(html)
     texts = [unescape(text) for text in parts[::2]]
     starts = [0, *accumulate(len(text) + 1 for text in texts)]
+    text, words = "\n".join(texts), query_marker(query, language)
+    if not (matches := words.spans(text)):
+        return html
     spans: dict[int, list[Span]] = {}
-    for start, end in highlights("\n".join(texts), query, language):
+    for start, end in matches:
         index = bisect_right(starts, start) - 1
         spans.setdefault(index, []).append((start - starts[index], end - starts[index]))
     for index, found in spans.items():
         parts[2 * index] = str(marked(texts[index], found))
-    return "".join(parts).replace("<mark>", '<mark id="match">', 1)
+    first = _first_full_match(text, matches, words)
+    index = bisect_right(starts, first) - 1
+    earlier = [span for span in spans[index] if span[0] <= first - starts[index]]
+    # Neighbouring words share one <mark>, so the marks up to this match are counted as they are written.
+    *before, rest = parts[2 * index].split("<mark>", marked(texts[index], earlier).count("<mark>"))
+    parts[2 * index] = "<mark>".join(before) + '<mark id="match">' + rest
+    return "".join(parts)
+
+
+def _first_full_match(text: str, matches: list[Span], words: Marker) -> int:
+    """Where the query first stands as a phrase, or else where most of its words first stand close together."""
+    starts = [start for start, _ in matches]
+
+    def fullness(at: int) -> tuple[bool, int]:
+        nearby = matches[at : bisect_left(starts, starts[at] + _NEARBY)]
+        held = fold(" ".join(text[start:end] for start, end in nearby))
+        following = " ".join(fold(text[starts[at] : starts[at] + 2 * len(words.phrase)]).split())
+        return following.startswith(words.phrase), sum(needle in held for needle in words.needles)
+
+    return starts[max(range(len(matches)), key=fullness)]

@@ -19,7 +19,7 @@ from engine.web.assets import asset_url
 from engine.web.base_path import base_path, route_path
 from engine.web.field_formats import FIELD_FILTERS
 from engine.web.template_filters import FILTERS
-from engine.web.viewer import ANONYMOUS, set_cookie
+from engine.web.viewer import ANONYMOUS
 
 THEME_COOKIE = "orbweave_theme"
 THEMES = ("light", "dark")
@@ -47,11 +47,28 @@ def _with_query(path: str, parameters: Mapping[str, Any]) -> str:
     return f"{path}?{query}" if query else path
 
 
+def _own_query(request: Request, changes: Mapping[str, Any]) -> str:
+    repeated = {name: request.query_params.getlist(name) for name in request.query_params}
+    kept = {name: value for name, value in {**repeated, **changes}.items() if value is not None}
+    return f"?{urlencode(kept, doseq=True)}" if kept else ""
+
+
 def here(request: Request, **changes: Any) -> str:
     """The page's own address, without the base path, and with some parameters changed. None takes one out."""
-    repeated = {name: request.query_params.getlist(name) for name in request.query_params}
-    query = urlencode({name: value for name, value in (repeated | changes).items() if value is not None}, doseq=True)
-    return "/" + quote(route_path(request).lstrip("/")) + (f"?{query}" if query else "")
+    return "/" + quote(route_path(request).lstrip("/")) + _own_query(request, changes)
+
+
+@pass_context
+def _link_with_parameters(context: Context, path: str, /, **changes: Any) -> str:
+    """The URL of another route, with this page's parameters, so that it can lead back here."""
+    return _link(context, path) + _own_query(context["request"], changes)
+
+
+@pass_context
+def _language_link(context: Context, code: str) -> str:
+    """Saves a language and returns to this page. `hl` in a page's URL is never saved, since links are shared."""
+    request = context["request"]
+    return _link(context, "/language", hl=code, next=here(request, hl=None) if request.method == "GET" else None)
 
 
 def origin(request: Request) -> str:
@@ -71,6 +88,7 @@ def templates() -> Environment:
     )
     environment.filters.update(FILTERS | FIELD_FILTERS)
     environment.globals.update(_=_translated, asset=_asset, link=_link, languages=language.LANGUAGES)
+    environment.globals.update(link_with_parameters=_link_with_parameters, language_link=_language_link)
     environment.globals.update(max_query_length=MAX_QUERY_LENGTH, reasons=WORDS)
     return environment
 
@@ -95,8 +113,6 @@ def render(request: Request, template: str, status: int = 200, /, **values: Any)
     # After signing out, the back button must not show the next person what this one could see.
     response = HTMLResponse(html, status, {"cache-control": "no-store"} if visitor.name else None)
     csrf.remember(request, response)
-    if request.query_params.get("hl") == code:
-        set_cookie(request, response, language.COOKIE, code)
     return response
 
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.search.snippets import LENGTH, highlights
+from engine.search.snippets import LENGTH, query_marker
 from tests.search.shelf import page
 
 PADDING = "Nothing of interest stands in this sentence. " * 20
@@ -23,12 +23,12 @@ PADDING = "Nothing of interest stands in this sentence. " * 20
     ],
 )
 def test_highlights(query, text, marked):
-    assert [text[start:end] for start, end in highlights(text, query)] == marked
+    assert [text[start:end] for start, end in query_marker(query).spans(text)] == marked
 
 
 @given(*[st.text(st.sampled_from("ab ßﬁé\u0301\u00ad档案ﾃﾞ.+") | st.characters(), max_size=n) for n in (30, 4)])
 def test_highlights_lie_in_order_inside_the_text(text, query):
-    ends = [end for span in highlights(text, query) for end in span]
+    ends = [end for span in query_marker(query).spans(text) for end in span]
     assert ends == sorted(ends)
     assert all(0 <= end <= len(text) for end in ends)
 
@@ -79,3 +79,16 @@ def test_a_page_cannot_turn_round_the_text_of_results(shelf):
     [hit] = shelf.search("apple").hits
     assert (hit.snippet, hit.highlights) == ("An odd apple", [(7, 12)])
     assert (hit.title, hit.title_highlights) == ("Apple", [(0, 5)])
+
+
+def test_a_section_near_the_top_is_linked(embedded):
+    embedded.put(page("a", "Cover\nThe wombat", sections=[(0, "page=1"), (6, "page=2")]))
+    links = [embedded.search(query).hits[0].section_url for query in ("cover", "wombat")]
+    assert links == [None, "https://docs.test/a#page=2"]
+
+
+def test_a_page_that_is_about_the_word_is_shown_from_its_top(embedded):
+    opening = f"This kettle boils a litre in two minutes, and is quiet. {PADDING}\n"
+    body, sections = f"{opening}The kettle came late, and its box had a dent in it.", [(len(opening), "reviews")]
+    embedded.put(page("a", body, title="Steel kettle", sections=sections))
+    assert embedded.search("kettle").hits[0].section_url is None

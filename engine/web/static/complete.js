@@ -45,7 +45,8 @@ input.addEventListener("input", async () => {
   pending?.abort();
   const { signal } = (pending = new AbortController());
   try {
-    const response = await fetch(new URL(`../api/complete?${new URLSearchParams({ q: typed })}`, import.meta.url), { signal });
+    const search = new URLSearchParams(new FormData(input.form)); // with the filters that the form keeps
+    const response = await fetch(new URL(`../api/complete?${search}`, import.meta.url), { signal });
     show(response.ok ? (await response.json())[1] : []);
   } catch {
     if (!signal.aborted) show([]);
@@ -64,6 +65,13 @@ input.addEventListener("keydown", (event) => {
     return;
   }
   event.preventDefault();
+});
+
+// The back/forward cache restores the page as it was left, with the next query in the box over these results.
+addEventListener("pageshow", (event) => {
+  if (!event.persisted) return;
+  input.form.reset();
+  close();
 });
 
 input.addEventListener("blur", close);

@@ -24,6 +24,9 @@ addEventListener("pageshow", (event) => {
 document.addEventListener("keydown", (event) => {
   const step = { j: 1, k: -1 }[event.key];
   if (!step || event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input")) return;
-  const titles = [...document.querySelectorAll(".hit h2 a, .pictures a")];
-  titles[titles.indexOf(document.activeElement) + step]?.focus();
+  // Tab may have moved the focus to another link of a hit, or past the hits.
+  const place = document.activeElement.closest(".hit, .pictures li") ?? document.activeElement;
+  const side = step > 0 ? Node.DOCUMENT_POSITION_FOLLOWING : Node.DOCUMENT_POSITION_PRECEDING;
+  const hits = [...document.querySelectorAll(".hit, .pictures li")].filter((hit) => place.compareDocumentPosition(hit) & side);
+  hits.at(step > 0 ? 0 : -1)?.querySelector("a[data-hit]").focus();
 });
