@@ -3,6 +3,7 @@
 from dataclasses import replace
 from difflib import SequenceMatcher
 from itertools import compress
+from operator import itemgetter
 
 from engine.index.fields.registry import TEXT_FIELDS
 from engine.index.query import AnyOf, Match, Query
@@ -12,6 +13,8 @@ from engine.text.folding import fold
 from engine.text.regional_terms import regional_wordings
 from engine.text.spellings import bare_numbers
 from engine.text.symbols import leading_option, option_token
+from engine.text.tokens import SPACED_WORD
+from engine.text.word_forms import MOST_COMPOUND_WORDS, compound_cuts
 
 
 def with_options(pages: PageWords, query: str, choices: list[Choice]) -> list[Choice]:
@@ -30,7 +33,7 @@ def writing_option(term: Term) -> Query:
 
 
 def other_wordings(pages: PageWords, text: str) -> list[str]:
-    """The text with its numbers written plainly, or in another region's Chinese, if pages write it that way."""
+    """The text with plain numbers, in another region's Chinese, or with its compounds parted, as pages write it."""
     folded = fold(text)
     needs = {
         wording: list(map(verbatim, _changes(folded, fold(wording))))
@@ -42,7 +45,24 @@ def other_wordings(pages: PageWords, text: str) -> list[str]:
             plain = plain.replace(written, bare)
         needs[plain] = list(map(_in_any_field, numbers.values()))
     counts = pages.counts([AnyOf(tuple(queries)) for queries in needs.values()])
-    return [wording for wording, count in zip(needs, counts, strict=True) if count]
+    return [*compress(needs, counts), *_with_parted_compounds(pages, text)]
+
+
+def _with_parted_compounds(pages: PageWords, text: str) -> list[str]:
+    if len(text.split()) > MOST_COMPOUND_WORDS:
+        return []
+    parted = SPACED_WORD.sub(lambda word: _parted(pages, word[0]), text)
+    return [parted] if parted != text else []
+
+
+def _parted(pages: PageWords, word: str) -> str:
+    """A compound that no page holds, as the two words that most pages hold. Any other word stays as it is."""
+    cuts = compound_cuts(word.lower(), pages.reader.languages())
+    if not cuts or pages.counts([Match("body", "loose", word)])[0]:
+        return word
+    counts = iter(pages.counts([Match("body", "loose", stem) for _, *stems in cuts for stem in stems]))
+    support, at = max(((next(counts) * next(counts), at) for at, _, _ in cuts), key=itemgetter(0))
+    return f"{word[:at]} {word[at:]}" if support else word
 
 
 def _changes(old: str, new: str) -> list[str]:

@@ -5,6 +5,7 @@ in German gets the German stem of each word, tagged with the language. A query's
 once, so the searcher names no language, and one language's stems never match the pages of another.
 """
 
+import math
 import re
 import unicodedata
 from collections import Counter, defaultdict
@@ -27,7 +28,7 @@ SHORTEST_PART = 4
 SHORTEST_REST = 3
 MOST_COMPOUND_WORDS = 5  # of one query: each costs a pass over the words of the index
 COMPOUND_FIELDS = ("body", "title")
-COMPOUND_SCORE = 1.5  # what a word scores inside a compound. By itself, it scores about 2 to 10.
+COMPOUND_SHARE = 0.4  # of what the rarest word would score, for a word inside a compound
 
 
 class Part(NamedTuple):
@@ -38,8 +39,8 @@ class Part(NamedTuple):
 
     @property
     def pattern(self) -> str:
-        """Matches the tokens of those compounds, in Python and in Lucene."""
-        rest = f".{{{SHORTEST_REST},}}"
+        """Matches the tokens of those compounds, as a regular expression of Lucene's."""
+        rest = f"[a-z]{{{SHORTEST_REST},}}"
         return f"{self.prefix}({rest}{self.stem}({rest})?|{self.stem}{rest})"
 
     def is_inside(self, token: str) -> bool:
@@ -124,6 +125,22 @@ def stems_of(word: str, language: str | None) -> tuple[str, ...]:
     forms = [word[start:] for start in range(attached.end() + 1 if attached else 1)]
     stems = (fold(stem_in(spelling, language)) for form in forms for spelling in (form, fold(form)))
     return tuple(dict.fromkeys(one for one in stems if one and all(map(is_word_character, one))))
+
+
+def compound_cuts(word: str, languages: Sequence[str]) -> list[tuple[int, str, str]]:
+    """Each place where a lower-case word may be a compound's joint, with the tagged stems of the two parts."""
+    return [
+        (at, tag_of(code) + head[0], tag_of(code) + tail[0])
+        for code in languages
+        if code in LANGUAGES and LANGUAGES[code].compounds
+        for at in range(SHORTEST_PART, min(len(word), LONGEST_WORD) - SHORTEST_PART + 1)
+        if (head := stems_of(word[:at], code)) and (tail := stems_of(word[at:], code))
+    ]
+
+
+def compound_score(pages: int) -> float:
+    """What a word scores inside a compound, in an index of this size. A cluster can't count such matches for BM25."""
+    return COMPOUND_SHARE * math.log(1 + pages)
 
 
 def written_forms(text: str) -> dict[str, str]:

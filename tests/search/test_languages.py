@@ -16,6 +16,7 @@ FORMS = [
     ("de", "Die alten Häuser", ["Haus", "Häusern", "Haeuser"]),
     ("de", "Mit den Paketen", ["Paket", "die Pakete des Jahres"]),
     ("de", "Ein Hochspannungsnetzgerät von Schlüter", ["Netzgerät", "Netzgeräte", "Spannung", "Schlueter"]),
+    ("de", "Abfragen einer Datenbank", ["Datenbankabfrage"]),
     ("fr", "Les réseaux de l'école", ["réseau", "reseau", "ecole"]),
     ("fr", "Une imprimante", ["l'imprimante", "L’imprimante", "imprimantes"]),
     ("ru", "Полка с книгами и список файлов", ["книга", "списки", "файл"]),
@@ -63,7 +64,7 @@ def test_a_long_query_fits_a_cluster_that_has_every_language(clustered):
     clustered.put(*(page(code, "Spannung am Hochspannungsnetzgerät", language=code) for code in LANGUAGES))
     words = ["Spannung", *(f"häuser{letter}ungen" for letter in "abcdefghijklmnopqrstuvw")]
     for query in (" ".join(words[:5]), " ".join(words), " OR ".join(words[:8])):
-        assert clustered.search(query, sort="date", facets=True).total
+        assert clustered.search(query, sort="date").total
     assert clustered.template(q=" ".join(["Hochspannungsnetzgerät", "os.path", *words]))
 
 

@@ -24,7 +24,7 @@ from engine.index.query import (
 from engine.text.folding import fold
 from engine.text.stemming import stem
 from engine.text.tokens import UNSPACED_RUN, tokens
-from engine.text.word_forms import COMPOUND_SCORE, QueryWord, matching_words, query_words
+from engine.text.word_forms import QueryWord, compound_score, matching_words, query_words
 from engine.timestamps import iso
 
 Json = dict[str, Any]
@@ -33,10 +33,10 @@ EXACT_FIELDS = [f"{field}.exact" for field in TEXT_FIELDS]
 
 
 class ClusterCompiler:
-    """For an index whose pages are in these languages."""
+    """For an index of so many pages, in these languages."""
 
-    def __init__(self, languages: tuple[str, ...] = ()) -> None:
-        self.languages = languages
+    def __init__(self, languages: tuple[str, ...] = (), pages: int = 0) -> None:
+        self.languages, self._pages = languages, pages
 
     def native(self, query: Query) -> Json:
         match query:
@@ -95,17 +95,25 @@ class ClusterCompiler:
             options = {"operator": operator, "boost": match.weight}
             return {"match": {match.field: _spellings(*asked) | options}}
         each = [
-            {"dis_max": {"queries": [{"match": {match.field: _spellings(word)}}, *_compounds(match.field, word)]}}
+            {"dis_max": {"queries": [{"match": {match.field: _spellings(word)}}, *self._compounds(match.field, word)]}}
             for word in asked
         ]
         return {"bool": {"must" if operator == "and" else "should": each, "boost": match.weight}}
+
+    def _compounds(self, field: str, word: QueryWord) -> list[Json]:
+        """One clause for all languages, or none."""
+        inside = {"regexp": {field: "|".join(part.pattern for part in word.parts_in(field))}}
+        scored = {"constant_score": {"filter": inside, "boost": compound_score(self._pages)}}
+        return [scored] if word.parts_in(field) else []
 
     def _any_word(self, text: str) -> Json:
         telling, others = matching_words(text, self.languages)
         ways = whole_words(telling, "ask_words", pairs=bool(UNSPACED_RUN.search(fold(telling)))) if telling else []
         if terms := [stem(spelling) for word in others for spelling in word.spellings]:
             ways += ({"terms": {field: terms}} for field in TEXT_FIELDS)
-        return any_of([*ways, *(way for word in others for field in TEXT_FIELDS for way in _compounds(field, word))])
+        return any_of(
+            [*ways, *(way for word in others for field in TEXT_FIELDS for way in self._compounds(field, word))]
+        )
 
 
 def with_boost(query: Json, field: str) -> Json:
@@ -119,12 +127,6 @@ def any_of(parts: list[Json]) -> Json:
 def _spellings(*asked: QueryWord) -> Json:
     """The cluster scores the spellings of one word as if they were one term."""
     return {"query": " ".join(EITHER.join(word.spellings) for word in asked), "analyzer": "ask_spellings"}
-
-
-def _compounds(field: str, word: QueryWord) -> list[Json]:
-    """One clause for all languages, or none."""
-    pattern = "|".join(part.pattern for part in word.parts_in(field))
-    return [{"constant_score": {"filter": {"regexp": {field: pattern}}, "boost": COMPOUND_SCORE}}] if pattern else []
 
 
 def whole_words(text: str, analyzer: str, *, pairs: bool = True) -> list[Json]:

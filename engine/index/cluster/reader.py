@@ -110,8 +110,10 @@ class ClusterReader:
 
     @cached_property
     def _compiler(self) -> ClusterCompiler:
-        answer = self._search({"size": 0, "aggs": {"all": {"terms": {"field": "languages", "size": _MOST_LANGUAGES}}}})
-        return ClusterCompiler(tuple(bucket["key"] for bucket in answer["aggregations"]["all"]["buckets"]))
+        languages = {"languages": {"terms": {"field": "languages", "size": _MOST_LANGUAGES}}}
+        answer = self._search({"size": 0, "track_total_hits": True, "aggs": languages})
+        commonest_first = tuple(bucket["key"] for bucket in answer["aggregations"]["languages"]["buckets"])
+        return ClusterCompiler(commonest_first, answer["hits"]["total"]["value"])
 
     def _ranked(self, query: Query) -> Json:
         native = self._compiler.native(query)

@@ -30,7 +30,7 @@ from engine.index.query import (
 from engine.text.stemming import stem
 from engine.text.stop_words import ENGLISH_STOP_WORDS
 from engine.text.tokens import UNSPACED_RUN, marked, tokens, words
-from engine.text.word_forms import COMPOUND_SCORE, Part, QueryWord, is_tagged_stem, matching_words, query_words
+from engine.text.word_forms import Part, QueryWord, compound_score, is_tagged_stem, matching_words, query_words
 
 # Lucene adds up the counts of a word's forms, which tantivy can't. With this share of a second form, scores are alike.
 _SECOND_FORM = 0.3
@@ -132,7 +132,7 @@ class TantivyCompiler:
     def _compile_compounds(self, field: str, part: Part) -> Native | None:
         # One query for a set of terms takes longer to build than a few dozen queries for one term each.
         terms = [Native.term_query(SCHEMA, field, term, "basic") for term in self._vocabulary.compounds(field, part)]
-        return Native.const_score_query(_any(terms), COMPOUND_SCORE) if terms else None
+        return Native.const_score_query(_any(terms), compound_score(self._vocabulary.pages)) if terms else None
 
     def _compile_any_word(self, text: str) -> Native:
         telling, others = matching_words(text, self._vocabulary.languages)

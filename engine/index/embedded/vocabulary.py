@@ -13,6 +13,7 @@ Term = tuple[str, str]  # a field and a token
 class Vocabulary:
     def __init__(self, searcher: Searcher) -> None:
         self._searcher = searcher
+        self.pages = searcher.num_docs
         counted = sorted(searcher.terms_with_prefix("languages", ""), key=lambda pair: (-pair[1], pair[0]))
         self.languages = tuple(language for language, _ in counted)
         self._listing = lru_cache(maxsize=32)(self._list_terms)
@@ -36,8 +37,8 @@ class Vocabulary:
             at = listing.find(part.stem, end)
         return [term for term in found if part.is_inside(term)]
 
-    def _idf(self, pages: int) -> float:
-        return math.log(1 + (max(self._searcher.num_docs - pages, 0) + 0.5) / (pages + 0.5))
+    def _idf(self, holding: int) -> float:
+        return math.log(1 + (max(self.pages - holding, 0) + 0.5) / (holding + 0.5))
 
     def _list_terms(self, field: str, prefix: str) -> str:
         """One term a line. A string is searched far faster than tantivy runs a pattern over its terms."""
