@@ -42,6 +42,19 @@ def select(reader: Reader, request: SearchRequest, plan: Plan, pins: tuple[Pin, 
     return Selection(_counted(pinned, layers), found.total + len(pinned), hits, marked, sizes)
 
 
+def leaves_out_pages(reader: Reader, plan: Plan) -> bool:
+    """Whether the plan's order gives fewer results than relevance would."""
+    if not (complete := _with_every_word(plan)):
+        return False
+    with_all, with_any = reader.counts([complete, plan.query], plan.visible)
+    return 0 < with_all < with_any
+
+
+def _with_every_word(plan: Plan) -> Query | None:
+    """Only relevance puts the pages that lack a word last, so other orders leave them out."""
+    return Where((every_word(plan.readings),), scored=plan.query) if plan.order and plan.clauses else None
+
+
 def result_queries(reader: Reader, plan: Plan, pins: tuple[Pin, ...]) -> Sequence[Query]:
     """The `queries` of a selection, without finding its hits."""
     return _counted(*_divide(reader, plan, pins))
@@ -49,11 +62,8 @@ def result_queries(reader: Reader, plan: Plan, pins: tuple[Pin, ...]) -> Sequenc
 
 def _divide(reader: Reader, plan: Plan, pins: tuple[Pin, ...]) -> tuple[list[Scored], Layers]:
     """The pages that are placed first, and the queries for all other results."""
-    query = plan.query
-    if plan.order and plan.clauses:
-        # Only relevance puts the pages that lack a word last, so other orders leave them out.
-        complete = Where((every_word(plan.readings),), scored=query)
-        query = complete if reader.counts([complete], plan.visible)[0] else query
+    complete = _with_every_word(plan)
+    query = complete if complete and reader.counts([complete], plan.visible)[0] else plan.query
     urls = _pinned_urls(plan, pins)
     if pinned := _placed_first(reader, plan, [*urls, plan.address] if plan.address else urls):
         query = Where(refused=(Is("result", tuple(map(result_of, pinned))),), scored=query)
