@@ -76,7 +76,8 @@ def read_date(written: str, language: str | None = None) -> float | None:
         return None
     if (seconds := iso_date(text)) is not None:
         return seconds
-    with suppress(ValueError, OverflowError):
+    # The library raises errors of many kinds on odd text, and no page's text may stop the indexing of the others.
+    with suppress(Exception):
         if parts := _YEAR_FIRST.search(text):
             return _seconds(datetime(int(parts[1]), int(parts[2]), int(parts[3] or 1)))
         if moment := _read_by_library(text, (language or "en").partition("-")[0]):

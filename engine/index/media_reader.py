@@ -49,6 +49,8 @@ class ReaderWithMedia:
 
     def facets(self, query: Query, fields: Sequence[str]) -> dict[str, dict[str, int]]:
         each = [reader.facets(query, fields) for reader in self._readers(query)]
+        if len(each) == 1:
+            return each[0]
         return {field: dict(sum((Counter(counts[field]) for counts in each), Counter())) for field in fields}
 
     def pages_per_result(self, query: Query, results: Sequence[int]) -> dict[int, int]:

@@ -5,12 +5,18 @@ from collections import Counter
 from contextlib import closing
 
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 
 from engine.document import Document
 from engine.errors import BadInput
-from engine.field_specs import FieldType
+from engine.field_specs import BUILT_IN_FIELDS, FieldType
+from engine.index.fields.page_fields import BANDS
 from engine.index.fields.reading import FieldReader
+from engine.index.fields.registry import values
 from engine.model import Page
+from engine.search.facet_ranges import ranges
+from engine.search.field_conditions import condition
 from engine.search.results import SearchRequest
 from engine.search.retrievers.interface import Candidates
 from engine.search.retrievers.registry import RETRIEVERS
@@ -39,7 +45,7 @@ def shop(shelf):  # noqa: F811
         item("b", {"brand": "MIRABEL", "price": "1.299,00 €", "tags": ["steel"], "published": "2026年3月5日"}),
         item("c", {"brand": "Mirabel", "price": 100, "sku": "KT-4471", "category": "Tea Things"}),
         item("d", {"brand": 'Old "Oak" OR Co', "price": 0, "colour": "2024-01-01T00:00:00+02:00"}),
-        item("e", {"price": "on request"}, body="kettle std::vector error: foo"),
+        item("e", {"price": "on request", "published": [None]}, body="kettle std::vector error: foo"),
         item("secret", {"brand": "Hush", "price": 7777, "margin": 40}, groups=("staff",), site_id=2, site="staff"),
     )
     return shelf
@@ -75,6 +81,7 @@ def test_filters_and_orders(shop):
         }
     )
     assert shop.names(filters=('brand:old "oak" or co',)) == ["d"]
+    assert shop.search("std::vector").hits[0].fields == {}
     assert shop.names(category="Tea Things") == ["c"]
     assert shop.names("kettle", sort="price") == list("dacbe")
     assert shop.names("kettle", sort="-Price") == list("bcade")
@@ -85,6 +92,20 @@ def test_filters_and_orders(shop):
         "tags": ["steel"],
         "published": "2026-03-05T00:00:00Z",
     }
+
+
+@settings(max_examples=60)
+@given(st.lists(st.integers(-40, 40).map(lambda n: n / 4) | st.floats(-1e20, 1e20, width=64, allow_subnormal=False)))
+@example([-900, -90, -9, -0.9, 0, 1, 1, 1, 20, 20, 20, 300, 300, 300, 4000, 4000, 4000])
+def test_each_number_is_in_the_one_range_that_counts_it(numbers):
+    spec = BUILT_IN_FIELDS["price"]
+    pages = [page("p", field_values={spec: [number + 0]}) for number in numbers]
+    bands = Counter(values(one)[BANDS][0].removeprefix("price:") for one in pages)
+    counted = ranges(bands)
+    assert sum(one.count for one in counted) == len(numbers)
+    for one in counted:
+        limits = condition(spec, one.value)
+        assert sum(limits.low <= number < limits.high for number in numbers) == one.count
 
 
 def test_what_is_no_filter_is_explained_or_refused(shop):

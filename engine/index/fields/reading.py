@@ -73,11 +73,12 @@ class FieldReader:
             document = replace(document, fields=document.fields | {"version": version})
         for key, written in self.written(page, document).items():
             fields.shown[key] = written
-            if not (name := field_name(key)) or not (parts := _parts(written)):
+            if not (name := field_name(key)):
                 continue
+            parts = _parts(written)
             if spec := self.catalog.get(name):
                 _add(fields, key, spec, _typed(spec.type, parts, page.url, document.language))
-            elif type_ := _suitable_type(written, parts):
+            elif parts and (type_ := _suitable_type(written, parts)):
                 fields.unlisted[name] = type_
         return fields
 
@@ -99,12 +100,12 @@ def _add(fields: PageFields, key: str, spec: FieldSpec, values: list[Any]) -> No
     written, is_guess = fields.shown[key], spec.origin is FieldOrigin.FOUND
     if values:
         fields.values[spec] = values
-    else:
+    elif _parts(written):
         quoted = written if isinstance(written, str) else json.dumps(written, ensure_ascii=False)
         fields.unreadable[spec.name] = quoted[:_LONGEST_QUOTED]
     if is_guess or spec.type in (FieldType.KEYWORD, FieldType.TEXT):
-        if spec.name in _ALWAYS_LISTS and isinstance(written, str):
-            fields.shown[key] = [written]
+        if spec.name in _ALWAYS_LISTS and not isinstance(written, list):
+            fields.shown[key] = _parts(written)
     elif values:
         fields.shown[key] = iso(values[0]) if spec.type is FieldType.DATE else values[0]
     else:
