@@ -81,6 +81,9 @@ class Backend(Protocol):
     def identity(self) -> str | None:
         """Names the live index, anew after each rebuild. None if there is none, or it is outdated or damaged."""
 
+    def commits(self) -> dict[str, int]:
+        """For each folder of an embedded index, a number that rises with each commit. It tells an old copy apart."""
+
     def writer(self, pages: int = 0) -> AbstractContextManager[Writer]:
         """Write about so many pages to the live index, which is created if there is none. A clean exit commits."""
 

@@ -24,6 +24,19 @@ def check_present(store: Store, backend: Backend) -> None:
         raise BrokenIndex("missing", "another index is in its place")
     if expected and not documents:
         raise BrokenIndex("missing", "it holds none of the store's pages")
+    check_latest(store, backend)
+
+
+def check_latest(store: Store, backend: Backend) -> None:
+    """It is no old copy, which would show the pages that have been hidden since."""
+    with store.read() as db:
+        known = index_record.get(db)
+    if not known.get("identity") or not (commits := backend.commits()):
+        return
+    if any(commits.get(folder, -1) < number for folder, number in known.get("commits", {}).items()):
+        with store.read() as db:
+            if index_record.get(db) == known:  # or a new index has been swapped in meanwhile
+                raise BrokenIndex("outdated", "it lacks the store's latest changes")
 
 
 def check_complete(store: Store, backend: Backend) -> None:

@@ -24,6 +24,9 @@ class BackendWithMedia:
             return None
         return self._pages.identity()
 
+    def commits(self) -> dict[str, int]:
+        return self._pages.commits() | self._media.commits()
+
     @contextmanager
     def writer(self, pages: int = 0) -> Iterator[Writer]:
         with self._pages.writer(pages) as page_writer, ExitStack() as stack:

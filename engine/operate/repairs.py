@@ -7,6 +7,7 @@ from engine.crawl import scrubbing
 from engine.errors import BrokenIndex
 from engine.index import integrity
 from engine.index.backend_choice import open_backend
+from engine.index.rebuild_backoff import RebuildBackoff
 from engine.store.database import Store
 
 CHECK_SECONDS = 10
@@ -30,13 +31,17 @@ class Scrubber:
             self._due = time.monotonic() + (CHECK_SECONDS if self._after else _REST_SECONDS)
 
 
-def repair_index(store: Store) -> None:
-    """Rebuild the index if it is missing, damaged or outdated."""
-    try:
-        with closing(open_backend(store.settings)) as backend:
-            integrity.check_thoroughly(store, backend)
-    except BrokenIndex:
-        from engine.index.sync import Sync
+class IndexRepair:
+    def __init__(self, store: Store) -> None:
+        self._store, self._backoff = store, RebuildBackoff()
 
-        with closing(Sync(store)) as sync:
-            sync.repair()
+    def step(self) -> None:
+        """Rebuild the index if it is missing, damaged or outdated."""
+        try:
+            with closing(open_backend(self._store.settings)) as backend:
+                integrity.check_thoroughly(self._store, backend)
+        except BrokenIndex:
+            from engine.index.sync import Sync
+
+            with closing(Sync(self._store)) as sync:
+                self._backoff.attempt(sync.repair)

@@ -66,7 +66,7 @@ class Scheduler:
         self._pool = NodePool(crawl_nodes.configured(store.settings))
         self._states: list[SiteState] = []
         self._outages = Outages()
-        self._scrubber = repairs.Scrubber(store)
+        self._scrubber, self._index_repair = repairs.Scrubber(store), repairs.IndexRepair(store)
         self._index_check_due = time.monotonic()
         self._id = uuid.uuid4().hex
         self._without_secret: set[int] = set()  # the ids of the sites that are left to other schedulers
@@ -283,7 +283,7 @@ class Scheduler:
         if time.monotonic() < self._index_check_due:
             return
         try:
-            repairs.repair_index(self._store)
+            self._index_repair.step()
         except OrbweaveError as error:
             self._outages.note(_INDEX, error)
         else:

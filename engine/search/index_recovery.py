@@ -8,6 +8,7 @@ from contextlib import closing
 from typing import TypeVar
 
 from engine.errors import BrokenIndex, OrbweaveError, Unavailable
+from engine.index.rebuild_backoff import RebuildBackoff
 from engine.store.database import Store
 
 T = TypeVar("T")
@@ -18,7 +19,7 @@ class IndexRecovery:
 
     def __init__(self, store: Store, patience: float | None) -> None:
         self._store, self._patience = store, patience
-        self._lock = threading.Lock()
+        self._lock, self._backoff = threading.Lock(), RebuildBackoff()
         self._latest: tuple[Future[None], float] | None = None
 
     def run(self, search: Callable[[], T]) -> T:
@@ -49,7 +50,7 @@ class IndexRecovery:
 
         try:
             with closing(Sync(self._store)) as sync:
-                sync.repair()
+                self._backoff.attempt(sync.repair)
         except Exception as error:
             outcome.set_exception(error)
         else:

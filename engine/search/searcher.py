@@ -71,6 +71,7 @@ class Searcher:
         self._profile = profile or load_profile(store.settings)
         self._backend = backend or open_backend(store.settings)
         self._on_own_index = backend is None
+        self._checked_commits: dict[str, int] = {}
         self._recovery = IndexRecovery(store, rebuild_patience)
         self._cache = ResultCache(store.settings.cache_size)
         self._visibility = VisibilityCheck(store)
@@ -105,7 +106,7 @@ class Searcher:
 
     def inspect(self, read: Callable[[Reader], T]) -> T | None:
         """Read the index directly, hidden pages included. None while there is no index."""
-        return self._recovery.run(lambda: read(reader) if (reader := self._backend.reader()) else None)
+        return self._recovery.run(lambda: read(reader) if (reader := self._reader()) else None)
 
     def warm_up(self) -> None:
         """Load what the first question would otherwise wait for. Searches go on meanwhile."""
@@ -114,6 +115,13 @@ class Searcher:
 
     def close(self) -> None:
         self._backend.close()
+
+    def _reader(self) -> Reader | None:
+        """The store is asked about each new commit of the index, in case an old copy has been put in its place."""
+        if self._on_own_index and (commits := self._backend.commits()) != self._checked_commits:
+            integrity.check_latest(self._store, self._backend)
+            self._checked_commits = commits
+        return self._backend.reader()
 
     def _search(self, request: SearchRequest) -> Results:
         started = time.perf_counter()
@@ -149,7 +157,7 @@ class Searcher:
         self, request: SearchRequest, generation: str, visibility: Visibility, dictionary: Dictionary
     ) -> _Setting | None:
         """None while there is no index."""
-        if not (reader := self._backend.reader()):
+        if not (reader := self._reader()):
             return None
         fields = self._known_fields.of(reader, generation, visibility) if _may_use_fields(request) else {}
         return _Setting(reader, visibility, dictionary, fields)

@@ -69,7 +69,7 @@ def running(store: Store, journal: FeedbackQueue) -> Iterator[None]:
         start(partial(repeat, lambda: forget_old(store, time.time()), HOUR))
         start(partial(repeat, partial(rerank, store), RERANK_SECONDS))
         start(partial(repeat, partial(cluster_access.write, store), store.settings.schedule_seconds))
-        start(partial(repeat, partial(repairs.repair_index, store), repairs.CHECK_SECONDS))
+        start(partial(repeat, repairs.IndexRepair(store).step, repairs.CHECK_SECONDS))
         start(partial(repeat, repairs.Scrubber(store).step, repairs.CHECK_SECONDS))
     try:
         yield

@@ -1,6 +1,7 @@
 """What holds for every request: the host names that are answered, whose proxy headers count, and safe defaults."""
 
 import logging
+import socket
 import time
 from ipaddress import ip_address, ip_network
 from typing import Any
@@ -21,6 +22,8 @@ DEFAULT_HEADERS = {
     "referrer-policy": "same-origin",
     "cache-control": "private, no-cache",
 }
+# Nobody can register a name in these.
+_LOCAL_DOMAINS = (".local", ".internal", ".home.arpa", ".localdomain", ".lan", ".home", ".corp")
 UNKNOWN_HOST = "Orbweave doesn't answer to this host name. To allow it, add it to ORBWEAVE_ALLOWED_HOSTS.\n"
 
 
@@ -63,7 +66,9 @@ class RequestGuard:
         if settings.proxy_user_header and not self._proxies:
             raise BadInput("proxy_user_header needs trusted_proxies, the addresses that may send that header.")
         self._hosts = {host_name(entry) for entry in entries(settings.allowed_hosts)}
-        self._any_host = "*" in self._hosts or not (loopback or self._hosts or settings.proxy_user_header)
+        self._loopback = loopback
+        if not loopback:
+            self._hosts |= {socket.gethostname().lower(), socket.getfqdn().lower()}
         self._app = app
         self._behind_proxy: Any = ProxyHeadersMiddleware(app, entries(settings.trusted_proxies))  # type: ignore[arg-type]
 
@@ -96,5 +101,7 @@ class RequestGuard:
         return bool(peer) and any(peer in network for network in self._proxies)
 
     def _answers(self, host: str) -> bool:
-        # A stranger's site can point its own name at this machine (DNS rebinding), but it can't be an address.
-        return self._any_host or host in self._hosts or _address(host) is not None or is_loopback(host)
+        # A stranger's site can point its own name at this machine (DNS rebinding). That name must be in the public DNS.
+        if host in self._hosts or "*" in self._hosts or _address(host) is not None or is_loopback(host):
+            return True
+        return not self._loopback and ("." not in host or host.endswith(_LOCAL_DOMAINS))

@@ -30,6 +30,7 @@ REBUILD_PATIENCE_SECONDS = 10  # searches get 503 for the rest of a longer rebui
 
 def serve(settings: Settings, host: str, port: int, *, log_requests: bool = False, schedule: bool = True) -> None:
     logs.configure(settings)
+    settings = settings.model_copy(update={"allowed_hosts": f"{settings.allowed_hosts},{host}"})
     access_log.setLevel(logging.INFO if log_requests else logging.WARNING)
     with (
         _listen(host, port) as listener,

@@ -2,6 +2,7 @@
 
 import shutil
 import threading
+import time
 from contextlib import closing
 
 import httpx
@@ -10,8 +11,9 @@ import pytest
 from benchmarks.servers import wait_until
 from engine.errors import BadInput, Unavailable
 from engine.index.embedded import backend
+from engine.index.sync import Sync
 from engine.operate import health
-from engine.operate.repairs import repair_index
+from engine.operate.repairs import IndexRepair
 from engine.operate.scheduler import Scheduler
 from engine.search.results import SearchRequest
 from engine.search.searcher import Searcher
@@ -102,7 +104,7 @@ def test_a_file_too_large_to_check_before_a_search_is_checked_in_the_background(
     monkeypatch.setattr(backend, "_VERIFIED_ON_OPENING_BYTES", 0)
     DAMAGE["zeros in .pos"][1](orbweave.home)
     with orbweave.store() as store:
-        repair_index(store)
+        IndexRepair(store).step()
     assert ".pos doesn't match its checksum" in caplog.text
     assert orbweave.paths('"boils water"') == ["/kettle"]
 
@@ -113,6 +115,25 @@ def test_a_search_that_cannot_wait_for_the_rebuild_fails_and_does_not_say_no_res
         with sync_lock(store, wait=True), pytest.raises(Unavailable, match="being rebuilt"):
             searcher.search(SearchRequest("boils"))
         assert orbweave.paths("boils") == ["/kettle"]
+
+
+def test_a_rebuild_that_fails_is_not_tried_again_at_once(orbweave, monkeypatch):
+    shutil.rmtree(orbweave.home / "index")
+    attempts, now = [], time.monotonic()
+
+    def full_disk(_):
+        attempts.append(time.monotonic() - now)
+        raise Unavailable("No space left on device.")
+
+    monkeypatch.setattr(Sync, "repair", full_disk)
+    with orbweave.store() as store, closing(Searcher(store)) as searcher:
+        for attempt in (IndexRepair(store).step, lambda: searcher.search(SearchRequest("boils"))):
+            attempts.clear()
+            for seconds in range(0, 80, 10):
+                monkeypatch.setattr(time, "monotonic", lambda seconds=seconds: now + seconds * 1.01)
+                with pytest.raises(Unavailable, match="No space left"):
+                    attempt()
+            assert [round(seconds / 1.01) for seconds in attempts] == [0, 10, 30, 70]
 
 
 def test_a_cluster_index_that_is_deleted_or_loses_pages_is_rebuilt(orbweave, cluster):
@@ -128,7 +149,7 @@ def test_a_cluster_index_that_is_deleted_or_loses_pages_is_rebuilt(orbweave, clu
         client.post(f"/{alias}/_delete_by_query?refresh=true", json=one_page).raise_for_status()
     assert "3 of the store's 4 pages" in orbweave.run("status", ok=False).stderr
     with orbweave.store() as store:
-        repair_index(store)
+        IndexRepair(store).step()
     assert checkup(orbweave).documents == 4
 
     forgetful = Installation(orbweave.home)
@@ -146,5 +167,5 @@ def test_a_restored_store_does_not_take_over_the_index_on_a_cluster(orbweave, cl
     rehearsal.run("backup", "--restore", tmp_path / "backup")
     assert "foreign" in checkup(rehearsal).message
     with rehearsal.store() as store, pytest.raises(BadInput, match="left as it is"):
-        repair_index(store)
+        IndexRepair(store).step()
     assert checkup(orbweave).ok

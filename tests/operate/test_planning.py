@@ -91,3 +91,8 @@ def test_when_a_site_may_be_crawled_again(claim, run, failures, wait):
 
 def test_a_site_that_fails_for_years_is_still_tried_four_times_a_day():
     assert retry_delay(10_000) == 6 * HOUR
+
+
+@pytest.mark.parametrize(("wait", "resting"), [(-1, False), (60, True), (6 * HOUR, True), (8 * HOUR, False)])
+def test_a_rest_that_a_wrong_clock_has_set_is_ignored(wait, resting):
+    assert standing(claim={"until": NOW + wait}).is_resting(NOW) == resting

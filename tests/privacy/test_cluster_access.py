@@ -1,13 +1,19 @@
 """Plain requests and the template see only the cluster's index, so a change of access is written there first."""
 
+import threading
+
 import httpx
 import pytest
 
+from benchmarks.servers import wait_until
 from engine.errors import Unavailable
 from engine.operate import cluster_access, health, site_changes
+from engine.operate.scheduler import Scheduler
 from engine.store.crawl import sites
 from engine.store.indexing import index_queue
 from engine.store.indexing.sync_lock import sync_lock
+from engine.web import background_tasks
+from engine.web.feedback_queue import FeedbackQueue
 from tests.privacy.test_visibility import TOWN, VAULT
 from tests.support.installation import Installation
 
@@ -72,7 +78,8 @@ def test_access_reaches_the_cluster_whatever_else_goes_on(library, monkeypatch):
 
 
 @pytest.mark.parametrize("library", ["cluster-sqlite"], indirect=True)
-def test_a_change_during_an_outage_is_shown_until_the_cluster_has_it(library, website):
+@pytest.mark.parametrize("retrier", ["serve", "schedule"])
+def test_a_change_during_an_outage_is_shown_until_the_cluster_has_it(library, website, retrier):
     library.crawl(VAULT, "b.test")
     orbweave = library.installation
     (gone := website({})).stop()
@@ -83,6 +90,10 @@ def test_a_change_during_an_outage_is_shown_until_the_cluster_has_it(library, we
     assert orbweave.json("status")["index"]["unwritten_access_changes"] == 1
     assert health.check(library.store).unwritten_access_changes == 1
 
-    cluster_access.write(library.store)
+    if retrier == "serve":
+        with background_tasks.running(library.store, FeedbackQueue(library.store)):
+            wait_until(lambda: not cluster_access.count_unwritten(library.store))
+    else:
+        Scheduler(library.store).run_once(threading.Event())
     assert template(library, "zeppelin") == set()
     assert health.check(library.store).unwritten_access_changes == 0

@@ -74,7 +74,7 @@ def test_a_whole_site_is_hidden_if_it_asks_for_a_sign_in_and_held_if_it_only_ref
                 read_page(web.store, site.at("/plan"), ("public",))
             site.pages = dict(PAGES)
             orbweave.run("crawl", "town")
-            assert len(stranger.hits("")) == 7
+            assert {hit["url"] for hit in stranger.hits("")} == {site.at(path) for path in PAGES if path != "/unlisted"}
             assert stranger.get(snapshot).status_code == 200
 
 

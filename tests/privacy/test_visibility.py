@@ -117,6 +117,21 @@ def test_an_old_copy_of_the_index_shows_no_protected_site(library, tmp_path):
     assert (library.find("zeppelin", groups=PUBLIC), len(library.find("zeppelin", groups=STAFF))) == ([], 2)
 
 
+@pytest.mark.parametrize("library", ["embedded-sqlite"], indirect=True)
+@pytest.mark.parametrize("since", ["catch_up", "rebuild"])
+def test_an_old_copy_of_the_index_shows_no_page_that_was_hidden_since(library, tmp_path, since):
+    folder = library.store.settings.home / "index"
+    library.crawl(VAULT, "b.test")
+    shutil.copytree(folder, tmp_path / "old")
+    library.fetch(VAULT | {"/plan": 401}, "b.test")
+    getattr(library.sync, since)()
+    assert library.searcher.search(SearchRequest("hangar")).total == 1
+    shutil.rmtree(folder)
+    shutil.copytree(tmp_path / "old", folder)
+    library.sync.step(1)
+    assert [hit.url for hit in library.searcher.search(SearchRequest("zeppelin")).hits] == ["http://b.test/more"]
+
+
 def test_visible_site_ids_follow_the_store(store):
     check = VisibilityCheck(store)
     with store.write() as db:

@@ -1,9 +1,16 @@
 """Protected pages, and who may talk to the server at all."""
 
+import socket
+import time
+
 import pytest
 
+from engine.crawl.admission import Admission
+from engine.crawl.recording import Recording, SiteRun
 from engine.errors import BadInput
+from engine.model import Failed, Reason, Visit
 from engine.operate import site_changes
+from engine.store.crawl import pages, sites, snapshots
 
 
 def test_an_outsider_finds_no_trace_of_a_protected_site(web):
@@ -46,12 +53,35 @@ def test_only_an_administrator_gets_explanations(web):
         ({}, "rebound.example:8080", 421),
         ({}, "127.0.0.1.rebound.example", 421),
         ({"allowed_hosts": "Search.example, b.example"}, "search.example:443", 200),
-        ({"loopback": False}, "search.example", 200),
+        ({}, "search.local", 421),
+        ({"loopback": False}, "rebound.example", 421),
+        ({"loopback": False}, "rebound.example.", 421),
+        ({"loopback": False}, "192.0.2.7:8080", 200),
+        ({"loopback": False}, "search:8080", 200),
+        ({"loopback": False}, "search.office.internal", 200),
+        ({"loopback": False, "allowed_hosts": "*"}, "search.example", 200),
         ({"loopback": False, "allowed_hosts": "search.example"}, "rebound.example", 421),
     ],
 )
 def test_host_names(configured, settings, host, status):
     assert configured(**settings).visitor().get("/api/search", headers={"host": host}).status_code == status
+
+
+def test_beyond_loopback_the_machines_own_name_is_answered(configured, monkeypatch):
+    monkeypatch.setattr(socket, "getfqdn", lambda: "Box.example.org")
+    assert configured(loopback=False).visitor().get("/", headers={"host": "box.example.org"}).status_code == 200
+
+
+def test_a_locked_image_has_no_thumbnail(web):
+    bo = web.visitor("bo")
+    image_id = bo.hits("zanzibar", filetype="image")[0]["id"]
+    assert bo.get(f"/thumbnail/{image_id}").status_code == 200
+    with web.store.write() as db:
+        image = pages.get(db, image_id)
+        run = SiteRun(Admission(sites.get(db, image.site_id)), time.time())
+        Recording(db, {image.site_id: run}).record([Visit(image, Failed(Reason.HTTP_ERROR), time.time(), 401)])
+        assert snapshots.get(db, image_id).document.thumbnail
+    assert bo.get(f"/thumbnail/{image_id}").status_code == 404
 
 
 def test_which_origins_may_read_the_api(configured):

@@ -31,6 +31,10 @@ class ClusterBackend:
     def identity(self) -> str | None:
         return next((name for name, layout in self._live().items() if layout == LAYOUT), None)
 
+    def commits(self) -> dict[str, int]:
+        """None: a cluster has no folder that could be copied back."""
+        return {}
+
     @contextmanager
     def writer(self, pages: int = 0) -> Iterator[ClusterWriter]:
         if not self.identity():

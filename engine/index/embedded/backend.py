@@ -46,6 +46,9 @@ class EmbeddedBackend:
         except Unavailable:
             return None
 
+    def commits(self) -> dict[str, int]:
+        return self._on_live_commit(lambda commit: {commit.folder.name: json.loads(commit.meta)["opstamp"]}) or {}
+
     @contextmanager
     def writer(self, pages: int = 0) -> Iterator[EmbeddedWriter]:
         with self._alone():

@@ -4,6 +4,7 @@ import socket
 from typing import Any
 
 from engine.errors import BadInput, BrokenIndex
+from engine.index import integrity
 from engine.index.backend import Backend
 from engine.store.database import Store
 from engine.store.indexing import index_record
@@ -22,9 +23,15 @@ class Ownership:
             return index_record.get(db)
 
     def is_live(self) -> bool:
-        """Whether the live index is the one that this store last built."""
+        """Whether the live index is the one that this store last built, and no old copy of it."""
         identity = self._backend.identity()
-        return identity is not None and identity == self.remembered().get("identity")
+        if identity is None or identity != self.remembered().get("identity"):
+            return False
+        try:
+            integrity.check_latest(self._store, self._backend)
+        except BrokenIndex:
+            return False
+        return True
 
     def is_current(self) -> bool:
         """Like `is_live`, but raises BadInput for an index that is not this store's to replace."""
@@ -81,7 +88,13 @@ class Ownership:
         """Record the live index as this store's."""
         identity = self._backend.identity()
         earlier = [*self.remembered().get("earlier", ()), identity][-_REMEMBERED:]
-        self._remember(identity=identity, earlier=earlier, swapping=None, where=self._backend.describe())
+        where, commits = self._backend.describe(), self._backend.commits()
+        self._remember(identity=identity, earlier=earlier, swapping=None, where=where, commits=commits)
+
+    def note_commit(self) -> None:
+        """Record how far the live index has got, so that an older copy of it is never taken for it."""
+        if (commits := self._backend.commits()) != self.remembered().get("commits", {}):
+            self._remember(commits=commits)
 
     def _remember(self, **values: Any) -> None:
         with self._store.write() as db:

@@ -209,6 +209,7 @@ class Sync:
             composer, access = Composer(self._weights(), self._clock()), AccessWriter(self._store, self._backend)
             commit = IndexCommit(self._store, composer, access, writer, report)
             yield commit
+        self._ownership.note_commit()
         commit.record(held)
 
     def _build(self, held: Callable[[], bool], report: SyncReport, marks: Mapping[int, int]) -> None:

@@ -7,6 +7,7 @@ no filter can make it miss a page, and any number of servers can each follow the
 import threading
 import time
 from collections.abc import Collection, Iterator, Sequence
+from itertools import compress
 from typing import Any, NamedTuple
 
 import faiss
@@ -18,6 +19,7 @@ from engine.store.indexing import vectors
 
 SHARD_SIZE = 65_536  # vectors; a change to a page copies the shard that holds it
 SWEEP_SECONDS = 600
+_LONGEST = 1.05  # times a vector's proper length; rounding adds 4% at most
 
 _PASSAGE = np.dtype([("page_id", np.int64), ("site_id", np.int64), ("start", np.int32), ("stop", np.int32)])
 
@@ -53,18 +55,21 @@ class VectorIndex:
         self._version, self._swept_at = 0, time.monotonic()
         self._lock = threading.Lock()
 
-    def follow(self, db: Connection) -> None:
-        """Take in what has changed in the store."""
+    def follow(self, db: Connection) -> list[bytes]:
+        """Take in what has changed in the store. Returns the damaged vectors among that, which are left out."""
         with self._lock:
             if (version := vectors.version(db)) == self._version:
-                return
+                return []
             # A lower version means that the store was restored from a backup.
             shards, since = (self._shards, self._version) if version > self._version else ([], 0)
             changed = vectors.changed_pages(db, since)
-            self._shards = self._extended(_without(shards, changed), vectors.read_vectors(db, self._model, changed))
+            damaged: list[bytes] = []
+            batches = self._intact(vectors.read_vectors(db, self._model, changed), damaged)
+            self._shards = self._extended(_without(shards, changed), batches)
             self._version = version
             if time.monotonic() > self._swept_at + SWEEP_SECONDS:
                 self._sweep(db)
+            return damaged
 
     def nearest(self, query: np.ndarray, limit: int, **among: Collection[int]) -> list[tuple[int, int, float]]:
         """The page id, start and cosine of the nearest passages. `site_id=` or `page_id=` says which may be found."""
@@ -107,12 +112,22 @@ class VectorIndex:
         self._shards = _without(self._shards, held.difference(vectors.changed_pages(db, 0)))
         self._swept_at = time.monotonic()
 
+    def _intact(self, batches: Iterator[Sequence[Any]], damaged: list[bytes]) -> Iterator[Sequence[Any]]:
+        """Leaves out the vectors of a wrong size, and those so long that they would be nearest to many queries."""
+        for batch in batches:
+            damaged += [row[-1] for row in batch if len(row[-1]) != self.dimensions]
+            rows = [row for row in batch if len(row[-1]) == self.dimensions]
+            codes = np.frombuffer(b"".join(row[-1] for row in rows), np.int8).reshape(len(rows), self.dimensions)
+            too_long = np.linalg.norm(codes.astype(np.float32), axis=1) > _LONGEST * scale(self.dimensions)
+            damaged += [row[-1] for row in compress(rows, too_long)]
+            yield list(compress(rows, ~too_long))
+
     def _extended(self, shards: list[_Shard], batches: Iterator[Sequence[Any]]) -> list[_Shard]:
         """The shards with more pages at their end."""
         waiting: list[tuple[np.ndarray, np.ndarray]] = []
         shards = list(shards)
-        for batch in batches:
-            if rows := [row for row in batch if len(row[-1]) == self.dimensions]:
+        for rows in batches:
+            if rows:
                 if not waiting and shards and len(shards[-1].passages) < SHARD_SIZE:
                     last = shards.pop()
                     waiting.append((last.passages, last.codes.copy()))

@@ -1,5 +1,6 @@
 """Embeds a query, and compares it with the passages in the store."""
 
+import logging
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -14,6 +15,8 @@ from engine.index.vectors.quantization import unit
 from engine.index.vectors.vector_index import Nearness, VectorIndex
 from engine.store.database import Store
 from engine.store.indexing import vectors
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +49,7 @@ class VectorQuery:
 class VectorSearch:
     def __init__(self, store: Store, model: ModelName) -> None:
         self._store, self._model = store, open_model(store.settings, model)
+        self._model_id = model.id
         self._decoys = unit(self._model.embed_queries(decoys()))
         self._index = VectorIndex(model.id, self._decoys.shape[1])
         self._follow_store()
@@ -59,4 +63,8 @@ class VectorSearch:
 
     def _follow_store(self) -> None:
         with self._store.read() as db:
-            self._index.follow(db)
+            damaged = self._index.follow(db)
+        if damaged and not self._store.read_only:
+            log.warning("Damaged vectors, which will be computed again: %d.", len(damaged))
+            with self._store.write() as db:
+                vectors.requeue(db, self._model_id, damaged)

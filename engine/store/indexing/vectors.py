@@ -107,6 +107,13 @@ def save_vectors(db: Connection, by_hash: Mapping[int, bytes]) -> int:
     return len(page_ids)
 
 
+def requeue(db: Connection, model: int, damaged: Sequence[bytes]) -> None:
+    """Have the passages with these vectors embedded again, ahead of all others."""
+    for chunk in chunks(damaged):
+        having = passages.update().where(passages.c.model == model, passages.c.vector.in_(chunk))
+        db.execute(having.values(vector=None, priority=0))
+
+
 def changed_pages(db: Connection, since: int) -> list[int]:
     """The pages whose vectors have changed after that version."""
     return sorted(db.scalars(select(cut_pages.c.page_id).where(cut_pages.c.version > since)))
