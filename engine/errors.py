@@ -29,6 +29,10 @@ class Unavailable(OrbweaveError):
     """The store or the index can't be reached or written just now."""
 
 
+class CrawlFailed(OrbweaveError):
+    """A crawl ended with a problem, such as a start page that could not be fetched."""
+
+
 class DamagedBlob(OrbweaveError):
     """A stored document, body, held visit or MinHash is not what was written."""
 

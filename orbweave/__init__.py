@@ -1,5 +1,19 @@
-"""The public Python names of Orbweave."""
+"""The public Python names of Orbweave. Each is imported when it is first used, so that neither half loads the other."""
 
-from crawler.own_spiders.addon import Addon
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-__all__ = ["Addon"]
+if TYPE_CHECKING:
+    from crawler.own_spiders.addon import Addon
+    from engine.errors import BadInput, CrawlFailed, NotFound, OrbweaveError, Unavailable
+    from engine.operate.library import Orbweave
+
+__all__ = ["Addon", "BadInput", "CrawlFailed", "NotFound", "Orbweave", "OrbweaveError", "Unavailable"]
+
+_MODULES = {"Addon": "crawler.own_spiders.addon", "Orbweave": "engine.operate.library"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_MODULES.get(name, "engine.errors")), name)

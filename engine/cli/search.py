@@ -1,6 +1,5 @@
 """`orbweave search`."""
 
-import json
 import sys
 import textwrap
 from contextlib import closing
@@ -9,6 +8,7 @@ from typing import Annotated, Any, cast
 
 import typer
 
+from engine.cli.json_output import print_json
 from engine.config import load_settings
 from engine.errors import BadInput, printable, unknown
 from engine.search.results import Hit, Mode, Results, SearchRequest, Span
@@ -62,7 +62,7 @@ def command(
                 sites.named(db, printable(site.encode(errors="replace").decode()))
             new = not results.total and not sites.every(db)
     if as_json:
-        print(json.dumps(asdict(results), ensure_ascii=False, indent=2).translate(_ESCAPES))
+        print_json(asdict(results))
     elif as_csv:
         from engine.operate.hits_csv import hits_csv
 
@@ -73,10 +73,6 @@ def command(
         print("No results: nothing has been crawled yet. Start with `orbweave crawl URL`.")
     else:
         _show(results)
-
-
-# JSON leaves these as they are, and a terminal would act on them.
-_ESCAPES = {code: f"\\u{code:04x}" for code in [*range(0x7F, 0xA0), *range(0x202A, 0x202F), *range(0x2066, 0x206A)]}
 
 
 def _show(results: Results) -> None:

@@ -125,11 +125,27 @@ def list_users(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.
 
 
 @command.command()
-def token(name: Name, label: Label = "default") -> None:
+def token(
+    name: Name,
+    label: Label = "default",
+    search_only: Annotated[bool, typer.Option("--search-only", help="It may search and read, and no more.")] = False,
+    refresh: Annotated[
+        str | None, typer.Option(metavar="SITE", help="It may only refresh and crawl this site.")
+    ] = None,
+) -> None:
     """Print a new API token. Only its hash is kept, so it can't be shown again."""
+    if search_only and refresh is not None:
+        raise BadInput("Give either --search-only or --refresh.")
     secret = new_token()
     with Store(load_settings()) as store, store.write() as db:
-        accounts.add_token(db, accounts.named(db, name), digest(secret), checked_name(label))
+        user = accounts.named(db, name)
+        if refresh is not None and not user.admin:
+            raise BadInput(f"Only an administrator's token can refresh a site, and {user.name} is none.")
+        accounts.add_token(db, user, digest(secret), checked_name(label))
+        if refresh is not None:
+            accounts.limit_token(db, digest(secret), "refresh", sites.named(db, refresh).id)
+        elif search_only:
+            accounts.limit_token(db, digest(secret), "search")
     print(secret)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from engine.config import Settings
+from engine.errors import BadInput, CrawlFailed
 
 
 def scrapy_command(settings: Settings, *arguments: str) -> tuple[list[str], dict[str, str]]:
@@ -23,6 +24,17 @@ def crawl_arguments(options: Mapping[str, object]) -> list[str]:
 def start_crawl(settings: Settings, arguments: Mapping[str, str], **popen: Any) -> "subprocess.Popen[Any]":
     command, environment = scrapy_command(settings, *crawl_arguments(arguments))
     return subprocess.Popen(command, env=environment, **popen)
+
+
+def run_crawl(settings: Settings, options: Mapping[str, object]) -> None:
+    """Wait for a crawl that prints nothing and asks nothing. Its problems are raised."""
+    command, environment = scrapy_command(settings, *crawl_arguments(options), "--nolog")
+    done = subprocess.run(command, env=environment, stdin=subprocess.DEVNULL, capture_output=True)
+    if done.returncode:
+        lines = done.stderr.decode(errors="replace").splitlines()
+        problems = " ".join(line.removeprefix("orbweave: ") for line in lines if line.startswith("orbweave: "))
+        message = problems or " ".join([f"The crawl ended with the status {done.returncode}.", *lines[-1:]])
+        raise BadInput(message) if done.returncode == 2 else CrawlFailed(message)
 
 
 def become_scrapy(settings: Settings, *arguments: str) -> None:

@@ -1,6 +1,5 @@
 """Fetches just the given URLs now, within their sites, as after a deploy."""
 
-import subprocess
 import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -8,9 +7,9 @@ from dataclasses import dataclass
 from engine.crawl import crawl_start
 from engine.crawl.admission import Admission
 from engine.crawl.build_folder import BuildFolder
-from engine.errors import BadInput, Unavailable
+from engine.errors import BadInput, NotFound, OrbweaveError, Unavailable
 from engine.model import Excluded, Page, Reason, Site
-from engine.operate.crawl_command import crawl_arguments, scrapy_command
+from engine.operate.crawl_command import run_crawl
 from engine.operate.why import owner, worded
 from engine.store.crawl import held_visits, pages, sites
 from engine.store.database import Connection, Store
@@ -64,7 +63,7 @@ def _targets(db: Connection, urls: Sequence[str], only_site_ids: Collection[int]
         found = [site for site in visiting or [owner(db, url)[0]] if site]
         found = [site for site in found if only_site_ids is None or site.id in only_site_ids]
         if not found:
-            raise BadInput(f"{url} belongs to no site that is crawled. Nothing was refreshed.")
+            raise NotFound(f"{url} belongs to no site that is crawled. Nothing was refreshed.")
         if all(site.options.spider for site in found):
             spider = found[0].options.spider
             raise BadInput(f"{url} comes from a spider of your own. Run it with: scrapy crawl {spider}")
@@ -74,13 +73,11 @@ def _targets(db: Connection, urls: Sequence[str], only_site_ids: Collection[int]
 
 def _crawl(store: Store, page_ids: list[int]) -> str | None:
     """Returns what went wrong, if anything did."""
-    arguments = crawl_arguments({"pages": ",".join(map(str, page_ids))})
-    command, environment = scrapy_command(store.settings, *arguments, "--nolog")
-    done = subprocess.run(command, env=environment, stdin=subprocess.DEVNULL, capture_output=True, text=True)
-    if not done.returncode:
-        return None
-    problems = [line.removeprefix("orbweave: ") for line in done.stderr.splitlines() if line.startswith("orbweave: ")]
-    return " ".join(problems) or f"The crawl ended with the status {done.returncode}."
+    try:
+        run_crawl(store.settings, {"pages": ",".join(map(str, page_ids))})
+    except OrbweaveError as problem:
+        return str(problem)
+    return None
 
 
 def _result(db: Connection, site: Site, url: str, chosen: Page | Excluded, began: float) -> Refreshed:

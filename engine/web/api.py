@@ -79,7 +79,7 @@ def click(
 ) -> None:
     """Say that the searcher opened a hit. The answer is the same whether or not the hit exists."""
     if page := _judged_page(request, id):
-        services(request).journal.clicked(page.id, q, position, _client(request))
+        services(request).journal.clicked(page.id, q, position, client_of(request))
         personalization.learn(request, response, page)
 
 
@@ -87,7 +87,7 @@ def click(
 def come_back(request: Request, id: PageId) -> None:
     """Say that the searcher is back from a hit. Within 15 seconds of the click, this counts against the hit."""
     if page := _judged_page(request, id):
-        services(request).journal.returned(page.id, _client(request))
+        services(request).journal.returned(page.id, client_of(request))
 
 
 def _judged_page(request: Request, page_id: int) -> Page | None:
@@ -95,7 +95,7 @@ def _judged_page(request: Request, page_id: int) -> Page | None:
     return visible_page(request, page_id) if share(request) or not from_elsewhere(request.headers) else None
 
 
-def _client(request: Request) -> str:
+def client_of(request: Request) -> str:
     """Not a cookie: whoever drops theirs would be a new voter each time."""
     name = visitor(request).name
     return f"user {name}" if name else address(request)

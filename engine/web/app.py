@@ -11,9 +11,12 @@ from engine.web import (
     assets,
     facet_panel,
     hit_pictures,
+    mcp_route,
     monitoring_routes,
+    reading_api,
     search_page,
     snapshot_page,
+    write_api,
 )
 from engine.web.base_path import BasePathMiddleware
 from engine.web.console import routes as console
@@ -46,6 +49,9 @@ def create_app(services: Services, *, loopback: bool = True) -> RequestGuard:
     app.state.services = services
     for part in (
         api,
+        reading_api,
+        write_api,
+        mcp_route,
         search_page,
         facet_panel,
         hit_pictures,

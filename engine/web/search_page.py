@@ -3,14 +3,18 @@
 import re
 from math import ceil
 from typing import Annotated
+from urllib.parse import urlencode
 
 from fastapi import APIRouter, Query, Request, Response
 
 from engine.document import Kind
+from engine.search import query_parser
+from engine.search.known_fields import Fields
 from engine.search.reading import may_show
 from engine.search.results import Hit, Results, SearchRequest
 from engine.search.searcher import MAX_DEPTH
 from engine.store.crawl import snapshots
+from engine.text.query_kind import QueryKind, kind_of
 from engine.web import search_parameters
 from engine.web.facet_panel import FacetPanel
 from engine.web.services import services
@@ -46,6 +50,7 @@ def search_page(request: Request, asked: Annotated[search_parameters.SearchParam
         panel=FacetPanel(request, results, fields),
         kept=[(name, request.query_params[name]) for name in KEPT if name in request.query_params],
         notices=[*results.notices, *search_parameters.unknown_parameters(request, known)[:1]],
+        answer_query=_answer_query(request, asked, fields),
         pages=_page_numbers(results),
         thumbnails=_with_thumbnails(request, results.hits),
     )
@@ -54,6 +59,15 @@ def search_page(request: Request, asked: Annotated[search_parameters.SearchParam
 def _everything(request: Request) -> Results:
     """How many pages this visitor can find, and on which sites."""
     return services(request).searcher.search(SearchRequest(groups=visitor(request).groups, limit=1, facets=True))
+
+
+def _answer_query(request: Request, asked: search_parameters.SearchParameters, fields: Fields) -> str | None:
+    """The query string with which the page loads an answer. Only the first page of a question's results has one."""
+    kind = kind_of(query_parser.scored_text(query_parser.parse(asked.q, fields)))
+    if kind is not QueryKind.QUESTION or asked.page > 1 or asked.similar or asked.filetype == Kind.IMAGE:
+        return None
+    shared = [pair for pair in request.query_params.multi_items() if pair[0] in search_parameters.Filters.model_fields]
+    return urlencode([*shared, ("stream", "true")])
 
 
 def _page_numbers(results: Results) -> range:

@@ -23,20 +23,25 @@ MAX_LABEL = 200
 Typed = Annotated[str, Query(max_length=MAX_QUERY_LENGTH, description="What the searcher has typed.")]
 
 
-class SearchParameters(BaseModel):
+class Filters(BaseModel):
+    """What searches, passages and answers have in common."""
+
     q: str = Field("", max_length=MAX_QUERY_LENGTH, description="The query. An empty one lists every page.")
     site: str = Field("", max_length=MAX_LABEL, description="Only pages of the site with this name.")
     category: str = Field("", max_length=MAX_LABEL, description="Only sites of this category.")
     language: str = Field("", max_length=MAX_LABEL, description="Only pages in this language, like en or zh-Hans.")
     filetype: str = Field("", max_length=MAX_LABEL, description="Only this format or kind, like pdf or image.")
     filter: list[str] = Field([], description="NAME:VALUE, like brand:Acme or price:10..20. It may be repeated.")
+    mode: Mode = Field("auto", description="Find pages by their words, by their meaning, or as suits the query.")
+
+
+class SearchParameters(Filters):
     similar: int | None = Field(None, ge=1, le=MAX_ID, description="The id of a hit: list it and its copies.")
     sort: str = Field(
         "relevance",
         max_length=MAX_LABEL,
         description="relevance, date, popular, or a field: price rises and -price falls.",
     )
-    mode: Mode = Field("auto", description="Find pages by their words, by their meaning, or as suits the query.")
     page: int = Field(1, ge=1, le=MAX_DEPTH, description="Which page of hits.")
     autocorrect: bool = Field(True, description="Search for the suggestion when nothing matches.")
 
@@ -55,9 +60,9 @@ def _earlier_values(request: Request) -> list[str]:
     return [f"{name}:{value}" for name in FACETS for value in request.query_params.getlist(name)[:-1] if value]
 
 
-def search(request: Request, asked: SearchParameters, *, record: bool = True, **more: Any) -> Results:
+def search_request(request: Request, asked: Filters, **more: Any) -> SearchRequest:
     favoured = taste(request)
-    wanted = SearchRequest(
+    return SearchRequest(
         asked.q,
         groups=visitor(request).groups,
         site=asked.site or None,
@@ -65,14 +70,22 @@ def search(request: Request, asked: SearchParameters, *, record: bool = True, **
         language=asked.language or None,
         filetype=asked.filetype or None,
         filters=(*asked.filter, *_earlier_values(request)),
-        similar_to=asked.similar,
-        sort=asked.sort,
         mode=asked.mode,
-        page=asked.page,
-        autocorrect=asked.autocorrect,
         favoured_sites=favoured.sites,
         favoured_language=favoured.language,
         languages=language.preferred(request),
+        **more,
+    )
+
+
+def search(request: Request, asked: SearchParameters, *, record: bool = True, **more: Any) -> Results:
+    wanted = search_request(
+        request,
+        asked,
+        similar_to=asked.similar,
+        sort=asked.sort,
+        page=asked.page,
+        autocorrect=asked.autocorrect,
         **more,
     )
     started, outcome = time.perf_counter(), "error"

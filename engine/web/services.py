@@ -6,12 +6,14 @@ from functools import cached_property
 from anyio import CapacityLimiter
 from fastapi import Request
 
+from engine.search.answers.answerer import Answerer
 from engine.search.searcher import Searcher
 from engine.store.database import Store
 from engine.web.feedback_queue import FeedbackQueue
+from engine.web.rate_limit import RateLimit
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Services:
     store: Store
     searcher: Searcher
@@ -21,6 +23,19 @@ class Services:
     def search_turns(self) -> CapacityLimiter:
         """Embedded searches share the interpreter's lock, so running many at once only makes each wait longer."""
         return CapacityLimiter(40 if self.store.settings.elasticsearch_url else 2)
+
+    @cached_property
+    def reading_turns(self) -> CapacityLimiter:
+        """Markdown, passages and answers wait in a line of their own, and never in front of a search."""
+        return CapacityLimiter(2)
+
+    @cached_property
+    def answerer(self) -> Answerer:
+        return Answerer(self.store, self.searcher)
+
+    @cached_property
+    def model_use(self) -> RateLimit:
+        return RateLimit(self.store.settings.llm_rate)
 
     @cached_property
     def picture_turns(self) -> CapacityLimiter:

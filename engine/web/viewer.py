@@ -27,6 +27,7 @@ class Visitor:
     admin: bool = False
     proxied: bool = False  # named by a proxy, so there is no session to end
     by_token: bool = False  # a program with an API token, which may not manage its user's account
+    refreshes: int | None = None  # the id of the one site that its token may refresh
 
     def may_see(self, site: Site) -> bool:
         return not set(self.groups).isdisjoint(site.groups)
@@ -49,16 +50,17 @@ def _identify(request: Request) -> Visitor:
     if named := _named_by_proxy(request):
         return named
     store = services(request).store
-    user = None
-    if token := _api_token(request):
+    if secret := _api_token(request):
         with store.read() as db:
-            user = accounts.token_user(db, digest(token))
-        if user is None:
+            token = accounts.api_token(db, digest(secret))
+        if token is None:
             raise HTTPException(401, "The API token is unknown or revoked.", {"WWW-Authenticate": "Bearer"})
-    elif session := request.cookies.get(SESSION_COOKIE):
+        return Visitor(token.user.name, (PUBLIC, *token.groups), token.admin, by_token=True, refreshes=token.refreshes)
+    user = None
+    if session := request.cookies.get(SESSION_COOKIE):
         with store.read() as db:
             user = accounts.session_user(db, digest(session), time.time())
-    return Visitor(user.name, (PUBLIC, *user.groups), user.admin, by_token=bool(token)) if user else ANONYMOUS
+    return Visitor(user.name, (PUBLIC, *user.groups), user.admin) if user else ANONYMOUS
 
 
 def _api_token(request: Request) -> str | None:

@@ -86,9 +86,10 @@ def test_health_and_metrics(web):
 def test_the_manual_names_every_parameter_field_and_setting(web):
     document = web.visitor().get("/openapi.json").json()
     operations = [operation for methods in document["paths"].values() for operation in methods.values()]
-    names = {parameter["name"] for operation in operations for parameter in operation["parameters"]}
-    names |= {name for schema in document["components"]["schemas"].values() for name in schema["properties"]}
-    manual = (PROJECT / "docs/api.md").read_text("utf-8")
+    names = {parameter["name"] for operation in operations for parameter in operation.get("parameters", ())}
+    names |= {name for schema in document["components"]["schemas"].values() for name in schema.get("properties", ())}
+    pages = ("api", "programs", "answers", "write-api")
+    manual = "".join((PROJECT / f"docs/{page}.md").read_text("utf-8") for page in pages)
     assert [name for name in [*names, *document["paths"]] if not re.search(rf"[` ]{name}`", manual)] == []
     serving = (PROJECT / "engine/config.py").read_text("utf-8").partition("# Serving.")[2].partition("\n\n")[0]
     manual += (PROJECT / "docs/web.md").read_text("utf-8")

@@ -15,7 +15,9 @@ def test_every_text_has_its_translation(web):
     texts |= {text for state in State for text in (state.label, state.next_step) if text}
     for methods in web.visitor().get("/openapi.json").json()["paths"].values():
         texts |= {
-            part["description"] for operation in methods.values() for part in (operation, *operation["parameters"])
+            part["description"]
+            for operation in methods.values()
+            for part in (operation, *operation.get("parameters", ()))
         }
     assert texts - chinese().keys() == set(), "add these to engine/web/zh.toml"
 

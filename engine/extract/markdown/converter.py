@@ -12,6 +12,8 @@ from engine.extract.markdown.syntax import escape_inline, escape_line, fenced, l
 _SCHEMES = ("http:", "https:", "mailto:", "tel:", "ftp:")
 _EMPHASIS = {"b", "strong", "i", "em"}
 _WHITE_SPACE = re.compile(r"\s+")
+_CODE_END = "\ufdd0"  # a Unicode noncharacter, which follows each code span until the whole block is converted
+_TOUCHING_CODE = re.compile(f"(?<!`)`{_CODE_END}`(?!`)")
 
 
 class Converter(MarkdownConverter):
@@ -20,6 +22,11 @@ class Converter(MarkdownConverter):
     def __init__(self, base_url: str) -> None:
         super().__init__(heading_style=ATX, bullets="-", wrap=True, wrap_width=None)
         self._base_url = base_url
+
+    def convert(self, html: str) -> str:
+        """Two code spans that touch become one, since their backticks would be read as a single delimiter."""
+        markdown = _TOUCHING_CODE.sub("", super().convert(html))
+        return markdown.replace(f"{_CODE_END}`", " `").replace(_CODE_END, "")
 
     def process_text(self, el: Any, parent_tags: set[str]) -> str:
         text: str = super().process_text(el, parent_tags)  # type: ignore[misc]
@@ -67,8 +74,14 @@ class Converter(MarkdownConverter):
     convert_summary = convert_figcaption = convert_address = convert_option = convert_dt = convert_dd
     convert_header = convert_footer = convert_aside = convert_button = convert_dd
 
+    def convert_code(self, el: Any, text: str, parent_tags: set[str]) -> str:
+        span: str = super().convert_code(el, text, parent_tags)  # type: ignore[misc]
+        return span + _CODE_END if span.endswith("`") and "_noformat" not in parent_tags else span
+
+    convert_kbd = convert_samp = convert_code
+
     def convert_tt(self, el: Any, text: str, parent_tags: set[str]) -> str:
-        return text if el.find(True) else self.convert_code(el, _WHITE_SPACE.sub(" ", el.get_text()), parent_tags)  # type: ignore[attr-defined]
+        return text if el.find(True) else self.convert_code(el, _WHITE_SPACE.sub(" ", el.get_text()), parent_tags)
 
     def _absolute(self, href: str | None) -> str | None:
         with suppress(ValueError):

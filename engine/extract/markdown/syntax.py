@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 # Only what could be read as markup is escaped, so that snake_case and a * b stay easy to read and to search.
 _INLINE_MARKUP = re.compile(
-    r"""` | \\(?![^\W_]|[ ]) | (?<![ ])\* | \*(?![ ]) | (?<!\w)_ | (?<![^\W_])_(?!\w) | _(?!\w) | ~(?=~)
+    r"""` | \\(?![^\W_]|[ ]) | (?<![ ])\* | \*(?![ ]) | (?<!\w)_++ | (?<!_)_++(?!\w) | ~(?=~)
     | <(?=[A-Za-z/!?]|$) | &(?=\#?\w+;) | \](?=[(:])""",
     re.VERBOSE,
 )
@@ -13,7 +13,7 @@ _BLOCK_MARKUP = re.compile(r"^(\s*(?:\d{1,9}(?=[.)](?:\s|$))|(?=>|(?:#{1,6}|[-+*
 
 
 def escape_inline(text: str) -> str:
-    return _INLINE_MARKUP.sub(r"\\\g<0>", text)
+    return _INLINE_MARKUP.sub(lambda markup: "".join(f"\\{character}" for character in markup[0]), text)
 
 
 def escape_line(text: str) -> str:

@@ -18,7 +18,7 @@ from engine.text.tokens import words
 _LEAST_SUPPORT = 0.6  # the share of a sentence's content words that its passages must hold
 _SHORTEST_CLAIM = 12  # characters; a shorter piece, such as "Yes." or "1.", is checked together with the next
 
-_CODE = r"(?P<code>```.*?(?:```|\Z)|`[^`\n]*`)"
+_CODE = r"(?P<code>```.*?(?:```|\Z)|`[^`\n]*(?:`|\Z))"
 _MARKS = r"\[\d{1,3}(?:, ?\d{1,3})*\]"
 # After a word, as in argv[1], brackets are a citation only at the end of a sentence.
 _CITATION = re.compile(rf"{_CODE}|[ ]*(?:(?<![A-Za-z_])(?:{_MARKS})+|(?:{_MARKS})+(?=\W*\Z))", re.DOTALL)

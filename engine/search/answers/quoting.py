@@ -19,6 +19,7 @@ _ENOUGH = 120  # a shorter quotation goes on with the next block
 _MOST_CODE_LINES = 20
 _MOST_FOLLOWING_BLOCKS = 6
 _MOSTLY_LINKS = 0.7
+_BESIDE_LINKS = 0.6  # of the words that a passage matches, the share that must stand outside its lists of links
 
 
 def quoted_answer(excerpt: Excerpt, words: WordWeights) -> CitedAnswer | None:
@@ -26,7 +27,9 @@ def quoted_answer(excerpt: Excerpt, words: WordWeights) -> CitedAnswer | None:
     document, blocks = excerpt.page.document, excerpt.page.blocks
     needles = words.needles(document.second_language or document.language)
     candidates = [at for at, block in excerpt.blocks.items() if _can_answer(block)]
-    if not candidates:
+    labels = [excerpt.page.title, *excerpt.headings, *(one.text for one in excerpt.blocks.values() if _is_label(one))]
+    without_links = share_held("\n".join([*labels, *(excerpt.blocks[at].text for at in candidates)]), needles)
+    if not candidates or without_links < _BESIDE_LINKS * share_held(excerpt.text, needles):
         return None
 
     def merit(at: int) -> float:

@@ -1,7 +1,7 @@
 """Finds the pages that mean what the query means, by the vectors of their passages."""
 
 import logging
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from typing import TYPE_CHECKING, NamedTuple
 
 from engine.errors import BadInput, Unavailable
@@ -10,7 +10,7 @@ from engine.index.vectors.lazy_search import LazyVectorSearch
 from engine.index.vectors.model_choice import MEANING_IS_OFF, chosen_models
 from engine.search.query_plan import every_word
 from engine.search.results import Span
-from engine.search.retrievers.interface import CANDIDATES, Candidates, Retriever, Search
+from engine.search.retrievers.interface import CANDIDATES, Candidates, Closeness, Retriever, Search
 from engine.store.database import Connection, Store
 from engine.store.indexing import vectors
 from engine.text.query_kind import QueryKind
@@ -49,7 +49,7 @@ class MeaningRetriever(Retriever):
         text = search.plan.text
         if not (share := self._share(search)) and search.mode == "auto":
             return None
-        models = self._searches if is_english(text) else self._searches[:1]
+        models = self._models_for(text)
         if search.mode == "auto":
             queries, words = self._possible_queries(models, text), search.word_matches
         elif not models:
@@ -71,6 +71,18 @@ class MeaningRetriever(Retriever):
         if plan.kind is QueryKind.KEYWORDS and search.reader.top(plan.scope.also(every_word(plan.readings)), 1):
             return self._weights.keywords
         return self._weights.question
+
+    def closeness(self, text: str, page_ids: Collection[int]) -> Closeness:
+        """The English model judges the pages that it has vectors of, and the general one the others."""
+        found: Closeness = {}
+        for model in reversed(self._models_for(text)):
+            waiting = set(page_ids) - {page_id for page_id, _ in found}
+            if waiting and (query := self._possible_queries([model], text)[0]):
+                found |= query.closeness(waiting)
+        return found
+
+    def _models_for(self, text: str) -> list[LazyVectorSearch]:
+        return self._searches if is_english(text) else self._searches[:1]
 
     def _possible_queries(self, models: list[LazyVectorSearch], text: str) -> list["VectorQuery | None"]:
         """An outage is logged once, however many searches meet it."""

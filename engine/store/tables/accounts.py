@@ -1,6 +1,6 @@
 """Users, their sessions and their tokens. Passwords and tokens are stored as hashes only."""
 
-from sqlalchemy import JSON, Boolean, Column, Double, Table, Text
+from sqlalchemy import JSON, Boolean, Column, Double, ForeignKey, Table, Text
 
 from engine.store.tables.columns import Id, metadata, owner
 
@@ -21,6 +21,15 @@ tokens = Table(
     owner("user_id", "users", index=True),
     Column("label", Text),  # NULL for a browser's session
     Column("expires_at", Double),  # NULL for an API token
+)
+
+# API tokens that may do less than their user.
+token_limits = Table(
+    "token_limits",
+    metadata,
+    Column("digest", Text, ForeignKey("tokens.digest", ondelete="CASCADE"), primary_key=True),
+    Column("scope", Text, nullable=False),  # search or refresh
+    Column("site_id", Id, ForeignKey("sites.id", ondelete="SET NULL")),  # the one that it may refresh
 )
 
 # One-time links that create the first administrator.

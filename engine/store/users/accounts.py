@@ -1,14 +1,14 @@
 """Users, the tokens that stand for them, and attempts to sign in."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, func, select
 
 from engine.errors import BadInput, unknown
 from engine.options import group_name
 from engine.store.database import Connection, upsert
-from engine.store.tables.accounts import password_links, setup_links, sign_in_attempts, tokens, users
+from engine.store.tables.accounts import password_links, setup_links, sign_in_attempts, token_limits, tokens, users
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +18,31 @@ class User:
     admin: bool
     groups: tuple[str, ...]
     password_hash: str | None = field(repr=False)
+
+
+Scope = Literal["all", "search", "refresh"]
+
+
+@dataclass(frozen=True, slots=True)
+class ApiToken:
+    """What a token may do now. It is never more than its user may."""
+
+    user: User
+    scope: Scope = "all"
+    site_id: int | None = None
+
+    @property
+    def groups(self) -> tuple[str, ...]:
+        return () if self.scope == "refresh" else self.user.groups
+
+    @property
+    def admin(self) -> bool:
+        return self.user.admin and self.scope == "all"
+
+    @property
+    def refreshes(self) -> int | None:
+        """The id of the one site that a token for refreshing may refresh."""
+        return self.site_id if self.user.admin else None
 
 
 def _where(db: Connection, *conditions: ColumnElement[bool]) -> list[User]:
@@ -108,6 +133,10 @@ def add_token(db: Connection, user: User, digest: str, label: str) -> None:
     db.execute(tokens.insert().values(digest=digest, user_id=user.id, label=label))
 
 
+def limit_token(db: Connection, digest: str, scope: Scope, site_id: int | None = None) -> None:
+    db.execute(token_limits.insert().values(digest=digest, scope=scope, site_id=site_id))
+
+
 def revoke_token(db: Connection, user: User, label: str) -> None:
     if label not in (labels := token_labels(db, user)):
         raise BadInput(unknown("token", label, labels))
@@ -123,8 +152,11 @@ def token_labels(db: Connection, user: User) -> list[str]:
     return sorted(db.scalars(labels))
 
 
-def token_user(db: Connection, digest: str) -> User | None:
-    return _holder(db, digest, tokens.c.label.is_not(None))
+def api_token(db: Connection, digest: str) -> ApiToken | None:
+    # The limit is read first. Were the token revoked between the two reads, it must not seem to have none.
+    limit = db.execute(select(token_limits.c.scope, token_limits.c.site_id).filter_by(digest=digest)).first()
+    user = _holder(db, digest, tokens.c.label.is_not(None))
+    return ApiToken(user, *(limit or ())) if user else None
 
 
 def _holder(db: Connection, digest: str, valid: ColumnElement[bool]) -> User | None:

@@ -9,13 +9,12 @@ from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from engine.config import Settings
 from engine.errors import BadInput
 from engine.model import Site
-from engine.operate import health, scheduler, site_changes, site_secrets
+from engine.operate import health, remote_changes, scheduler, site_changes, site_secrets
 from engine.operate.confirmation import NeedsConfirmation
 from engine.operate.follow_up.registry import backlogs
 from engine.operate.schedule_outlook import read_outlook
 from engine.operate.status import SiteStatus, overview
-from engine.options import DAY, SiteOptions, format_span
-from engine.site_headers import refuse_new_variables
+from engine.options import DAY, format_span
 from engine.store.crawl import held_visits, runs, sites
 from engine.store.database import Connection
 from engine.store.reports import crawl_history, report_queries
@@ -28,14 +27,6 @@ from engine.web.page_access import PathId
 from engine.web.services import services
 from engine.web.templating import render, see_other
 
-# The start URL, the hosts and the sign-in options are set from the command line only. With them, whoever has an
-# administrator's browser session could send any of the server's environment variables to any host. The same goes
-# for a header that names a variable, and for `folder`, which reads the server's files.
-_INTERVALS = ("min_interval", "max_interval")
-EDITABLE = (
-    *("weight", "depth", "category", "groups", "languages", "include", "exclude", "delay"),
-    *("boost", "ignore", "headers", *_INTERVALS),
-)
 SHOWN_RUNS = 10
 SHOWN_PAGES = 50
 
@@ -107,8 +98,8 @@ def _site_page(request: Request, site: Site, typed: Mapping[str, str], error: Ba
 def _as_typed(site: Site) -> dict[str, str]:
     """The editable options as the form shows them. One that has its default is empty."""
     given = site.options.given()
-    values = {name: given.get(name, "") for name in EDITABLE}
-    values |= {name: format_span(given[name]) for name in _INTERVALS if name in given}
+    values = {name: given.get(name, "") for name in remote_changes.EDITABLE}
+    values |= {name: format_span(given[name]) for name in remote_changes.INTERVALS if name in given}
     return {name: ", ".join(value) if isinstance(value, list) else str(value) for name, value in values.items()}
 
 
@@ -123,15 +114,10 @@ def overview_page(request: Request) -> Response:
 
 @router.post("/sites")
 def add(request: Request, typed: forms.Fields) -> Response:
-    values = {name: typed[name] for name in ("url", "name", *EDITABLE) if typed.get(name)}
+    values = {name: typed[name] for name in remote_changes.OF_A_NEW_SITE if typed.get(name)}
     try:
-        options = SiteOptions.parse(values)
-        refuse_new_variables((), options.headers)
         with services(request).store.write() as db:
-            # `register` would change the other site.
-            if sites.starting_at(db, options.url) or (options.name and sites.find(db, options.name)):
-                raise BadInput("A site with this start URL or name exists already.")
-            site = sites.register(db, values)
+            site = remote_changes.add(db, values)
     except BadInput as error:
         return _overview_page(request, typed, str(error))
     return crawl(request, site)
@@ -160,9 +146,7 @@ def change(request: Request, site: KnownSite, typed: forms.Fields) -> Response:
                 site_changes.check_loss(db, site, forms.safe_edits(typed, _as_typed(site)))
         with site_changes.transaction(store) as db:
             site = sites.locked(db, site)
-            edits = forms.safe_edits(typed, _as_typed(site))
-            refuse_new_variables(site.options.headers, site.options.changed(edits).headers)
-            sites.change(db, site, edits)
+            remote_changes.change(db, site, forms.safe_edits(typed, _as_typed(site)))
     except BadInput as error:
         return _site_page(request, site, {} if isinstance(error, forms.OutdatedForm) else typed, error)
     site_changes.update_index(store)

@@ -23,6 +23,7 @@ def upgrade() -> None:
     _judge_refused_links_again()
     _add_schedulers()
     _add_password_links()
+    _add_token_limits()
     _keep_groups_named_public_private()
 
 
@@ -32,6 +33,15 @@ def _add_schedulers() -> None:
         sa.Column("id", sa.Text, primary_key=True),
         sa.Column("expires_at", sa.Double, nullable=False),
         sa.Column("without_secret", sa.JSON, nullable=False),
+    )
+
+
+def _add_token_limits() -> None:
+    op.create_table(
+        "token_limits",
+        sa.Column("digest", sa.Text, sa.ForeignKey("tokens.digest", ondelete="CASCADE"), primary_key=True),
+        sa.Column("scope", sa.Text, nullable=False),
+        sa.Column("site_id", Id, sa.ForeignKey("sites.id", ondelete="SET NULL")),
     )
 
 
