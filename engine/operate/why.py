@@ -14,7 +14,17 @@ from engine.operate.fields.problems import describe_field_problems
 from engine.operate.reason_texts import WORDS
 from engine.operate.repairs import REBUILD_ADVICE
 from engine.operate.unread_parts import describe_unread_parts
-from engine.store.crawl import held_visits, kept_snapshots, pages, replaced_texts, routes, sites, snapshots, visits
+from engine.store.crawl import (
+    held_visits,
+    kept_snapshots,
+    option_hashes,
+    pages,
+    replaced_texts,
+    routes,
+    sites,
+    snapshots,
+    visits,
+)
 from engine.store.database import Connection, Store
 from engine.store.indexing import index_queue
 from engine.store.signals import page_signals
@@ -22,9 +32,12 @@ from engine.timestamps import iso
 from engine.urls import host_of, origin_of, parse_url, url_key
 
 LONGEST_ROUTE = 100
+SELF_CANONICAL_ADVICE = "Both URLs claim the same text. Give this page text of its own, or exclude the other URL."
 # What keeps the crawler from a start page keeps it from every page behind it.
 _HOST_TROUBLE = (Reason.ROBOTS_UNREACHABLE, Reason.DEAD_NAME, Reason.CERTIFICATE, Reason.LOGIN_FAILED)
 _DEAD_ENDS = (Reason.QUEUED, Reason.TOO_DEEP, Reason.ROBOTS, Reason.NOFOLLOW, Reason.TRAP, Reason.TOO_LARGE)
+_CUT_SHORT = (Reason.QUEUED, Reason.TOO_DEEP, Reason.PAGE_BUDGET)
+_BY_OPTIONS = (Reason.OUT_OF_SCOPE, Reason.TOO_DEEP, Reason.PAGE_BUDGET, Reason.HOST_BUDGET)
 _FAILURES = (Reason.TIMEOUT, Reason.TOO_SLOW, Reason.HTTP_ERROR, Reason.UNREACHABLE, Reason.NEEDS_BROWSER)
 
 
@@ -87,7 +100,7 @@ def _add_index_problem(store: Store, answer: Answer) -> None:
 
 
 def owner(db: Connection, url: str) -> tuple[Site | None, Page | None]:
-    """The site that has most to say about a URL, and its record of it."""
+    """The site that a URL belongs to, and its page there. A site that has it in the results comes first."""
     met = sorted(pages.by_url(db, url), key=lambda page: (not page.searchable, page.next_visit is None, page.id))
     met.sort(key=lambda page: page.reason is Reason.NOT_YIELDED)
     if inside := [page for page in met if page.reason is not Reason.OUT_OF_SCOPE]:
@@ -121,9 +134,35 @@ def _unknown(db: Connection, site: Site, url: str) -> Answer:
         return worded(url, site, Reason.ROBOTS, f"{origin_of(url)}/robots.txt, {line}")
     answer = worded(url, site, Reason.NEVER_LINKED, None)
     counts = pages.count_by_reason(db, site.id)
+    if _options_changed(db, site) and not counts.keys().isdisjoint(_BY_OPTIONS):
+        return worded(url, site, Reason.QUEUED, "the last crawl had other options, and the next may reach it")
     if unread := [f"{counts[reason]:,} {WORDS[reason].label}" for reason in _DEAD_ENDS + _FAILURES if reason in counts]:
         answer.message += f" It may lie behind a page that was not read: {', '.join(unread)}."
+    # A link is no help while the crawl ends short of the pages that may hold one.
+    answer.advice = next((WORDS[reason].advice for reason in _CUT_SHORT if reason in counts), answer.advice)
     return answer
+
+
+def _options_changed(db: Connection, site: Site) -> bool:
+    """Whether the site's stored reasons come from other options than it has now."""
+    return option_hashes.of_site(db, site.id).scope != Admission(site).signature
+
+
+def _apply_new_options(db: Connection, site: Site, page: Page, answer: Answer) -> None:
+    """Correct an answer that comes from the last crawl by what the next one will do with the current options."""
+    refusal = Admission(site).refusal(page)
+    changed = _options_changed(db, site)
+    if changed and refusal and page.searchable:
+        cause = refusal.detail or WORDS[refusal.reason].label
+        answer.message += f" The site's new options leave it out ({cause}), so the next crawl removes it."
+        return
+    now_kept = page.reason is Reason.LANGUAGE and site.options.keeps_language(page.language)
+    if (changed and page.reason in _BY_OPTIONS) or now_kept:
+        reason, detail = Reason.QUEUED, "the site's options have changed, and the next crawl judges it again"
+        if refusal:
+            reason, detail = refusal.reason, refusal.detail
+        current = worded(page.url, site, reason, detail)
+        answer.reason, answer.message, answer.advice = current.reason, current.message, current.advice
 
 
 def worded(url: str, site: Site, reason: Reason, detail: str | None) -> Answer:
@@ -141,9 +180,13 @@ def _known(db: Connection, site: Site, page: Page) -> Answer:
     answer.route = _route(db, page)
     answer.visits = [Seen(iso(v.at) or "", v.outcome, v.status, v.detail) for v in visits.of_page(db, page.id)]
     if page.searchable:
-        _add_standing(db, site, page, answer)
+        _add_notes(db, site, page, answer)
     elif page.reason is Reason.REDIRECTED and target:
         _add_destination(db, page, target, answer)
+    elif page.reason is Reason.DUPLICATE and page.canonical_key == page.key:
+        answer.advice = SELF_CANONICAL_ADVICE
+    if not site.options.spider:
+        _apply_new_options(db, site, page, answer)
     if (kept_until := kept_snapshots.kept_until(db, page.id)) is not None:
         answer.message += f" Its last text is hidden, and kept until {iso(kept_until)} at least."
     if replaced := replaced_texts.get(db, page.id):
@@ -159,8 +202,8 @@ def _cause(db: Connection, page: Page, reason: Reason) -> Reason:
     return Reason.NOFOLLOW if reason is Reason.ORPHANED and routes.is_linked_with_nofollow(db, page.id) else reason
 
 
-def _add_standing(db: Connection, site: Site, page: Page, answer: Answer) -> None:
-    """What else bears on a page that the index should hold."""
+def _add_notes(db: Connection, site: Site, page: Page, answer: Answer) -> None:
+    """Add what else affects how a searchable page is found: holds, copies, groups and the index."""
     notes = []
     if page.reason is not Reason.INDEXED:
         notes.append("It is still found by its name and anchor text.")

@@ -163,3 +163,27 @@ def test_a_protected_sites_page_says_who_finds_it_and_lists_its_pages(web):
     browse = ada.page("/admin/sites/2").css_first(".heading .actions > a").attrs["href"]
     assert ada.texts(browse, "td:first-child")[:2] == ["Vault", "Zanzibar tea merger"]
     assert "Everyone" in ada.texts(GARDEN, ".audience p")[0]
+
+
+def test_why_follows_the_current_options(copied, website):
+    def chain(name, to):
+        return page(name, f'<p>The {name} link of a chain. <a href="{to}">on</a>')
+
+    def twin(path):
+        return page("Twin", "<p>Twins say the very same words as each other.", f'<link rel="canonical" href="{path}">')
+
+    pages = {"/1": chain("first", "/2"), "/twin": twin("/twin"), "/twin-too": twin("/twin-too")}
+    site = website(linked("Chain", pages) | {"/2": chain("second", "/3"), "/3": chain("third", "/")})
+    copied.crawl(site, name="chain", depth=1)
+    with application(copied.store()) as web:
+        ada = web.visitor("ada")
+
+        def answer(path):
+            return ada.texts("/admin/why", ".answer", url=site.at(path))[0]
+
+        assert "Raise the site's depth" in answer("/3")
+        assert "text of its own" in answer("/twin-too") and "name it as the canonical" not in answer("/twin-too")
+        site_changes.change(web.store, "chain", {"depth": 5})
+        assert all("waiting to be fetched" in answer(path) for path in ("/2", "/3"))
+        site_changes.change(web.store, "chain", {"depth": 0}, yes=True)
+        assert "the limit is 0" in answer("/2") and "the next crawl removes it" in answer("/1")
