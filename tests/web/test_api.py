@@ -27,7 +27,7 @@ def test_the_api_gives_what_the_command_line_prints(web, copied):
         ({"page": "0"}, "page"),
         ({"page": "two"}, "page"),
         ({"page": "9999"}, "page"),
-        ({"sort": "size"}, "'relevance', 'date' or 'popular'"),
+        ({"sort": "size"}, "Unknown sort 'size'"),
         ({"similar": "9" * 30}, "similar"),
     ],
 )
