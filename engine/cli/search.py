@@ -36,8 +36,8 @@ def command(
 ) -> None:
     """Search all pages, protected ones included."""
     from engine.search.searcher import Searcher
+    from engine.store.backup.read_only_home import store_to_read
     from engine.store.crawl import sites
-    from engine.store.database import Store
 
     if "--" not in sys.argv and (stray := [word for word in query or () if word.startswith("--")]):
         options = [name for parameter in context.command.params for name in parameter.opts if name.startswith("--")]
@@ -55,7 +55,7 @@ def command(
         explain=explain,
         autocorrect=not as_typed,
     )
-    with Store(load_settings()) as store, closing(Searcher(store)) as searcher:
+    with store_to_read(load_settings()) as store, closing(Searcher(store)) as searcher:
         results = searcher.search(request)
         with store.read() as db:
             if site and not results.total:

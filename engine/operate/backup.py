@@ -15,6 +15,7 @@ from engine.operate.output_files import new_folder
 from engine.search.searcher import WORDS_FILE
 from engine.store import sqlite_file
 from engine.store.backup import sqlite_copy
+from engine.store.backup.read_only_home import store_to_read
 from engine.store.database import STORE_FILE, Store
 
 _OWN_FILES = ("orbweave.toml", WORDS_FILE)
@@ -37,7 +38,7 @@ def back_up(settings: Settings, target: Path) -> Backup:
     # Opening the store would create it, and a backup of the wrong home would then look like a success.
     if settings.database_url is None and not (settings.home / STORE_FILE).exists():
         raise BadInput(f"There is no store in {settings.home}. Set ORBWEAVE_HOME to the installation's folder.")
-    with Store(settings) as store, new_folder(target, private=True) as folder:
+    with store_to_read(settings) as store, new_folder(target, private=True) as folder:
         copy = folder / STORE_FILE
         copy.touch(0o600)
         sqlite_copy.write_copy(store, copy)

@@ -7,12 +7,13 @@ from typing import Any
 
 from engine.crawl.admission import Admission
 from engine.crawl.recording import Recording, SiteRun
+from engine.crawl.removal_guard import NOTICES
 from engine.errors import OrbweaveError, Unavailable
 from engine.model import Site
 from engine.operate import cluster_access, saved_sessions
 from engine.operate.confirmation import NeedsConfirmation
 from engine.operate.option_losses import NARROWING, severe_loss
-from engine.store.crawl import held_visits, pages, runs, sites
+from engine.store.crawl import held_visits, pages, replaced_texts, runs, sites
 from engine.store.database import Connection, Store
 from engine.store.indexing import index_queue
 from engine.store.scheduling import jobs
@@ -78,7 +79,9 @@ def confirm(store: Store, name: str) -> int:
 
 def apply_held(db: Connection, site: Site) -> int:
     """Apply the held changes. They count for the site's last run, which found or confirmed them."""
-    held = [hold.page_id for hold in held_visits.blocked(db, site.id)]
+    holds = held_visits.blocked(db, site.id)
+    held = [hold.page_id for hold in holds]
+    replaced_texts.keep(db, [hold.page_id for hold in holds if hold.change in NOTICES], time.time())
     run = runs.latest(db).get(site.id)
     Recording(db, {site.id: SiteRun(Admission(site), time.time(), run.id if run else None)}).release(held)
     if run:

@@ -11,6 +11,7 @@ from pathlib import Path
 import psycopg
 import pytest
 
+from tests.damage.test_store import run_unprivileged
 from tests.store.formats.installation import PASSWORD
 from tests.support.installation import Installation
 from tests.web.serving import application
@@ -53,6 +54,17 @@ def assert_keeps(records, earlier):
 def test_its_home_opens_and_the_index_is_rebuilt_unasked(released):
     assert_whole(Installation(released / "home"), released)
     assert not list(released.glob("home/index/layout5-*"))
+
+
+def test_its_home_is_searched_and_backed_up_though_it_is_read_only(released, tmp_path):
+    orbweave = Installation(released / "home")
+    for path in (orbweave.home, *orbweave.home.rglob("*")):
+        path.chmod(0o500 if path.is_dir() else 0o400)
+    assert "/water.html" in run_unprivileged(orbweave, "search", "snowmelt").stdout
+    run_unprivileged(orbweave, "backup", tmp_path / "backup")
+    restored = Installation(tmp_path / "new")
+    restored.run("backup", "--restore", tmp_path / "backup")
+    assert restored.paths("snowmelt") == ["/water.html"]
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgres"])
