@@ -22,6 +22,9 @@ from pydantic import (
 from engine.errors import BadInput, invalid
 
 PREFIX = "ORBWEAVE_"
+# Files in the home folder that change how the pages look. The first logo that exists is used.
+LOGO_FILES = ("logo.svg", "logo.png", "logo.webp", "logo.jpg")
+STYLE_FILE = "style.css"
 
 
 class Settings(BaseModel):
@@ -62,6 +65,7 @@ class Settings(BaseModel):
     deep_crawl_days: float = Field(30, gt=0)
 
     # Serving. Lists have commas between their entries.
+    name: str = Field("Orbweave", min_length=1, max_length=100)
     base_path: str = Field("", pattern=r"^(/[A-Za-z0-9_~-][A-Za-z0-9_.~-]*)*$")
     allowed_hosts: str = ""
     embed_origins: str = ""

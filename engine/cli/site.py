@@ -1,6 +1,7 @@
 """`orbweave site`."""
 
 import json
+import sys
 from typing import Annotated
 
 import typer
@@ -11,7 +12,7 @@ from engine.config import load_settings
 from engine.errors import BadInput, printable
 from engine.operate import site_changes
 from engine.operate.confirmation import with_confirmation
-from engine.operate.status import counted
+from engine.operate.status import counted, describe_empty_groups
 from engine.options import SiteOptions
 from engine.store.crawl import pages, sites
 from engine.store.database import Store
@@ -19,6 +20,11 @@ from engine.store.database import Store
 command = typer.Typer(help="List, add, change and remove sites.", no_args_is_help=True, rich_markup_mode=None)
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The site's name, as `site list` shows it.")]
+
+
+def _note(lines: list[str]) -> None:
+    for line in lines:
+        print(printable(line), file=sys.stderr)
 
 
 @command.command("list")
@@ -52,6 +58,7 @@ def add(url: Annotated[str, typer.Argument(help="The start page.")], **options: 
         if known := sites.find(db, values.get("name", "")) or sites.starting_at(db, start):
             raise BadInput(f"The site {known.name!r} exists, at {known.options.url}. Change it with: orbweave site set")
         site = sites.register(db, values)
+        _note(describe_empty_groups(db, site))
     print(printable(f"Added {site.name}. Crawl it with: orbweave crawl"))
 
 
@@ -63,6 +70,8 @@ def set_options(site: Name, yes: Yes = False, **options: list[str] | None) -> No
         raise BadInput("Say what to change, like: orbweave site set docs --weight 0.94")
     with Store(load_settings()) as store:
         changed = with_confirmation(lambda yes: site_changes.change(store, site, values, yes=yes), yes=yes)
+        with store.read() as db:
+            _note(describe_empty_groups(db, changed))
     sentences = [f"Changed {changed.name}."]
     if values.keys() & {"groups", "auth", "headers"} or ("name" in values and changed.options.has_credentials):
         audience = "Everyone" if changed.public else f"Only members of {', '.join(changed.groups)}"

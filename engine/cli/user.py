@@ -10,10 +10,10 @@ import typer
 from engine.config import load_settings
 from engine.errors import BadInput
 from engine.operate.confirmation import agrees, has_terminal
-from engine.store.crawl import sites
 from engine.store.database import Connection, Store
 from engine.store.users import accounts
-from engine.web.credentials import checked_name, digest, hash_password, new_token
+from engine.web import user_changes
+from engine.web.credentials import checked_name, hash_password, set_password
 
 command = typer.Typer(no_args_is_help=True, help="Manage accounts, their groups and their API tokens.")
 
@@ -23,6 +23,7 @@ Groups = Annotated[
     typer.Option("--groups", "--group", help="Groups whose pages the user finds, with commas between them."),
 ]
 Label = Annotated[str, typer.Option(help="What the token is for.")]
+Sure = Annotated[bool, typer.Option("--yes", help="Go ahead, even if no administrator is left.")]
 
 
 def _new_password() -> str:
@@ -35,8 +36,7 @@ def _new_password() -> str:
 
 
 def _groups(db: Connection, typed: list[str]) -> tuple[str, ...]:
-    groups = tuple(dict.fromkeys(checked_name(group) for group in ",".join(typed).split(",") if group.strip()))
-    in_use = {group for site in sites.every(db) for group in site.groups}
+    groups, in_use = user_changes.parse_groups(",".join(typed)), user_changes.sites_by_group(db)
     for group in groups:
         if group not in in_use:
             print(f"Note: no site is in the group {group!r} yet.", file=sys.stderr)
@@ -66,28 +66,39 @@ def change(
     revoke_tokens: Annotated[
         bool, typer.Option("--revoke-tokens", help="Revoke all of the user's API tokens.")
     ] = False,
+    yes: Sure = False,
 ) -> None:
     """Change a user's groups, role or password, or revoke all of their tokens."""
     if groups is None and admin is None and not password and not revoke_tokens:
         raise BadInput("Say what to change, with --groups, --admin, --no-admin, --password or --revoke-tokens.")
-    values: dict[str, Any] = {"password_hash": _new_password()} if password else {}
-    if admin is not None:
-        values["admin"] = admin
+    password_hash = _new_password() if password else None
+    values: dict[str, Any] = {} if admin is None else {"admin": admin}
     with Store(load_settings()) as store:
+        if admin is False and not yes:
+            _confirm_if_last_admin(store, name)
         with store.write() as db:
             user = accounts.named(db, name)
             if groups is not None:
                 values["groups"] = _groups(db, groups)
             if values:
                 accounts.update(db, user, **values)
-            if password:
-                accounts.end_sessions(db, user)
+            if password_hash:
+                set_password(db, user, password_hash)
             labels = accounts.token_labels(db, user)
         print(f"Changed {user.name}.")
         if labels and (revoke_tokens or (password and _offer_to_revoke(user.name, labels))):
             with store.write() as db:
                 accounts.revoke_tokens(db, user)
             print(f"Revoked these API tokens: {', '.join(labels)}.")
+
+
+def _confirm_if_last_admin(store: Store, name: str) -> None:
+    with store.write() as db:
+        user = accounts.named(db, name)
+        last = accounts.is_last_admin(db, user)
+    warning = f"{user.name} is the last administrator, so nobody could use the console."
+    if last and not (has_terminal() and agrees(f"{warning} Go ahead?")):
+        raise BadInput(f"{warning} Nothing was changed. To go ahead, add --yes.")
 
 
 def _offer_to_revoke(name: str, labels: list[str]) -> bool:
@@ -100,11 +111,14 @@ def _offer_to_revoke(name: str, labels: list[str]) -> bool:
 
 
 @command.command()
-def remove(name: Name) -> None:
+def remove(name: Name, yes: Sure = False) -> None:
     """Remove a user, with their sessions and tokens."""
-    with Store(load_settings()) as store, store.write() as db:
-        user = accounts.named(db, name)
-        accounts.remove(db, user)
+    with Store(load_settings()) as store:
+        if not yes:
+            _confirm_if_last_admin(store, name)
+        with store.write() as db:
+            user = accounts.named(db, name)
+            accounts.remove(db, user)
     print(f"Removed {user.name}.")
 
 
@@ -136,16 +150,9 @@ def token(
     """Print a new API token. Only its hash is kept, so it can't be shown again."""
     if search_only and refresh is not None:
         raise BadInput("Give either --search-only or --refresh.")
-    secret = new_token()
+    scope: accounts.Scope = "refresh" if refresh is not None else "search" if search_only else "all"
     with Store(load_settings()) as store, store.write() as db:
-        user = accounts.named(db, name)
-        if refresh is not None and not user.admin:
-            raise BadInput(f"Only an administrator's token can refresh a site, and {user.name} is none.")
-        accounts.add_token(db, user, digest(secret), checked_name(label))
-        if refresh is not None:
-            accounts.limit_token(db, digest(secret), "refresh", sites.named(db, refresh).id)
-        elif search_only:
-            accounts.limit_token(db, digest(secret), "search")
+        secret = user_changes.create_token(db, accounts.named(db, name), label, scope, refresh or "")
     print(secret)
 
 

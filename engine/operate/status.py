@@ -15,6 +15,7 @@ from engine.store.indexing import index_queue
 from engine.store.scheduling import jobs
 from engine.store.scheduling.jobs import JobRecord
 from engine.store.signals import page_signals
+from engine.store.users import accounts
 
 _ENDINGS = {
     "finished": "finished",
@@ -110,6 +111,19 @@ def why_empty(db: Connection, site: Site) -> str | None:
     return " ".join(filter(None, sentences))
 
 
+def describe_empty_groups(db: Connection, site: Site) -> list[str]:
+    """Name the groups of a protected site that no user is in. They may be mistyped."""
+    if site.public:
+        return []
+    members = accounts.members(db)
+    return [
+        f"{site.name}: the group {group} has no members. To add one: orbweave user set NAME --groups "
+        + shlex.quote(group)
+        for group in site.groups
+        if group not in members
+    ]
+
+
 def advice(db: Connection, site: Site, reasons: Mapping[Reason, int], held: int) -> list[str]:
     """What the operator should know of a site, or do about it."""
     lines = []
@@ -119,6 +133,7 @@ def advice(db: Connection, site: Site, reasons: Mapping[Reason, int], held: int)
             "The old text stays until crawls have agreed for 72 hours, or until: "
             f"orbweave site confirm {shlex.quote(site.name)}"
         )
+    lines += describe_empty_groups(db, site)
     if damaged := describe_damage(damage.recorded_urls(db, site.id)):
         lines += [f"{site.name}: {damaged[0]}", *damaged[1:]]
     for reason in (Reason.TRAP, Reason.PAGE_BUDGET, Reason.NEEDS_BROWSER):

@@ -6,15 +6,18 @@ from fastapi import FastAPI
 
 from engine import __version__
 from engine.web import (
-    account_pages,
+    account_page,
     api,
     assets,
+    branding,
     facet_panel,
     hit_pictures,
     mcp_route,
     monitoring_routes,
+    preferences_page,
     reading_api,
     search_page,
+    sign_in_pages,
     snapshot_page,
     write_api,
 )
@@ -57,7 +60,10 @@ def create_app(services: Services, *, loopback: bool = True) -> RequestGuard:
         hit_pictures,
         snapshot_page,
         assets,
-        account_pages,
+        branding,
+        sign_in_pages,
+        account_page,
+        preferences_page,
         monitoring_routes,
         console,
     ):

@@ -17,8 +17,9 @@ from engine.store.users.accounts import User
 from engine.web.client_ids import current_key, pseudonym
 
 SESSION_SECONDS = 14 * DAY
+LINK_DAYS = 3
 THROTTLE_SECONDS = 15 * 60
-# The tight limit is on the pair, so that one stranger can't lock a user out.
+# Failed sign-ins allowed. The lowest limit is for one name from one address, so a stranger can't lock a user out.
 ATTEMPT_LIMITS = {("account", "client"): 5, ("client",): 20, ("account",): 50}
 
 _hasher = PasswordHasher()
@@ -53,6 +54,13 @@ def hash_password(password: str) -> str:
 
 def sign_in(store: Store, name: str, password: str, address: str) -> str:
     """Start a session, and return its token."""
+    user = authenticate(store, name, password, address)
+    with store.write() as db:
+        return _start_session(db, user)
+
+
+def authenticate(store: Store, name: str, password: str, address: str) -> User:
+    """The user with this name and password. Raises BadInput for a wrong one, and Throttled after too many."""
     now = time.time()
     with store.write() as db:
         key = current_key(db, now)
@@ -65,6 +73,34 @@ def sign_in(store: Store, name: str, password: str, address: str) -> str:
         raise BadInput("The name or the password is wrong.")
     with store.write() as db:
         accounts.clear_attempts(db, **attempt)
+    return user
+
+
+def set_password(db: Connection, user: User, password_hash: str, *, keep_session: str = "") -> None:
+    """Also ends the user's other sessions, cancels their one-time link, and lifts the lock after failed sign-ins."""
+    accounts.update(db, user, password_hash=password_hash)
+    accounts.end_sessions(db, user, keep_digest=digest(keep_session))
+    accounts.remove_password_link(db, user)
+    accounts.clear_attempts(db, account=pseudonym(current_key(db, time.time()), user.name))
+
+
+def offer_password_link(db: Connection, user: User) -> str:
+    """The token of a link at which the user sets a password. Their last link stops working."""
+    token = new_token()
+    accounts.put_password_link(db, user, digest(token), time.time() + LINK_DAYS * DAY)
+    return token
+
+
+def password_link_user(db: Connection, token: str) -> User | None:
+    return accounts.password_link_user(db, digest(token), time.time())
+
+
+def use_password_link(store: Store, token: str, password: str) -> str | None:
+    """Set a password, and return the token of a session. None if the link isn't valid."""
+    with store.write() as db:
+        if not (user := password_link_user(db, token)):
+            return None
+        set_password(db, user, hash_password(password))
         return _start_session(db, user)
 
 
@@ -76,7 +112,7 @@ def _throttle(db: Connection, attempt: dict[str, str], now: float) -> None:
 
 def _verify(password_hash: str | None, password: str) -> bool:
     # An unknown name takes as long to refuse as a wrong password.
-    against = password_hash or _decoy()
+    against = password_hash or _dummy_hash()
     try:
         with _hashing:
             return _hasher.verify(against, password.encode("utf-8", "replace"))
@@ -85,7 +121,7 @@ def _verify(password_hash: str | None, password: str) -> bool:
 
 
 @cache
-def _decoy() -> str:
+def _dummy_hash() -> str:
     return hash_password(new_token())
 
 
@@ -116,3 +152,13 @@ def create_first_admin(store: Store, token: str, name: str, password: str) -> st
         if not check_setup(db, token):
             return None
         return _start_session(db, accounts.add(db, checked_name(name), hash_password(password), admin=True))
+
+
+def make_first_admin_of_proxy_user(store: Store, token: str, name: str) -> bool:
+    """Use up a set-up link for someone whom a proxy signs in, and who needs no password. False if it isn't valid."""
+    with store.write() as db:
+        if not check_setup(db, token):
+            return False
+        user = accounts.find(db, name) or accounts.add(db, checked_name(name), None, admin=False)
+        accounts.update(db, user, admin=True)
+        return True

@@ -1,4 +1,8 @@
-"""Forms count only when they come from our own pages."""
+"""Protection against cross-site request forgery: a form counts only if it comes from one of our pages.
+
+A form's token has two parts, both derived from cookies, so that any server can check it. The first names the browser,
+and the second its session.
+"""
 
 import hmac
 from typing import Annotated
@@ -10,15 +14,20 @@ from engine.web.request_guard import from_elsewhere
 from engine.web.viewer import SESSION_COOKIE, set_cookie
 
 COOKIE = "orbweave_form"
+EXPIRED = "This form has expired, or came from another site. Reload its page and try again."
+OTHER_ORIGIN = (
+    "This form came from another host name or port than the server was asked for. If a proxy stands in front, it must "
+    "pass the Host header on with its port. In nginx: proxy_set_header Host $http_host"
+)
 
 Field = Annotated[str, Form()]
 
 
 def form_token(request: Request) -> str:
-    """Derived from the browser's cookies, so any server can check it, and it dies with the session."""
     if not hasattr(request.state, "form_cookie"):
         request.state.form_cookie = request.cookies.get(COOKIE) or new_token()
-    return digest(f"form {request.state.form_cookie} {request.cookies.get(SESSION_COOKIE, '')}")
+    browser = f"form {request.state.form_cookie}"
+    return f"{digest(browser)}.{digest(browser + ' ' + request.cookies.get(SESSION_COOKIE, ''))}"
 
 
 def remember(request: Request, response: Response) -> None:
@@ -27,9 +36,22 @@ def remember(request: Request, response: Response) -> None:
 
 
 async def protect(request: Request) -> None:
+    """For forms that act as the user. They expire with the session."""
+    await _check(request, parts=2)
+
+
+async def protect_across_sessions(request: Request) -> None:
+    """For forms that start or end a session, or need none. They still work after a sign-in in another tab."""
+    await _check(request, parts=1)
+
+
+async def _check(request: Request, parts: int) -> None:
     if request.method != "POST":
         return
     sent = str((await request.form()).get("csrf", "")).encode("utf-8", "replace")
+    expected = form_token(request).encode()
+    if not hmac.compare_digest(*(b".".join(token.split(b".")[:parts]) for token in (sent, expected))):
+        raise HTTPException(403, EXPIRED)
     # The origin is checked as well, since a site on another port of this host shares our cookies.
-    if from_elsewhere(request.headers) or not hmac.compare_digest(sent, form_token(request).encode()):
-        raise HTTPException(403, "This form has expired, or came from another site. Reload its page and try again.")
+    if from_elsewhere(request.headers):
+        raise HTTPException(403, OTHER_ORIGIN)

@@ -62,7 +62,8 @@ def _unavailable(request: Request, error: OrbweaveError) -> Response:
 
 
 def _sign_in(request: Request, _error: SignInNeeded) -> Response:
-    return see_other("/signin", next=here(request) if request.method == "GET" else "/admin")
+    section = "/" + route_path(request).split("/")[1]  # a form's own URL has no page to come back to
+    return see_other("/signin", next=here(request) if request.method == "GET" else section)
 
 
 def _crashed(request: Request, _error: Exception) -> Response:

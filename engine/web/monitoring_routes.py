@@ -21,7 +21,11 @@ def reference(request: Request) -> Response:
 
 @router.get("/opensearch.xml")
 def description(request: Request) -> Response:
-    xml = templates().get_template("opensearch.xml").render(origin=origin(request))
+    xml = (
+        templates()
+        .get_template("opensearch.xml")
+        .render(origin=origin(request), name=services(request).store.settings.name)
+    )
     return Response(xml, media_type="application/opensearchdescription+xml")
 
 

@@ -1,5 +1,6 @@
 """Templates, and what every page knows."""
 
+import re
 from collections.abc import Mapping
 from functools import cache, partial
 from importlib.resources import files
@@ -14,15 +15,18 @@ from markupsafe import Markup, escape
 
 from engine.operate.reason_texts import WORDS
 from engine.search.searcher import MAX_QUERY_LENGTH
-from engine.web import csrf, language
+from engine.web import branding, csrf, language
 from engine.web.assets import asset_url
 from engine.web.base_path import base_path, route_path
 from engine.web.field_formats import FIELD_FILTERS
+from engine.web.services import services
 from engine.web.template_filters import FILTERS
 from engine.web.viewer import ANONYMOUS
 
 THEME_COOKIE = "orbweave_theme"
 THEMES = ("light", "dark")
+# Browsers read //host and /\host as another site, and skip tabs and line breaks while they do.
+_OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
 
 
 @pass_context
@@ -104,6 +108,7 @@ def render(request: Request, template: str, status: int = 200, /, **values: Any)
         language_tag=language.TAGS[code],
         theme=theme if theme in THEMES else "",
         visitor=visitor,
+        branding=branding.of(services(request).store.settings),
         form_token=partial(csrf.form_token, request),
         here=lambda **changes: base_path(request) + here(request, **changes),
         route=route_path(request),
@@ -119,3 +124,8 @@ def render(request: Request, template: str, status: int = 200, /, **values: Any)
 def see_other(path: str, **parameters: Any) -> RedirectResponse:
     """A redirect to one of our routes. BasePathMiddleware adds the base path."""
     return RedirectResponse(_with_query(path, parameters), 303)
+
+
+def back_to(path: str) -> RedirectResponse:
+    """A redirect to a path that came with the request, or to the front page if that would lead to another site."""
+    return RedirectResponse(path if _OWN_PATH.fullmatch(path) else "/", 303)

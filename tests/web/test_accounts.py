@@ -40,11 +40,19 @@ def test_signing_in_never_leads_to_another_site(web, target):
 
 def test_every_form_needs_its_token_and_our_origin(web):
     ada = web.visitor("ada")
-    pages = ("/signin", "/preferences", "/admin", "/admin/sites/1", "/admin/ranking?q=tea")
+    pages = (
+        "/signin",
+        "/preferences",
+        "/admin",
+        "/admin/sites/1",
+        "/admin/ranking?q=tea",
+        "/account",
+        "/admin/users/2",
+    )
     actions = {form.attrs["action"] for path in pages for form in ada.page(path).css("form[method=post]")}
     assert len(actions) > 10
     own, other = ada.form_token(), web.visitor("cy").form_token()
-    for action in [*actions, "/setup", "/preferences/clear"]:
+    for action in [*actions, "/setup", "/password", "/admin/users", "/preferences/clear"]:
         assert ada.post(action).status_code == 403
         assert ada.post(action, data={"csrf": other}).status_code == 403
         assert ada.post(action, data={"csrf": own}, headers={"origin": "http://localhost:3000"}).status_code == 403

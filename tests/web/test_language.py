@@ -2,6 +2,7 @@ import re
 
 from engine.operate.reason_texts import WORDS
 from engine.operate.reports import REPORTS
+from engine.operate.why import SELF_CANONICAL_ADVICE
 from engine.web.console.site_states import State
 from engine.web.language import chinese
 from tests.support.installation import PROJECT
@@ -13,6 +14,7 @@ def test_every_text_has_its_translation(web):
     texts |= {text for words in WORDS.values() for text in (words.label, words.message, words.advice) if text}
     texts |= {text for report in REPORTS.values() for text in (report.title, report.description)}
     texts |= {text for state in State for text in (state.label, state.next_step) if text}
+    texts.add(SELF_CANONICAL_ADVICE)
     for methods in web.visitor().get("/openapi.json").json()["paths"].values():
         texts |= {
             part["description"]

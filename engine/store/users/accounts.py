@@ -45,6 +45,13 @@ class ApiToken:
         return self.site_id if self.user.admin else None
 
 
+@dataclass(frozen=True, slots=True)
+class TokenSummary:
+    label: str
+    scope: Scope
+    site_id: int | None  # the site that it may refresh, unless that was removed
+
+
 def _where(db: Connection, *conditions: ColumnElement[bool]) -> list[User]:
     rows = db.execute(select(users).where(*conditions).order_by(users.c.name))
     return [User(row.id, row.name, row.admin, _groups(row.groups), row.password_hash) for row in rows]
@@ -150,6 +157,12 @@ def revoke_tokens(db: Connection, user: User) -> None:
 def token_labels(db: Connection, user: User) -> list[str]:
     labels = select(tokens.c.label).where(tokens.c.user_id == user.id, tokens.c.label.is_not(None))
     return sorted(db.scalars(labels))
+
+
+def token_summaries(db: Connection, user: User) -> list[TokenSummary]:
+    listed = select(tokens.c.label, func.coalesce(token_limits.c.scope, "all"), token_limits.c.site_id)
+    own = listed.outerjoin_from(tokens, token_limits).where(tokens.c.user_id == user.id, tokens.c.label.is_not(None))
+    return [TokenSummary(*row) for row in db.execute(own.order_by(tokens.c.label))]
 
 
 def api_token(db: Connection, digest: str) -> ApiToken | None:

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Depends, HTTPException, Request
 
 from engine.web import csrf
-from engine.web.console import fields, insight, ranking, site_pages
+from engine.web.console import fields, insight, ranking, site_pages, user_pages
 from engine.web.error_pages import SignInNeeded
 from engine.web.viewer import visitor
 
@@ -16,5 +16,5 @@ def _administrator(request: Request) -> None:
 
 
 router = APIRouter(include_in_schema=False, dependencies=[Depends(csrf.protect), Depends(_administrator)])
-for part in (site_pages, ranking, fields, insight):
+for part in (site_pages, ranking, fields, insight, user_pages):
     router.include_router(part.router, prefix="/admin")

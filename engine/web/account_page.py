@@ -1,0 +1,89 @@
+"""A user's own account: their groups, their password and their API tokens."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, HTTPException, Request, Response
+
+from engine.errors import BadInput
+from engine.store.crawl import sites
+from engine.store.users import accounts
+from engine.store.users.accounts import User
+from engine.web import credentials, csrf, forms, token_forms
+from engine.web.csrf import Field
+from engine.web.error_pages import SignInNeeded
+from engine.web.services import services
+from engine.web.templating import render, see_other
+from engine.web.viewer import SESSION_COOKIE, address, visitor
+
+router = APIRouter(prefix="/account", include_in_schema=False, dependencies=[Depends(csrf.protect)])
+
+WRONG_PASSWORD = "The current password is wrong."
+NO_ACCOUNT = "You have no account here. Ask an administrator for one."
+NOT_WITH_A_TOKEN = "An API token can't manage its account. Sign in with a browser."
+
+
+def _user_if_any(request: Request) -> User | None:
+    """None for someone whom a proxy names, and who has no account."""
+    asking = visitor(request)
+    if asking.name is None:
+        raise SignInNeeded
+    if asking.by_token:  # a limited token could otherwise make one with no limits
+        raise HTTPException(403, NOT_WITH_A_TOKEN)
+    with services(request).store.read() as db:
+        return accounts.find(db, asking.name)
+
+
+def _user(request: Request) -> User:
+    if user := _user_if_any(request):
+        return user
+    raise HTTPException(403, NO_ACCOUNT)
+
+
+OwnUser = Annotated[User, Depends(_user)]
+
+
+def _page(request: Request, user: User | None, status: int = 200, **outcome: Any) -> Response:
+    with services(request).store.read() as db:
+        protected = [site.name for site in sites.every(db) if not site.public and visitor(request).may_see(site)]
+        tokens = token_forms.shown_values(db, user) if user else {}
+    return render(request, "account.html", status, user=user, protected=protected, **tokens, **outcome)
+
+
+@router.get("")
+def account_page(request: Request) -> Response:
+    return _page(request, _user_if_any(request))
+
+
+@router.post("/password")
+def change_password(request: Request, user: OwnUser, current: Field = "", password: Field = "") -> Response:
+    store = services(request).store
+    try:
+        credentials.authenticate(store, user.name, current, address(request))
+    except credentials.Throttled as error:
+        return _page(request, user, 429, password_error=str(error))
+    except BadInput:
+        return _page(request, user, 400, password_error=WRONG_PASSWORD)
+    try:
+        password_hash = credentials.hash_password(password)
+    except BadInput as error:
+        return _page(request, user, 400, password_error=str(error))
+    with store.write() as db:
+        credentials.set_password(db, user, password_hash, keep_session=request.cookies.get(SESSION_COOKIE, ""))
+    return see_other("/account", done="password")
+
+
+@router.post("/tokens")
+def create_token(request: Request, user: OwnUser, fields: forms.Fields) -> Response:
+    try:
+        with services(request).store.write() as db:
+            secret = token_forms.create(db, user, fields)
+    except BadInput as error:
+        return _page(request, user, 400, token_error=str(error), token_form=fields)
+    return _page(request, user, new_token=secret)
+
+
+@router.post("/tokens/revoke")
+def revoke_token(request: Request, user: OwnUser, label: Field = "") -> Response:
+    with services(request).store.write() as db:
+        accounts.revoke_token(db, user, label)
+    return see_other("/account", done="revoked")
