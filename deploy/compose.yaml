@@ -45,6 +45,9 @@ services:
     <<: *orbweave
     command: [scrapyd, --pidfile=]
     shm_size: 1gb
+    security_opt:
+      # Docker's own profile forbids the user namespaces that Chromium's sandbox needs.
+      - seccomp=./seccomp.json
     environment:
       <<: *settings
       SCRAPYD_BIND_ADDRESS: 0.0.0.0

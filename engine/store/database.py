@@ -7,7 +7,7 @@ from functools import partial
 from itertools import islice
 from typing import Any, Self, TypeVar
 
-from sqlalchemy import URL, Connection, Engine, NullPool, Table, create_engine, make_url
+from sqlalchemy import URL, Connection, Engine, NullPool, Table, create_engine, event, make_url
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import ArgumentError, DatabaseError, DBAPIError, InterfaceError, OperationalError
 
@@ -121,7 +121,20 @@ def _connect(settings: Settings, *, read_only: bool) -> Engine:
         url = URL.create("unknown")
     if url.get_backend_name() not in ("postgresql", "postgres"):
         raise BadInput("ORBWEAVE_DATABASE_URL should look like postgresql://user:password@host/database.")
-    return create(url.set(drivername="postgresql+psycopg"), pool_pre_ping=True, connect_args={"connect_timeout": 10})
+    # A pooler such as PgBouncer may run each transaction in another session, where a prepared statement is unknown.
+    options = {"connect_timeout": 10, "client_encoding": "utf8", "prepare_threshold": None}
+    engine = create(url.set(drivername="postgresql+psycopg"), pool_pre_ping=True, connect_args=options)
+    event.listen(engine, "connect", _require_unicode)
+    return engine
+
+
+def _require_unicode(connection: Any, _record: object) -> None:
+    """SQL_ASCII stores whatever bytes it is given, so it keeps UTF-8 as well."""
+    if (encoding := connection.info.parameter_status("server_encoding")) not in ("UTF8", "SQL_ASCII", None):
+        raise BadInput(
+            f"The database's encoding is {encoding}, which can't hold every page's text. "
+            "Use one that is made with: CREATE DATABASE orbweave ENCODING 'UTF8' TEMPLATE template0"
+        )
 
 
 def upsert(db: Connection, table: Table) -> sqlite.Insert:

@@ -21,9 +21,9 @@ _AUTHORITY = [
 ]
 
 
-def private_ca(folder, host="site.test"):
+def private_ca(folder, host="site.test", key_usage=True):
     """Returns the CA's file, and a TLS context for a server at 127.0.0.1 with this name."""
-    _issue(folder, "ca", None, _AUTHORITY)
+    _issue(folder, "ca", None, _AUTHORITY if key_usage else _AUTHORITY[:1])
     return folder / "ca.pem", _server(folder, "ca", host)
 
 

@@ -29,12 +29,18 @@ def fresh_index():
 
 @pytest.fixture
 def postgres():
+    with fresh_database() as variables:
+        yield variables
+
+
+@contextmanager
+def fresh_database(encoding="UTF8"):
     """The variables of a fresh database on the server at TEST_DATABASE_URL."""
     url = os.environ.get("TEST_DATABASE_URL") or pytest.skip("needs PostgreSQL: set TEST_DATABASE_URL")
     name = f"test_{uuid.uuid4().hex[:12]}"
     server = create_engine(make_url(url).set(drivername="postgresql+psycopg"), isolation_level="AUTOCOMMIT")
     with server.connect() as db:
-        db.exec_driver_sql(f"CREATE DATABASE {name} ENCODING 'UTF8' TEMPLATE template0")
+        db.exec_driver_sql(f"CREATE DATABASE {name} ENCODING '{encoding}' LOCALE 'C' TEMPLATE template0")
     yield {"ORBWEAVE_DATABASE_URL": make_url(url).set(database=name).render_as_string(hide_password=False)}
     with server.connect() as db:
         db.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")

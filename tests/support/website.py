@@ -130,7 +130,7 @@ class _Handler(BaseHTTPRequestHandler):
             for chunk in [content] if isinstance(content, bytes) else content:
                 self.wfile.write(chunk)
 
-    do_POST = do_GET
+    do_POST = do_PUT = do_DELETE = do_GET
 
     def log_message(self, *arguments):
         pass

@@ -1,5 +1,6 @@
 """The cluster's indexes. An alias names the one in use, and a rebuild ends by moving the alias."""
 
+import logging
 import re
 import time
 import uuid
@@ -9,8 +10,8 @@ from typing import Any
 
 from engine.config import Settings
 from engine.errors import BadInput, BrokenIndex, Unavailable
-from engine.index.cluster.connection import ClusterRefused, Connection
-from engine.index.cluster.mapping import definition
+from engine.index.cluster.connection import BUSY, ClusterRefused, Connection
+from engine.index.cluster.index_creation import create_index
 from engine.index.cluster.reader import ClusterReader
 from engine.index.cluster.restriction import restrict
 from engine.index.cluster.search_template import template
@@ -19,6 +20,11 @@ from engine.index.fields.registry import LAYOUT
 from engine.index.ranking_profile import load_profile
 
 TRUST_SECONDS = 5  # for this long, searches don't ask again whether the index is there
+
+_NO_TEMPLATE = (
+    "The search template was not stored, since that needs the cluster privilege `manage`. "
+    "Orbweave's own searches and ordinary requests work without it."
+)
 
 
 class ClusterBackend:
@@ -51,7 +57,7 @@ class ClusterBackend:
         name = f"{self._alias}-{uuid.uuid4().hex[:16]}"
         building = f"{name}-building"
         try:
-            self._connection.write("PUT", f"/{name}", definition(self._settings) | {"aliases": {building: {}}})
+            create_index(self._connection, self._settings, name, building)
             yield (writer := ClusterWriter(self._connection, building))
             writer.commit()
             self._store_template()
@@ -96,7 +102,12 @@ class ClusterBackend:
     def stale(self) -> int:
         if not self.identity():
             return 0
-        return self._connection.read("GET", f"/{self._alias}/_stats/docs")["_all"]["primaries"]["docs"]["deleted"]
+        try:
+            return self._connection.read("GET", f"/{self._alias}/_stats/docs")["_all"]["primaries"]["docs"]["deleted"]
+        except ClusterRefused as error:
+            if error.status in BUSY:
+                raise
+            return 0  # a serverless cluster offers no statistics
 
     def describe(self) -> str:
         return f"index {self._alias} at {self._connection.location}"
@@ -143,5 +154,11 @@ class ClusterBackend:
     def _store_template(self) -> None:
         if self._with_template:
             script = {"lang": "mustache", "source": template(load_profile(self._settings))}
-            self._connection.write("PUT", f"/_scripts/{self._alias}", {"script": script})
+            try:
+                self._connection.write("PUT", f"/_scripts/{self._alias}", {"script": script})
+            except ClusterRefused as error:
+                if error.status != 403:
+                    raise
+                if not self._template_stored:
+                    logging.getLogger("orbweave").warning(_NO_TEMPLATE)
         self._template_stored = True

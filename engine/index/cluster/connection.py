@@ -124,9 +124,12 @@ class Connection:
         if not self._urls[0].startswith("https:"):
             return {}
         try:
-            return {"ssl_context": ssl.create_default_context(cafile=self._ca)}
+            context = ssl.create_default_context(cafile=self._ca)
         except OSError:
             raise BadInput(f"ORBWEAVE_ELASTICSEARCH_CA should be a certificate in PEM form: {self._ca}") from None
+        # From 3.13 Python refuses a CA with no keyUsage, and Elasticsearch made its own CAs that way until 2025.
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+        return {"ssl_context": context}
 
 
 def _parse(url: str) -> SplitResult:

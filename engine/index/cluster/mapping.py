@@ -32,7 +32,6 @@ _FIELD_TYPES: dict[FieldType, dict[str, Any]] = {
 
 
 def definition(settings: Settings) -> dict[str, Any]:
-    spare = {"auto_expand_replicas": "0-1"} if settings.replicas is None else {"number_of_replicas": settings.replicas}
     properties: dict[str, Any] = {
         **{name: _text(name) for name in registry.TEXT_FIELDS},
         "extra": {"properties": {name: _copied_to(name) for name in registry.TEXT_FIELDS}},
@@ -44,7 +43,7 @@ def definition(settings: Settings) -> dict[str, Any]:
         **field_properties(BUILT_IN_FIELDS.values()),
     }
     return {
-        "settings": {"number_of_shards": settings.shards, **spare, "analysis": analysis()},
+        "settings": {"analysis": analysis()},
         "mappings": {
             "_meta": {"orbweave": {"alias": settings.index, "layout": registry.LAYOUT}},
             "dynamic": False,

@@ -40,17 +40,20 @@ def _file_lock(store: Store, wait: bool) -> Iterator[Callable[[], bool] | None]:
 
 @contextmanager
 def _advisory_lock(store: Store, wait: bool) -> Iterator[Callable[[], bool] | None]:
+    """The lock belongs to an open transaction. A session's lock would leak through a pooler such as PgBouncer."""
     with store.read() as db:
 
         def still_held() -> bool:
             with suppress(DBAPIError):
-                return not db.invalidated and db.scalar(select(func.pg_backend_pid())) == session
+                return not db.invalidated and db.scalar(select(func.now())) == began
             return False
 
         try:
-            session = db.execution_options(isolation_level="AUTOCOMMIT").scalar(select(func.pg_backend_pid()))
-            take = func.pg_advisory_lock if wait else func.pg_try_advisory_lock
+            # A server may limit how long a transaction idles or waits, and this one does both for a whole sync.
+            limits = ("idle_in_transaction_session_timeout", "statement_timeout", "lock_timeout")
+            began = db.scalar(select(func.now(), *(func.set_config(limit, "0", True) for limit in limits)))
+            take = func.pg_advisory_xact_lock if wait else func.pg_try_advisory_xact_lock
             yield None if db.scalar(select(take(_ADVISORY_LOCK))) is False else still_held
         finally:
-            # Closing the connection frees the lock, and the pool must not lend it out with the lock held.
-            db.invalidate()
+            with suppress(DBAPIError):  # a broken connection has lost the lock already
+                db.rollback()
