@@ -76,7 +76,7 @@ def set_options(site: Name, yes: Yes = False, **options: list[str] | None) -> No
     if values.keys() & {"groups", "auth", "headers"} or ("name" in values and changed.options.has_credentials):
         audience = "Everyone" if changed.public else f"Only members of {', '.join(changed.groups)}"
         sentences.append(f"{audience} can find its pages.")
-    if later := values.keys() - {"name", "weight", "boost", "category", "groups"}:
+    if later := values.keys() - {"name", "weight", "boost", "category", "groups", "min_interval", "max_interval"}:
         sentences.append(f"From its next crawl: {', '.join(sorted(later))}.")
     print(printable(" ".join(sentences)))
 

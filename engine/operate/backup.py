@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 from pydantic import SecretStr
 
-from engine.config import Settings, read_toml
+from engine.config import LOGO_FILES, STYLE_FILE, Settings, read_toml
 from engine.errors import BadInput, Unavailable
 from engine.operate.output_files import new_folder
 from engine.search.searcher import WORDS_FILE
@@ -18,7 +18,7 @@ from engine.store.backup import sqlite_copy
 from engine.store.backup.read_only_home import store_to_read
 from engine.store.database import STORE_FILE, Store
 
-_OWN_FILES = ("orbweave.toml", WORDS_FILE)
+_OWN_FILES = ("orbweave.toml", WORDS_FILE, STYLE_FILE, *LOGO_FILES)
 
 
 @dataclass(frozen=True, slots=True)
