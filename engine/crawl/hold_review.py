@@ -61,7 +61,7 @@ class HoldReview:
         held = self._sort(db)
         self._release(db, held.harmless)
         harmful = [*held.losses, *held.notices, *held.forbidden]
-        is_outage = too_many(self._lost + _count(hold for hold in harmful if not is_agreed(hold)), self.pages_before)
+        is_outage = self._is_outage(db, self._lost + _count(hold for hold in harmful if not is_agreed(hold)))
         if self._has_seen_too_little(db, [*harmful, *self._worth_a_sample(db, held)], finished=finished):
             if finished and self._sample_more(db):
                 return
@@ -92,6 +92,13 @@ class HoldReview:
         locked = [Visit(page, Failed(Reason.LOGIN_FAILED, _ASKS_TO_SIGN_IN), now, page.status) for page in private]
         Recording(db, {self._site_id: self._run}).apply(locked)
         return held
+
+    def _is_outage(self, db: Connection, losses: int) -> bool:
+        """A site that comes back from being hidden had few pages before, so then the pages that have returned count."""
+        if not too_many(losses, self.pages_before):
+            return False
+        added = page_samples.added_since(db, self._site_id, self._run.since, (Reason.INDEXED,))
+        return too_many(losses, max(self.pages_before, sum(page.first_seen < self._run.since for page in added)))
 
     def _release_moved(self, db: Connection, held: SortedHolds, removals: Sequence[Hold]) -> bool:
         """Take out the dead URLs whose text is now at a live one. Returns whether there were any."""
