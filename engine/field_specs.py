@@ -12,7 +12,7 @@ MOST_VALUES = 50  # of one field on one page
 LONGEST_KEYWORD = 200  # characters
 
 # These mean something else in a query or as a facet.
-RESERVED_NAMES = ("site", "lang", "language", "filetype", "intitle", "before", "after")
+RESERVED_NAMES = ("site", "folder", "lang", "language", "filetype", "intitle", "before", "after")
 
 _NAME = re.compile(r"[^\W\d_]\w{0,39}")
 

@@ -5,14 +5,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import accumulate, compress, islice, zip_longest
+from typing import NamedTuple
 
 from engine.index.backend import Reader, Scored
 from engine.index.fields.text import title_names
-from engine.index.query import EMBEDDED, AnyWord, Match, Prefix, Where
-from engine.search import query_parser
-from engine.search.facet_filters import Fields
+from engine.index.query import AnyWord, Match, Prefix, Where
 from engine.search.page_words import PageWords, readable_text, verbatim
 from engine.search.pinyin_lookup import chinese_for
+from engine.search.query_parser import OPTION, PHRASE, WORD
 from engine.search.query_plan import Plan, phrase
 from engine.search.results import Hit
 from engine.signals.prior import SPAM
@@ -26,30 +26,63 @@ PAGES_READ = 12
 LONGEST_OFFER = 80
 RELATED_WORDS = 8
 
+_MOST_ENDINGS = 16
 _MOST_SYLLABLES_APART = 4  # of pinyin that is typed with spaces
 _LONGEST_ENDING = 8  # characters that complete a word in a script without spaces
 _LETTER = f"(?:{SPACED_LETTER}|_)"
 _WORD = re.compile(rf"{_LETTER}+(?:\.{_LETTER}+)*(?:\+\+|#)?")
 _LAST_WORD = re.compile(rf"(?:{UNSPACED_RUN.pattern}|{_LETTER}(?:{_LETTER}|[.+#])*)$")
+_OPERATOR = re.compile(r"-.*|.*:.*|OR|AND|NOT")
+_QUOTED = re.compile('(?P<opening>["“„「＂])(?P<inside>[^"“”」＂]*)(?P<closing>["“”」＂]?)')
+_CLOSING_QUOTES = {"“": "”", "„": "“", "「": "」"}
 _KATAKANA_RUN = re.compile("[\u30a1-\u30ff\uff66-\uff9f]+")
 
 
-def complete(
-    reader: Reader, dictionary: Dictionary, typed: str, visible: Where, limit: int, fields: Fields | None = None
-) -> list[str]:
+class _Unfinished(NamedTuple):
+    before: str  # as it was typed
+    word: str  # folded
+
+    @property
+    def context(self) -> list[AnyWord]:
+        """What a page must hold, besides the last word."""
+        plain = (piece for piece in self.before.split() if not _OPERATOR.fullmatch(piece))
+        return [AnyWord(word) for word in words(" ".join(plain)) if word not in ENGLISH_STOP_WORDS]
+
+    @property
+    def lead(self) -> str:
+        """The words that the last one must follow on a page. Spaces between Chinese words only separate keywords."""
+        if quoted := _open_quote(self.before):
+            return quoted["inside"]
+        previous = "".join(self.before.split()[-1:])
+        return "" if _OPERATOR.fullmatch(previous) or UNSPACED_RUN.match(self.word) or not words(previous) else previous
+
+
+def complete(reader: Reader, dictionary: Dictionary, typed: str, scope: Where, limit: int) -> list[str]:
     """Ways to finish what is being typed: titles that begin so, endings of the last word, and Chinese for pinyin."""
-    typed = " ".join(typed.split())
-    choices = query_parser.parse(typed, fields)
-    if choices and choices[-1][-1].kind not in (query_parser.WORD, query_parser.PHRASE, "intitle"):
-        return []  # a site, a type, a date or a field's value is no word of a page
-    pages = PageWords(reader, visible.without(EMBEDDED))
+    typed, pages = " ".join(typed.split()), PageWords(reader, scope)
     spelt = _as_spelt(pages, dictionary, typed, limit)
     chinese, is_likelier = _as_pinyin(pages, dictionary, typed, limit)
     turns = zip_longest(chinese, spelt) if is_likelier else zip_longest(spelt, chinese)
     offers: dict[str, str] = {}
     for offer in (offer for turn in turns for offer in turn if offer):
-        offers.setdefault(fold(offer), offer)
+        offers.setdefault(fold(offer), _with_quote_closed(offer))
     return list(offers.values())[:limit]
+
+
+def finish_last_word(reader: Reader, dictionary: Dictionary, typed: str, plan: Plan) -> str | None:
+    """The query with its last word completed. None if that is a whole word already, or no word begins so."""
+    if not (ends_with_words(plan) and plan.choices[-1][-1].scored and (last := _unfinished(typed))):
+        return None
+    # The pages that hold the query's other words know best. Where they have no such word, all pages are asked.
+    for scope in dict.fromkeys([plan.filters.also(*last.context), plan.filters]):
+        pages = PageWords(reader, scope)
+        if pages.counts([phrase(last.word)])[0]:
+            return None
+        read = _pages_with(pages, "title", last.word) + _pages_with(pages, "body", last.word)
+        for lead in (last.lead, ""):
+            if endings := _endings(pages, dictionary, read, last.word, lead):
+                return _with_quote_closed(last.before + endings[0])
+    return None
 
 
 def related(reader: Reader, dictionary: Dictionary, plan: Plan, hits: list[Hit]) -> list[str]:
@@ -76,28 +109,52 @@ def related(reader: Reader, dictionary: Dictionary, plan: Plan, hits: list[Hit])
     return list(forms.values())[:RELATED_WORDS]
 
 
+def ends_with_words(plan: Plan) -> bool:
+    """A site, a type, a date or a field's value is no word of a page."""
+    return bool(plan.choices) and plan.choices[-1][-1].kind in (WORD, PHRASE, OPTION, "intitle")
+
+
+def _unfinished(typed: str) -> _Unfinished | None:
+    folded = Folded(typed)
+    last = _LAST_WORD.search(folded.text)
+    return (
+        _Unfinished(typed[: folded.original(last.start())], last[0]) if last and len(last[0]) <= LONGEST_OFFER else None
+    )
+
+
+def _open_quote(text: str) -> re.Match[str] | None:
+    return next((quoted for quoted in _QUOTED.finditer(text) if not quoted["closing"]), None)
+
+
+def _with_quote_closed(text: str) -> str:
+    quoted = _open_quote(text)
+    return text + _CLOSING_QUOTES.get(quoted["opening"], quoted["opening"]) if quoted else text
+
+
 def _as_spelt(pages: PageWords, dictionary: Dictionary, typed: str, limit: int) -> list[str]:
     """Titles that begin as typed, then ways to finish the last word."""
-    folded = Folded(typed)
-    if not (last := _LAST_WORD.search(folded.text)) or len(last[0]) > LONGEST_OFFER:
+    if not (last := _unfinished(typed)):
         return []
-    begun, before = last[0], typed[: folded.original(last.start())]
-    context = [word for word in before.split() if ":" not in word and not word.startswith("-")]
-    pages = PageWords(pages.reader, pages.scope.also(*map(AnyWord, words(" ".join(context)))))
-    read = _pages_with(pages, "title", begun)
+    pages = PageWords(pages.reader, pages.scope.also(*last.context))
+    read = _pages_with(pages, "title", last.word)
     titles = [title_names(hit.page.title)[-1].strip() for hit in read]
-    whole = sorted((title for title in titles if fold(title).startswith(folded.text)), key=len)
-    if len(whole) < limit and (len(begun) > 1 or UNSPACED_RUN.match(begun)):
-        read += _pages_with(pages, "body", begun)
-    endings = Counter(word for hit in read for word in _words_beginning(hit, begun, dictionary))
-    finished = [word for word, _ in endings.most_common(2 * limit)]
-    if context and finished:
-        follows = pages.counts([Match("body", "phrase", f"{context[-1]} {word}") for word in finished])
-        finished = [word for _, word in sorted(zip(follows, finished, strict=True), key=lambda pair: -pair[0])]
-    own = [word for key, word in dictionary.words.items() if key.startswith(begun)][:limit]
-    finished[:0] = compress(own, pages.counts([phrase(word) for word in own]))
+    whole = sorted((title for title in titles if fold(title).startswith(fold(typed))), key=len)
+    if len(whole) < limit:
+        read += _pages_with(pages, "body", last.word)
+    finished = _endings(pages, dictionary, read, last.word, last.lead)
     short = [title for title in whole if len(title) <= LONGEST_OFFER]
-    return [*short[: limit // 2], *(before + word for word in finished), *short]
+    return [*short[: limit // 2], *(last.before + word for word in finished), *short]
+
+
+def _endings(pages: PageWords, dictionary: Dictionary, read: list[Scored], begun: str, lead: str = "") -> list[str]:
+    """Whole words that begin so, and that some page has right after `lead`: the operator's own, then the commonest."""
+    own = [word for key, word in dictionary.words.items() if key.startswith(begun)][:_MOST_ENDINGS]
+    seen = Counter(word for hit in read for word in _words_beginning(hit, begun, lead, dictionary))
+    held = compress(own, pages.counts([phrase(word) for word in own]))
+    endings = [*held, *(word for word, _ in seen.most_common(_MOST_ENDINGS))]
+    if not lead:
+        return endings
+    return list(compress(endings, pages.counts([phrase(f"{lead} {word}", ("title", "body")) for word in endings])))
 
 
 def _as_pinyin(pages: PageWords, dictionary: Dictionary, typed: str, limit: int) -> tuple[list[str], bool]:
@@ -117,19 +174,22 @@ def _as_pinyin(pages: PageWords, dictionary: Dictionary, typed: str, limit: int)
 
 
 def _pages_with(pages: PageWords, field: str, begun: str) -> list[Scored]:
+    if field == "body" and len(begun) == 1 and not UNSPACED_RUN.match(begun):
+        return []  # too many words begin with one letter
     beginning = Match(field, "phrase", begun) if UNSPACED_RUN.match(begun) else Prefix(field, begun)
     hits = pages.reader.sample(Where(pages.scope.required, pages.scope.refused, beginning), PAGES_READ)
     # Spam is written to be offered to searchers.
     return [hit for hit in hits if SPAM.isdisjoint(hit.page.factors)]
 
 
-def _words_beginning(hit: Scored, begun: str, dictionary: Dictionary) -> list[str]:
-    """The page's first few words that begin so, as it spells them."""
+def _words_beginning(hit: Scored, begun: str, lead: str, dictionary: Dictionary) -> list[str]:
+    """The page's first few words that begin so and follow the last word of `lead`, as it spells them."""
     folded, found = Folded(readable_text(hit, begun)), []
-    for match in islice(re.finditer(re.escape(begun), folded.text), 20):
-        start = match.start()
+    previous = "".join(re.escape(word) + r"\W*" for word in re.findall(r"\w+", fold(lead))[-1:])
+    for match in islice(re.finditer(f"{previous}({re.escape(begun)})", folded.text), 20):
+        start = match.start(1)
         if UNSPACED_RUN.match(begun):
-            end = _end_of_unspaced_word(folded, match, dictionary)
+            end = _end_of_unspaced_word(folded, *match.span(1), dictionary)
         elif (word := _WORD.match(folded.text, start)) and not (start and _WORD.match(folded.text[start - 1])):
             end = folded.original(word.end())
         else:
@@ -138,16 +198,16 @@ def _words_beginning(hit: Scored, begun: str, dictionary: Dictionary) -> list[st
     return [word for word in dict.fromkeys(found) if not _is_stop_word(word, hit.page.stemmed_in)]
 
 
-def _end_of_unspaced_word(folded: Folded, begun: re.Match[str], dictionary: Dictionary) -> int:
+def _end_of_unspaced_word(folded: Folded, start: int, typed_end: int, dictionary: Dictionary) -> int:
     """Where the word that is being typed ends in the original. Only Chinese has a dictionary that tells."""
-    if katakana := _KATAKANA_RUN.match(folded.source, folded.original(begun.end() - 1)):
+    if katakana := _KATAKANA_RUN.match(folded.source, folded.original(typed_end - 1)):
         return katakana.end()
-    start, farthest = begun.start(), begun.end() + _LONGEST_ENDING
-    if (han := HAN_RUN.match(folded.text, start, farthest)) and han.end() >= begun.end():
+    farthest = typed_end + _LONGEST_ENDING
+    if (han := HAN_RUN.match(folded.text, start, farthest)) and han.end() >= typed_end:
         ends = accumulate(map(len, dictionary.cut(han[0])), initial=start)
-        return folded.original(next(end for end in ends if end >= begun.end()))
+        return folded.original(next(end for end in ends if end >= typed_end))
     run = UNSPACED_RUN.match(folded.text, start, farthest)
-    return folded.original(run.end() if run and run.end() < farthest else begun.end())
+    return folded.original(run.end() if run and run.end() < farthest else typed_end)
 
 
 def _words(hit: Hit, dictionary: Dictionary) -> Iterator[str]:

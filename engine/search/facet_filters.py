@@ -17,6 +17,8 @@ from engine.search.results import SearchRequest
 
 Fields = Mapping[str, FieldSpec]
 
+FOLDER = "folder"  # a filter that is no facet: it means what `site:` means in a query
+
 _KIND = "kind"  # no facet: a kind such as "image" narrows the facet of file types too
 _FILETYPES = {"htm": "html", "jpg": "jpeg", "jpeg": "jpg", "tif": "tiff", "md": "markdown", "text": "txt"}
 _CHINESE = {"zh-cn": "zh-hans", "zh-sg": "zh-hans", "zh-tw": "zh-hant", "zh-hk": "zh-hant"}
@@ -26,6 +28,8 @@ def chosen_facets(request: SearchRequest, choices: list[Choice], fields: Fields)
     """From the request's parameters and from its query. Raises BadInput for a parameter that can't be used."""
     values: dict[str, list[Query]] = defaultdict(list)
     for name, text in requested_filters(request):
+        if name == FOLDER:
+            continue
         is_kind = name == "filetype" and text.lower() in list(Kind)
         values[f"{name}:{_KIND}" if is_kind else name].append(_requested_condition(name, text, fields))
     for choice in filter(is_facet_choice, choices):
@@ -40,6 +44,10 @@ def requested_filters(request: SearchRequest) -> Iterator[tuple[str, str]]:
         if not value.strip():
             raise BadInput(f"Bad filter {written!r}: it should be NAME:VALUE.")
         yield name.strip().lower(), value
+
+
+def folder_choices(request: SearchRequest) -> list[Choice]:
+    return [(Term("site", text.strip(), (0, 0)),) for name, text in requested_filters(request) if name == FOLDER]
 
 
 def is_facet_choice(choice: Choice) -> bool:

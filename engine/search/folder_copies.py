@@ -19,4 +19,6 @@ def move_into_folders(store: Store, plan: Plan, hits: Sequence[Hit]) -> None:
     for hit in outside:
         if url := next((url for url in duplicates.get(hit.id, ()) if not wanted.isdisjoint(places_of(url))), None):
             hit.section_url = hit.section_url and url + hit.section_url.removeprefix(hit.url)
+            for section in hit.sections:
+                section.url = url + section.url.removeprefix(hit.url)
             hit.url = url

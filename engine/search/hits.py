@@ -9,6 +9,7 @@ from engine.search.folder_copies import move_into_folders
 from engine.search.highlighting import marker
 from engine.search.query_plan import Plan
 from engine.search.results import Hit, SearchRequest
+from engine.search.sections import matching_sections
 from engine.search.selection import Selection, result_of
 from engine.search.snippets import in_reading_order, passage_snippet, snippet
 from engine.signals.templates.title_suffixes import without_suffix
@@ -29,7 +30,10 @@ def present_hits(
     best = max(hit.score for hit in selection.hits)
     if request.page > 1 or planned.order:
         best = max([best, *reader.top(planned.query, 1).values()])
-    hits = [_hit(scored, planned, best, suffixes.get(scored.page.site_id, ())) for scored in selection.hits]
+    hits = [
+        _hit(scored, planned, best, suffixes.get(scored.page.site_id, ()), request.sections)
+        for scored in selection.hits
+    ]
     for hit, result in zip(hits, map(result_of, selection.hits), strict=True):
         hit.similar, hit.pinned = selection.sizes.get(result, 1) - 1, hit.id in selection.pinned
         list_other_editions(hit, families.get(hit.id, ()))
@@ -40,7 +44,7 @@ def present_hits(
     return hits
 
 
-def _hit(scored: Scored, planned: Plan, best: float, title_suffixes: Collection[str]) -> Hit:
+def _hit(scored: Scored, planned: Plan, best: float, title_suffixes: Collection[str], sections: int) -> Hit:
     page, score = scored.page, scored.score
     words = marker(planned.content_words, page.stemmed_in)
     if planned.kind is QueryKind.QUESTION or page.id in planned.passages:
@@ -69,6 +73,7 @@ def _hit(scored: Scored, planned: Plan, best: float, title_suffixes: Collection[
         size=page.size,
         modified=iso(page.modified),
         headings=[in_reading_order(heading) for heading in passage.headings],
+        sections=matching_sections(page, scored.chunks, words, passage, sections) if sections else [],
         fields=page.fields,
         archived=not page.noarchive,
     )

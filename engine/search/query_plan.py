@@ -106,6 +106,7 @@ def plan(
     visible, languages = visibility.where(request.query), reader.languages()
     pages = PageWords(reader, visible)
     choices = with_options(pages, request.query, query_parser.parse(request.query, fields))
+    choices = [*facet_filters.folder_choices(request), *choices]
     chosen = facet_filters.chosen_facets(request, choices, fields)
     media = media or _names_filetype(request, choices)
     allowed = (visible if media else visible.without(EMBEDDED)).also(*chosen.values())
@@ -253,7 +254,9 @@ def _boosts(request: SearchRequest, profile: Profile, pins: tuple[Pin, ...]) -> 
     if by_page := {url_id(pin.url): pin.boost for pin in pins if pin.boost}:
         boosts["boost"] = tuple((Is("url_id", (page,)), factor) for page, factor in by_page.items())
     if request.favoured_sites:
-        boosts["favoured_site"] = ((Is("site", request.favoured_sites), profile.favoured_site),)
+        boosts["favoured_site"] = tuple(
+            (Is("site", (site,)), profile.favoured_site**liking) for site, liking in request.favoured_sites
+        )
     if request.favoured_language:
         boosts["favoured_language"] = ((language_condition(request.favoured_language), profile.favoured_language),)
     return boosts

@@ -24,7 +24,9 @@ class SearchRequest:
     facets: bool = False  # also give facets and related words
     explain: bool = False
     autocorrect: bool = True  # search for the suggestion when nothing matches
-    favoured_sites: tuple[str, ...] = ()  # personal ranking
+    prefix: bool = False  # the last word may be half typed
+    sections: int = 0  # how many matching sections to give for each hit
+    favoured_sites: tuple[tuple[str, float], ...] = ()  # personal ranking: how much each is liked, from 0 to 1
     favoured_language: str | None = None
     languages: tuple[str, ...] = ()  # that the searcher reads, the best first; they choose among a page's translations
 
@@ -36,6 +38,15 @@ class Alternate:
     url: str
     version: str | None  # None where a site keeps its current version in no folder, and gives it no name
     language: str | None
+
+
+@dataclass(slots=True)
+class Section:
+    url: str  # with its fragment
+    headings: list[str]  # that it stands under, the outermost first and its own last
+    heading_highlights: list[Span]  # in the last of `headings`
+    snippet: str
+    highlights: list[Span]
 
 
 @dataclass(slots=True)
@@ -59,6 +70,7 @@ class Hit:
     size: int | None
     modified: str | None  # ISO 8601, UTC
     headings: list[str] = field(default_factory=list)  # that the snippet stands under, the outermost first
+    sections: list[Section] = field(default_factory=list)  # only if the request asks for them
     fields: dict[str, Any] = field(default_factory=dict)
     archived: bool = True  # its snapshot may be shown
     similar: int = 0  # copies folded under it
@@ -81,6 +93,7 @@ class Results:
     took_ms: float
     suggestion: str | None = None
     corrected: bool = False  # the hits are those of the suggestion
+    all_words_only: bool = False  # the order has left out the pages that lack some of the words
     page: int = 1
     limit: int = 10
     hits: list[Hit] = field(default_factory=list)

@@ -24,7 +24,7 @@ from engine.search.query_plan import Plan, plan
 from engine.search.results import Mode, Results, SearchRequest
 from engine.search.retrievers.interface import Closeness, Search
 from engine.search.retrievers.registry import RETRIEVERS
-from engine.search.selection import result_queries, select
+from engine.search.selection import leaves_out_pages, result_queries, select
 from engine.search.spelling import Suggestion, suggest
 from engine.search.visibility import Visibility, VisibilityCheck
 from engine.search.word_weights import WordWeights, weigh_words
@@ -39,6 +39,7 @@ MAX_QUERY_LENGTH = 500
 MAX_LIMIT = 1000
 MAX_DEPTH = 10_000  # a cluster gives no more
 MAX_FILTERS = 50
+MAX_SECTIONS = 10
 CACHED_LIMIT = 50
 WORDS_FILE = "words.txt"
 
@@ -82,8 +83,12 @@ class Searcher:
     def search(self, request: SearchRequest) -> Results:
         return self._recovery.run(lambda: self._search(request))
 
-    def complete(self, prefix: str, groups: tuple[str, ...] | None, limit: int = 8) -> list[str]:
-        return self._recovery.run(lambda: self._complete(prefix, groups, limit))
+    def complete(
+        self, prefix: str, groups: tuple[str, ...] | None, limit: int = 8, within: SearchRequest | None = None
+    ) -> list[str]:
+        """Only the pages that pass the filters of `within` give completions."""
+        request = replace(within or SearchRequest(), query=prefix, groups=groups, limit=limit, page=1)
+        return self._recovery.run(lambda: self._complete(_checked(request)))
 
     def fields(self, groups: tuple[str, ...] | None) -> Fields:
         """The fields that some page of these groups has."""
@@ -143,15 +148,16 @@ class Searcher:
         results.took_ms = round((time.perf_counter() - started) * 1000, 2)
         return results
 
-    def _complete(self, prefix: str, groups: tuple[str, ...] | None, limit: int) -> list[str]:
-        request = _checked(SearchRequest(prefix, limit=limit))
+    def _complete(self, request: SearchRequest) -> list[str]:
         with self._store.read() as db:
-            generation, visibility = str(facts.get(db, "index_generation")), self._visibility.for_groups(db, groups)
+            generation = str(facts.get(db, "index_generation"))
+            visibility = self._visibility.for_groups(db, request.groups)
         if not (setting := self._setting(request, generation, visibility, self._dictionary())):
             return []
-        return completion.complete(
-            setting.reader, setting.dictionary, request.query, visibility.where(), limit, setting.fields
-        )
+        planned = self._plan_by_words(setting, request)
+        if not completion.ends_with_words(planned):
+            return []
+        return completion.complete(setting.reader, setting.dictionary, request.query, planned.filters, request.limit)
 
     def _setting(
         self, request: SearchRequest, generation: str, visibility: Visibility, dictionary: Dictionary
@@ -180,15 +186,21 @@ class Searcher:
             order_of(request.sort, {})  # a wrong order is refused even so
             return results
         reader, dictionary, media = setting.reader, setting.dictionary, False
+        if request.prefix and (
+            finished := completion.finish_last_word(
+                reader, dictionary, request.query, self._plan_by_words(setting, request)
+            )
+        ):
+            request, pinned = replace(request, query=finished), self._pins(finished)
+            results.suggestion, results.corrected = finished, True
         planned = self._plan(setting, request, pinned)
         results.notices = query_notices.notices(request.query, planned.choices, setting.fields)
         as_typed = request.similar_to is not None or planned.address or request.mode == "meaning"
-        if not as_typed and (suggestion := suggest(reader, dictionary, request.query, planned)):
+        if not (as_typed or results.corrected) and (suggestion := suggest(reader, dictionary, request.query, planned)):
             results.suggestion = suggestion.query
             if request.autocorrect and _needs(suggestion, reader, request, planned, pinned):
                 request, results.corrected = replace(request, query=suggestion.query), True
-                with self._store.read() as db:
-                    pinned = pins.active(db, request.query, time.time())
+                pinned = self._pins(request.query)
                 planned = self._plan(setting, request, pinned)
         reader = reader.boosted_by(planned.boost_field)
         selection = select(reader, request, planned, pinned)
@@ -196,7 +208,7 @@ class Searcher:
             with_media = self._plan(setting, request, pinned, media=True)
             if (among_media := select(reader, request, with_media, pinned)).total:
                 planned, selection, media = with_media, among_media, True
-        results.total = selection.total
+        results.total, results.all_words_only = selection.total, leaves_out_pages(reader, planned)
         results.hits = present_hits(self._store, reader, request, planned, selection) if selection.hits else []
         if request.facets:
 
@@ -212,6 +224,14 @@ class Searcher:
             results.facets = count_facets(reader, setting.fields, selection.queries, chosen, results_without)
             results.related = completion.related(reader, dictionary, planned, results.hits)
         return results
+
+    def _pins(self, query: str) -> tuple[Pin, ...]:
+        with self._store.read() as db:
+            return pins.active(db, query, time.time())
+
+    def _plan_by_words(self, setting: _Setting, request: SearchRequest) -> Plan:
+        """A plan for which no retriever is asked."""
+        return plan(request, setting.visibility, self._profile, setting.dictionary, setting.reader, setting.fields)
 
     def _plan(
         self,
@@ -245,6 +265,8 @@ def _checked(request: SearchRequest) -> SearchRequest:
         raise BadInput(f"Bad limit {request.limit}: it should be from 1 to {MAX_LIMIT}.")
     if not 1 <= request.page <= MAX_DEPTH // request.limit:
         raise BadInput(f"Bad page {request.page}: it should be from 1 to {MAX_DEPTH // request.limit}.")
+    if not 0 <= request.sections <= MAX_SECTIONS:
+        raise BadInput(f"Bad sections {request.sections}: it should be from 0 to {MAX_SECTIONS}.")
     if not 0 <= (request.similar_to or 0) < 2**63:
         raise BadInput(f"There is no page with the id {request.similar_to}.")
     # A command line in another encoding gives lone surrogates, which no library takes.

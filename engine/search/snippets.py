@@ -20,8 +20,8 @@ from engine.text.tokens import UNSPACED_RUN
 
 LENGTH = 240  # in Latin letters; a Chinese character counts as two
 LEAD = 60  # before the word that was found
+MOST_WORDS = 0.8  # the share of a query's weight at which a passage counts as holding most of its words
 
-_MOST_WORDS = 0.8  # of their weight
 _PLACES_TRIED = 6  # of the most telling word that the page holds, and half as many of the rarest other
 _DIRECTION_CONTROLS = re.compile("[\u202a-\u202e\u2066-\u2069]")
 _SENTENCE_END = re.compile(r"\n|[.!?;:] |[。！？；]")
@@ -67,11 +67,13 @@ def passage_snippet(page: IndexDocument, chunks: Sequence[TextChunk], words: Mar
     """A snippet from the passage that answers a question. `meant` is the one that is nearest in meaning, if any."""
     if page.nosnippet or not (span := _answering_passage(page, chunks, words, meant)):
         return snippet(page, chunks, words)
-    return snippet_within(page, chunks, words, span)
+    return snippet_within(page, chunks, words, span, LENGTH)  # the next passage completes a short snippet
 
 
-def snippet_within(page: IndexDocument, chunks: Sequence[TextChunk], words: Marker, passage: Span) -> Snippet:
-    """The snippet that shows most of the words, of those that begin in one passage."""
+def snippet_within(
+    page: IndexDocument, chunks: Sequence[TextChunk], words: Marker, passage: Span, overrun: int = 0
+) -> Snippet:
+    """The part of a passage that shows most of the words. It may run `overrun` characters past the passage's end."""
     start, stop = passage
     folded = Folded(text_between(chunks, start, stop))
     opening = max((offset for offset, _, _ in page.outline if start <= offset < stop), default=start) - start
@@ -81,9 +83,8 @@ def snippet_within(page: IndexDocument, chunks: Sequence[TextChunk], words: Mark
         return sum(map(fold(folded.source[at : at + LENGTH - LEAD]).__contains__, words.needles))
 
     at = max([opening, *sorted(at for at in found if at > opening)], key=words_shown)
-    # The next passage completes a snippet that would be short.
     return _snippet_at(
-        page, _Place(start + opening, text_between(chunks, start + opening, stop + LENGTH), at - opening), words
+        page, _Place(start + opening, text_between(chunks, start + opening, stop + overrun), at - opening), words
     )
 
 
@@ -94,7 +95,7 @@ def _answering_passage(
     if meant and 2 * sum(map(fold(text_between(chunks, *meant)).__contains__, words.needles)) >= len(words.needles):
         return meant
     for passage, score in rank_passages(page, text_between(chunks), words)[:1]:
-        if not meant or score >= _MOST_WORDS:
+        if not meant or score >= MOST_WORDS:
             return passage.start, passage.end
     return meant
 

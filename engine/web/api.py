@@ -10,7 +10,7 @@ from pydantic import Field, TypeAdapter
 from engine.errors import BadInput
 from engine.model import Page
 from engine.search.results import Results
-from engine.search.searcher import MAX_DEPTH, MAX_LIMIT
+from engine.search.searcher import MAX_DEPTH, MAX_LIMIT, MAX_SECTIONS
 from engine.web import personalization, search_parameters
 from engine.web.cors import share
 from engine.web.page_access import MAX_ID, visible_page
@@ -40,6 +40,8 @@ _results = TypeAdapter(Results)
 class ApiParameters(search_parameters.SearchParameters):
     limit: int = Field(10, ge=1, le=MAX_LIMIT, description="How many hits a page has.")
     facets: bool = Field(False, description="Also give facets and related words.")
+    sections: int = Field(0, ge=0, le=MAX_SECTIONS, description="How many matching sections to give for each hit.")
+    prefix: bool = Field(False, description="The last word may be half typed: search for its likeliest completion.")
     explain: bool = Field(False, description="Give each factor's share of a score. For administrators only.")
     record: bool = Field(True, description="Count this search in the console. Turn it off to search as one types.")
 
@@ -57,16 +59,19 @@ def _search(request: Request, asked: ApiParameters) -> Response:
     # An explanation holds word counts of the whole index, protected pages included.
     if asked.explain and not visitor(request).admin:
         raise HTTPException(403, "Only an administrator may ask for explain.")
-    more = {"limit": asked.limit, "facets": asked.facets, "explain": asked.explain}
+    more = asked.model_dump(include={"limit", "facets", "sections", "prefix", "explain"})
     results = search_parameters.search(request, asked, record=asked.record, **more)
-    return Response(_results.dump_json(results), media_type="application/json")
+    response = Response(_results.dump_json(results), media_type="application/json")
+    personalization.settle(request, response, asked.page)
+    return response
 
 
 @router.get("/complete")
-def complete(request: Request, q: Typed = "") -> list[str | list[str]]:
+def complete(request: Request, asked: Annotated[search_parameters.Filters, Query()]) -> list[str | list[str]]:
     """Complete a query. The answer is the query and a list of completions, as browsers expect."""
     share(request)
-    return [q, services(request).searcher.complete(q, visitor(request).groups)]
+    within = search_parameters.search_request(request, asked)
+    return [asked.q, services(request).searcher.complete(asked.q, within.groups, within=within)]
 
 
 @router.post("/click", status_code=204)

@@ -1,6 +1,10 @@
-"""Serves the picture that a page names in its `image` field. Search pages load nothing from other hosts."""
+"""Serves the hits that are images, and the picture in a page's `image` field.
+
+Search pages load nothing from other hosts, so what the crawl has no thumbnail of is fetched by the server.
+"""
 
 import threading
+from collections.abc import Callable
 from functools import partial
 
 from anyio import to_thread
@@ -9,9 +13,10 @@ from fastapi import APIRouter, HTTPException, Request, Response
 
 from engine.crawl import saved_robots
 from engine.crawl.scope import Scope
+from engine.document import Kind
 from engine.index.fields.reading import FieldReader
-from engine.model import Role
-from engine.search.reading import may_show
+from engine.model import Role, Site
+from engine.search.reading import is_refused, may_show
 from engine.store.crawl import pages, sites, snapshots
 from engine.store.database import Store
 from engine.urls import host_of, origin_of, url_key
@@ -41,10 +46,35 @@ _lock = threading.Lock()
 
 @router.get("/picture/{page_id}")
 async def picture(request: Request, page_id: PathId) -> Response:
-    found = await to_thread.run_sync(_picture, request, page_id, limiter=services(request).picture_turns)
+    return await _served(_picture, request, page_id)
+
+
+@router.get("/thumbnail/{page_id}")
+async def thumbnail(request: Request, page_id: PathId) -> Response:
+    return await _served(_thumbnail, request, page_id)
+
+
+async def _served(find: Callable[[Request, int], Picture | None], request: Request, page_id: int) -> Response:
+    found = await to_thread.run_sync(find, request, page_id, limiter=services(request).picture_turns)
     if not found:
         raise HTTPException(404, NO_PICTURE)
     return Response(found.body, media_type=found.content_type, headers=_HEADERS)
+
+
+def _thumbnail(request: Request, page_id: int) -> Picture | None:
+    """The crawl makes none of an SVG, and may have had no time yet to fetch an embedded image."""
+    if not (page := visible_page(request, page_id)):
+        return None
+    store = services(request).store
+    with store.read() as db:
+        site, snapshot = sites.get(db, page.site_id), snapshots.get(db, page.id)
+        if not site or is_refused(db, page):
+            return None
+    if snapshot and (snapshot.document.kind != Kind.IMAGE or not may_show(snapshot.document)):
+        return None
+    if snapshot and snapshot.document.thumbnail:
+        return Picture("image/webp", snapshot.document.thumbnail)
+    return _downloaded(store, site, page.url)
 
 
 def _picture(request: Request, page_id: int) -> Picture | None:
@@ -60,6 +90,10 @@ def _picture(request: Request, page_id: int) -> Picture | None:
             stored = snapshots.get(db, crawled.id) if crawled.searchable else None
             if stored and stored.document.thumbnail:
                 return Picture("image/webp", stored.document.thumbnail) if may_show(stored.document) else None
+    return _downloaded(store, site, url)
+
+
+def _downloaded(store: Store, site: Site, url: str) -> Picture | None:
     with _lock:
         if (site.id, url) in _downloads:
             return _downloads.get((site.id, url))

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from fastapi import Request, Response
 
@@ -15,14 +16,22 @@ from engine.web.viewer import set_cookie, visitor
 COOKIE = "orbweave_personal"
 EMPTY = "on"
 REMEMBERED_CLICKS = 30
+COUNTED_CLICKS = 20  # the rest is room for new clicks, so that they push none out that still count
 FAVOURED_SITES = 3
 
-_CLICK = re.compile(r"\|(\d{1,15}):([A-Za-z-]{0,12})")
+_SETTLED, _NEW = "|", "~"
+_CLICK = re.compile(r"([|~])(\d{1,15}):([A-Za-z-]{0,12})")
+
+
+class _Click(NamedTuple):
+    state: str  # it is new until the searcher next asks for a first page of results
+    site_id: str
+    language: str
 
 
 @dataclass(frozen=True, slots=True)
 class Taste:
-    sites: tuple[str, ...] = ()
+    sites: tuple[tuple[str, float], ...] = ()  # each with its clicks, as a share of those of the most clicked site
     language: str | None = None
 
 
@@ -30,23 +39,36 @@ def opted_in(request: Request) -> bool:
     return COOKIE in request.cookies and not from_elsewhere(request.headers)
 
 
-def _clicks(request: Request) -> list[tuple[str, str]]:
-    """The site id and the language of each remembered click, oldest first."""
-    return _CLICK.findall(request.cookies[COOKIE])[-REMEMBERED_CLICKS:] if opted_in(request) else []
-
-
-def taste(request: Request) -> Taste:
-    if not (clicks := _clicks(request)):
+def taste(request: Request, page: int = 1) -> Taste:
+    """Later pages of results ignore the clicks since the first page, or their order would shift and repeat hits."""
+    clicks = [click for click in _clicks(request) if page == 1 or click.state == _SETTLED][-COUNTED_CLICKS:]
+    if not clicks:
         return Taste()
-    site_ids = Counter(int(site_id) for site_id, _ in clicks).most_common(FAVOURED_SITES)
-    languages = Counter(language for _, language in clicks if language)
+    counts = Counter(int(click.site_id) for click in clicks).most_common(FAVOURED_SITES)
+    languages = Counter(click.language for click in clicks if click.language)
     with services(request).store.read() as db:
-        favoured = [sites.get(db, site_id) for site_id, _ in site_ids]
-    names = tuple(site.name for site in favoured if site and visitor(request).may_see(site))
-    return Taste(names, max(languages, key=languages.__getitem__, default=None))
+        clicked = [(sites.get(db, site_id), count / counts[0][1]) for site_id, count in counts]
+    favoured = tuple((site.name, share) for site, share in clicked if site and visitor(request).may_see(site))
+    return Taste(favoured, max(languages, key=languages.__getitem__, default=None))
 
 
 def learn(request: Request, response: Response, page: Page) -> None:
     if opted_in(request):
-        clicks = [*_clicks(request), (page.site_id, page.language or "")]
-        set_cookie(request, response, COOKIE, EMPTY + "".join(f"|{site}:{language}" for site, language in clicks))
+        _save(request, response, [*_clicks(request), _Click(_NEW, str(page.site_id), page.language or "")])
+
+
+def settle(request: Request, response: Response, page: int) -> None:
+    """A first page of results was ranked by all clicks so far, so its later pages must be too."""
+    clicks = _clicks(request)
+    if page == 1 and any(click.state == _NEW for click in clicks):
+        _save(request, response, [click._replace(state=_SETTLED) for click in clicks])
+
+
+def _clicks(request: Request) -> list[_Click]:
+    """Oldest first."""
+    return list(map(_Click._make, _CLICK.findall(request.cookies[COOKIE]))) if opted_in(request) else []
+
+
+def _save(request: Request, response: Response, clicks: list[_Click]) -> None:
+    written = "".join(f"{state}{site_id}:{language}" for state, site_id, language in clicks[-REMEMBERED_CLICKS:])
+    set_cookie(request, response, COOKIE, EMPTY + written)

@@ -1,6 +1,7 @@
 """The front page and the results."""
 
 import re
+from dataclasses import replace
 from math import ceil
 from typing import Annotated
 from urllib.parse import urlencode
@@ -10,12 +11,10 @@ from fastapi import APIRouter, Query, Request, Response
 from engine.document import Kind
 from engine.search import query_parser
 from engine.search.known_fields import Fields
-from engine.search.reading import may_show
-from engine.search.results import Hit, Results, SearchRequest
+from engine.search.results import Results, SearchRequest
 from engine.search.searcher import MAX_DEPTH
-from engine.store.crawl import snapshots
 from engine.text.query_kind import QueryKind, kind_of
-from engine.web import search_parameters
+from engine.web import personalization, search_parameters
 from engine.web.facet_panel import FacetPanel
 from engine.web.services import services
 from engine.web.templating import render
@@ -41,19 +40,22 @@ def search_page(request: Request, asked: Annotated[search_parameters.SearchParam
         return render(request, "home.html", everything=everything, query=asked.q)
     fields = services(request).searcher.fields(visitor(request).groups)
     known = [*search_parameters.SearchParameters.model_fields, *filter(_TRACKING.fullmatch, request.query_params)]
-    return render(
+    panel = FacetPanel(request, results, fields)
+    response = render(
         request,
         "results.html",
         asked=asked,
         results=results,
         fields=fields,
-        panel=FacetPanel(request, results, fields),
+        panel=panel,
         kept=[(name, request.query_params[name]) for name in KEPT if name in request.query_params],
         notices=[*results.notices, *search_parameters.unknown_parameters(request, known)[:1]],
         answer_query=_answer_query(request, asked, fields),
         pages=_page_numbers(results),
-        thumbnails=_with_thumbnails(request, results.hits),
+        cause=_cause_of_no_results(request, asked) if panel.filters and not results.total else "words",
     )
+    personalization.settle(request, response, asked.page)
+    return response
 
 
 def _everything(request: Request) -> Results:
@@ -77,8 +79,11 @@ def _page_numbers(results: Results) -> range:
     return range(first, min(first + 6, last) + 1)
 
 
-def _with_thumbnails(request: Request, hits: list[Hit]) -> set[int]:
-    images = [hit.id for hit in hits if hit.kind == Kind.IMAGE]
-    with services(request).store.read() as db:
-        stored = {page_id: snapshot.document for page_id in images if (snapshot := snapshots.get(db, page_id))}
-    return {page_id for page_id, document in stored.items() if document.thumbnail and may_show(document)}
+def _cause_of_no_results(request: Request, asked: search_parameters.SearchParameters) -> str:
+    """Why a search with filters found nothing: the "filters" alone, the "words" alone, or their "combination"."""
+    searcher = services(request).searcher
+    filtered = search_parameters.search_request(request, asked, limit=1)
+    if not searcher.search(replace(filtered, query="")).total:
+        return "filters"
+    unfiltered = SearchRequest(asked.q, groups=visitor(request).groups, mode=asked.mode, limit=1, autocorrect=False)
+    return "combination" if searcher.search(unfiltered).total else "words"

@@ -60,8 +60,8 @@ def _earlier_values(request: Request) -> list[str]:
     return [f"{name}:{value}" for name in FACETS for value in request.query_params.getlist(name)[:-1] if value]
 
 
-def search_request(request: Request, asked: Filters, **more: Any) -> SearchRequest:
-    favoured = taste(request)
+def search_request(request: Request, asked: Filters, page: int = 1, **more: Any) -> SearchRequest:
+    favoured = taste(request, page)
     return SearchRequest(
         asked.q,
         groups=visitor(request).groups,
@@ -71,6 +71,7 @@ def search_request(request: Request, asked: Filters, **more: Any) -> SearchReque
         filetype=asked.filetype or None,
         filters=(*asked.filter, *_earlier_values(request)),
         mode=asked.mode,
+        page=page,
         favoured_sites=favoured.sites,
         favoured_language=favoured.language,
         languages=language.preferred(request),

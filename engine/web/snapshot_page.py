@@ -1,4 +1,4 @@
-"""The stored copy of a page, and the thumbnail of an image."""
+"""The stored copy of a page."""
 
 import hashlib
 from base64 import b64encode
@@ -45,10 +45,3 @@ def snapshot_page(request: Request, page_id: PathId, q: Typed = "") -> Response:
     )
     response.headers["x-dns-prefetch-control"] = "off"
     return response
-
-
-@router.get("/thumbnail/{page_id}")
-def thumbnail(request: Request, page_id: PathId) -> Response:
-    if image := _stored(request, page_id)[1].document.thumbnail:
-        return Response(image, media_type="image/webp", headers={"cross-origin-resource-policy": "same-origin"})
-    raise HTTPException(404, NO_COPY)

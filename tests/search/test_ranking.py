@@ -71,7 +71,7 @@ def test_personal_ranking_favours_sites_and_a_language(shelf):
         page("both", "apple", site="blog", language="fr", factors={"length": 0.9}),
     )
     assert shelf.names("apple") == ["plain", "blog", "both"]
-    assert shelf.names("apple", favoured_sites=("blog",), favoured_language="fr") == ["both", "blog", "plain"]
+    assert shelf.names("apple", favoured_sites=(("blog", 1),), favoured_language="fr") == ["both", "blog", "plain"]
 
 
 def test_a_profile_changes_only_the_weights_that_it_names(embedded):

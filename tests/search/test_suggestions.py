@@ -115,7 +115,7 @@ def test_completion_offers_titles_and_words(shelf):
     offers = shelf.searcher.complete("Vac", ("public",))
     assert offers[0] == "VACUUM FULL"
     assert sorted(offers[1:]) == ["vacant", "vacuum", "vacuum_cost_limit"]
-    assert shelf.searcher.complete("chair fu", None) == ["chair fuse"]
+    assert shelf.searcher.complete("vacant ch", None) == ["vacant chair"]
     assert shelf.searcher.complete("资料", None) == ["資料庫"]
     assert len(shelf.searcher.complete("vac", None, limit=2)) == 2
 

@@ -8,7 +8,7 @@ from engine.store.crawl import sites
 from engine.store.users import accounts
 from tests.support.installation import Installation
 from tests.support.website import Website
-from tests.web.library import GARDEN, HOSTILE, MARKUP, VAULT
+from tests.web.library import BLOG, GARDEN, HOSTILE, MANUAL, MARKUP, VAULT
 from tests.web.serving import PASSWORD, application
 
 
@@ -33,6 +33,20 @@ def crawled(tmp_path_factory):
         site.stop()
 
 
+@pytest.fixture(scope="session")
+def manuals(tmp_path_factory):
+    """A manual with sections and images, and a blog."""
+    installation = Installation(tmp_path_factory.mktemp("manuals"))
+    installation.manual, installation.blog = Website(MANUAL), Website(BLOG)
+    with installation.store() as store, store.write() as db:
+        sites.register(db, {"url": installation.manual.url, "name": "manual"})
+        sites.register(db, {"url": installation.blog.url, "name": "blog"})
+    installation.crawl()
+    yield installation
+    installation.manual.stop()
+    installation.blog.stop()
+
+
 @pytest.fixture
 def copied(crawled, tmp_path):
     """A copy of that installation, for a test to change."""
@@ -54,3 +68,24 @@ def configured(copied):
 @pytest.fixture
 def web(configured):
     return configured()
+
+
+@pytest.fixture
+def tab(chromium, url):
+    """Opens a tab. No script may fail or open a dialog in it, and it may ask for nothing beyond loopback.
+
+    The test's module gives `chromium` and the server's `url`.
+    """
+    troubles = []
+
+    def open_tab(**options):
+        page = chromium.new_page(base_url=url, **options)
+        page.on("pageerror", lambda error: troubles.append(error))
+        page.on("dialog", lambda dialog: (troubles.append(dialog.message), dialog.dismiss()))
+        page.on("request", lambda request: request.url.startswith("http://127.0.0.1:") or troubles.append(request.url))
+        return page
+
+    yield open_tab
+    for context in chromium.contexts:
+        context.close()
+    assert troubles == []

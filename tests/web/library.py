@@ -55,6 +55,44 @@ VAULT = linked(
     },
 )
 
+
+def notes(site):
+    """Seven pages that match the word `note` equally well."""
+    return {f"/{site}{n}": page(f"Note {site}{n}", f"<p>{site}{n}a {site}{n}b {site}{n}c</p>") for n in range(7)}
+
+
+MANUAL = linked(
+    "Manual",
+    {
+        "/v1/strings": page(
+            "Text types",
+            '<h2 id="str.join">str.join</h2><p>Joins some texts into one.</p>'
+            '<h2 id="str.split">str.split</h2><p>Splits a text at each delimiter, and returns a list.</p>'
+            '<h2 id="str.splitlines">str.splitlines</h2><p>Returns a list of the lines.</p>',
+        ),
+        "/v1/cleaning": page(
+            "Cleaning",
+            f"<p>Rows pile up.</p><p>{ESSAY}</p><p>A vacuum reclaims dead rows. Then analyze, and rebuild.</p>"
+            f"<table><tr>{'<td>autocommit' * 12}</table>",
+            '<meta name="author" content="Ada">',
+        ),
+        "/hoover": page("Hoover", "<p>Ein vacuum ist ein leerer Raum, in dem sich nichts befindet.</p>", language="de"),
+        "/unquoted": page(
+            "Mate", '<p>Hot.<h2 id="cup">Cup</h2><p>A calabash.', '<meta name="robots" content="nosnippet">'
+        ),
+        "/gallery": page(
+            "Gallery", "".join(f'<img src="/{name}" alt="A drawing">' for name in ("a.png", "b.svg", "late.png"))
+        ),
+        **notes("manual"),
+    },
+) | {
+    "/a.png": picture(),
+    "/b.svg": '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 9 9"><circle cx="4" cy="4" r="4"/></svg>',
+    "/late.png": picture(),
+}
+
+BLOG = linked("Blog", {"/wood": page("Wood", "<p>A splinter hurts.</p>"), **notes("blog")})
+
 HOSTILE = linked(
     escape(MARKUP),
     {

@@ -43,6 +43,10 @@ class Visitor(TestClient):
         return self.get("/api/search", params={"q": query, **parameters}).raise_for_status().json()["hits"]
 
 
+def follow(visitor, path, selector, text):
+    return next(link.attrs["href"] for link in visitor.page(path).css(selector) if text in link.text())
+
+
 class Application:
     def __init__(self, services, loopback):
         self.store, self.journal = services.store, services.journal

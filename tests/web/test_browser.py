@@ -6,18 +6,14 @@ import threading
 import time
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support.installation import Installation
 from tests.web import library
+from tests.web.browsing import PHONE, serious_violations
 from tests.web.serving import PASSWORD, serving
 
 pytestmark = pytest.mark.needs("chromium")
-
-AXE = Axe()
-PHONE = {"width": 360, "height": 740}
-expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="module")
@@ -37,24 +33,6 @@ def chromium():
         yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
-@pytest.fixture
-def tab(chromium, url):
-    """Opens a tab. No script may fail or open a dialog in it, and it may ask for nothing beyond loopback."""
-    troubles = []
-
-    def open_tab(**options):
-        page = chromium.new_page(base_url=url, **options)
-        page.on("pageerror", lambda error: troubles.append(error))
-        page.on("dialog", lambda dialog: (troubles.append(dialog.message), dialog.dismiss()))
-        page.on("request", lambda request: request.url.startswith("http://127.0.0.1:") or troubles.append(request.url))
-        return page
-
-    yield open_tab
-    for context in chromium.contexts:
-        context.close()
-    assert troubles == []
-
-
 def sign_in(page, name):
     page.locator("#name").fill(name)
     page.locator("#password").fill(PASSWORD)
@@ -71,11 +49,6 @@ def stored_click(installation, query, quick_return):
                     return True
             time.sleep(0.1)
     return False
-
-
-def serious_violations(page):
-    found = AXE.run(page).response["violations"]
-    return [(v["id"], v["nodes"][0]["html"]) for v in found if v["impact"] in ("serious", "critical")]
 
 
 def test_searching_by_keyboard_with_completion_and_a_quick_return(tab, installation, crawled):
@@ -150,12 +123,12 @@ def test_the_embedded_box_on_another_origin(tab, url, website, installation, cra
     page.keyboard.insert_text("zanzibar")
     expect(page.get_by_role("status")).to_have_text("Nothing matches.")
     page.get_by_role("combobox").fill("payload")
-    expect(page.get_by_role("option").locator("b")).to_have_text(f"Payload {library.MARKUP}")
+    expect(page.locator(".page b")).to_have_text(f"Payload {library.MARKUP}")
     assert serious_violations(page) == []
     page.get_by_role("combobox").fill("gyo")
     page.keyboard.press("Enter")
     page.wait_for_url(crawled.garden.at("/gyokuro"))
-    assert stored_click(installation, "gyo", quick_return=False)
+    assert stored_click(installation, "gyokuro", quick_return=False)
 
 
 def test_a_site_full_of_markup_shows_as_text(tab):

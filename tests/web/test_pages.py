@@ -1,11 +1,7 @@
 """The search pages as a browser without scripts gets them."""
 
 from tests.web.library import MARKUP
-from tests.web.serving import application
-
-
-def follow(visitor, path, selector, text):
-    return next(link.attrs["href"] for link in visitor.page(path).css(selector) if text in link.text())
+from tests.web.serving import application, follow
 
 
 def test_a_hit_shows_its_words_and_its_facts(web):
@@ -35,7 +31,11 @@ def test_taking_off_the_last_filter_lists_every_page(web):
 
 
 def test_a_typo_is_corrected(web):
-    assert web.visitor().texts("/?q=darjeelnig", ".suggestion a, .hit h2") == ["darjeeling", "Darjeeling tea"]
+    assert web.visitor().texts("/?q=darjeelnig", ".suggestion a, .hit h2") == [
+        "darjeeling",
+        "darjeelnig",
+        "Darjeeling tea",
+    ]
 
 
 def test_similar_pages_unfold(web):
