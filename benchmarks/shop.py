@@ -60,7 +60,7 @@ def mismatches(searcher: Searcher, stock: list[Product], trials: int) -> Iterato
 
 
 def print_times(searcher: Searcher, stock: list[Product]) -> None:
-    """The kinds of search take turns, so that a busy machine slows them alike. The first round only warms up."""
+    """The searches are shuffled, so that load and warm caches favour no kind. The first round only warms up."""
     queries = [*shop_site.KINDS, *(f"{one.material} {one.kind}" for one in stock[:30])]
     queries += [one.description.split()[0] for one in stock[:10]]
     kinds = {
@@ -71,10 +71,11 @@ def print_times(searcher: Searcher, stock: list[Product]) -> None:
         ),
     }
     times: dict[tuple[str, str], list[float]] = defaultdict(list)
-    for query in queries * (ROUNDS + 1):
-        for kind, request in kinds.items():
+    searches, chance = [(kind, make(query)) for kind, make in kinds.items() for query in queries], random.Random(3)
+    for _ in range(ROUNDS + 1):
+        for kind, request in chance.sample(searches, len(searches)):
             wall, cpu = time.perf_counter(), time.process_time()
-            searcher.search(request(query))
+            searcher.search(request)
             times[kind, "wall"].append(time.perf_counter() - wall)
             times[kind, "own CPU"].append(time.process_time() - cpu)
     p95 = {key: statistics.quantiles(taken[len(queries) :], n=20)[-1] for key, taken in times.items()}
