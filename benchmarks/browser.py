@@ -12,6 +12,7 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from playwright.sync_api import sync_playwright
 
@@ -32,7 +33,6 @@ from engine.store.database import Store
 LEAST_FOUND = 0.995
 MISSES_LISTED = 30
 
-Lines = dict[str, list[str]]  # each line or table cell that a page shows, with its words
 Pairs = set[tuple[str, str]]  # a word, and the URL of a page
 
 _LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
@@ -48,22 +48,29 @@ _READ_LINES = """async () => {
     const words = line => [...segmenter.segment(line)].filter(part => part.isWordLike).map(part => part.segment);
     return document.body.innerText.toLowerCase().split(/[\\n\\t]/).map(line => [line.trim(), words(line)]);
 }"""
+_READ_LINKS = "Array.from(document.links, link => link.textContent.trim().toLowerCase())"
 
 
-def read_in_browser(urls: Iterable[str], settings: Settings) -> dict[str, Lines]:
+class Shown(NamedTuple):
+    lines: dict[str, list[str]]  # each line or table cell that the page shows, with its words
+    links: set[str]  # the text of each link, also in a menu that is collapsed
+
+
+def read_in_browser(urls: Iterable[str], settings: Settings) -> dict[str, Shown]:
     shown = {}
     with sync_playwright() as playwright:
         tab = playwright.chromium.launch(**launch_options(settings, _LOOPBACK_ONLY)).new_page()
         for url in urls:
             tab.goto(url, wait_until="networkidle", timeout=240_000)
-            shown[url] = dict(tab.evaluate(_READ_LINES))
+            shown[url] = Shown(dict(tab.evaluate(_READ_LINES)), set(tab.evaluate(_READ_LINKS)))
     return shown
 
 
-def words_to_find(shown: Mapping[str, Lines], common_to: Iterable[str]) -> Pairs:
-    """The words that the pages show, apart from the lines that all the pages in `common_to` have."""
-    common = set.intersection(*(set(shown[url]) for url in common_to))
-    return {(word, url) for url, lines in shown.items() for line in lines.keys() - common for word in lines[line]}
+def words_outside(left_out: set[str], shown: Mapping[str, Shown]) -> Pairs:
+    """The words that the pages show in other lines than these."""
+    return {
+        (word, url) for url, page in shown.items() for line in page.lines.keys() - left_out for word in page.lines[line]
+    }
 
 
 def all_hits(searcher: Searcher, word: str) -> list[Hit]:
@@ -97,14 +104,15 @@ def compare(store: Store, start_url: str) -> bool:
     stands_for = {url: answer.url for url, answer in answers.items() if answer.searchable}
     stands_for |= {url: one.target for url, one in answers.items() if one.reason is Reason.DUPLICATE and one.target}
     shown = read_in_browser(stands_for, store.settings)
-    wanted = words_to_find(shown, common_to=shown)
+    wanted = words_outside(set.intersection(*(set(page.lines) for page in shown.values())), shown)
     found = search_for({word for word, _ in wanted}, store)
     missed = {(word, url) for word, url in wanted if (word, stands_for[url]) not in found}
     share = report_words("words, less the lines on every page", wanted, missed)
-    # A start page often has a layout of its own, without the menu that all other pages have.
-    inner = words_to_find(shown, common_to=shown.keys() - {start_url, explain(store, start_url).target})
-    if inner != wanted:
-        report_words("words, less the lines on every page but the start page", inner, missed & inner)
+    # A start page often has a layout of its own, and a menu may open only the part that the reader is in.
+    inner = [shown[url] for url in shown.keys() - {start_url, explain(store, start_url).target}]
+    template = set.intersection(*(page.links.union(page.lines) for page in inner))
+    if (own := wanted & words_outside(template, shown)) != wanted:
+        report_words("words, less also the template of the inner pages", own, missed & own)
 
     spam = find_spam(store.settings)
     report("pages demoted as spam", len(spam), ",d")
