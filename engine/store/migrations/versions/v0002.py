@@ -11,6 +11,8 @@ Id = sa.BigInteger().with_variant(sa.Integer, "sqlite")
 def upgrade() -> None:
     _add_side_text()
     _add_fields()
+    _add_editions()
+    _add_title_suffixes()
     _add_scanned_pages()
     _add_vectors()
     _add_damaged_snapshots()
@@ -68,6 +70,38 @@ def _keep_groups_named_public_private() -> None:
     users = sa.table("users", sa.column("id"), sa.column("groups", sa.JSON))
     for user_id, groups in db.execute(sa.select(users)).all():
         db.execute(users.update().where(users.c.id == user_id).values(groups=renamed(groups)))
+
+
+def _add_editions() -> None:
+    def page_id() -> sa.Column[int]:
+        page = sa.ForeignKey("signals.page_id", ondelete="CASCADE")
+        return sa.Column("page_id", Id, page, primary_key=True, autoincrement=False)
+
+    op.create_table(
+        "declared_editions",
+        page_id(),
+        sa.Column("versions", sa.JSON, nullable=False),
+        sa.Column("translations", sa.JSON, nullable=False),
+    )
+    op.create_table(
+        "editions",
+        page_id(),
+        sa.Column("lead_id", Id, nullable=False, index=True),
+        sa.Column("version", sa.Text),
+        sa.Column("folder", sa.Text),
+        sa.Column("language", sa.Text),
+        sa.Column("age", sa.Integer, nullable=False),
+        sa.Column("position", sa.Integer, nullable=False),
+        sa.Column("outdated", sa.Boolean, nullable=False),
+    )
+
+
+def _add_title_suffixes() -> None:
+    op.create_table(
+        "title_suffixes",
+        sa.Column("site_id", Id, sa.ForeignKey("sites.id", ondelete="CASCADE"), primary_key=True),
+        sa.Column("suffixes", sa.JSON, nullable=False),
+    )
 
 
 def _judge_refused_links_again() -> None:
