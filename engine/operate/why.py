@@ -9,7 +9,7 @@ from engine.crawl.admission import Admission
 from engine.errors import BrokenIndex, Unavailable
 from engine.index import integrity
 from engine.index.backend_choice import open_backend
-from engine.model import Page, Reason, Role, Site
+from engine.model import Excluded, Page, Reason, Role, Site
 from engine.operate.fields.problems import describe_field_problems
 from engine.operate.reason_texts import WORDS
 from engine.operate.repairs import REBUILD_ADVICE
@@ -158,10 +158,8 @@ def _apply_new_options(db: Connection, site: Site, page: Page, answer: Answer) -
         return
     now_kept = page.reason is Reason.LANGUAGE and site.options.keeps_language(page.language)
     if (changed and page.reason in _BY_OPTIONS) or now_kept:
-        reason, detail = Reason.QUEUED, "the site's options have changed, and the next crawl judges it again"
-        if refusal:
-            reason, detail = refusal.reason, refusal.detail
-        current = worded(page.url, site, reason, detail)
+        cause_now = refusal or Excluded(Reason.QUEUED, "the site's options have changed since its last crawl")
+        current = worded(page.url, site, cause_now.reason, cause_now.detail)
         answer.reason, answer.message, answer.advice = current.reason, current.message, current.advice
 
 

@@ -16,7 +16,7 @@ from engine.web import language
 from engine.web.page_access import MAX_ID
 from engine.web.personalization import taste
 from engine.web.services import services
-from engine.web.viewer import visitor
+from engine.web.viewer import address, visitor
 
 MAX_LABEL = 200
 
@@ -99,5 +99,8 @@ def search(request: Request, asked: SearchParameters, *, record: bool = True, **
     finally:
         metrics.observe_search(time.perf_counter() - started, outcome)
     if record and asked.page == 1 and asked.similar is None:
-        services(request).journal.searched(asked.q, results.total)
+        # The hits of a corrected query are not those of what was typed.
+        total = 0 if results.corrected else results.total
+        view = repr(sorted(pair for pair in request.query_params.multi_items() if pair[0] != "q"))
+        services(request).journal.searched(asked.q, total, visitor(request).name or address(request), view)
     return results

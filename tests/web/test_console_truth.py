@@ -187,3 +187,14 @@ def test_why_follows_the_current_options(copied, website):
         assert all("waiting to be fetched" in answer(path) for path in ("/2", "/3"))
         site_changes.change(web.store, "chain", {"depth": 0}, yes=True)
         assert "the limit is 0" in answer("/2") and "the next crawl removes it" in answer("/1")
+
+
+def test_a_refined_search_counts_once_and_a_corrected_one_has_no_hits(web):
+    reader = web.visitor()
+    for path in ("/?q=tea", "/?q=tea&sort=date", "/?q=tea&sort=date&site=garden", "/?q=oolnog"):
+        assert reader.texts(path, ".hit")
+    web.visitor(address="127.0.0.2").get("/?q=tea&site=garden")
+    web.journal.flush()
+    ada = web.visitor("ada")
+    assert ada.texts("/admin/queries", "section:first-child td") == ["tea", "2", "0", "oolnog", "1", "0"]
+    assert ada.texts("/admin/queries", "section:nth-child(2) td a") == ["oolnog"]
