@@ -35,6 +35,9 @@ def in_order(hits: Iterable[Scored], order: Order | None) -> list[Scored]:
 class Reader(Protocol):
     """The index as one search sees it. A page and its copies count as one result, unless `fold` is off."""
 
+    def opened(self) -> object:
+        """The same object for as long as the files of an embedded index are the same."""
+
     def languages(self) -> tuple[str, ...]:
         """Those of all pages, whoever may see them, the commonest first. Chinese is listed with each script too."""
 

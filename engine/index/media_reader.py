@@ -14,6 +14,9 @@ class ReaderWithMedia:
         self._pages, self._open_media = pages, open_media
         self._found_media = False
 
+    def opened(self) -> object:
+        return self._pages.opened()
+
     def languages(self) -> tuple[str, ...]:
         return self._pages.languages()
 

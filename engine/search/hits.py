@@ -25,7 +25,7 @@ def present_hits(
     with store.read() as db:
         suffixes = templates.suffixes(db, {hit.page.site_id for hit in selection.hits})
         folded = [hit.page.id for hit in selection.hits if selection.sizes.get(result_of(hit), 1) > 1]
-        families = editions.families(db, folded)
+        families = editions.families(db, folded) if folded else {}
     selection = with_preferred_editions(reader, request, planned, selection, families)
     best = max(hit.score for hit in selection.hits)
     if request.page > 1 or planned.order:

@@ -72,7 +72,7 @@ class Searcher:
         self._profile = profile or load_profile(store.settings)
         self._backend = backend or open_backend(store.settings)
         self._on_own_index = backend is None
-        self._checked_commits: dict[str, int] = {}
+        self._checked: object = None
         self._recovery = IndexRecovery(store, rebuild_patience)
         self._cache = ResultCache(store.settings.cache_size)
         self._visibility = VisibilityCheck(store)
@@ -123,10 +123,11 @@ class Searcher:
 
     def _reader(self) -> Reader | None:
         """The store is asked about each new commit of the index, in case an old copy has been put in its place."""
-        if self._on_own_index and (commits := self._backend.commits()) != self._checked_commits:
+        reader = self._backend.reader()
+        if reader and self._on_own_index and reader.opened() is not self._checked:
             integrity.check_latest(self._store, self._backend)
-            self._checked_commits = commits
-        return self._backend.reader()
+            self._checked = reader.opened()
+        return reader
 
     def _search(self, request: SearchRequest) -> Results:
         started = time.perf_counter()

@@ -8,7 +8,7 @@ from engine.text.tokens import UNSPACED
 
 
 class QueryKind(StrEnum):
-    LOOK_UP = "look-up"  # one or two words, or a query with quotes
+    LOOK_UP = "look-up"  # one or two words, a few with an identifier, or a query with quotes
     KEYWORDS = "keywords"  # three or four words
     QUESTION = "question"  # more, or fewer with a question word or a question mark
 
@@ -28,10 +28,11 @@ QUESTION = f"{_at_least(5, 12)}|{_SENTENCE}|{_at_least(3, 4)}(?=.*(?:{_ASKING}|{
 
 _is_question = re.compile(QUESTION).match
 _has_keywords = re.compile(_at_least(3, 6)).match
+_has_identifier = re.compile(r"[a-z0-9](?:_|\.|::)[a-z]|[a-z]\(\)").search
 
 
 def kind_of(text: str) -> QueryKind:
     folded = " ".join(fold(text).split())
     if _is_question(folded):
         return QueryKind.QUESTION
-    return QueryKind.KEYWORDS if _has_keywords(folded) else QueryKind.LOOK_UP
+    return QueryKind.KEYWORDS if _has_keywords(folded) and not _has_identifier(folded) else QueryKind.LOOK_UP

@@ -1,7 +1,7 @@
 """Stems: what the forms of a word have in common."""
 
 import re
-from functools import cache, lru_cache
+from functools import cache
 
 from engine.text.languages import LANGUAGES, SCRIPT_LANGUAGES, Rewrites, Stem
 
@@ -9,9 +9,23 @@ from engine.text.languages import LANGUAGES, SCRIPT_LANGUAGES, Rewrites, Stem
 TAG = "\ua66d"
 
 
-@lru_cache(maxsize=100_000)
-def stem(word: str) -> str:
-    """The stem of a folded word by its script: English for Latin letters, Russian for Cyrillic, and so on."""
+_STEMS_KEPT = 200_000
+
+
+class _Stems(dict[str, str]):
+    """Every word of every page is looked up here, and a plain dict takes half the time of `lru_cache`."""
+
+    def __missing__(self, word: str) -> str:
+        if len(self) > _STEMS_KEPT:
+            self.clear()
+        return self.setdefault(word, _stem_by_script(word))
+
+
+stem = _Stems().__getitem__
+
+
+def _stem_by_script(word: str) -> str:
+    """The stem of a folded word: English for Latin letters, Russian for Cyrillic, and so on."""
     for code in ("en",) if word.isascii() else SCRIPT_LANGUAGES:
         language = LANGUAGES[code]
         # A cluster's stemmers can be told to skip a tagged token, but its rewrites can't.

@@ -10,7 +10,7 @@ from engine.text.query_kind import kind_of
 from tests.search.shelf import page
 
 KINDS = {
-    "look-up": ["vacuum", "red wine", "os.path.join", "why not", "数据透视表"],
+    "look-up": ["vacuum", "red wine", "os.path.join", "why not", "max_wal_size configuration parameter", "数据透视表"],
     "keywords": ["red wine glass", "time zone input abbreviations", "工作表 显示多个"],
     "question": [
         "how to print",

@@ -31,6 +31,9 @@ class ClusterReader:
         self._connection, self._alias = connection, alias
         self._boost: str | None = BOOST
 
+    def opened(self) -> object:
+        return self._connection
+
     def languages(self) -> tuple[str, ...]:
         return self._compiler.languages
 

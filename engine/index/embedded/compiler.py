@@ -44,13 +44,14 @@ class TantivyCompiler:
         self._vocabulary = vocabulary
         # One search asks for each of these several times.
         self._any_word = lru_cache(maxsize=200)(self._compile_any_word)
+        self._sum = lru_cache(maxsize=50)(self._compile_sum)
         self._word = lru_cache(maxsize=1000)(self._compile_word)
         self._compounds = lru_cache(maxsize=200)(self._compile_compounds)
 
     def native(self, query: Query) -> Native:
         match query:
             case Match():
-                return self._sum([query])
+                return self._sum((query,))
             case AnyOf(parts):
                 return self._sum(parts)
             case BestOf(parts):
@@ -82,7 +83,7 @@ class TantivyCompiler:
             case Boosted(inner, factors):
                 return scaled(self.native(inner), [(self.native(condition), factor) for condition, factor in factors])
 
-    def _sum(self, parts: Iterable[Query]) -> Native:
+    def _compile_sum(self, parts: tuple[Query, ...]) -> Native:
         """A term or word that several clauses ask for is read once, with the sum of their weights."""
         weights: dict[tuple[str, str | QueryWord], float] = defaultdict(float)
         others = []

@@ -43,6 +43,9 @@ class EmbeddedReader:
         # The longest pages cost most to read, and they hold the words of most queries.
         self._stored = lru_cache(maxsize=PAGES_KEPT)(partial(_stored, searcher))
 
+    def opened(self) -> object:
+        return self._searcher
+
     def languages(self) -> tuple[str, ...]:
         return self._vocabulary.languages
 

@@ -113,6 +113,8 @@ def _own_fields(document: IndexDocument) -> dict[str, Any]:
 
 def _tokens(field: TextField, document: IndexDocument) -> dict[str, Any]:
     name, text = field.name, "\n".join(field.read(document))
+    if not text.strip():
+        return {name: registry.FILLER, exact_field(name): registry.FILLER} | _names(field, registry.FILLER)
     loose, exact = spaced(text)
     if not loose.strip():
         loose = exact = registry.FILLER
@@ -122,9 +124,11 @@ def _tokens(field: TextField, document: IndexDocument) -> dict[str, Any]:
         values.append(spaced(extras).loose)
     tokens: dict[str, Any] = {name: [" ".join(map(stem, value.split())) for value in values]}
     tokens[exact_field(name)] = [exact, " ".join(map(stem, tagged_stems(text, document.stemmed_in).split()))]
-    if field.many:
-        tokens[registry.NAME_FIELDS[name]] = loose.replace(" ", "")
-    return tokens
+    return tokens | _names(field, loose)
+
+
+def _names(field: TextField, loose: str) -> dict[str, str]:
+    return {registry.NAME_FIELDS[field.name]: loose.replace(" ", "")} if field.many else {}
 
 
 def _stored_text(body: str) -> tuple[list[bytes], list[tuple[int, str]]]:

@@ -37,16 +37,21 @@ class MeaningRetriever(Retriever):
         self._weights = profile.meaning
         choice = chosen_models(store.settings)
         self._searches = [LazyVectorSearch(store, model) for model in choice.models] if choice else []
-        self._failing = False
+        self._failing = self._has_any_vectors = False
 
     def state(self, db: Connection) -> Hashable:
-        return (vectors.version(db), *(search.state() for search in self._searches)) if self._searches else None
+        if not self._searches:
+            return None
+        self._has_any_vectors = bool(version := vectors.version(db))
+        return version, *(search.state() for search in self._searches)
 
     def warm_up(self) -> None:
         self._possible_queries(self._searches, "Is this model ready?")
 
     def retrieve(self, search: Search) -> Candidates | None:
         text = search.plan.text
+        if search.mode == "auto" and (search.plan.kind is QueryKind.LOOK_UP or not self._has_any_vectors):
+            return None
         if not (share := self._share(search)) and search.mode == "auto":
             return None
         models = self._models_for(text)
@@ -66,8 +71,6 @@ class MeaningRetriever(Retriever):
     def _share(self, search: Search) -> float:
         """Keywords that no page holds together are not the site's own terms, so they need meaning as questions do."""
         plan = search.plan
-        if plan.kind is QueryKind.LOOK_UP or not self._searches:
-            return 0
         if plan.kind is QueryKind.KEYWORDS and search.reader.top(plan.scope.also(every_word(plan.readings)), 1):
             return self._weights.keywords
         return self._weights.question

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from engine.store.database import Connection, chunks
 from engine.store.tables.crawl import pages, sites
@@ -30,6 +30,10 @@ class Member(NamedTuple):
     title: str | None
 
 
+# Built once: each search asks for it.
+_SUFFIXES = select(title_suffixes).where(title_suffixes.c.site_id.in_(bindparam("site_ids", expanding=True)))
+
+
 def of_site(db: Connection, site_id: int) -> dict[int, SiteTemplate]:
     """The template of each part of the site."""
     columns = (templates.c[name] for name in SiteTemplate._fields)
@@ -47,7 +51,7 @@ def replace(db: Connection, site_id: int, new: Mapping[int, SiteTemplate], dropp
 
 def suffixes(db: Connection, site_ids: Iterable[int]) -> dict[int, list[str]]:
     """The endings of titles, for those of the sites that have any."""
-    return dict(db.execute(select(title_suffixes).where(title_suffixes.c.site_id.in_(site_ids))).all())
+    return dict(db.execute(_SUFFIXES, {"site_ids": list(site_ids)}).all())
 
 
 def replace_suffixes(db: Connection, site_id: int, new: list[str]) -> None:
