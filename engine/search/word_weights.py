@@ -1,6 +1,7 @@
 """How much each word of a query tells, and how much of that a text holds."""
 
 import math
+import re
 from dataclasses import dataclass
 
 from engine.index.backend import Reader
@@ -10,17 +11,23 @@ from engine.text.folding import fold
 from engine.text.stop_words import content_words
 from engine.text.tokens import MOST_TOKENS, UNSPACED_RUN, words
 
+# An answer gives the amount, and seldom the word that asks for it.
+_HOW_MUCH = re.compile(r"\bhow (?:many|much|long|often|far|old|big|large)\b", re.IGNORECASE)
+
 
 @dataclass(frozen=True, slots=True)
 class WordWeights:
     text: str  # the query without its operators
     shares: dict[str, float]  # of its content words; they add up to 1
+    pages: int = 0  # that they were counted in
 
     def needles(self, language: str | None) -> dict[str, float]:
         """What to look for in folded text of this language. The parts of an identifier divide its share."""
         shares: dict[str, float] = {}
         for word, share in self.shares.items():
-            for needle in (needles := marker(word, language).needles):
+            # The 256 of sha256 begins no word, so it would not be found by itself.
+            needles = [word] if word.isalnum() and not word.isalpha() else marker(word, language).needles
+            for needle in needles:
                 shares[needle] = shares.get(needle, 0) + share / len(needles)
         return shares
 
@@ -32,14 +39,14 @@ def share_held(text: str, needles: dict[str, float]) -> float:
 
 def weigh_words(reader: Reader, visible: Where, text: str) -> WordWeights:
     """A word weighs the more, the fewer pages hold it. Only the pages that the searcher may see are counted."""
-    asked = words(content_words(text, reader.languages()))[:MOST_TOKENS]
+    asked = words(content_words(_HOW_MUCH.sub("", text) or text, reader.languages()))[:MOST_TOKENS]
     total, *counts = reader.counts([visible, *map(AnyWord, asked)], visible)
     weights = {
         word: math.log(1 + max(total, 1) / max(count, 1))
         for at, (word, count) in enumerate(zip(asked, counts, strict=True))
         if not _spans_two_words(asked, counts, at)
     }
-    return WordWeights(text, {word: weight / sum(weights.values()) for word, weight in weights.items()})
+    return WordWeights(text, {word: weight / sum(weights.values()) for word, weight in weights.items()}, total)
 
 
 def _spans_two_words(asked: list[str], counts: list[int], at: int) -> bool:

@@ -46,6 +46,11 @@ def test_a_protected_page_looks_like_one_that_was_never_crawled(home, caller):
     assert "Zanzibar" in passages(caller("bo"), "merger partner")[0]["markdown"]
 
 
+def test_pages_that_allow_no_copy_give_no_passages(caller):
+    assert {hit["title"] for hit in caller().hits("code")} == {"Prices", "Offices"}
+    assert passages(caller(), "code") == []
+
+
 def edit_as_a_pipeline(home, old, new, **changes):
     """Changes the store only, so the index still has the old text."""
     with home.store() as store, store.write() as db:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import islice, takewhile
+from itertools import dropwhile, islice, takewhile
 
 from selectolax.lexbor import LexborHTMLParser
 
@@ -16,8 +16,11 @@ from engine.search.word_weights import WordWeights, share_held
 
 _LONGEST = 420  # characters of prose
 _ENOUGH = 120  # a shorter quotation goes on with the next block
+_MOST_SENTENCES = 5
+_MOST_TERMS = 3
 _MOST_CODE_LINES = 20
 _MOST_FOLLOWING_BLOCKS = 6
+_AT_THE_START = 0.2  # the start of a section or paragraph needs no context, so it may hold this share of words less
 _MOSTLY_LINKS = 0.7
 _BESIDE_LINKS = 0.6  # of the words that a passage matches, the share that must stand outside its lists of links
 
@@ -27,14 +30,18 @@ def quoted_answer(excerpt: Excerpt, words: WordWeights) -> CitedAnswer | None:
     document, blocks = excerpt.page.document, excerpt.page.blocks
     needles = words.needles(document.second_language or document.language)
     candidates = [at for at, block in excerpt.blocks.items() if _can_answer(block)]
-    labels = [excerpt.page.title, *excerpt.headings, *(one.text for one in excerpt.blocks.values() if _is_label(one))]
+    labels = [
+        excerpt.page.title,
+        *excerpt.headings,
+        *(one.text for one in excerpt.blocks.values() if _names_what_follows(one)),
+    ]
     without_links = share_held("\n".join([*labels, *(excerpt.blocks[at].text for at in candidates)]), needles)
     if not candidates or without_links < _BESIDE_LINKS * share_held(excerpt.text, needles):
         return None
 
     def merit(at: int) -> float:
         lead = [block.text for block in _labels(blocks, at)]
-        return share_held("\n".join([*lead, excerpt.blocks[at].text]), needles)
+        return share_held("\n".join([*lead, excerpt.blocks[at].text]), needles) + _AT_THE_START * bool(lead)
 
     at = max(candidates, key=merit)
     best = _shortened(excerpt.blocks[at], needles)
@@ -43,15 +50,14 @@ def quoted_answer(excerpt: Excerpt, words: WordWeights) -> CitedAnswer | None:
     quoted = [*before, best, *after]
     url = excerpt.page.url_of(fragment_at(blocks, at))
     source = Source(url, excerpt.page.title, "\n".join(block.text for block in quoted))
-    header = [best.header] if best.header else []
-    return CitedAnswer(as_text([*header, *quoted]), [source])
+    return CitedAnswer(as_text([*_subject(blocks, at), *quoted]), [source])
 
 
 def best_sentences(text: str, needles: dict[str, float]) -> str:
-    """The run of sentences that holds most of the words. Of equal runs the first wins, as it has its own context."""
+    """The run of sentences that holds most of the words."""
     parts = sentences(text)
-    runs = (_opening(parts[start : start + _MOST_FOLLOWING_BLOCKS]) for start in range(len(parts)))
-    return max(runs, key=lambda run: share_held(run, needles), default="")
+    runs = [_opening(parts[start : start + _MOST_SENTENCES]) for start in range(len(parts))]
+    return max(runs, key=lambda run: share_held(run, needles) + _AT_THE_START * (run is runs[0]), default="")
 
 
 def _opening(parts: Sequence[str]) -> str:
@@ -66,11 +72,15 @@ def _opening(parts: Sequence[str]) -> str:
 def _can_answer(block: Block) -> bool:
     if block.role is Role.CODE:
         return True
-    if _is_label(block) or block.is_header or not block.text:
+    if _names_what_follows(block) or not block.text:
         return False
     links = LexborHTMLParser("".join(block.html)).css("a[href]")
     linked = sum(len(without_spaces(link.text())) for link in links)
     return linked <= _MOSTLY_LINKS * len(without_spaces(block.text))
+
+
+def _names_what_follows(block: Block) -> bool:
+    return block.is_header or _is_label(block)
 
 
 def _is_label(block: Block) -> bool:
@@ -93,10 +103,16 @@ def _shortened(block: Block, needles: dict[str, float]) -> Block:
     return replace(block, text=max(windows, key=lambda window: share_held(window, needles)))
 
 
+def _subject(blocks: Sequence[Block], at: int) -> list[Block]:
+    """The header of a row, or the terms whose definition a block is part of."""
+    if header := blocks[at].header:
+        return [header]
+    outside = dropwhile(lambda block: block.depth >= blocks[at].depth, reversed(blocks[:at]))
+    return list(islice(takewhile(lambda block: block.role is Role.TERM, outside), _MOST_TERMS))[::-1]
+
+
 def _introduction(blocks: Sequence[Block], at: int) -> list[Block]:
-    """The terms that a block defines, or the sentence that leads to some code."""
-    if terms := list(takewhile(lambda block: block.role is Role.TERM, reversed(_labels(blocks, at))))[::-1]:
-        return terms
+    """The sentence that leads to some code."""
     if at and blocks[at].role is Role.CODE and blocks[at - 1].role is Role.PARAGRAPH and blocks[at - 1].text:
         return [Block(Role.PARAGRAPH, sentences(blocks[at - 1].text)[-1][-_LONGEST:])]
     return []

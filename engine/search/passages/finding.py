@@ -50,16 +50,16 @@ class Excerpt:
 
     @property
     def headings(self) -> list[str]:
-        return headings_above(self.page.blocks, self._opening)
+        return headings_above(self.page.blocks, self._longest)
 
     @property
     def url(self) -> str:
-        return self.page.url_of(fragment_at(self.page.blocks, self._opening))
+        return self.page.url_of(fragment_at(self.page.blocks, self._longest))
 
     @property
-    def _opening(self) -> int:
-        """The index of the first block after the headings that it begins with."""
-        return next((at for at, block in self.blocks.items() if not block.level), max(self.blocks))
+    def _longest(self) -> int:
+        """A passage may begin with the short end of another section, so its longest block says where it stands."""
+        return max(self.blocks, key=lambda at: 0 if self.blocks[at].level else len(self.blocks[at].text))
 
 
 def find_passages(store: Store, searcher: Searcher, request: SearchRequest, budget: int = BUDGET) -> list[FoundPassage]:

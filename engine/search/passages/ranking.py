@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from engine.index.passages import cut_passages
+from engine.search.passages.confidence import confidence_of
 from engine.search.results import Hit
 from engine.search.retrievers.interface import Closeness
 from engine.search.word_weights import WordWeights, share_held
@@ -11,10 +12,6 @@ from engine.signals.templates.reading import LoadedPage
 
 _OWN_TEXT = 0.3  # of a word's share, what only the passage's own text earns; its title and headings can give the rest
 _OWN_HEADING = 0.25  # what a passage gains in rank if its own heading holds the whole query
-_MEANING = 0.7  # the part of the evidence that comes from a passage's vector, where it has one
-# The evidence at which a passage is taken to answer a question. docs/answers.md has what these achieve.
-_ENOUGH = 0.45
-_ENOUGH_BY_WORDS = 0.6
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,13 +29,6 @@ def rank_page_passages(page: LoadedPage, hit: Hit, words: WordWeights, closeness
         text, heading = body[passage.start : passage.end], "".join(passage.headings[-1:])
         in_context = share_held("\n".join([hit.title, *passage.headings, text]), needles)
         coverage = in_context and (1 - _OWN_TEXT) * in_context + _OWN_TEXT * share_held(text, needles)
-        if confidence := _confidence(coverage, closeness.get((hit.id, passage.start))):
+        if confidence := confidence_of(words, coverage, closeness.get((hit.id, passage.start))):
             gain = 1 + _OWN_HEADING * (share_held(heading, needles) if heading in text else 0)
             yield RankedPassage(page, text, confidence, confidence * gain * max(hit.relevance, 0.1))
-
-
-def _confidence(coverage: float, closeness: float | None) -> float:
-    """`coverage` is the share of the query's words that the passage holds."""
-    if closeness is None:
-        return coverage / _ENOUGH_BY_WORDS
-    return (_MEANING * closeness + (1 - _MEANING) * coverage) / _ENOUGH

@@ -1,0 +1,27 @@
+"""Tells a passage that answers a question from one that matches it by chance.
+
+The constants were tuned with `python -m benchmarks.answers --half 0`, and docs/answers.md has what they achieve.
+"""
+
+import math
+
+from engine.search.word_weights import WordWeights
+
+_ENOUGH = 0.295
+_ENOUGH_BY_WORDS = 0.8
+_LEAST_COVERAGE = 0.05  # so that passages in another language, which share no word, are still ranked by meaning
+_SHORT_QUESTION = 4  # content words
+_MANY_PAGES = 200
+
+
+def confidence_of(words: WordWeights, coverage: float, closeness: float | None) -> float:
+    """From 1 up, the passage is taken to answer. `coverage` is the share of the question's words that it holds.
+
+    Where the passage has a vector, meaning and words must both speak for it. The same share counts for more in a long
+    question, and among few pages, since chance is less likely to produce it there.
+    """
+    length = max(len(words.shares) / _SHORT_QUESTION, 1)
+    chances = 0.75 + 0.25 * min(math.log(max(words.pages, 1), _MANY_PAGES), 1)
+    if closeness is None:
+        return coverage * length**0.5 / (_ENOUGH_BY_WORDS * chances)
+    return closeness * max(coverage, _LEAST_COVERAGE) ** 0.6 * length**0.3 / (_ENOUGH * chances)
