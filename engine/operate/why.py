@@ -14,6 +14,7 @@ from engine.operate.fields.problems import describe_field_problems
 from engine.operate.reason_texts import WORDS
 from engine.operate.repairs import REBUILD_ADVICE
 from engine.operate.unread_parts import describe_unread_parts
+from engine.signals.editions.results import ResultGroups
 from engine.store.crawl import (
     held_visits,
     kept_snapshots,
@@ -221,7 +222,10 @@ def _add_notes(db: Connection, site: Site, page: Page, answer: Answer) -> None:
             )
         answer.advice = f"If that is right, apply it with: orbweave site confirm {shlex.quote(site.name)}"
     indexed = page_signals.index_status(db, page.id)
-    if indexed and indexed.original_id and (original := pages.get(db, indexed.original_id)):
+    groups = ResultGroups(db, page_signals.by_ids(db, [page.id]))
+    if (edition := groups.edition(page.id)) and edition.position and (lead := pages.get(db, edition.lead_id)):
+        notes.append(f"It is another version or a translation of {lead.url}, and the two are one result.")
+    if (original_id := groups.original_outside_family(page.id)) and (original := pages.get(db, original_id)):
         answer.target = original.url
         notes.append(f"It is a near copy of {original.url}, and is folded under it where both match.")
     if indexed and indexed.notes:

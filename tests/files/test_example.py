@@ -40,7 +40,8 @@ def test_the_example_shows_what_it_promises_and_leaves_nothing_behind(orbweave):
         assert found["darjeling"][0].endswith("/black.html")
         assert found["乌龙茶"][0] == found["烏龍茶"][0]
         assert "铁观音" in httpx.get(found["乌龙茶"][0]).text
-        assert search("")["total"] == 14
+        everything = search("")
+        assert (everything["total"], sum(len(hit["translations"]) for hit in everything["hits"])) == (9, 5)
         with orbweave.store() as store:
             assert [reports.build(store, name).total for name in ("broken", "orphans", "html")] == [0, 0, 0]
         second = orbweave.finish(orbweave.start("python", "-m", "example", "--port", 0), ok=False)
