@@ -53,7 +53,8 @@ def lookup(key: str, names: Mapping[str, str]) -> str:
 
 
 def language_name(tag: str) -> str:
-    return NAMES.get(tag, tag)
+    code, _, region = tag.partition("-")
+    return NAMES.get(tag) or (f"{NAMES[code]} ({region})" if code in NAMES else tag)
 
 
 def _moment(value: float | str) -> datetime:

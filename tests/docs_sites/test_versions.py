@@ -48,6 +48,7 @@ def test_the_current_version_shows_in_the_searchers_language(website, either_bac
     with orbweave.searching():
         assert {query: orbweave.paths(query) for query in expected} == expected
         assert orbweave.paths("walrus", languages=("fr", "de-at", "en")) == ["/latest/de/install"]
+        assert orbweave.paths("orca", filters=(f"folder:{site.at('/print/')}",)) == ["/print/legal"]
         assert orbweave.paths("walrus", sort="date") == ["/latest/install"]
         assert orbweave.search("beluga", explain=True).hits[0].explanation["factors"]["old_version"] == 0.6
         assert orbweave.paths('intitle:"Install Acme Docs"') == ["/latest/install"]

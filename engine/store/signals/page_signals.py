@@ -46,14 +46,13 @@ class PageSignals:
 class IndexStatus:
     """What `why` says of a page in the index."""
 
-    original_id: int | None
     rejected: str | None
     notes: list[str]
 
 
 def index_status(db: Connection, page_id: int) -> IndexStatus | None:
     row = by_ids(db, [page_id]).get(page_id)
-    return IndexStatus(row.original_id, row.rejected, row.notes.splitlines()) if row else None
+    return IndexStatus(row.rejected, row.notes.splitlines()) if row else None
 
 
 def rejected(db: Connection, site_id: int | None = None) -> dict[str, str]:
