@@ -61,6 +61,7 @@ def read_in_browser(urls: Iterable[str], settings: Settings) -> dict[str, Shown]
     with sync_playwright() as playwright:
         tab = playwright.chromium.launch(**launch_options(settings, _LOOPBACK_ONLY)).new_page()
         for url in urls:
+            tab.context.clear_cookies()  # or a shop would show the pages that were read before
             tab.goto(url, wait_until="networkidle", timeout=240_000)
             shown[url] = Shown(dict(tab.evaluate(_READ_LINES)), set(tab.evaluate(_READ_LINKS)))
     return shown
