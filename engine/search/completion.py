@@ -81,7 +81,8 @@ def finish_last_word(reader: Reader, dictionary: Dictionary, typed: str, plan: P
         read = _pages_with(pages, "title", last.word) + _pages_with(pages, "body", last.word)
         for lead in (last.lead, ""):
             if endings := _endings(pages, dictionary, read, last.word, lead):
-                return _with_quote_closed(last.before + endings[0])
+                # Whoever wants `splitlines` types on past `split`. Whoever wants `split` has no more to type.
+                return _with_quote_closed(last.before + min(filter(endings[0].startswith, endings), key=len))
     return None
 
 

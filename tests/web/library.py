@@ -66,9 +66,9 @@ MANUAL = linked(
     {
         "/v1/strings": page(
             "Text types",
-            '<h2 id="str.join">str.join</h2><p>Joins some texts into one.</p>'
+            '<h2 id="str.join">str.join</h2><p>Joins texts, and undoes str.splitlines.</p>'
             '<h2 id="str.split">str.split</h2><p>Splits a text at each delimiter, and returns a list.</p>'
-            '<h2 id="str.splitlines">str.splitlines</h2><p>Returns a list of the lines.</p>',
+            '<dl><dt id="str.splitlines">str.splitlines(ends)<dd>Returns a list of the lines.</dl>',
         ),
         "/v1/cleaning": page(
             "Cleaning",

@@ -144,7 +144,7 @@ def sections(visitor, query, **parameters):
 def test_the_api_gives_the_matching_sections_of_a_hit(web):
     visitor = web.visitor()
     split = ("str.split", "str.split", "Splits a text at each delimiter, and returns a list.")
-    lines = ("str.splitlines", "str.splitlines", "Returns a list of the lines.")
+    lines = ("str.splitlines", "str.splitlines(ends)", "Returns a list of the lines.")
     assert sorted(sections(visitor, "returns list", sections=3)) == [split, lines]
     assert len(sections(visitor, "returns list", sections=1)) == 1
     assert sections(visitor, "returns list") == sections(visitor, "calabash", sections=3) == []

@@ -83,7 +83,7 @@
     .section { margin-left: 26px; font-size: 14px }
     b, data { font-weight: 600 }
     :is(.section, .recent) b { font-weight: 500 }
-    small { color: var(--quiet); font-size: 13px }
+    small { color: var(--quiet); font-size: 13px; font-weight: 400 }
     .breadcrumb { font-size: 12px }
     mark { background: none; color: var(--accent); font-weight: 700 }
     .foot { display: flex; flex: none; align-items: center; padding: 10px 20px; color: var(--quiet); font-size: 13px }
@@ -240,7 +240,7 @@
   function sectionOption(section, hit, onclick) {
     const heading = section.headings.at(-1) ?? hit.title;
     const outer = section.headings.slice(0, -1).filter((one) => !hit.title.startsWith(one)).slice(-1);
-    const title = element("b", { dir: "auto" }, ...outer.map((one) => `${one} › `), ...marked(heading, section.heading_highlights));
+    const title = element("b", { dir: "auto" }, ...marked(heading, section.heading_highlights), ...outer.map((one) => element("small", {}, ` · ${one}`)));
     return option("section", { href: section.url, onclick }, title, snippetLine(section));
   }
 
