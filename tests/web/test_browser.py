@@ -177,7 +177,8 @@ def test_every_page_is_accessible_and_fits_the_screen(tab, crawled, looks):
     snapshot = f"/snapshot/{page.request.get('/api/search?q=oolong').json()['hits'][0]['id']}?q=oolong"
     searching = ["/", "/?q=tea&site=garden", "/?q=payload", "/?filetype=image", "/?q=xyzzy", snapshot]
     console = ["", "/sites/3", "/ranking?q=tea", "/queries", "/reports", f"/why?url={crawled.garden.at('/gone')}"]
-    for path in [*searching, "/preferences", "/api", "/missing", *(f"/admin{rest}" for rest in console)]:
+    console += ["/sites/2", "/users", "/users/2"]
+    for path in [*searching, "/preferences", "/account", "/api", "/missing", *(f"/admin{rest}" for rest in console)]:
         page.goto(path)
         assert serious_violations(page) == [], path
         assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"], path
