@@ -9,7 +9,8 @@ from engine.index.cluster.mapping import definition
 
 
 def create_index(connection: Connection, settings: Settings, name: str, alias: str) -> None:
-    wanted, refusals = definition(settings) | {"aliases": {alias: {}}}, []
+    wanted: dict[str, Any] = definition(settings) | {"aliases": {alias: {}}}
+    refusals = []
     for placement in _placements(settings):
         try:
             answer = connection.write("PUT", f"/{name}", wanted | {"settings": wanted["settings"] | placement})
