@@ -13,7 +13,7 @@ from engine.web.csrf import Field
 from engine.web.error_pages import SignInNeeded
 from engine.web.services import services
 from engine.web.templating import render, see_other
-from engine.web.viewer import SESSION_COOKIE, address, visitor
+from engine.web.viewer import SESSION_COOKIE, address, viewer
 
 router = APIRouter(prefix="/account", include_in_schema=False, dependencies=[Depends(csrf.protect)])
 
@@ -24,7 +24,7 @@ NOT_WITH_A_TOKEN = "An API token can't manage its account. Sign in with a browse
 
 def _user_if_any(request: Request) -> User | None:
     """None for someone whom a proxy names, and who has no account."""
-    asking = visitor(request)
+    asking = viewer(request)
     if asking.name is None:
         raise SignInNeeded
     if asking.by_token:  # a limited token could otherwise make one with no limits
@@ -44,7 +44,7 @@ OwnUser = Annotated[User, Depends(_user)]
 
 def _page(request: Request, user: User | None, status: int = 200, **outcome: Any) -> Response:
     with services(request).store.read() as db:
-        protected = [site.name for site in sites.every(db) if not site.public and visitor(request).may_see(site)]
+        protected = [site.name for site in sites.every(db) if not site.public and viewer(request).may_see(site)]
         tokens = token_forms.shown_values(db, user) if user else {}
     return render(request, "account.html", status, user=user, protected=protected, **tokens, **outcome)
 

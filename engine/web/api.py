@@ -17,7 +17,7 @@ from engine.web.page_access import MAX_ID, visible_page
 from engine.web.request_guard import from_elsewhere
 from engine.web.search_parameters import Typed
 from engine.web.services import services
-from engine.web.viewer import address, visitor
+from engine.web.viewer import address, viewer
 
 
 @dataclass
@@ -49,7 +49,7 @@ class ApiParameters(search_parameters.SearchParameters):
 @router.get("/search", response_model=Results)
 async def search(request: Request, asked: Annotated[ApiParameters, Query()]) -> Response:
     """Search the pages that the caller may see. No match is a total of 0, and not an error."""
-    return await to_thread.run_sync(_search, request, asked, limiter=services(request).search_turns)
+    return await to_thread.run_sync(_search, request, asked, limiter=services(request).search_limiter)
 
 
 def _search(request: Request, asked: ApiParameters) -> Response:
@@ -57,7 +57,7 @@ def _search(request: Request, asked: ApiParameters) -> Response:
     if unknown := search_parameters.unknown_parameters(request, ApiParameters.model_fields):
         raise BadInput(f"{unknown[0]} To filter by a field, use filter=NAME:VALUE.")
     # An explanation holds word counts of the whole index, protected pages included.
-    if asked.explain and not visitor(request).admin:
+    if asked.explain and not viewer(request).admin:
         raise HTTPException(403, "Only an administrator may ask for explain.")
     more = asked.model_dump(include={"limit", "facets", "sections", "prefix", "explain"})
     results = search_parameters.search(request, asked, record=asked.record, **more)
@@ -84,7 +84,7 @@ def click(
 ) -> None:
     """Say that the searcher opened a hit. The answer is the same whether or not the hit exists."""
     if page := _judged_page(request, id):
-        services(request).journal.clicked(page.id, q, position, client_of(request))
+        services(request).feedback_queue.clicked(page.id, q, position, client_of(request))
         personalization.learn(request, response, page)
 
 
@@ -92,7 +92,7 @@ def click(
 def come_back(request: Request, id: PageId) -> None:
     """Say that the searcher is back from a hit. Within 15 seconds of the click, this counts against the hit."""
     if page := _judged_page(request, id):
-        services(request).journal.returned(page.id, client_of(request))
+        services(request).feedback_queue.returned(page.id, client_of(request))
 
 
 def _judged_page(request: Request, page_id: int) -> Page | None:
@@ -102,5 +102,5 @@ def _judged_page(request: Request, page_id: int) -> Page | None:
 
 def client_of(request: Request) -> str:
     """Not a cookie: whoever drops theirs would be a new voter each time."""
-    name = visitor(request).name
+    name = viewer(request).name
     return f"user {name}" if name else address(request)

@@ -1,4 +1,4 @@
-"""The web application, put together."""
+"""Builds the FastAPI application from its routers and middleware."""
 
 from typing import Any
 
@@ -32,7 +32,7 @@ MAX_FORM_BYTES = 64 * 2**10
 
 class _Application(FastAPI):
     def openapi(self) -> dict[str, Any]:
-        """A token is optional. Declaring that as a dependency would cost every search its time."""
+        """Declares the optional bearer token here, since a FastAPI dependency for it would slow every search."""
         document = super().openapi()
         document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
         document["security"] = [{}, {"token": []}]

@@ -46,23 +46,23 @@ def rerank(store: Store) -> None:
 
 
 @contextmanager
-def running(store: Store, journal: FeedbackQueue) -> Iterator[None]:
+def running(store: Store, feedback_queue: FeedbackQueue) -> Iterator[None]:
     stop = threading.Event()
 
     def start(target: Callable[[], None]) -> threading.Thread:
-        # A daemon, since a chore may wait long for a lock, and the store loses nothing when one is cut short.
+        # A daemon, since a task may wait long for a lock, and the store loses nothing when one is cut short.
         thread = threading.Thread(target=target, daemon=True)
         thread.start()
         return thread
 
-    def repeat(chore: Callable[[], None], seconds: float) -> None:
-        _attempt(chore)
+    def repeat(task: Callable[[], None], seconds: float) -> None:
+        _attempt(task)
         while not stop.wait(seconds):
-            _attempt(chore)
+            _attempt(task)
 
     def save() -> None:
-        repeat(journal.flush, FLUSH_SECONDS)
-        _attempt(journal.flush)
+        repeat(feedback_queue.flush, FLUSH_SECONDS)
+        _attempt(feedback_queue.flush)
 
     saving = start(save)
     if not store.read_only:
@@ -78,9 +78,9 @@ def running(store: Store, journal: FeedbackQueue) -> Iterator[None]:
         saving.join(LAST_FLUSH_SECONDS)
 
 
-def _attempt(chore: Callable[[], None]) -> None:
+def _attempt(task: Callable[[], None]) -> None:
     try:
-        chore()
+        task()
     except OrbweaveError as error:
         logger.warning("%s Trying again later.", error)
     except Exception:

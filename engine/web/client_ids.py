@@ -11,7 +11,7 @@ KEY_DAYS = 30
 
 
 def current_key(db: Connection, now: float) -> bytes:
-    """The key that all servers share. Each one overwrites the last, which cuts every link to older tokens."""
+    """The key that all servers share. A new one replaces it every KEY_DAYS, so older tokens can't be traced."""
     stored = facts.get(db, "pseudonym_key")
     if stored is None or stored["expires_at"] <= now:
         stored = {"key": secrets.token_hex(16), "expires_at": now + KEY_DAYS * DAY}

@@ -13,7 +13,7 @@ from engine.errors import BadInput, NotFound, OrbweaveError, Unavailable, printa
 from engine.web.base_path import route_path
 from engine.web.language import language, translate
 from engine.web.templating import here, render, see_other
-from engine.web.viewer import visitor
+from engine.web.viewer import viewer
 
 logger = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ def _failure(request: Request, status: int, message: str, headers: Mapping[str, 
     else:
         if status < 500:
             with suppress(HTTPException, Unavailable):
-                visitor(request)
+                viewer(request)
         response = render(request, "error.html", status, status=status, message=message)
     response.headers.update(headers or {})
     return response
@@ -55,7 +55,7 @@ def _bad_input(request: Request, error: BadInput) -> Response:
 def _unavailable(request: Request, error: OrbweaveError) -> Response:
     logger.warning("%s", printable(str(error)))
     # The cause names machines and files, so only an administrator reads it here.
-    if route_path(request).startswith("/admin") and getattr(getattr(request.state, "visitor", None), "admin", False):
+    if route_path(request).startswith("/admin") and getattr(getattr(request.state, "viewer", None), "admin", False):
         return _failure(request, 503, str(error))
     message = "The index or the store can't be reached just now. Try again in a moment."
     return _failure(request, 503, message, {"retry-after": "10"})

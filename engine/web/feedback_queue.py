@@ -1,4 +1,4 @@
-"""Feedback on its way to the store. Requests only queue it, so no search waits for a crawl's write lock."""
+"""Queues searches and clicks in memory and saves them later, so that no search waits for a crawl's write lock."""
 
 import threading
 import time

@@ -45,5 +45,5 @@ def safe_edits(fields: Mapping[str, str], current: Mapping[str, str]) -> dict[st
 
 
 def stamp(shown: object) -> str:
-    """Stands in a hidden field for something that a button acts on as a whole, such as a pin."""
+    """A hash of what a form showed, such as a pin. In a hidden field, it tells later whether that has changed."""
     return str(fingerprint(repr(shown)))

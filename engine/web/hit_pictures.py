@@ -55,7 +55,7 @@ async def thumbnail(request: Request, page_id: PathId) -> Response:
 
 
 async def _served(find: Callable[[Request, int], Picture | None], request: Request, page_id: int) -> Response:
-    found = await to_thread.run_sync(find, request, page_id, limiter=services(request).picture_turns)
+    found = await to_thread.run_sync(find, request, page_id, limiter=services(request).picture_limiter)
     if not found:
         raise HTTPException(404, NO_PICTURE)
     return Response(found.body, media_type=found.content_type, headers=_HEADERS)

@@ -44,7 +44,7 @@ def language(request: Request) -> str:
 
 
 def preferred(request: Request) -> tuple[str, ...]:
-    """The languages that the visitor reads, the best first, whether or not these pages have them."""
+    """The languages that the viewer reads, the best first, whether or not these pages have them."""
     accepted = (tag.partition(";")[0].strip() for tag in request.headers.get("accept-language", "").split(","))
     wishes = (request.query_params.get("hl"), request.cookies.get(COOKIE), *accepted)
     return tuple(dict.fromkeys(wish.lower() for wish in wishes if wish and _TAG.fullmatch(wish)))[:_MOST_PREFERRED]

@@ -8,7 +8,7 @@ from starlette.types import Receive, Scope, Send
 
 from engine.web.request_guard import from_elsewhere
 from engine.web.services import Services, services
-from engine.web.viewer import visitor
+from engine.web.viewer import viewer
 
 if TYPE_CHECKING:
     from mcp.server.mcpserver import MCPServer
@@ -38,7 +38,7 @@ class _Exchange(Response):
 def mcp(request: Request) -> Response:
     if from_elsewhere(request.headers):
         raise HTTPException(403, "Pages of other sites may not use MCP.")
-    return _Exchange(_server_for(services(request), visitor(request).groups))
+    return _Exchange(_server_for(services(request), viewer(request).groups))
 
 
 @lru_cache(maxsize=32)

@@ -1,4 +1,4 @@
-"""What other programs read: the API's reference, the address bar's description, health and metrics."""
+"""The API's reference page, the OpenSearch description, robots.txt, the health check and the metrics."""
 
 from dataclasses import asdict
 
@@ -8,14 +8,14 @@ from fastapi.responses import JSONResponse, PlainTextResponse
 from engine.operate import health, metrics
 from engine.web.services import services
 from engine.web.templating import origin, render, templates
-from engine.web.viewer import visitor
+from engine.web.viewer import viewer
 
 router = APIRouter(include_in_schema=False)
 
 
 @router.get("/api")
 def reference(request: Request) -> Response:
-    visitor(request)
+    viewer(request)
     return render(request, "api.html", paths=request.app.openapi()["paths"], origin=origin(request))
 
 

@@ -11,7 +11,7 @@ from engine.model import Page
 from engine.store.crawl import sites
 from engine.web.request_guard import from_elsewhere
 from engine.web.services import services
-from engine.web.viewer import set_cookie, visitor
+from engine.web.viewer import set_cookie, viewer
 
 COOKIE = "orbweave_personal"
 EMPTY = "on"
@@ -48,7 +48,7 @@ def taste(request: Request, page: int = 1) -> Taste:
     languages = Counter(click.language for click in clicks if click.language)
     with services(request).store.read() as db:
         clicked = [(sites.get(db, site_id), count / counts[0][1]) for site_id, count in counts]
-    favoured = tuple((site.name, share) for site, share in clicked if site and visitor(request).may_see(site))
+    favoured = tuple((site.name, share) for site, share in clicked if site and viewer(request).may_see(site))
     return Taste(favoured, max(languages, key=languages.__getitem__, default=None))
 
 

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Depends, Form, Request, Response
 from engine.web import csrf, forms, language, personalization
 from engine.web.services import services
 from engine.web.templating import THEME_COOKIE, back_to, render, see_other
-from engine.web.viewer import set_cookie, visitor
+from engine.web.viewer import set_cookie, viewer
 
 router = APIRouter(include_in_schema=False, dependencies=[Depends(csrf.protect_across_sessions)])
 
@@ -21,7 +21,7 @@ def save_language(request: Request, hl: Literal["en", "zh"], next: str = "/") ->
 
 @router.get("/preferences")
 def preferences_page(request: Request) -> Response:
-    visitor(request)
+    viewer(request)
     days = services(request).store.settings.feedback_days
     return render(
         request,

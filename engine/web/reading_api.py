@@ -20,7 +20,7 @@ from engine.web.api import PROBLEMS, client_of
 from engine.web.cors import share
 from engine.web.search_parameters import Filters, search_request, unknown_parameters
 from engine.web.services import services
-from engine.web.viewer import visitor
+from engine.web.viewer import viewer
 
 MAX_URL_LENGTH = 8000
 
@@ -55,9 +55,9 @@ async def page(request: Request, url: PageUrl) -> PageMarkdown:
 
     def read() -> PageMarkdown:
         share(request)
-        return read_page(services(request).store, url, visitor(request).groups)
+        return read_page(services(request).store, url, viewer(request).groups)
 
-    return await to_thread.run_sync(read, limiter=services(request).reading_turns)
+    return await to_thread.run_sync(read, limiter=services(request).reading_limiter)
 
 
 @router.get("/passages")
@@ -69,7 +69,7 @@ async def passages(request: Request, asked: Annotated[PassageParameters, Query()
         share(request)
         return Passages(find_passages(parts.store, parts.searcher, _checked(request, asked), asked.budget))
 
-    return await to_thread.run_sync(find, limiter=parts.reading_turns)
+    return await to_thread.run_sync(find, limiter=parts.reading_limiter)
 
 
 @router.get("/answer", response_model=CitedAnswer, responses=_ALSO_EVENTS)
@@ -82,7 +82,7 @@ async def answer(request: Request, asked: Annotated[AnswerParameters, Query()]) 
         may_use_model = partial(parts.model_use.allows, client_of(request))
         return parts.answerer.drafts(_checked(request, asked), may_use_model)
 
-    drafts = await to_thread.run_sync(begin, limiter=parts.reading_turns)
+    drafts = await to_thread.run_sync(begin, limiter=parts.reading_limiter)
     if asked.stream:
         # The header keeps nginx from holding the events back.
         return StreamingResponse(_events(drafts), media_type="text/event-stream", headers={"x-accel-buffering": "no"})

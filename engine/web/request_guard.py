@@ -1,4 +1,4 @@
-"""What holds for every request: the host names that are answered, whose proxy headers count, and safe defaults."""
+"""Middleware that checks the Host header, reads trusted proxies' headers, adds security headers and logs requests."""
 
 import logging
 import socket

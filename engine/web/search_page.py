@@ -18,7 +18,7 @@ from engine.web import personalization, search_parameters
 from engine.web.facet_panel import FacetPanel
 from engine.web.services import services
 from engine.web.templating import render
-from engine.web.viewer import visitor
+from engine.web.viewer import viewer
 
 HITS = 10
 IMAGES = 30
@@ -38,7 +38,7 @@ def search_page(request: Request, asked: Annotated[search_parameters.SearchParam
     results = search_parameters.search(request, asked, limit=IMAGES if images else HITS, facets=True)
     if not results.total and not (everything := _everything(request)).total:
         return render(request, "home.html", everything=everything, query=asked.q)
-    fields = services(request).searcher.fields(visitor(request).groups)
+    fields = services(request).searcher.fields(viewer(request).groups)
     known = [*search_parameters.SearchParameters.model_fields, *filter(_TRACKING.fullmatch, request.query_params)]
     panel = FacetPanel(request, results, fields)
     response = render(
@@ -59,8 +59,8 @@ def search_page(request: Request, asked: Annotated[search_parameters.SearchParam
 
 
 def _everything(request: Request) -> Results:
-    """How many pages this visitor can find, and on which sites."""
-    return services(request).searcher.search(SearchRequest(groups=visitor(request).groups, limit=1, facets=True))
+    """How many pages this viewer can find, and on which sites."""
+    return services(request).searcher.search(SearchRequest(groups=viewer(request).groups, limit=1, facets=True))
 
 
 def _answer_query(request: Request, asked: search_parameters.SearchParameters, fields: Fields) -> str | None:
@@ -85,5 +85,5 @@ def _cause_of_no_results(request: Request, asked: search_parameters.SearchParame
     filtered = search_parameters.search_request(request, asked, limit=1)
     if not searcher.search(replace(filtered, query="")).total:
         return "filters"
-    unfiltered = SearchRequest(asked.q, groups=visitor(request).groups, mode=asked.mode, limit=1, autocorrect=False)
+    unfiltered = SearchRequest(asked.q, groups=viewer(request).groups, mode=asked.mode, limit=1, autocorrect=False)
     return "combination" if searcher.search(unfiltered).total else "words"

@@ -16,7 +16,7 @@ from engine.web import language
 from engine.web.page_access import MAX_ID
 from engine.web.personalization import taste
 from engine.web.services import services
-from engine.web.viewer import address, visitor
+from engine.web.viewer import address, viewer
 
 MAX_LABEL = 200
 
@@ -64,7 +64,7 @@ def search_request(request: Request, asked: Filters, page: int = 1, **more: Any)
     favoured = taste(request, page)
     return SearchRequest(
         asked.q,
-        groups=visitor(request).groups,
+        groups=viewer(request).groups,
         site=asked.site or None,
         category=asked.category or None,
         language=asked.language or None,
@@ -102,5 +102,5 @@ def search(request: Request, asked: SearchParameters, *, record: bool = True, **
         # The hits of a corrected query are not those of what was typed.
         total = 0 if results.corrected else results.total
         view = repr(sorted(pair for pair in request.query_params.multi_items() if pair[0] != "q"))
-        services(request).journal.searched(asked.q, total, visitor(request).name or address(request), view)
+        services(request).feedback_queue.searched(asked.q, total, viewer(request).name or address(request), view)
     return results

@@ -17,16 +17,16 @@ from engine.web.rate_limit import RateLimit
 class Services:
     store: Store
     searcher: Searcher
-    journal: FeedbackQueue
+    feedback_queue: FeedbackQueue
 
     @cached_property
-    def search_turns(self) -> CapacityLimiter:
+    def search_limiter(self) -> CapacityLimiter:
         """Embedded searches share the interpreter's lock, so running many at once only makes each wait longer."""
         return CapacityLimiter(40 if self.store.settings.elasticsearch_url else 2)
 
     @cached_property
-    def reading_turns(self) -> CapacityLimiter:
-        """Markdown, passages and answers wait in a line of their own, and never in front of a search."""
+    def reading_limiter(self) -> CapacityLimiter:
+        """Markdown, passages and answers have their own threads, so that they never delay a search."""
         return CapacityLimiter(2)
 
     @cached_property
@@ -38,7 +38,7 @@ class Services:
         return RateLimit(self.store.settings.llm_rate)
 
     @cached_property
-    def picture_turns(self) -> CapacityLimiter:
+    def picture_limiter(self) -> CapacityLimiter:
         """Slow hosts of pictures must not take all the threads that answer other requests."""
         return CapacityLimiter(10)
 

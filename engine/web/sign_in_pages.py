@@ -8,7 +8,7 @@ from engine.web import credentials, csrf
 from engine.web.csrf import Field
 from engine.web.services import services
 from engine.web.templating import back_to, render, see_other
-from engine.web.viewer import SESSION_COOKIE, address, set_cookie, visitor
+from engine.web.viewer import SESSION_COOKIE, address, set_cookie, viewer
 
 router = APIRouter(include_in_schema=False, dependencies=[Depends(csrf.protect_across_sessions)])
 
@@ -24,7 +24,7 @@ def _signed_in(request: Request, session: str, path: str) -> Response:
 
 
 def _sign_in_form(request: Request, status: int, path: str, name: str = "", error: str | None = None) -> Response:
-    visitor(request)
+    viewer(request)
     with services(request).store.read() as db:
         has_admin = accounts.has_admin(db)
     return render(request, "signin.html", status, next=path, name=name, error=error, has_admin=has_admin)
@@ -63,7 +63,7 @@ def _repeated_submission(request: Request, name: str, password: str, refusal: st
 def _setup_form(request: Request, status: int, token: str, name: str = "", error: str | None = None) -> Response:
     with services(request).store.read() as db:
         valid = credentials.check_setup(db, token)
-    if visitor(request).admin:
+    if viewer(request).admin:
         return see_other("/admin")
     if not valid:
         raise HTTPException(403, SPENT_SETUP_LINK)
@@ -77,7 +77,7 @@ def setup_page(request: Request, token: str = "") -> Response:
 
 @router.post("/setup")
 def set_up(request: Request, token: Field = "", name: Field = "", password: Field = "") -> Response:
-    if visitor(request).proxied:
+    if viewer(request).proxied:
         return _set_up_behind_proxy(request, token, name)
     try:
         session = credentials.create_first_admin(services(request).store, token, name, password)
@@ -87,7 +87,7 @@ def set_up(request: Request, token: Field = "", name: Field = "", password: Fiel
 
 
 def _set_up_behind_proxy(request: Request, token: str, name: str) -> Response:
-    own_name = visitor(request).name or ""
+    own_name = viewer(request).name or ""
     if name.strip().casefold() != own_name.casefold():
         return _setup_form(request, 400, token, error=OTHER_NAME)
     store = services(request).store
@@ -100,7 +100,7 @@ def _set_up_behind_proxy(request: Request, token: str, name: str) -> Response:
 
 
 def _password_form(request: Request, status: int, token: str, error: str | None = None) -> Response:
-    visitor(request)
+    viewer(request)
     with services(request).store.read() as db:
         user = credentials.password_link_user(db, token)
     if user is None:

@@ -1,4 +1,4 @@
-"""Templates, and what every page knows."""
+"""Renders templates with the values that every page needs, and builds links and redirects."""
 
 import re
 from collections.abc import Mapping
@@ -99,15 +99,15 @@ def templates() -> Environment:
 
 def render(request: Request, template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
     code, theme = language.language(request), request.cookies.get(THEME_COOKIE)
-    # An error page must not need the store, so it shows the visitor only if they were already looked up.
-    visitor = getattr(request.state, "visitor", ANONYMOUS)
+    # An error page must not need the store, so it shows the viewer only if they were already looked up.
+    viewer = getattr(request.state, "viewer", ANONYMOUS)
     page = templates().get_template(template)
     html = page.render(
         request=request,
         hl=code,
         language_tag=language.TAGS[code],
         theme=theme if theme in THEMES else "",
-        visitor=visitor,
+        viewer=viewer,
         branding=branding.of(services(request).store.settings),
         form_token=partial(csrf.form_token, request),
         here=lambda **changes: base_path(request) + here(request, **changes),
@@ -116,7 +116,7 @@ def render(request: Request, template: str, status: int = 200, /, **values: Any)
         **values,
     )
     # After signing out, the back button must not show the next person what this one could see.
-    response = HTMLResponse(html, status, {"cache-control": "no-store"} if visitor.name else None)
+    response = HTMLResponse(html, status, {"cache-control": "no-store"} if viewer.name else None)
     csrf.remember(request, response)
     return response
 

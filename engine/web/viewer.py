@@ -1,4 +1,4 @@
-"""Who is asking, and which pages they may see."""
+"""Identifies who makes a request, by a proxy's header, an API token or a session, and gives their groups."""
 
 import time
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ _PROXY_SCHEMES = ("basic", "digest", "negotiate", "ntlm")
 
 
 @dataclass(frozen=True, slots=True)
-class Visitor:
+class Viewer:
     name: str | None = None
     groups: tuple[str, ...] = (PUBLIC,)
     admin: bool = False
@@ -33,17 +33,17 @@ class Visitor:
         return not set(self.groups).isdisjoint(site.groups)
 
 
-ANONYMOUS = Visitor()
+ANONYMOUS = Viewer()
 
 
-def visitor(request: Request) -> Visitor:
+def viewer(request: Request) -> Viewer:
     """Reads the store, unless the request has no credentials."""
-    if not hasattr(request.state, "visitor"):
-        request.state.visitor = _identify(request)
-    return request.state.visitor
+    if not hasattr(request.state, "viewer"):
+        request.state.viewer = _identify(request)
+    return request.state.viewer
 
 
-def _identify(request: Request) -> Visitor:
+def _identify(request: Request) -> Viewer:
     if from_elsewhere(request.headers):
         # Another site's script may be allowed to read this answer, so it gets none of the user's rights.
         return ANONYMOUS
@@ -55,12 +55,12 @@ def _identify(request: Request) -> Visitor:
             token = accounts.api_token(db, digest(secret))
         if token is None:
             raise HTTPException(401, "The API token is unknown or revoked.", {"WWW-Authenticate": "Bearer"})
-        return Visitor(token.user.name, (PUBLIC, *token.groups), token.admin, by_token=True, refreshes=token.refreshes)
+        return Viewer(token.user.name, (PUBLIC, *token.groups), token.admin, by_token=True, refreshes=token.refreshes)
     user = None
     if session := request.cookies.get(SESSION_COOKIE):
         with store.read() as db:
             user = accounts.session_user(db, digest(session), time.time())
-    return Visitor(user.name, (PUBLIC, *user.groups), user.admin) if user else ANONYMOUS
+    return Viewer(user.name, (PUBLIC, *user.groups), user.admin) if user else ANONYMOUS
 
 
 def _api_token(request: Request) -> str | None:
@@ -74,7 +74,7 @@ def _api_token(request: Request) -> str | None:
     raise HTTPException(401, "The Authorization header should read: Bearer TOKEN", {"WWW-Authenticate": "Bearer"})
 
 
-def _named_by_proxy(request: Request) -> Visitor | None:
+def _named_by_proxy(request: Request) -> Viewer | None:
     store = services(request).store
     if not request.state.through_proxy or not (name := _proxy_header(request, store.settings.proxy_user_header)):
         return None
@@ -82,7 +82,7 @@ def _named_by_proxy(request: Request) -> Visitor | None:
         user = accounts.find(db, name)
     listed = entries(_proxy_header(request, store.settings.proxy_groups_header))
     groups = (*(user.groups if user else ()), *map(group_name, listed))
-    return Visitor(name, (PUBLIC, *groups), bool(user and user.admin), proxied=True)
+    return Viewer(name, (PUBLIC, *groups), bool(user and user.admin), proxied=True)
 
 
 def _proxy_header(request: Request, name: str | None) -> str:

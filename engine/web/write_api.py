@@ -15,13 +15,13 @@ from engine.store.scheduling import jobs
 from engine.web.api import PROBLEMS
 from engine.web.reading_api import PageUrl
 from engine.web.services import services
-from engine.web.viewer import Visitor, visitor
+from engine.web.viewer import Viewer, viewer
 
 NOT_ALLOWED = "This token may not do that. It takes an administrator's token with no limit."
 
 
-def _token_holder(request: Request) -> Visitor:
-    if not (holder := visitor(request)).by_token:
+def _token_holder(request: Request) -> Viewer:
+    if not (holder := viewer(request)).by_token:
         raise HTTPException(401, "This needs the header Authorization: Bearer TOKEN", {"WWW-Authenticate": "Bearer"})
     return holder
 
@@ -40,7 +40,7 @@ def _site(request: Request, name: Annotated[str, Path(description="The site's na
     """A token for one site learns nothing of the others, not even their names."""
     with services(request).store.read() as db:
         site = sites.find(db, name)
-    if not visitor(request).admin and not (site and site.id == visitor(request).refreshes):
+    if not viewer(request).admin and not (site and site.id == viewer(request).refreshes):
         raise HTTPException(403, NOT_ALLOWED)
     if not site:
         raise NotFound(f"There is no site named {name[:200]!r}.")
@@ -155,7 +155,7 @@ def confirm_held(request: Request, site: NamedSite) -> Confirmation:
 @_refreshing.post("/refresh")
 def refresh_pages(request: Request, urls: Annotated[list[str], Body(embed=True)]) -> RefreshedPages:
     """Fetch the urls of the JSON body now, and answer when searches find their new text."""
-    holder = visitor(request)
+    holder = viewer(request)
     only = None if holder.refreshes is None else [holder.refreshes]
     try:
         return RefreshedPages(refresh.refresh(services(request).store, urls, only))

@@ -49,7 +49,7 @@ def follow(visitor, path, selector, text):
 
 class Application:
     def __init__(self, services, loopback):
-        self.store, self.journal = services.store, services.journal
+        self.store, self.feedback_queue = services.store, services.feedback_queue
         self.app = create_app(services, loopback=loopback)
 
     def visitor(self, name=None, address="127.0.0.1", **options):
@@ -58,7 +58,7 @@ class Application:
         return visitor
 
     def rows(self, table):
-        self.journal.flush()
+        self.feedback_queue.flush()
         with self.store.read() as db:
             return db.exec_driver_sql(f"SELECT * FROM {table}").all()
 

@@ -66,7 +66,7 @@ def test_why_queries_and_reports(web, crawled):
     assert ada.texts("/admin/why", ".answer .badge, .answer code", url=gone) == ["Not in the results", "not_found"]
     ada.hits("Xyzzy  Plugh")
     ada.hits("half-typ", record=False)
-    web.journal.flush()
+    web.feedback_queue.flush()
     assert ada.texts("/admin/queries", "td a") == ["xyzzy plugh"] * 2
     assert ada.texts("/admin/reports?site=garden", "td a") == [gone, crawled.garden.url]
     download = ada.get(ada.page("/admin/reports?site=garden").css_first(".heading .button").attrs["href"])

@@ -194,7 +194,7 @@ def test_a_refined_search_counts_once_and_a_corrected_one_has_no_hits(web):
     for path in ("/?q=tea", "/?q=tea&sort=date", "/?q=tea&sort=date&site=garden", "/?q=oolnog"):
         assert reader.texts(path, ".hit")
     web.visitor(address="127.0.0.2").get("/?q=tea&site=garden")
-    web.journal.flush()
+    web.feedback_queue.flush()
     ada = web.visitor("ada")
     assert ada.texts("/admin/queries", "section:first-child td") == ["tea", "2", "0", "oolnog", "1", "0"]
     assert ada.texts("/admin/queries", "section:nth-child(2) td a") == ["oolnog"]

@@ -13,7 +13,7 @@ def click(visitor, hit, query="steep", **options):
 
 
 def order(web):
-    web.journal.flush()
+    web.feedback_queue.flush()
     background_tasks.rerank(web.store)
     return [hit["id"] for hit in web.visitor().hits("steep")]
 
@@ -45,7 +45,7 @@ def test_feedback_is_forgotten_after_the_stated_time(web):
     visitor = web.visitor()
     click(visitor, visitor.hits("steep")[0])
     assert "kept for 90 days" in visitor.get("/preferences").text
-    web.journal.flush()
+    web.feedback_queue.flush()
     for days, left in ((89, 1), (91, 0)):
         background_tasks.forget_old(web.store, time.time() + days * DAY)
         assert len(web.rows("clicks")) == len(web.rows("searches")) == left

@@ -88,7 +88,7 @@ def test_markup_stays_text_on_every_page(web, crawled):
     [hit] = ada.hits("payload")
     ada.hits(MARKUP)
     ada.submit("/admin/ranking/pin", q=MARKUP, url=hit["url"])
-    web.journal.flush()
+    web.feedback_queue.flush()
     paths = ["/", "/?q=payload", f"/snapshot/{hit['id']}", "/admin", "/admin/sites/3", "/admin/ranking?q=payload"]
     paths += ["/admin/reports/broken", "/admin/reports/changes"]
     pages = [ada.page(path) for path in paths]

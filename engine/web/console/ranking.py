@@ -1,4 +1,4 @@
-"""Weights and pins, beside the order that they give."""
+"""The ranking page: edits site weights and pins, and shows a query's hits with their scores."""
 
 import time
 from collections import defaultdict

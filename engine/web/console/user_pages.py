@@ -14,7 +14,7 @@ from engine.web.csrf import Field
 from engine.web.page_access import PathId
 from engine.web.services import services
 from engine.web.templating import origin, render, see_other
-from engine.web.viewer import visitor
+from engine.web.viewer import viewer
 
 router = APIRouter(prefix="/users")
 
@@ -168,4 +168,4 @@ def remove(request: Request, user: KnownUser, sure: Field = "") -> Response:
 
 
 def _is_self(request: Request, user: User) -> bool:
-    return (visitor(request).name or "").casefold() == user.name
+    return (viewer(request).name or "").casefold() == user.name

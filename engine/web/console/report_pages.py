@@ -1,4 +1,4 @@
-"""The console's answers: why a URL is missing, what people search for, and the reports."""
+"""The console's read-only pages: why a URL is missing, what people search for, and the reports."""
 
 import time
 from typing import Annotated, get_args
