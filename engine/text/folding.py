@@ -48,6 +48,8 @@ def fold_character(character: str) -> str:
     parts = unicodedata.normalize("NFKD", unicodedata.normalize("NFKC", character).casefold())
     bare = "".join(_plain(part) for part in parts if unicodedata.combining(part) in _SPELLING_MARKS)
     folded = unicodedata.normalize("NFC", bare)
+    if is_letter_sign and len(folded) > 1 and folded < "\u3000":
+        return f" {folded} "  # a word by itself, as in №5 and 5㎏
     return _simplifier().convert(folded) if "\u3400" <= folded <= "\u9fff" or folded >= "\U00020000" else folded
 
 

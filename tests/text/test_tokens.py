@@ -13,6 +13,7 @@ from engine.text.tokens import camel_case_parts, tokens
 @pytest.mark.parametrize(
     ("text", "loose", "exact"),
     [
+        ("№5 3㎏", "no 5 3 kg", "no 5 3 kg"),
         ("Running Cafés.", "run cafe", "running cafes"),
         ("os.path.join(max_size).strip", "os path join max size strip", "os.path.join max_size strip"),
         ("C++11, C#/.NET a#b 1+1", "c 11 c net a b 1 1", "c++ 11 c# .net a b 1 1"),
