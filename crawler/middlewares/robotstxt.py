@@ -5,11 +5,13 @@ import logging
 import time
 
 from scrapy import Request
+from scrapy.http import Response
 
 from crawler.fetcher import Fetcher
 from crawler.request_errors import HostClosed, Refused
 from crawler.response_headers import location
 from engine.crawl.robots import MAX_BYTES, Robots, parse_robots
+from engine.crawl.sign_in import is_sign_in_url
 from engine.errors import printable
 from engine.model import Excluded, Postponed, Reason
 from engine.options import DAY
@@ -79,7 +81,7 @@ class RobotsFiles:
                     return Postponed(reason, detail)
                 again = reason is Reason.UNREACHABLE
             else:
-                if 300 <= response.status < 400 and hops < MAX_REDIRECTS and (target := location(response)):
+                if hops < MAX_REDIRECTS and (target := _next_hop(response)):
                     url, hops = target, hops + 1
                     self._fetcher.note_redirect(target)
                     continue
@@ -99,3 +101,10 @@ class RobotsFiles:
             logger.warning("%s/robots.txt asks for %g seconds between requests, so this is slow.", origin, robots.delay)
         pace.crawl_delay = max(pace.crawl_delay, robots.delay)
         return robots
+
+
+def _next_hop(response: Response) -> str | None:
+    """A redirect to a sign-in page says what a 401 says. It is not followed, since that page may be out of reach."""
+    if not 300 <= response.status < 400 or not (target := location(response)):
+        return None
+    return None if is_sign_in_url(target) and not target.partition("?")[0].endswith("/robots.txt") else target

@@ -64,7 +64,10 @@ def test_a_whole_site_is_hidden_if_it_asks_for_a_sign_in_and_held_if_it_only_ref
         def to_form(seen):
             return form if seen.path.startswith("/connexion") else redirect(f"/connexion?retour={seen.path}", 302)
 
-        for answer, found in [(Reply("Forbidden", 403), 1), (to_form, 0), (form, 0), (Reply(form, 403), 0)]:
+        # Like an intranet's, this provider is at a private address that the site doesn't name.
+        to_provider = redirect(website({"*": form}, host="localhost").at("/oauth2/authorize?client_id=7"), 302)
+        sign_ins = [to_form, to_provider, form, Reply(form, 403)]
+        for answer, found in [(Reply("Forbidden", 403), 1), *((answer, 0) for answer in sign_ins)]:
             site.pages = {"*": answer}
             said = orbweave.run("crawl", "town", ok=False).stderr
             assert ("is being blocked" if found else "are now locked") in said
