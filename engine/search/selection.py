@@ -63,10 +63,13 @@ def result_queries(reader: Reader, plan: Plan, pins: tuple[Pin, ...]) -> Sequenc
 def _divide(reader: Reader, plan: Plan, pins: tuple[Pin, ...]) -> tuple[list[Scored], Layers]:
     """The pages that are placed first, and the queries for all other results."""
     complete = _with_every_word(plan)
-    query = complete if complete and reader.counts([complete], plan.visible)[0] else plan.query
+    has_every_word = complete and reader.counts([complete], plan.visible)[0]
+    query = complete if complete and has_every_word else plan.query
     urls = _pinned_urls(plan, pins)
     if pinned := _placed_first(reader, plan, [*urls, plan.address] if plan.address else urls):
         query = Where(refused=(Is("result", tuple(map(result_of, pinned))),), scored=query)
+    if has_every_word and len(plan.readings) == 1:
+        return pinned, Layers([query])  # no copy can hold a word that another lacks
     return pinned, split_into_layers(reader, query, plan.content_words)
 
 

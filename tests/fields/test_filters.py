@@ -193,3 +193,11 @@ def test_each_facet_value_finds_as_many_results_as_it_says(shop):
         assert 1 < len(said) <= 6
         assert {value: shop.search(f"pan {name}:{value}", limit=1).total for value in said} == said
     assert [Counter(counts(results, name)).total() for name in ("price", "margin")] == [150, 150]
+
+
+def test_a_value_that_is_rare_in_one_commit_is_still_counted_whole(shop):
+    shop.put(*(shop.item(f"p{n}", {"tags": [f"tag{n // 2}-{k}" for k in range(50)]}) for n in range(8)))
+    shop.put(*(shop.item(f"q{n}", {"tags": ["wood"]}) for n in range(3)))
+    crowd = (shop.item(f"r{n}", {"tags": [f"other{n // 2}-{k}" for k in range(50)]}) for n in range(8))
+    shop.put(*crowd, shop.item("lone", {"tags": ["wood"]}))
+    assert counts(shop.search(facets=True), "tags")["wood"] == 4

@@ -36,16 +36,17 @@ def count_results(
 
 
 def _count_pages(searcher: Searcher, query: Native, fields: Sequence[str]) -> dict[str, Counter[str]]:
-    def ask(names: Sequence[str], **options: int) -> dict[str, Any]:
-        terms = {name: {"field": name, "size": registry.counted_values(name), **options} for name in names}
-        return searcher.aggregate(query, {name: {"terms": one} for name, one in terms.items()})
+    def ask(names: Sequence[str], least_per_segment: int = 0) -> dict[str, Any]:
+        sizes = {name: registry.counted_values(name) for name in names}
+        terms = {name: {"size": size, "segment_size": max(size, least_per_segment)} for name, size in sizes.items()}
+        return searcher.aggregate(query, {name: {"terms": {"field": name, **one}} for name, one in terms.items()})
 
     answers = ask(fields)
     # Each segment reports only its commonest values. Where that may have lost pages, all of them are asked for. Not
     # so for a field such as an SKU, whose thousands of values stand on one page each.
     for name, answer in list(answers.items()):
         if answer["doc_count_error_upper_bound"] and answer["buckets"][0]["doc_count"] > 1:
-            answers |= ask([name], segment_size=_MOST_BUCKETS)
+            answers |= ask([name], _MOST_BUCKETS)
     return {name: Counter({one["key"]: one["doc_count"] for one in answers[name]["buckets"]}) for name in fields}
 
 
