@@ -202,9 +202,9 @@
     return [...parts, characters.slice(from).join("")];
   }
 
-  // Only one line shows, so it starts at a word shortly before the first match.
-  function snippetLine({ snippet, highlights }) {
-    const firstMatch = highlights[0]?.[0] ?? 0;
+  // Only one line shows. It starts at a word shortly before the first match, unless the heading has shown a match.
+  function snippetLine({ snippet, highlights, heading_highlights }) {
+    const firstMatch = heading_highlights?.length ? 0 : (highlights[0]?.[0] ?? 0);
     const earliest = Math.max(0, firstMatch - 20);
     const wordStart = [...snippet].indexOf(" ", earliest) + 1;
     const from = earliest && wordStart && wordStart <= firstMatch ? wordStart : earliest;

@@ -1,4 +1,4 @@
-// Reports clicks and returns, and moves between hits with j and k.
+// Reports clicks and returns, removes pictures that can't be had, and moves between hits with j and k.
 const OPENED = "orbweave-opened";
 
 for (const link of document.querySelectorAll("a[data-hit]")) {
@@ -20,6 +20,8 @@ addEventListener("pageshow", (event) => {
   const back = event.persisted || performance.getEntriesByType("navigation")[0]?.type === "back_forward";
   if (opened && back) navigator.sendBeacon(new URL(`../api/return?id=${opened}`, import.meta.url));
 });
+
+for (const picture of document.querySelectorAll(".found img")) picture.decode().catch(() => picture.remove());
 
 document.addEventListener("keydown", (event) => {
   const step = { j: 1, k: -1 }[event.key];
