@@ -30,7 +30,7 @@ class BuildFolder:
         """Raise BadInput for a folder with no pages. A build that has failed must not empty the site."""
         if not os.path.isdir(self._root):  # noqa: PTH112 (Path.is_dir raises for a folder that may not be read)
             raise BadInput(f"There is no folder {self._root}. Build the site first.")
-        if not any(self._listed_paths(self._root, "", ())):
+        if next(self._listed_paths(self._root, "", ()), None) is None:
             raise BadInput(f"There are no HTML pages or documents in {self._root}. Build the site first.")
 
     def file_for(self, url: str) -> Path | None:

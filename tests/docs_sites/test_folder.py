@@ -59,6 +59,17 @@ def test_a_folder_is_indexed_under_its_urls_and_removed_pages_go(website, orbwea
     assert server.requests == []
 
 
+@pytest.mark.needs("chromium")
+def test_an_app_of_one_page_gets_its_scripts_from_the_folder(website, orbweave, tmp_path):
+    server = website({})
+    files = {
+        "index.html": '<title>App</title><div id="app"></div><script src="app.js"></script>',
+        "app.js": 'document.getElementById("app").innerHTML = "<p>walrus</p>"',
+    }
+    orbweave.run("crawl", write(tmp_path / "build", files), "--base", server.url)
+    assert (orbweave.paths("walrus"), server.requests) == (["/"], [])
+
+
 @pytest.fixture
 def build(tmp_path):
     files = {"build/2.0/index.html": "a", "build/2.0/a.html": "a", "build/.git/x.html": "a", "outside/x.html": "a"}
