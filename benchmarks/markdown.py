@@ -14,7 +14,7 @@ from markdown_it import MarkdownIt
 from engine.config import load_settings
 from engine.document import Resource
 from engine.extract.strings import decode
-from engine.search.reading import read_page, without_spaces
+from engine.search.page_markdown import read_page, without_spaces
 from engine.store.crawl import sites, snapshots
 from engine.store.database import Store
 from engine.store.reports import exported_pages

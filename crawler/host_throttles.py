@@ -5,7 +5,7 @@ import time
 
 from crawler.request_errors import HostClosed
 from engine.crawl.addresses import is_loopback
-from engine.crawl.host_throttle import Pace
+from engine.crawl.host_pace import Pace
 from engine.model import Postponed, Reason
 from engine.options import SiteOptions
 

@@ -21,11 +21,11 @@ from crawler.job_status import JobStatus
 from crawler.job_store import JobStore
 from crawler.login.session import LoginSession
 from crawler.middlewares.robotstxt import RobotsFiles
+from crawler.orbweave_settings import load_scrapy_settings
 from crawler.page_visit import PageVisitor
 from crawler.rendering.renderer import Renderer
 from crawler.request_errors import CODE_ERRORS_STAT
 from crawler.run_limits import RunLimits
-from crawler.scrapy_settings import load_scrapy_settings
 from crawler.site_client import SiteClient
 from crawler.site_crawl import SiteCrawl
 from crawler.site_items import SiteItems
@@ -34,7 +34,7 @@ from crawler.visit_recorder import VisitRecorder
 from engine.crawl import crawl_start, scrubbing
 from engine.crawl.admission import Admission
 from engine.crawl.crawl_end import CrawlEnd
-from engine.crawl.other_sites import OtherSites
+from engine.crawl.cross_site_links import OtherSites
 from engine.crawl.recording import SiteRun
 from engine.errors import OrbweaveError
 from engine.extract.pool import ExtractionPool

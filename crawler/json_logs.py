@@ -4,7 +4,7 @@ import logging
 
 from scrapy.settings import BaseSettings
 
-from crawler.scrapy_settings import load_scrapy_settings
+from crawler.orbweave_settings import load_scrapy_settings
 from engine.errors import BadInput
 from engine.operate.logs import JsonFormatter
 

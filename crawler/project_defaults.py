@@ -5,7 +5,7 @@ from typing import Self
 from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 
-from crawler.scrapy_settings import load_scrapy_settings
+from crawler.orbweave_settings import load_scrapy_settings
 from engine import __version__
 
 # The `site` spider paces each host by itself.

@@ -22,7 +22,7 @@ from crawler.job_store import JobStore
 from crawler.request_errors import CODE_ERRORS_STAT
 from crawler.visit_recorder import VisitRecorder
 from engine.crawl import item_edits
-from engine.crawl.identity import links_by_identity, text_fingerprint
+from engine.crawl.fingerprints import links_by_identity, text_fingerprint
 from engine.crawl.item_edits import ItemContent
 from engine.crawl.lifecycle import has_content
 from engine.crawl.scope import Scope

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from crawler.job_status import JobStatus
 from crawler.job_store import JobStore
 from crawler.visit_batches import VisitBatches
-from engine.crawl.other_sites import OtherSites
+from engine.crawl.cross_site_links import OtherSites
 from engine.crawl.recording import Recording, SiteRun
 from engine.model import Page, Visit
 from engine.store.database import Connection

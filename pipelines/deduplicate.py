@@ -6,7 +6,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
 
 from crawler.item_destination import ItemDestination, destination_of
-from engine.crawl.identity import side_fingerprint
+from engine.crawl.fingerprints import side_fingerprint
 from engine.model import Fetched, Page, Reason, Visit
 
 TextKey = tuple[int, int, int | None]  # a site's id, and the fingerprints of a page's main text and its other text

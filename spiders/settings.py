@@ -1,6 +1,6 @@
 """Scrapy settings. Orbweave's own, named ORBWEAVE_*, are described in docs/options.md.
 
-The `site` spider adds its own download handler and middlewares to these: see crawler/site_settings.py.
+The `site` spider adds its own download handler and middlewares to these: see crawler/site_spider_settings.py.
 """
 
 BOT_NAME = "orbweave"

@@ -7,7 +7,7 @@ from scrapy import Spider
 from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider
 
-from crawler import site_settings
+from crawler import site_spider_settings
 from crawler.job import Job
 from crawler.project_defaults import set_identity_and_limits
 
@@ -31,7 +31,7 @@ class SiteSpider(Spider):
         if not isinstance(job, Job):
             job = Job(crawler.settings, arguments)
         set_identity_and_limits(crawler.settings)
-        site_settings.apply(crawler.settings)
+        site_spider_settings.apply(crawler.settings)
         job.attach(crawler)
         return super().from_crawler(crawler, job)
 

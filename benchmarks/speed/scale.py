@@ -9,7 +9,7 @@ from typing import Any
 from benchmarks.generated import GeneratedSite
 from benchmarks.many_sites import Sites
 from benchmarks.speed.harness import Bench, Home, Nginx, api_request, cost, latencies, p95, report
-from engine.crawl.host_throttle import GENTLE_DELAY
+from engine.crawl.host_pace import GENTLE_DELAY
 from engine.store.database import STORE_FILE
 
 CHANGED_PAGES = 100

@@ -9,9 +9,9 @@ from scrapy.commands import crawl
 from scrapy.crawler import Crawler
 
 from crawler.job import Job
+from crawler.orbweave_settings import load_scrapy_settings
 from crawler.own_spiders.spider_items import PROBLEMS_STAT
 from crawler.process_tuning import prepare_process
-from crawler.scrapy_settings import load_scrapy_settings
 from crawler.summary import summarise
 from engine.errors import BadInput, OrbweaveError, printable
 

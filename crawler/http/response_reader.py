@@ -13,7 +13,7 @@ from crawler.http.content_encoding import decode
 from crawler.request_errors import Refused
 from engine.document import Kind
 from engine.extract.extraction import guess
-from engine.extract.listing import MAX_UNPACKED_BYTES
+from engine.extract.sitemaps_and_feeds import MAX_UNPACKED_BYTES
 from engine.model import Excluded, Failed, Reason
 
 SLOWEST_BYTES_PER_SECOND = 50_000

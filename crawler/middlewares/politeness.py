@@ -10,7 +10,7 @@ from scrapy.http import Response
 
 from crawler.host_throttles import HostThrottle
 from crawler.request_errors import Refused
-from engine.crawl.host_throttle import retry_after
+from engine.crawl.host_pace import retry_after
 from engine.model import Failed
 from engine.urls import host_of
 

@@ -9,7 +9,7 @@ from scrapy.link import Link as ScrapyLink
 
 from crawler.item_content import read_content, text_of
 from engine.crawl import item_edits
-from engine.crawl.identity import links_by_identity
+from engine.crawl.fingerprints import links_by_identity
 from engine.document import Document, Link, LinkFlag, Resource
 from engine.extract.extraction import MAX_TITLE_LENGTH
 from engine.extract.strings import squeeze

@@ -14,12 +14,12 @@ from scrapy.utils.defer import deferred_from_coro
 
 from crawler.item_content import message_of
 from crawler.job_status import JobStatus
+from crawler.orbweave_settings import load_scrapy_settings
 from crawler.own_spiders import item_visits
 from crawler.own_spiders.background_loop import BackgroundLoop
 from crawler.own_spiders.completeness import why_incomplete
 from crawler.own_spiders.shutdown_watch import ShutdownWatch
 from crawler.own_spiders.spider_job import SpiderJob
-from crawler.scrapy_settings import load_scrapy_settings
 from engine.crawl.robots import Robots, parse_robots
 from engine.errors import printable
 from engine.model import Page, Visit

@@ -8,7 +8,7 @@ import typer
 
 from engine.config import load_settings
 from engine.errors import BadInput, printable
-from engine.operate.export.lines import write_lines
+from engine.operate.export.json_lines import write_lines
 from engine.operate.export.selection import ExportSelection
 from engine.operate.output_files import STANDARD_STREAM, new_file, new_folder
 from engine.operate.status import describe_damage

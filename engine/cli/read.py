@@ -15,7 +15,7 @@ def command(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Print a stored page or document as Markdown."""
-    from engine.search.reading import read_page
+    from engine.search.page_markdown import read_page
     from engine.store.database import Store
 
     with Store(load_settings()) as store:

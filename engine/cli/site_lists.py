@@ -13,7 +13,7 @@ from engine.operate.confirmation import with_confirmation
 from engine.operate.output_files import STANDARD_STREAM, new_file
 from engine.operate.site_changes import update_index
 from engine.operate.site_lists import importing, reading
-from engine.operate.site_lists.listing import Listing
+from engine.operate.site_lists.entries import Listing
 from engine.operate.site_lists.writing import WRITERS
 from engine.operate.status import counted
 from engine.store.crawl import sites

@@ -13,7 +13,7 @@ from engine.crawl import scrubbing
 from engine.errors import BrokenIndex, OrbweaveError, Unavailable, printable
 from engine.index import integrity
 from engine.index.backend_choice import open_backend
-from engine.operate import cluster_access
+from engine.operate import pending_access
 from engine.operate.follow_up.registry import backlogs, describe_backlogs
 from engine.operate.repairs import REBUILD_ADVICE
 from engine.operate.status import SiteStatus, advice, counted, describe_reasons, describe_run, overview
@@ -28,7 +28,7 @@ def command(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")]
     with Store(load_settings()) as store, closing(open_backend(store.settings)) as backend:
         if not store.read_only:
             scrubbing.scrub_for(store, _SCRUB_SECONDS)
-        whole, unwritten = overview(store), cluster_access.count_unwritten(store)
+        whole, unwritten = overview(store), pending_access.count_unwritten(store)
         documents: int | None = None
         trouble: OrbweaveError | None = None
         try:
@@ -55,7 +55,7 @@ def command(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")]
             holding = "not available" if documents is None else counted(documents, "document")
             lines = [f"Store: {store.location}", f"Index: {backend.describe()}, {holding}"]
             if unwritten:
-                lines.append(cluster_access.describe(unwritten))
+                lines.append(pending_access.describe(unwritten))
             if whole.behind:
                 lines.append(
                     f"The index is behind by {counted(whole.behind, 'change')}. A crawl or reindex catches up."

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from engine.crawl import removal_guard, sign_in
 from engine.crawl.admission import MAX_REDIRECTS, REDIRECT
-from engine.crawl.discovery import Discovery, Source
-from engine.crawl.identity import links_by_identity
+from engine.crawl.cross_site_links import OtherSites
+from engine.crawl.fingerprints import links_by_identity
 from engine.crawl.lifecycle import has_content
-from engine.crawl.other_sites import OtherSites
+from engine.crawl.link_following import Discovery, Source
 from engine.crawl.recording import SiteRun
 from engine.document import Document
 from engine.model import Fetched, Page, Reason, Redirected, Role

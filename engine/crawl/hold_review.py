@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterable, Sequence
 
 from engine.crawl import lifecycle, moved_pages
 from engine.crawl.admission import EMBED
+from engine.crawl.fingerprints import links_by_identity
 from engine.crawl.forbidden_pages import ForbiddenPages
 from engine.crawl.held_replacements import HeldReplacements
 from engine.crawl.hold_sorting import HoldSorter, SortedHolds
-from engine.crawl.identity import links_by_identity
 from engine.crawl.recording import Recording, SiteRun
 from engine.crawl.removal_guard import EXPLICIT, NOTICES, is_agreed, is_large_share, too_many
 from engine.model import Excluded, Failed, Page, Reason, Role, Visit

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, fields, replace
 from html import escape
 from typing import Any
 
-from engine.crawl.host_throttle import http_date
+from engine.crawl.host_pace import http_date
 from engine.document import Document, Resource
 from engine.model import Fetched, Reason
 from engine.urls import fingerprint

@@ -5,8 +5,8 @@
 
 from copy import copy
 
-from engine.crawl.host_throttle import http_date
-from engine.crawl.identity import side_fingerprint
+from engine.crawl.fingerprints import side_fingerprint
+from engine.crawl.host_pace import http_date
 from engine.crawl.revisit import MEMORY, next_visit
 from engine.document import Kind
 from engine.model import Excluded, Failed, Fetched, Page, Postponed, Reason, Redirected, Role, Unchanged, Visit

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 
 from engine.crawl.admission import Admission, step
 from engine.crawl.link_depth import Route, shortest_routes
-from engine.extract.listing import CUT_OFF
+from engine.extract.sitemaps_and_feeds import CUT_OFF
 from engine.model import Excluded, Page, Reason
 from engine.store.crawl import links, pages, routes
 from engine.store.database import Connection

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 
 from engine.crawl import exact_duplicates, lifecycle, removal_guard, scanned_files
 from engine.crawl.admission import REDIRECT, Admission
-from engine.crawl.discovery import Discovery, Source
-from engine.crawl.identity import links_by_identity, text_fingerprint
+from engine.crawl.cross_site_links import OtherSites
+from engine.crawl.fingerprints import links_by_identity, text_fingerprint
 from engine.crawl.lifecycle import has_content, is_locked, next_state
-from engine.crawl.other_sites import OtherSites
+from engine.crawl.link_following import Discovery, Source
 from engine.document import Document, Resource
 from engine.model import Excluded, Failed, Fetched, Page, Postponed, Reason, Role, Site, Unchanged, Visit
 from engine.options import DAY

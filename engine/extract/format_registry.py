@@ -22,7 +22,7 @@ _XML_TYPES = ("application/xml", "text/xml", "application/rss+xml", "application
 HTML = Format(
     "html", Kind.PAGE, "engine.extract.html.page:read", ("text/html", "application/xhtml+xml"), ("htm", "xhtml")
 )
-LISTING = Format("xml", Kind.LISTING, "engine.extract.listing:read", _XML_TYPES, ("rss", "atom", "xml.gz"))
+LISTING = Format("xml", Kind.LISTING, "engine.extract.sitemaps_and_feeds:read", _XML_TYPES, ("rss", "atom", "xml.gz"))
 TEXT = _file("txt", "plain:read_text", "text/plain", "text rst")
 BUILT_IN = (
     HTML,

@@ -7,7 +7,7 @@ from typing import Protocol
 
 from engine.index.document import IndexDocument
 from engine.index.query import Order, Query
-from engine.index.text_chunks import TextChunk
+from engine.index.snippet_chunks import TextChunk
 
 
 @dataclass(slots=True)

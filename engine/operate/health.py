@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 from engine.errors import BrokenIndex, OrbweaveError
 from engine.index import integrity
 from engine.index.backend_choice import open_backend
-from engine.operate import cluster_access
+from engine.operate import pending_access
 from engine.operate.status import counted
 from engine.store import damage
 from engine.store.database import Store
@@ -58,8 +58,8 @@ def _examine(store: Store) -> Health:
     if not _readable(store):
         return Health(False, "unavailable", "unknown", "The store can't be read. The log says why.")
     health = _examine_index(store)
-    if unwritten := cluster_access.count_unwritten(store):
-        notice = cluster_access.describe(unwritten)
+    if unwritten := pending_access.count_unwritten(store):
+        notice = pending_access.describe(unwritten)
         return replace(
             health, message=notice if health.ok else f"{health.message} {notice}", unwritten_access_changes=unwritten
         )

@@ -13,8 +13,8 @@ from engine.operate.site_summary import SiteSummary, site_summaries, site_summar
 from engine.options import PUBLIC, group_name
 from engine.search.answers.answerer import Answerer
 from engine.search.answers.cited_answer import CitedAnswer
+from engine.search.page_markdown import PageMarkdown, read_page
 from engine.search.passages.finding import BUDGET, FoundPassage, find_passages
-from engine.search.reading import PageMarkdown, read_page
 from engine.search.results import Mode, Results, SearchRequest
 from engine.search.searcher import Searcher
 from engine.search.visibility import may_see

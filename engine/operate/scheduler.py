@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from engine.errors import BadInput, OrbweaveError, Unavailable
 from engine.model import Site
-from engine.operate import cluster_access, crawl_nodes, repairs, schedule_policy, site_secrets
+from engine.operate import crawl_nodes, pending_access, repairs, schedule_policy, site_secrets
 from engine.operate.crawl_nodes import CrawlNode
 from engine.operate.node_status import NodePool, Outages
 from engine.operate.schedule_outlook import read_states
@@ -254,7 +254,7 @@ class Scheduler:
     def _catch_up(self) -> None:
         """Repair the index, and write what it has missed, as during an outage, without waiting for the next crawl."""
         try:
-            cluster_access.write(self._store)  # these can't wait for a job to end
+            pending_access.write(self._store)  # these can't wait for a job to end
         except OrbweaveError as error:
             self._outages.note(_INDEX, error)
             return

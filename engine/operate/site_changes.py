@@ -10,7 +10,7 @@ from engine.crawl.recording import Recording, SiteRun
 from engine.crawl.removal_guard import NOTICES
 from engine.errors import OrbweaveError, Unavailable
 from engine.model import Site
-from engine.operate import cluster_access, saved_sessions
+from engine.operate import pending_access, saved_sessions
 from engine.operate.confirmation import NeedsConfirmation
 from engine.operate.option_losses import NARROWING, severe_loss
 from engine.store.crawl import held_visits, pages, replaced_texts, runs, sites
@@ -36,7 +36,7 @@ def transaction(store: Store) -> Iterator[Connection]:
 
 def _try_to_write_access(store: Store) -> None:
     with suppress(OrbweaveError):  # the sync that follows tries again, and reports what is wrong
-        cluster_access.write(store)
+        pending_access.write(store)
 
 
 def check_loss(db: Connection, site: Site, values: Mapping[str, Any]) -> None:
@@ -128,6 +128,6 @@ def update_index(store: Store) -> None:
             sync.catch_up()
     except Unavailable as error:
         advice = "The next crawl catches up."
-        if unwritten := cluster_access.count_unwritten(store):
-            advice = f"{cluster_access.describe(unwritten)} `serve`, `schedule` and the next crawl try again."
+        if unwritten := pending_access.count_unwritten(store):
+            advice = f"{pending_access.describe(unwritten)} `serve`, `schedule` and the next crawl try again."
         raise Unavailable(f"The change is stored, but the index is behind. {error} {advice}") from None

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from engine.errors import NotFound
-from engine.operate.remote_changes import EDITABLE
 from engine.operate.status import SiteStatus, overview
+from engine.operate.web_site_changes import EDITABLE
 from engine.store.crawl.runs import Run
 from engine.store.database import Store
 from engine.timestamps import iso

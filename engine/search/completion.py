@@ -8,7 +8,7 @@ from itertools import accumulate, compress, islice, zip_longest
 from typing import NamedTuple
 
 from engine.index.backend import Reader, Scored
-from engine.index.fields.text import title_names
+from engine.index.fields.text_fields import title_names
 from engine.index.query import AnyWord, Match, Prefix, Where
 from engine.search.page_words import PageWords, readable_text, verbatim
 from engine.search.pinyin_lookup import chinese_for

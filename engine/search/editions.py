@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from engine.index.backend import Reader, Scored
-from engine.index.fields.filters import url_id
+from engine.index.fields.filter_fields import url_id
 from engine.index.query import AnyWord, Is, Where
-from engine.search.folding import words_to_keep
+from engine.search.copy_layers import words_to_keep
 from engine.search.query_plan import Plan
 from engine.search.results import Alternate, Hit, SearchRequest
 from engine.search.selection import Selection

@@ -4,7 +4,7 @@ from math import prod
 from typing import Any
 
 from engine.index.backend import Reader, Scored
-from engine.index.fields.order import prior_factors
+from engine.index.fields.sort_fields import prior_factors
 from engine.index.query import Match, Query, Where
 from engine.search.query_plan import Plan
 

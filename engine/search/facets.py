@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 
 from engine.field_specs import FieldSpec, FieldType, keyword_key
 from engine.index.backend import Reader
-from engine.index.fields import page_fields
+from engine.index.fields import page_field_encoding
 from engine.index.fields.registry import FACETS
 from engine.index.query import Query
 from engine.search.facet_filters import Fields
@@ -43,15 +43,15 @@ def _count(reader: Reader, queries: Sequence[Query], names: list[str], specs: Ma
         for source, values in reader.facets(query, list(dict.fromkeys(sources.values()))).items():
             totals[source].update(values)
     counts: Counts = defaultdict(Counter)
-    for band, count in totals[page_fields.BANDS].items():
+    for band, count in totals[page_field_encoding.BANDS].items():
         name, _, value = band.partition(":")
         counts[name][value] = count
-    counts.update({name: totals[source] for name, source in sources.items() if source != page_fields.BANDS})
+    counts.update({name: totals[source] for name, source in sources.items() if source != page_field_encoding.BANDS})
     return counts
 
 
 def _source(spec: FieldSpec) -> str:
-    return page_fields.BANDS if spec.is_ordered else page_fields.value_field(spec.name)
+    return page_field_encoding.BANDS if spec.is_ordered else page_field_encoding.value_field(spec.name)
 
 
 def _values(spec: FieldSpec | None, counts: Counter[str], kept: Collection[str]) -> list[FacetValue]:

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from engine.extract.written_values import read_date, read_number
 from engine.field_specs import FieldSpec, FieldType
-from engine.index.fields import page_fields
+from engine.index.fields import page_field_encoding
 from engine.index.query import InRange, Is
 
 _COMPARISON = re.compile(r"(<=|>=|<|>|≤|≥|=)?(.+)", re.DOTALL)
@@ -22,7 +22,7 @@ Extent = tuple[float, float]  # from the first, and up to but not including the 
 def condition(spec: FieldSpec, text: str) -> Is | InRange | None:
     """None if the text is no value or range of the field's type."""
     if not spec.is_ordered:
-        return Is(page_fields.KEYS, (page_fields.key(spec.name, text),))
+        return Is(page_field_encoding.KEYS, (page_field_encoding.key(spec.name, text),))
     if parts := _RANGE.fullmatch(text.strip()):
         return _between(spec, *parts.groups())
     parts = _COMPARISON.fullmatch(text.strip())

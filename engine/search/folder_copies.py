@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from engine.index.fields.filters import places_of
+from engine.index.fields.filter_fields import places_of
 from engine.search.query_plan import Plan, place_names
 from engine.search.results import Hit
 from engine.store.crawl import page_aliases

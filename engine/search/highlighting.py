@@ -7,7 +7,7 @@ from functools import lru_cache
 from engine.search.results import Span
 from engine.text.folding import Folded, fold
 from engine.text.languages import LANGUAGES
-from engine.text.spellings import before_umlaut, transcribed
+from engine.text.names_and_numbers import before_umlaut, transcribed
 from engine.text.stemming import stem
 from engine.text.stop_words import ENGLISH_STOP_WORDS, without_stop_words
 from engine.text.symbols import asked_symbols

@@ -6,7 +6,7 @@ from itertools import dropwhile
 from pathlib import Path
 
 from engine.errors import BadInput
-from engine.text.files import read_lines
+from engine.text.user_files import read_lines
 
 _QUERY = re.compile(r"(quer(y|ies)|q|search( terms?)?|keywords?|查询|关键词)", re.IGNORECASE)
 _PATHS = re.compile(r"[\w ]*(paths?|urls?|pages?|relevant|expected|results?|路径|网址|页面)[\w ]*", re.IGNORECASE)

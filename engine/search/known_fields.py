@@ -7,7 +7,7 @@ from cachetools import LRUCache
 from engine.errors import BadInput, unknown
 from engine.field_specs import BUILT_IN_FIELDS
 from engine.index.backend import Reader
-from engine.index.fields import page_fields
+from engine.index.fields import page_field_encoding
 from engine.index.fields.registry import ORDER_FIELDS
 from engine.index.query import EMBEDDED, Order
 from engine.search.facet_filters import Fields
@@ -33,7 +33,9 @@ class KnownFields:
         with self._lock:
             fields = self._known.get((generation, visibility))
         if fields is None:
-            held = reader.facets(visibility.where().without(EMBEDDED), [page_fields.NAMES])[page_fields.NAMES]
+            held = reader.facets(visibility.where().without(EMBEDDED), [page_field_encoding.NAMES])[
+                page_field_encoding.NAMES
+            ]
             with self._store.read() as db:
                 fields = {name: spec for name, spec in field_catalog.read(db).items() if name in held}
             with self._lock:

@@ -10,10 +10,10 @@ from typing import cast
 from urllib.parse import unquote
 
 from engine.index.backend import Reader
-from engine.index.fields.filters import url_id
-from engine.index.fields.order import BOOST, QUESTION_BOOST
+from engine.index.fields.filter_fields import url_id
 from engine.index.fields.registry import TEXT_FIELDS
-from engine.index.fields.text import PAGE_EXTENSION
+from engine.index.fields.sort_fields import BOOST, QUESTION_BOOST
+from engine.index.fields.text_fields import PAGE_EXTENSION
 from engine.index.query import (
     EMBEDDED,
     AnyOf,

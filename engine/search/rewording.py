@@ -10,8 +10,8 @@ from engine.index.query import AnyOf, Match, Query
 from engine.search.page_words import PageWords, verbatim
 from engine.search.query_parser import OPTION, Choice, Term, may_be_option
 from engine.text.folding import fold
+from engine.text.names_and_numbers import bare_numbers
 from engine.text.regional_terms import regional_wordings
-from engine.text.spellings import bare_numbers
 from engine.text.symbols import leading_option, option_token
 from engine.text.tokens import SPACED_WORD
 from engine.text.word_forms import MOST_COMPOUND_WORDS, compound_cuts

@@ -33,7 +33,7 @@ from engine.store.database import Store
 from engine.store.users import pins
 from engine.store.users.pins import Pin
 from engine.text.dictionary import Dictionary
-from engine.text.files import read_lines
+from engine.text.user_files import read_lines
 
 MAX_QUERY_LENGTH = 500
 MAX_LIMIT = 1000

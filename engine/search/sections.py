@@ -6,7 +6,7 @@ from itertools import islice, pairwise
 
 from engine.index.document import IndexDocument
 from engine.index.passages import Passage
-from engine.index.text_chunks import TextChunk, text_between
+from engine.index.snippet_chunks import TextChunk, text_between
 from engine.search.highlighting import Marker
 from engine.search.passage_choice import rank
 from engine.search.results import Section

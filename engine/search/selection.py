@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from engine.index.backend import Reader, Scored
-from engine.index.fields.filters import url_id
+from engine.index.fields.filter_fields import url_id
 from engine.index.query import AnyOf, Is, Query, Where
-from engine.search.folding import Layers, split_into_layers
+from engine.search.copy_layers import Layers, split_into_layers
 from engine.search.query_plan import Plan, every_word
 from engine.search.results import SearchRequest
 from engine.store.users.pins import Pin

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from engine.index.document import IndexDocument
 from engine.index.passages import headings_at
-from engine.index.text_chunks import TextChunk, chunk_at, text_between
+from engine.index.snippet_chunks import TextChunk, chunk_at, text_between
 from engine.search.highlighting import SHORT, Marker, holds, marker, places
 from engine.search.passage_choice import rank_passages
 from engine.search.query_parser import parse, scored_text

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sqlalchemy import func, select
 
-from engine.store import blobs
+from engine.store import blob_format
 from engine.store.database import Connection, upsert
 from engine.store.tables.crawl import damaged_snapshots, holds, pages, snapshots
 
@@ -19,7 +19,7 @@ def snapshot_ids(db: Connection, *, site_id: int | None = None, after: int = 0, 
 
 def find_damaged_holds(db: Connection, page_ids: Sequence[int]) -> list[int]:
     rows = db.execute(select(holds.c.page_id, holds.c.visit).where(holds.c.page_id.in_(page_ids)))
-    return [page_id for page_id, visit in rows if not blobs.is_intact(visit)]
+    return [page_id for page_id, visit in rows if not blob_format.is_intact(visit)]
 
 
 def record(db: Connection, page_ids: Sequence[int]) -> None:

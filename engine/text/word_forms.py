@@ -14,7 +14,7 @@ from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
-from engine.text import spellings, symbols
+from engine.text import names_and_numbers, symbols
 from engine.text.folding import fold
 from engine.text.languages import LANGUAGES, PAGE_LANGUAGES
 from engine.text.stemming import TAG, stem_in
@@ -64,9 +64,9 @@ def other_spellings(text: str, language: str | None) -> str:
     """The tokens that a field holds for the symbols, options, numbers and names in its text."""
     extras = list(map(symbols.symbol_token, symbols.symbols_in(text)))
     extras += map(symbols.option_token, symbols.options_in(text, language))
-    extras += spellings.bare_numbers(text).values()
+    extras += names_and_numbers.bare_numbers(text).values()
     if language != "de":  # where the stems already cover it
-        extras += spellings.transcribed_names(text)
+        extras += names_and_numbers.transcribed_names(text)
     return " ".join(extras)
 
 
@@ -155,7 +155,7 @@ def tag_of(language: str) -> str:
 
 def _query_word(folded: str, written: str, languages: Sequence[str], compounds: bool) -> QueryWord:
     stems = [Part(tag_of(code), one) for code in languages for one in stems_of(written, code)]
-    spelt = [folded, fold(spellings.transcribed(written)), *(prefix + one for prefix, one in stems)]
+    spelt = [folded, fold(names_and_numbers.transcribed(written)), *(prefix + one for prefix, one in stems)]
     parts = (
         Part(tag_of(code), one)
         for code in languages

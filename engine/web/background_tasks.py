@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from functools import partial
 
 from engine.errors import OrbweaveError
-from engine.operate import cluster_access, repairs
+from engine.operate import pending_access, repairs
 from engine.options import DAY, HOUR
 from engine.store import facts
 from engine.store.database import Store
@@ -68,7 +68,7 @@ def running(store: Store, feedback_queue: FeedbackQueue) -> Iterator[None]:
     if not store.read_only:
         start(partial(repeat, lambda: forget_old(store, time.time()), HOUR))
         start(partial(repeat, partial(rerank, store), RERANK_SECONDS))
-        start(partial(repeat, partial(cluster_access.write, store), store.settings.schedule_seconds))
+        start(partial(repeat, partial(pending_access.write, store), store.settings.schedule_seconds))
         start(partial(repeat, repairs.IndexRepair(store).step, repairs.CHECK_SECONDS))
         start(partial(repeat, repairs.Scrubber(store).step, repairs.CHECK_SECONDS))
     try:

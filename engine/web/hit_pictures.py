@@ -14,9 +14,9 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from engine.crawl import saved_robots
 from engine.crawl.scope import Scope
 from engine.document import Kind
-from engine.index.fields.reading import FieldReader
+from engine.index.fields.typed_values import FieldReader
 from engine.model import Role, Site
-from engine.search.reading import is_refused, may_show
+from engine.search.page_markdown import is_refused, may_show
 from engine.store.crawl import pages, sites, snapshots
 from engine.store.database import Store
 from engine.urls import host_of, origin_of, url_key

@@ -13,8 +13,8 @@ from pydantic import Field
 from engine import __version__
 from engine.errors import BadInput, OrbweaveError, printable
 from engine.extract.markdown.blocks import Block, to_markdown
+from engine.search.page_markdown import find_page, section_of
 from engine.search.passages.finding import BUDGET, MAX_BUDGET, find_passages
-from engine.search.reading import find_page, section_of
 from engine.search.results import Hit, SearchRequest
 from engine.search.searcher import Searcher
 from engine.search.visibility import Groups, may_see

@@ -12,8 +12,8 @@ from pydantic import Field, TypeAdapter
 
 from engine.errors import BadInput
 from engine.search.answers.cited_answer import CitedAnswer
+from engine.search.page_markdown import PageMarkdown, read_page
 from engine.search.passages.finding import BUDGET, MAX_BUDGET, FoundPassage, find_passages
-from engine.search.reading import PageMarkdown, read_page
 from engine.search.results import SearchRequest
 from engine.search.searcher import MAX_QUERY_LENGTH
 from engine.web.api import PROBLEMS, client_of

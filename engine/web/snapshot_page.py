@@ -7,7 +7,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from markupsafe import Markup
 
 from engine.model import Page
-from engine.search.reading import is_refused, may_show
+from engine.search.page_markdown import is_refused, may_show
 from engine.store.crawl import snapshots
 from engine.store.crawl.snapshots import Snapshot
 from engine.web.assets import source

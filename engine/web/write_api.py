@@ -7,7 +7,7 @@ from fastapi import APIRouter, Body, Depends, HTTPException, Path, Query, Reques
 
 from engine.errors import NotFound
 from engine.model import Site
-from engine.operate import refresh, remote_changes, scheduler, site_changes, why
+from engine.operate import refresh, scheduler, site_changes, web_site_changes, why
 from engine.operate.confirmation import NeedsConfirmation
 from engine.operate.site_summary import SiteSummary, site_summaries, site_summary
 from engine.store.crawl import sites
@@ -91,8 +91,8 @@ def add_site(
     store = services(request).store
     try:
         with store.write() as db:
-            site = remote_changes.add(db, options)
-    except remote_changes.SiteExists as error:
+            site = web_site_changes.add(db, options)
+    except web_site_changes.SiteExists as error:
         raise HTTPException(409, str(error)) from None
     if crawl:
         scheduler.crawl_now(store, site)
@@ -114,7 +114,7 @@ def change_site(
 ) -> SiteSummary:
     """Change the options that the JSON body names."""
     store = services(request).store
-    remote_changes.check(site, options)
+    web_site_changes.check(site, options)
     try:
         if not yes:
             with store.read() as db:
@@ -122,7 +122,7 @@ def change_site(
     except NeedsConfirmation as loss:
         raise HTTPException(409, f"{loss} Nothing was changed. To go ahead, add ?yes=true.") from None
     with site_changes.transaction(store) as db:
-        remote_changes.change(db, site, options)
+        web_site_changes.change(db, site, options)
     site_changes.update_index(store)
     return site_summary(store, site.id)
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from engine.crawl.host_throttle import Pace, retry_after
+from engine.crawl.host_pace import Pace, retry_after
 from engine.crawl.robots import parse_robots
 
 

@@ -13,7 +13,7 @@ import pytest
 from PIL import ExifTags, Image, PngImagePlugin
 
 from engine.document import Kind, Link, LinkFlag, Resource
-from engine.extract import extraction, format_registry, interface, links, listing, pool
+from engine.extract import extraction, format_registry, interface, links, pool, sitemaps_and_feeds
 from engine.extract.extraction import guess
 from engine.extract.files import image, pdf_text, zip_package
 from tests.extract.make_samples import RIGHT_TO_LEFT, SAMPLES, WORDS
@@ -385,7 +385,7 @@ def test_the_manual_lists_every_format_and_limit():
         f"{links.MAX_ANCHORS_PER_LINK} distinct texts of {links.MAX_ANCHOR_LENGTH} characters",
         f"{interface.MAX_TEXT_LENGTH:,} characters",
         f"{extraction.MAX_TITLE_LENGTH} characters; {extraction.MAX_META_LENGTH:,} characters",
-        f"{listing.MAX_UNPACKED_BYTES >> 20} MB; {zip_package.MAX_UNPACKED_BYTES >> 20} MB",
+        f"{sitemaps_and_feeds.MAX_UNPACKED_BYTES >> 20} MB; {zip_package.MAX_UNPACKED_BYTES >> 20} MB",
         f"{image.MAX_PIXELS:,} pixels",
         f"{pool.SECONDS_PER_FILE:g} seconds and {pool.MEMORY_PER_WORKER >> 30} GB",
     ]

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pytest
 
 from engine.document import Kind, Link, LinkFlag
-from engine.extract.listing import MAX_UNPACKED_BYTES
+from engine.extract.sitemaps_and_feeds import MAX_UNPACKED_BYTES
 
 DAY = datetime(2021, 2, 3, tzinfo=UTC).timestamp()
 SITEMAP = """<?xml version="1.0" encoding="UTF-8"?>

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from engine.document import Document
 from engine.errors import BadInput
 from engine.field_specs import BUILT_IN_FIELDS, FieldType
-from engine.index.fields.page_fields import BANDS
-from engine.index.fields.reading import FieldReader
+from engine.index.fields.page_field_encoding import BANDS
 from engine.index.fields.registry import values
+from engine.index.fields.typed_values import FieldReader
 from engine.model import Page
 from engine.search.facet_ranges import ranges
 from engine.search.field_conditions import condition

@@ -10,7 +10,7 @@ import scrapy
 from scrapy.link import Link
 
 from crawler.own_spiders.item_visits import visit_of
-from crawler.site_settings import IGNORED
+from crawler.site_spider_settings import IGNORED
 from tests.own_code.project import DOC_COMMANDS, DOC_FILES, Project
 from tests.support.installation import PROJECT
 from tests.support.website import Reply

@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks.servers import wait_until
 from engine.errors import Unavailable
-from engine.operate import cluster_access, health, site_changes
+from engine.operate import health, pending_access, site_changes
 from engine.operate.scheduler import Scheduler
 from engine.store.crawl import sites
 from engine.store.indexing import index_queue
@@ -40,26 +40,26 @@ def test_access_reaches_the_cluster_whatever_else_goes_on(library, monkeypatch):
     assert (template(library, "zeppelin"), template(library, "gooseberry")) == ({"b.test"}, {"a.test", "b.test"})
 
     # Ctrl-C, just after the store has the change. The rest of the queue is left as it is.
-    write = cluster_access.write
+    write = pending_access.write
 
     def interrupted(_):
-        monkeypatch.setattr(cluster_access, "write", write)
+        monkeypatch.setattr(pending_access, "write", write)
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(cluster_access, "write", interrupted)
+    monkeypatch.setattr(pending_access, "write", interrupted)
     with pytest.raises(KeyboardInterrupt):
         set_groups(library, "staff")
     assert template(library, "zeppelin gooseberry") == set()
     assert (template(library, "zeppelin", groups=["staff"]), template(library, "cobbles")) == ({"b.test"}, {"a.test"})
     with store.read() as db:
-        assert index_queue.count(db) and not cluster_access.count_unwritten(store)
+        assert index_queue.count(db) and not pending_access.count_unwritten(store)
 
     # While another process holds the sync lock.
     set_groups(library, "public")
     library.sync.catch_up()
     with sync_lock(store, wait=True):
         set_groups(library, "staff")
-        assert template(library, "zeppelin") == set() and cluster_access.count_unwritten(store)
+        assert template(library, "zeppelin") == set() and pending_access.count_unwritten(store)
 
     # In the middle of a rebuild, which has already composed the pages as public.
     set_groups(library, "public")
@@ -92,7 +92,7 @@ def test_a_change_during_an_outage_is_shown_until_the_cluster_has_it(library, we
 
     if retrier == "serve":
         with background_tasks.running(library.store, FeedbackQueue(library.store)):
-            wait_until(lambda: not cluster_access.count_unwritten(library.store))
+            wait_until(lambda: not pending_access.count_unwritten(library.store))
     else:
         Scheduler(library.store).run_once(threading.Event())
     assert template(library, "zeppelin") == set()

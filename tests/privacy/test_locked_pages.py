@@ -6,7 +6,7 @@ import pytest
 
 from engine.errors import NotFound
 from engine.operate import saved_sessions
-from engine.search.reading import read_page
+from engine.search.page_markdown import read_page
 from engine.store.crawl import sites
 from engine.store.indexing import withheld_pages
 from spiders.settings import ITEM_PIPELINES

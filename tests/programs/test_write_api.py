@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, given, settings, strategies
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
 
-from engine.operate.remote_changes import OF_A_NEW_SITE
+from engine.operate.web_site_changes import OF_A_NEW_SITE
 from engine.store.crawl import sites
 from tests.web.library import page
 

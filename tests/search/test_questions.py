@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.index import text_chunks
+from engine.index import snippet_chunks
 from engine.index.passages import LONGEST, SHORTEST_AT_HEADING, cut_passages
 from engine.text.query_kind import kind_of
 from tests.search.shelf import page
@@ -104,5 +104,5 @@ def test_passages_cover_the_text_and_are_short(runs):
 @given(st.integers(0, 70_000), st.integers(0, 40_000))
 def test_any_part_of_a_long_text_is_read_from_its_chunks(start, length):
     text = "".join(f"line {n}\n" for n in range(7000))
-    chunks = [text_chunks.TextChunk(at, lambda part=part: part) for at, part in text_chunks.cut(text)]
-    assert text_chunks.text_between(chunks, start, start + length) == text[start : start + length]
+    chunks = [snippet_chunks.TextChunk(at, lambda part=part: part) for at, part in snippet_chunks.cut(text)]
+    assert snippet_chunks.text_between(chunks, start, start + length) == text[start : start + length]

@@ -7,7 +7,7 @@ from dataclasses import asdict
 
 from engine.crawl import crawl_start
 from engine.crawl.crawl_end import CrawlEnd
-from engine.crawl.identity import links_by_identity, text_fingerprint
+from engine.crawl.fingerprints import links_by_identity, text_fingerprint
 from engine.crawl.recording import Recording
 from engine.document import Resource
 from engine.extract.extraction import extract

@@ -5,26 +5,26 @@ import pytest
 from engine import compression
 from engine.document import Document
 from engine.errors import DamagedBlob
-from engine.store import blobs
+from engine.store import blob_format
 from engine.store.crawl.snapshots import document_from
 
 
 def test_a_blob_has_a_version_and_one_with_no_header_is_still_read():
-    new, old = blobs.pack(b"kettle"), compression.compress(b"kettle")
-    assert (blobs.version_of(new), blobs.version_of(old)) == (blobs.VERSION, 0)
-    assert blobs.unpack(new) == blobs.unpack(old) == b"kettle"
+    new, old = blob_format.pack(b"kettle"), compression.compress(b"kettle")
+    assert (blob_format.version_of(new), blob_format.version_of(old)) == (blob_format.VERSION, 0)
+    assert blob_format.unpack(new) == blob_format.unpack(old) == b"kettle"
 
 
 def test_no_flipped_bit_or_cut_gives_other_content():
     content = b"a short text, which Zstandard stores as it is"
-    blob = blobs.pack(content)
+    blob = blob_format.pack(content)
     flipped = [blob[:at] + bytes([blob[at] ^ 1 << bit]) + blob[at + 1 :] for at in range(len(blob)) for bit in range(8)]
     for damaged in flipped + [blob[:length] for length in range(len(blob))]:
-        if blobs.is_intact(damaged):
-            assert blobs.unpack(damaged) == content
+        if blob_format.is_intact(damaged):
+            assert blob_format.unpack(damaged) == content
         else:
             with pytest.raises(DamagedBlob):
-                blobs.unpack(damaged)
+                blob_format.unpack(damaged)
 
 
 def test_a_document_is_read_whatever_fields_have_come_and_gone():

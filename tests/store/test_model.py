@@ -12,7 +12,7 @@ from sqlalchemy import event
 
 from engine.crawl import crawl_start
 from engine.crawl.crawl_end import CrawlEnd
-from engine.crawl.identity import links_by_identity, text_fingerprint
+from engine.crawl.fingerprints import links_by_identity, text_fingerprint
 from engine.crawl.recording import Recording
 from engine.document import Document, Link, Resource
 from engine.index.sync import Sync

@@ -2,7 +2,6 @@
 
 from engine.document import Document, Resource
 from engine.extract.directives import obey
-from engine.extract.html.anchors import gather_links
 from engine.extract.html.app_shell import cut_script_notices, has_sign_in_form, is_empty_shell, script_redirect
 from engine.extract.html.exclusions import apply_selectors, cut_nosnippet_text
 from engine.extract.html.fields.automatic import read_fields
@@ -10,6 +9,7 @@ from engine.extract.html.hidden import cut_hidden_text
 from engine.extract.html.landmarks import cut_side_text
 from engine.extract.html.markup_problems import tree_problems
 from engine.extract.html.metadata import Metadata
+from engine.extract.html.outgoing_links import gather_links
 from engine.extract.html.text import cut_edit_links, read_text, text_of
 from engine.extract.html.tree import Tree
 from engine.extract.html.word_breaks import separate_words

@@ -10,10 +10,10 @@ from typing import Any
 
 from engine.config import Settings
 from engine.errors import BadInput, BrokenIndex, Unavailable
+from engine.index.cluster.access_updates import restrict
 from engine.index.cluster.connection import BUSY, ClusterRefused, Connection
 from engine.index.cluster.index_creation import create_index
 from engine.index.cluster.reader import ClusterReader
-from engine.index.cluster.restriction import restrict
 from engine.index.cluster.search_template import template
 from engine.index.cluster.writer import ClusterWriter
 from engine.index.fields.registry import LAYOUT

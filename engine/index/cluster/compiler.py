@@ -4,7 +4,7 @@ from typing import Any
 
 from engine.field_specs import FieldType
 from engine.index.cluster.analysis import EITHER
-from engine.index.fields.page_fields import value_field
+from engine.index.fields.page_field_encoding import value_field
 from engine.index.fields.registry import NAME_FIELDS, TEXT_FIELDS
 from engine.index.query import (
     AnyMarked,

@@ -10,10 +10,10 @@ from engine.field_specs import BUILT_IN_FIELDS, FieldSpec, FieldType
 from engine.index.backend import Scored
 from engine.index.cluster.analysis import EXTRAS, analysis
 from engine.index.document import IndexDocument
-from engine.index.fields import page_fields, registry
-from engine.index.fields.order import BOOST_FIELDS
-from engine.index.fields.text import title_names
-from engine.index.text_chunks import TextChunk, cut
+from engine.index.fields import page_field_encoding, registry
+from engine.index.fields.sort_fields import BOOST_FIELDS
+from engine.index.fields.text_fields import title_names
+from engine.index.snippet_chunks import TextChunk, cut
 from engine.text.word_forms import other_spellings, tagged_stems
 from engine.timestamps import iso
 
@@ -54,7 +54,7 @@ def definition(settings: Settings) -> dict[str, Any]:
 
 def field_properties(specs: Iterable[FieldSpec]) -> dict[str, Any]:
     """The mapping of some of the pages' own fields. The writer adds each before the first page that has it."""
-    return {page_fields.VALUES: {"properties": {spec.name: _FIELD_TYPES[spec.type] for spec in specs}}}
+    return {page_field_encoding.VALUES: {"properties": {spec.name: _FIELD_TYPES[spec.type] for spec in specs}}}
 
 
 def _text(name: str) -> dict[str, Any]:
@@ -90,7 +90,9 @@ def encode(document: IndexDocument) -> dict[str, Any]:
         "extra": {name: EXTRAS + tokens for name, tokens in extras.items() if tokens},
         registry.NAME_FIELDS["title"]: title_names(document.title),
         **registry.values(document),
-        page_fields.VALUES: {spec.name: _field_value(spec, values) for spec, values in document.field_values.items()},
+        page_field_encoding.VALUES: {
+            spec.name: _field_value(spec, values) for spec, values in document.field_values.items()
+        },
         "url": document.url,
         "url_host": url.hostname,
         "url_path": url.path,

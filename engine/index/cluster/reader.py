@@ -11,9 +11,9 @@ from engine.index.backend import Found, Scored
 from engine.index.cluster.compiler import ClusterCompiler, Json, with_boost
 from engine.index.cluster.connection import ClusterRefused, Connection
 from engine.index.cluster.mapping import STORED, decode
-from engine.index.fields.order import BOOST, TIE_BREAK_FIELD
-from engine.index.fields.page_fields import value_field
+from engine.index.fields.page_field_encoding import value_field
 from engine.index.fields.registry import counted_values
+from engine.index.fields.sort_fields import BOOST, TIE_BREAK_FIELD
 from engine.index.query import COPY, Is, Order, Query, Where
 
 # Term statistics are gathered from all shards first, so that the ranking doesn't depend on their number.

@@ -4,8 +4,8 @@ import json
 
 from engine.index.cluster.analysis import CONTENT_WORDS
 from engine.index.cluster.compiler import ClusterCompiler, Json, any_of, whole_words, with_boost
-from engine.index.fields.order import BOOST, QUESTION_BOOST
 from engine.index.fields.registry import NAME_FIELDS
+from engine.index.fields.sort_fields import BOOST, QUESTION_BOOST
 from engine.index.query import EMBEDDED, Is, Match
 from engine.index.ranking_profile import Profile
 from engine.index.scoring import look_up_clauses, question_clauses, text_match

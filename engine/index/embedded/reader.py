@@ -20,9 +20,9 @@ from engine.index.embedded.compiler import TantivyCompiler, narrowed, scaled
 from engine.index.embedded.facet_counts import count_results
 from engine.index.embedded.schema import SCHEMA, band_field, band_scale, decode, order_field
 from engine.index.embedded.vocabulary import Vocabulary
-from engine.index.fields.order import BOOST, BOOST_FIELDS
+from engine.index.fields.sort_fields import BOOST, BOOST_FIELDS
 from engine.index.query import COPY, Is, Order, Query
-from engine.index.text_chunks import TextChunk
+from engine.index.snippet_chunks import TextChunk
 
 Hits = list[tuple[Any, DocAddress]]  # each with its score, or the value that it is ordered by
 

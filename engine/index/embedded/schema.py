@@ -11,11 +11,11 @@ from tantivy import Document, Filter, Index, Schema, SchemaBuilder, TextAnalyzer
 from engine.compression import compress, decompress
 from engine.field_specs import OWN_SLOTS, FieldSpec, FieldType
 from engine.index.document import IndexDocument
-from engine.index.fields import page_fields, registry
+from engine.index.fields import page_field_encoding, registry
 from engine.index.fields.kinds import TextField
-from engine.index.fields.order import BOOST_FIELDS, by_number
-from engine.index.fields.text import title_names
-from engine.index.text_chunks import TextChunk, cut
+from engine.index.fields.sort_fields import BOOST_FIELDS, by_number
+from engine.index.fields.text_fields import title_names
+from engine.index.snippet_chunks import TextChunk, cut
 from engine.text.stemming import stem
 from engine.text.tokens import LONGEST_TOKEN, spaced
 from engine.text.word_forms import other_spellings, tagged_stems
@@ -57,7 +57,7 @@ def _build() -> Schema:
     counted = [name for name, field in registry.KEYWORD_FIELDS.items() if field.facet or field.counted]
     for name in (*registry.KEYWORD_FIELDS, *map(band_field, BOOST_FIELDS)):
         builder.add_text_field(name, fast=name in counted, tokenizer_name="raw", index_option="basic")
-    builder.add_json_field(page_fields.VALUES, fast=True, tokenizer_name="raw", index_option="basic")
+    builder.add_json_field(page_field_encoding.VALUES, fast=True, tokenizer_name="raw", index_option="basic")
     for spec in (FieldSpec("", FieldType.NUMBER, slot) for slot in range(OWN_SLOTS.stop)):
         builder.add_float_field(number_field(spec), fast=True)
         builder.add_integer_field(order_field(spec), fast=True)
@@ -108,7 +108,7 @@ def _own_fields(document: IndexDocument) -> dict[str, Any]:
             keywords[spec.name] = [KEYWORD_MARK + value for value in values]
         elif spec.is_ordered:
             numbers |= {number_field(spec): float(values[0]), order_field(spec): by_number(document, values[0])}
-    return {page_fields.VALUES: keywords, **numbers}
+    return {page_field_encoding.VALUES: keywords, **numbers}
 
 
 def _tokens(field: TextField, document: IndexDocument) -> dict[str, Any]:

@@ -5,14 +5,14 @@ from typing import Any
 from xxhash import xxh32_intdigest
 
 from engine.index.document import IndexDocument
-from engine.index.fields import filters, order, page_fields, text
+from engine.index.fields import filter_fields, page_field_encoding, sort_fields, text_fields
 from engine.index.fields.kinds import Field, KeywordField, NumberField, TextField
 
 FIELDS: tuple[Field, ...] = (
-    *text.FIELDS,
-    *page_fields.FIELDS,
-    *filters.FIELDS,
-    *order.FIELDS,
+    *text_fields.FIELDS,
+    *page_field_encoding.FIELDS,
+    *filter_fields.FIELDS,
+    *sort_fields.FIELDS,
 )
 
 TEXT_FIELDS = {field.name: field for field in FIELDS if isinstance(field, TextField)}
@@ -48,7 +48,7 @@ def counted_values(name: str) -> int:
 def values(page: IndexDocument) -> dict[str, Any]:
     """What is filtered, counted and sorted by. Fields that have no value are left out."""
     read = ((field.name, field.read(page)) for field in FIELDS if not isinstance(field, TextField))
-    boosts = {name: order.boost(page, name) for name in order.BOOST_FIELDS}
+    boosts = {name: sort_fields.boost(page, name) for name in sort_fields.BOOST_FIELDS}
     return {name: value for name, value in read if value is not None} | boosts
 
 

@@ -9,7 +9,7 @@ from urllib.parse import unquote, urlsplit
 from engine.document import Document, Kind
 from engine.field_specs import FieldType
 from engine.index.document import IndexDocument
-from engine.index.fields.reading import FieldReader
+from engine.index.fields.typed_values import FieldReader
 from engine.model import Role
 from engine.signals.changed_pages import SiteCache
 from engine.signals.editions.results import ResultGroups
@@ -17,7 +17,7 @@ from engine.signals.links import anchor_text
 from engine.signals.links.link_signal import inlink_level
 from engine.signals.prior import PriorWeights, prior_of
 from engine.signals.protocol import Evidence
-from engine.signals.templates.reading import LoadedPage, PageLoader
+from engine.signals.templates.page_loader import LoadedPage, PageLoader
 from engine.store.crawl import page_aliases
 from engine.store.database import Connection
 from engine.store.signals import link_graph, page_signals

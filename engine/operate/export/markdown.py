@@ -9,7 +9,7 @@ from engine.extract.markdown.blocks import to_markdown
 from engine.extract.markdown.syntax import escape_inline, link
 from engine.operate.export.file_names import FileNames
 from engine.operate.export.selection import ExportSelection
-from engine.search.reading import StoredPage, load_page
+from engine.search.page_markdown import StoredPage, load_page
 from engine.store.crawl import snapshots
 
 INDEX = "llms.txt"

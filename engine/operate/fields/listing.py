@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from engine.field_specs import FieldOrigin, FieldType, RuleSource
-from engine.index.fields import page_fields
+from engine.index.fields import page_field_encoding
 from engine.index.query import Is, Where
 from engine.search.searcher import Searcher
 from engine.store.crawl import sites
@@ -35,11 +35,13 @@ def list_fields(store: Store, searcher: Searcher) -> list[ListedField]:
     with store.read() as db:
         catalog, rules = field_catalog.read(db), field_catalog.rules(db)
         site_names = {site.id: site.name for site in sites.every(db)}
-    counted = (page_fields.NAMES, page_fields.UNREADABLE)
+    counted = (page_field_encoding.NAMES, page_field_encoding.UNREADABLE)
     counts = searcher.inspect(lambda reader: reader.facets(Where(), counted)) or {}
 
     def examples(name: str) -> list[str]:
-        hits = searcher.inspect(lambda reader: reader.sample(Where((Is(page_fields.UNREADABLE, (name,)),)), _EXAMPLES))
+        hits = searcher.inspect(
+            lambda reader: reader.sample(Where((Is(page_field_encoding.UNREADABLE, (name,)),)), _EXAMPLES)
+        )
         return [hit.page.url for hit in hits or ()]
 
     listed = []

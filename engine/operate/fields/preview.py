@@ -7,7 +7,7 @@ from typing import Any
 
 from engine.errors import BadInput
 from engine.field_specs import FieldOrigin, FieldSpec, field_name
-from engine.index.fields.reading import FieldReader
+from engine.index.fields.typed_values import FieldReader
 from engine.model import Page
 from engine.operate.fields.definition import Definition
 from engine.store.crawl import page_samples, pages, sites, snapshots

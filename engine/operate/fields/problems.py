@@ -2,7 +2,7 @@
 
 from engine.document import Document
 from engine.field_specs import LONGEST_KEYWORD, MOST_FOUND_FIELDS, FieldType
-from engine.index.fields.reading import FieldReader
+from engine.index.fields.typed_values import FieldReader
 from engine.model import Page
 from engine.store.database import Connection
 

@@ -8,7 +8,7 @@ from engine.errors import BadInput
 from engine.model import Site
 from engine.operate import site_changes
 from engine.operate.confirmation import NeedsConfirmation
-from engine.operate.site_lists.listing import Entry, Listing
+from engine.operate.site_lists.entries import Entry, Listing
 from engine.options import SiteOptions, plain_spaces
 from engine.store.crawl import site_import, sites
 from engine.store.database import Store

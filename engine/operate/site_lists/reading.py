@@ -5,8 +5,8 @@ import re
 
 from engine.errors import BadInput
 from engine.operate.site_lists import ranges
-from engine.operate.site_lists.listing import Entry, Listing
-from engine.operate.site_lists.tables import looks_like_url, read_table
+from engine.operate.site_lists.csv_lists import looks_like_url, read_table
+from engine.operate.site_lists.entries import Entry, Listing
 from engine.operate.site_lists.toml import HEADING, read_toml
 
 MAX_SITES = 50_000

@@ -4,7 +4,7 @@ import re
 import tomllib
 
 from engine.errors import BadInput
-from engine.operate.site_lists.listing import Entry, Listing
+from engine.operate.site_lists.entries import Entry, Listing
 
 HEADING = re.compile(r"""[ \t]*\[\[\s*["']?sites?["']?\s*\]\]""", re.IGNORECASE)
 

@@ -10,8 +10,8 @@ from engine.extract.markdown.blocks import Block, Role, fragment_at
 from engine.extract.markdown.syntax import fenced
 from engine.search.answers.cited_answer import CitedAnswer, Source
 from engine.search.answers.sentences import sentences
+from engine.search.page_markdown import without_spaces
 from engine.search.passages.finding import Excerpt
-from engine.search.reading import without_spaces
 from engine.search.word_weights import WordWeights, share_held
 
 _LONGEST = 420  # characters of prose

@@ -7,14 +7,14 @@ from itertools import islice
 
 from engine.errors import BadInput
 from engine.extract.markdown.blocks import Block, Role, fragment_at, headings_above, to_markdown
+from engine.search.page_markdown import StoredPage, is_refused, load_page, may_show
 from engine.search.passages.locating import BlockLocator
 from engine.search.passages.ranking import RankedPassage, rank_page_passages
-from engine.search.reading import StoredPage, is_refused, load_page, may_show
 from engine.search.results import SearchRequest
 from engine.search.searcher import Searcher
 from engine.search.visibility import may_see
 from engine.search.word_weights import WordWeights
-from engine.signals.templates.reading import PageLoader
+from engine.signals.templates.page_loader import PageLoader
 from engine.store.database import Store
 
 BUDGET = 6000  # characters of Markdown

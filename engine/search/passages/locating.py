@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from engine.extract.markdown.blocks import Block, Role
 from engine.index.passages import LONGEST
-from engine.search.reading import StoredPage, without_spaces
+from engine.search.page_markdown import StoredPage, without_spaces
 
 _LONGEST_WHOLE_BLOCK = 2 * LONGEST  # characters
 

@@ -8,7 +8,7 @@ from engine.search.passages.confidence import confidence_of
 from engine.search.results import Hit
 from engine.search.retrievers.interface import Closeness
 from engine.search.word_weights import WordWeights, share_held
-from engine.signals.templates.reading import LoadedPage
+from engine.signals.templates.page_loader import LoadedPage
 
 _OWN_TEXT = 0.3  # of a word's share, what only the passage's own text earns; its title and headings can give the rest
 _OWN_HEADING = 0.25  # what a passage gains in rank if its own heading holds the whole query

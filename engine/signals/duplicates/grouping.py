@@ -6,7 +6,7 @@ from functools import cache, partial
 from engine.signals.duplicates import near_duplicates
 from engine.signals.duplicates.near_duplicates import Candidate
 from engine.signals.duplicates.signature import Signature, signature_of
-from engine.signals.templates.reading import PageLoader
+from engine.signals.templates.page_loader import PageLoader
 from engine.store.crawl import pages
 from engine.store.database import Connection, Store, chunks
 from engine.store.indexing import index_queue

@@ -12,7 +12,7 @@ from sqlalchemy import func, select
 from engine.document import Link, Resource
 from engine.errors import DamagedBlob
 from engine.model import Excluded, Failed, Fetched, Outcome, Page, Reason, Redirected, Role, Visit
-from engine.store import blobs
+from engine.store import blob_format
 from engine.store.crawl import pages
 from engine.store.crawl.snapshots import document_fields, document_from
 from engine.store.database import Connection, chunks
@@ -53,7 +53,7 @@ def put(db: Connection, waiting: Sequence[tuple[Hold, Visit]]) -> None:
     rows = [
         {name: getattr(hold, name) for name in ("page_id", "sameness", "at", "agreed_for", "blocked")}
         | {"site_id": visit.page.site_id, "change": hold.change.value, "reason": hold.reason.value}
-        | {"visit": blobs.pack_json(_encode(visit))}
+        | {"visit": blob_format.pack_json(_encode(visit))}
         for hold, visit in waiting
     ]
     if rows:
@@ -102,7 +102,7 @@ def visits(db: Connection, page_ids: Sequence[int]) -> list[Visit]:
     found = []
     for page_id, blob in rows:
         with suppress(DamagedBlob):
-            found.append(_decode(held[page_id], blobs.unpack_json(blob)))
+            found.append(_decode(held[page_id], blob_format.unpack_json(blob)))
     return found
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, func, select
 
 from engine.document import Document
-from engine.store import blobs
+from engine.store import blob_format
 from engine.store.crawl.snapshots import document_fields
 from engine.store.database import Connection
 from engine.store.tables.crawl import pages, snapshots
@@ -69,7 +69,7 @@ def finish(db: Connection, scan: ScannedPage, text: str | None) -> bool:
 
 def save_document(db: Connection, page_id: int, document: Document) -> None:
     """Store a PDF's document after OCR has added to it."""
-    blob = blobs.pack_json(document_fields(document))
+    blob = blob_format.pack_json(document_fields(document))
     db.execute(snapshots.update().where(snapshots.c.page_id == page_id).values(document=blob))
     db.execute(pages.update().where(pages.c.id == page_id).values(language=document.language))
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import select
 
 from engine.errors import DamagedBlob
-from engine.store import blobs
+from engine.store import blob_format
 from engine.store.crawl import retention, snapshots
 from engine.store.database import Connection, chunks
 from engine.store.tables.crawl import replaced_texts
@@ -24,7 +24,7 @@ def keep(db: Connection, page_ids: Collection[int], now: float) -> None:
         for page_id, document in snapshots.documents(db, chunk).items():
             if len(document.text) > len(earlier.text if (earlier := get(db, page_id)) else ""):
                 erase(db, [page_id])
-                blob = blobs.pack_json(document.text)
+                blob = blob_format.pack_json(document.text)
                 db.execute(replaced_texts.insert().values(page_id=page_id, text=blob, counted_at=now))
 
 
@@ -33,7 +33,7 @@ def get(db: Connection, page_id: int) -> ReplacedText | None:
     statement = select(replaced_texts.c.text, retention.end(replaced_texts)).where(replaced_texts.c.page_id == page_id)
     if row := db.execute(statement).first():
         with suppress(DamagedBlob):
-            return ReplacedText(blobs.unpack_json(row[0]), row[1])
+            return ReplacedText(blob_format.unpack_json(row[0]), row[1])
     return None
 
 

@@ -10,7 +10,7 @@ from sqlalchemy import Text, cast, select
 
 from engine.document import Document, Kind, Resource
 from engine.errors import DamagedBlob
-from engine.store import blobs
+from engine.store import blob_format
 from engine.store.crawl import outdated_documents
 from engine.store.database import Connection, chunks
 from engine.store.tables.crawl import snapshots
@@ -51,9 +51,9 @@ def save(db: Connection, content: Mapping[int, tuple[float, Resource, Document]]
             "page_id": page_id,
             "taken_at": taken_at,
             "headers": resource.headers,
-            "document": blobs.pack_json(document_fields(document)),
+            "document": blob_format.pack_json(document_fields(document)),
             "thumbnail": document.thumbnail,
-            "body": blobs.pack(b"" if document.kind in _MEDIA else resource.body),
+            "body": blob_format.pack(b"" if document.kind in _MEDIA else resource.body),
         }
         for page_id, (taken_at, resource, document) in content.items()
     ]
@@ -73,7 +73,7 @@ def get(db: Connection, page_id: int) -> Snapshot | None:
     if (row := db.execute(statement).first()) is None:
         return None
     try:
-        snapshot = Snapshot(row.taken_at, _headers(row.headers), blobs.unpack(row.body), _document(row.document))
+        snapshot = Snapshot(row.taken_at, _headers(row.headers), blob_format.unpack(row.body), _document(row.document))
     except DamagedBlob:
         return None
     snapshot.document.thumbnail = row.thumbnail
@@ -100,16 +100,16 @@ def find_damaged(db: Connection, page_ids: Sequence[int]) -> list[int]:
 def _is_intact(headers: str, document: bytes, body: bytes) -> bool:
     try:
         _headers(headers)
-        if not blobs.version_of(document):
+        if not blob_format.version_of(document):
             _document(document)  # with no checksum, reading it is the best check
     except DamagedBlob:
         return False
-    return blobs.is_intact(document) and blobs.is_intact(body)
+    return blob_format.is_intact(document) and blob_format.is_intact(body)
 
 
 def _document(blob: bytes) -> Document:
     try:
-        return document_from(blobs.unpack_json(blob))
+        return document_from(blob_format.unpack_json(blob))
     except (TypeError, ValueError) as error:
         raise DamagedBlob(str(error)) from None
 

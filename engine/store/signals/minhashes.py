@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from sqlalchemy import bindparam, exists, select
 
-from engine.store import blobs
+from engine.store import blob_format
 from engine.store.database import Connection, chunks, insert_rows
 from engine.store.tables.crawl import runs
 from engine.store.tables.signals import bands, likenesses, signals
@@ -14,18 +14,18 @@ from engine.store.tables.signals import bands, likenesses, signals
 def by_ids(db: Connection, page_ids: Iterable[int]) -> dict[int, bytes]:
     """Raises DamagedBlob."""
     rows = (db.execute(select(likenesses).where(likenesses.c.page_id.in_(chunk))) for chunk in chunks(page_ids))
-    return {page_id: blobs.unpack(packed) for chunk in rows for page_id, packed in chunk}
+    return {page_id: blob_format.unpack(packed) for chunk in rows for page_id, packed in chunk}
 
 
 def replace(db: Connection, page_ids: Iterable[int], new: Mapping[int, bytes]) -> None:
     for chunk in chunks(page_ids):
         db.execute(likenesses.delete().where(likenesses.c.page_id.in_(chunk)))
-    insert_rows(db, likenesses, [(page_id, blobs.pack(data)) for page_id, data in new.items()])
+    insert_rows(db, likenesses, [(page_id, blob_format.pack(data)) for page_id, data in new.items()])
 
 
 def find_damaged(db: Connection, page_ids: Sequence[int]) -> list[int]:
     rows = db.execute(select(likenesses).where(likenesses.c.page_id.in_(page_ids)))
-    return [page_id for page_id, packed in rows if not blobs.is_intact(packed)]
+    return [page_id for page_id, packed in rows if not blob_format.is_intact(packed)]
 
 
 def erase(db: Connection, page_ids: Sequence[int]) -> None:

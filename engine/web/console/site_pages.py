@@ -9,7 +9,7 @@ from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from engine.config import Settings
 from engine.errors import BadInput
 from engine.model import Site
-from engine.operate import health, remote_changes, scheduler, site_changes, site_secrets
+from engine.operate import health, scheduler, site_changes, site_secrets, web_site_changes
 from engine.operate.confirmation import NeedsConfirmation
 from engine.operate.follow_up.registry import backlogs
 from engine.operate.schedule_outlook import read_outlook
@@ -98,8 +98,8 @@ def _site_page(request: Request, site: Site, typed: Mapping[str, str], error: Ba
 def _as_typed(site: Site) -> dict[str, str]:
     """The editable options as the form shows them. One that has its default is empty."""
     given = site.options.given()
-    values = {name: given.get(name, "") for name in remote_changes.EDITABLE}
-    values |= {name: format_span(given[name]) for name in remote_changes.INTERVALS if name in given}
+    values = {name: given.get(name, "") for name in web_site_changes.EDITABLE}
+    values |= {name: format_span(given[name]) for name in web_site_changes.INTERVALS if name in given}
     return {name: ", ".join(value) if isinstance(value, list) else str(value) for name, value in values.items()}
 
 
@@ -114,10 +114,10 @@ def overview_page(request: Request) -> Response:
 
 @router.post("/sites")
 def add(request: Request, typed: forms.Fields) -> Response:
-    values = {name: typed[name] for name in remote_changes.OF_A_NEW_SITE if typed.get(name)}
+    values = {name: typed[name] for name in web_site_changes.OF_A_NEW_SITE if typed.get(name)}
     try:
         with services(request).store.write() as db:
-            site = remote_changes.add(db, values)
+            site = web_site_changes.add(db, values)
     except BadInput as error:
         return _overview_page(request, typed, str(error))
     return crawl(request, site)
@@ -146,7 +146,7 @@ def change(request: Request, site: KnownSite, typed: forms.Fields) -> Response:
                 site_changes.check_loss(db, site, forms.safe_edits(typed, _as_typed(site)))
         with site_changes.transaction(store) as db:
             site = sites.locked(db, site)
-            remote_changes.change(db, site, forms.safe_edits(typed, _as_typed(site)))
+            web_site_changes.change(db, site, forms.safe_edits(typed, _as_typed(site)))
     except BadInput as error:
         return _site_page(request, site, {} if isinstance(error, forms.OutdatedForm) else typed, error)
     site_changes.update_index(store)

@@ -8,10 +8,10 @@ from engine.crawl.item_edits import resource_of
 from engine.document import Document, Resource
 from engine.errors import NotFound
 from engine.extract.markdown.blocks import Block, Role, section, to_markdown
-from engine.index.fields.reading import FieldReader
+from engine.index.fields.typed_values import FieldReader
 from engine.model import Page, Reason, Site
 from engine.search.visibility import Groups, may_see
-from engine.signals.templates.reading import PageLoader
+from engine.signals.templates.page_loader import PageLoader
 from engine.store.crawl import held_visits, pages, sites, snapshots
 from engine.store.crawl.held_visits import Change
 from engine.store.crawl.snapshots import Snapshot

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from engine.crawl import lifecycle
 from engine.crawl.admission import REDIRECT, UNFOLLOWED, Admission, names_a_listing, role_of, step
-from engine.crawl.other_sites import OtherSites
+from engine.crawl.cross_site_links import OtherSites
 from engine.crawl.traps import Parent
 from engine.document import Document, Link
 from engine.model import Excluded, Page, Reason, Role

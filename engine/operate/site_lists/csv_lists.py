@@ -11,7 +11,7 @@ from itertools import islice, zip_longest
 from typing import Any
 
 from engine.errors import BadInput, unknown
-from engine.operate.site_lists.listing import Entry, Listing
+from engine.operate.site_lists.entries import Entry, Listing
 from engine.operate.spreadsheet import as_typed
 from engine.options import SiteOptions, half_width
 

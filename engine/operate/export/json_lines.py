@@ -4,7 +4,7 @@ import json
 from typing import Any, BinaryIO
 
 from engine.document import Document
-from engine.index.fields.reading import FieldReader
+from engine.index.fields.typed_values import FieldReader
 from engine.model import Page, Site
 from engine.operate.export.selection import ExportSelection
 from engine.store.crawl import snapshots
