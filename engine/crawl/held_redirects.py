@@ -9,7 +9,7 @@ from engine.crawl.admission import MAX_REDIRECTS, REDIRECT
 from engine.crawl.cross_site_links import OtherSites
 from engine.crawl.fingerprints import links_by_identity
 from engine.crawl.lifecycle import has_content
-from engine.crawl.link_following import Discovery, Source
+from engine.crawl.link_following import LinkFollower, LinkSource
 from engine.crawl.recording import SiteRun
 from engine.document import Document
 from engine.model import Fetched, Page, Reason, Redirected, Role
@@ -38,14 +38,14 @@ class HeldRedirects:
 
     def _queue_targets(self, page_ids: Sequence[int]) -> None:
         sources = [
-            Source(
+            LinkSource(
                 visit.page, None, {key: link for key, link in links_by_identity(visit).items() if link.flags & REDIRECT}
             )
             for visit in held_visits.visits(self._db, page_ids)
         ]
-        discovery = Discovery(self._db, {self._run.site.id: self._run.rules}, OtherSites(), time.time())
-        outgoing = discovery.follow(sources)
-        discovery.finish()
+        follower = LinkFollower(self._db, {self._run.site.id: self._run.rules}, OtherSites(), time.time())
+        outgoing = follower.follow(sources)
+        follower.finish()
         self._targets |= {page_id: target_id for page_id, links in outgoing.items() for target_id in links}
 
     def _step(self, ends: dict[int, int]) -> dict[int, int]:

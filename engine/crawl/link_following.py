@@ -22,7 +22,7 @@ _UNREACHED = (Reason.NOFOLLOW, Reason.ORPHANED)
 _CLOCK_SLACK = DAY  # a sitemap's date may be in any time zone
 
 
-class Source(NamedTuple):
+class LinkSource(NamedTuple):
     """A visited page, with its links by URL key."""
 
     page: Page
@@ -30,7 +30,7 @@ class Source(NamedTuple):
     links: Mapping[int, Link]
 
 
-class Discovery:
+class LinkFollower:
     """Follows the links of one batch of visits. Most lead to a page that is known already, and cost one look-up."""
 
     def __init__(self, db: Connection, rules: Mapping[int, Admission], other_sites: OtherSites, now: float) -> None:
@@ -40,7 +40,7 @@ class Discovery:
         self._closer: dict[int, Page] = {}
         self.hosts: set[tuple[int, str]] = set()  # site and host of what it has queued
 
-    def follow(self, sources: Sequence[Source]) -> dict[int, dict[int, Link]]:
+    def follow(self, sources: Sequence[LinkSource]) -> dict[int, dict[int, Link]]:
         """Give every link's target a row, and return each source's links by target id."""
         known = self._known(sources)
         offers = [
@@ -76,7 +76,7 @@ class Discovery:
         frontier.add(self._db, [page.id for page in self._queued])
         self.hosts = {(page.site_id, page.host) for page in self._queued}
 
-    def _known(self, sources: Iterable[Source]) -> dict[int, dict[int, tuple[int, int, bool]]]:
+    def _known(self, sources: Iterable[LinkSource]) -> dict[int, dict[int, tuple[int, int, bool]]]:
         """By site and key: a page's id, its depth, and whether any link may change it."""
         known: dict[int, dict[int, tuple[int, int, bool]]] = defaultdict(dict)
         keys = set[int]().union(*(source.links for source in sources))

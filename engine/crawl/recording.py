@@ -10,7 +10,7 @@ from engine.crawl.admission import REDIRECT, Admission
 from engine.crawl.cross_site_links import OtherSites
 from engine.crawl.fingerprints import links_by_identity, text_fingerprint
 from engine.crawl.lifecycle import has_content, is_locked, next_state
-from engine.crawl.link_following import Discovery, Source
+from engine.crawl.link_following import LinkFollower, LinkSource
 from engine.document import Document, Resource
 from engine.model import Excluded, Failed, Fetched, Page, Postponed, Reason, Role, Site, Unchanged, Visit
 from engine.options import DAY
@@ -168,18 +168,18 @@ class Recording:
     def _link(self, steps: Sequence[Step], now: float) -> set[int]:
         """Store the links that the visits found, and return the pages whose incoming links have changed."""
         sources = [
-            Source(after, visit.outcome.document if isinstance(visit.outcome, Fetched) else None, visit.links)
+            LinkSource(after, visit.outcome.document if isinstance(visit.outcome, Fetched) else None, visit.links)
             for page, after, visit in steps
             if not isinstance(visit.outcome, Unchanged | Failed | Postponed) or page.body_hash != after.body_hash
             if not lifecycle.is_closed(after)
         ]
         if not sources:
             return set()
-        discovery = Discovery(self._db, {key: run.rules for key, run in self._runs.items()}, self._other_sites, now)
-        outgoing = discovery.follow(sources)
+        follower = LinkFollower(self._db, {key: run.rules for key, run in self._runs.items()}, self._other_sites, now)
+        outgoing = follower.follow(sources)
         difference = links.replace(self._db, outgoing, now)
-        discovery.finish()
-        self.hosts |= discovery.hosts
+        follower.finish()
+        self.hosts |= follower.hosts
         redirects = {
             page.id: target_id
             for page, _, _ in sources

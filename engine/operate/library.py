@@ -24,7 +24,7 @@ from engine.store.database import Store
 OptionValue = str | float | os.PathLike[str] | Sequence[str] | Mapping[str, object] | None
 
 
-class Scope(TypedDict, total=False):
+class SearchScope(TypedDict, total=False):
     """Which pages are searched, and how they are found."""
 
     site: str | None
@@ -89,7 +89,7 @@ class Orbweave:
         page: int = 1,
         sort: str = "relevance",
         facets: bool = False,
-        **scope: Unpack[Scope],
+        **scope: Unpack[SearchScope],
     ) -> Results:
         request = SearchRequest(query, self._groups, limit=limit, page=page, sort=sort, facets=facets, **scope)
         return self._searcher.search(request)
@@ -98,11 +98,11 @@ class Orbweave:
         """A stored page as Markdown, or with a #fragment, one section. Raises NotFound."""
         return read_page(self._store, url, self._groups)
 
-    def passages(self, query: str, *, budget: int = BUDGET, **scope: Unpack[Scope]) -> list[FoundPassage]:
+    def passages(self, query: str, *, budget: int = BUDGET, **scope: Unpack[SearchScope]) -> list[FoundPassage]:
         """The best passages first, with at most `budget` characters of Markdown in all."""
         return find_passages(self._store, self._searcher, SearchRequest(query, self._groups, **scope), budget)
 
-    def ask(self, question: str, **scope: Unpack[Scope]) -> CitedAnswer:
+    def ask(self, question: str, **scope: Unpack[SearchScope]) -> CitedAnswer:
         """Its `answer` is None where the pages don't say."""
         return self._answerer.answer(SearchRequest(question, self._groups, **scope))
 

@@ -7,7 +7,7 @@ from typing import Any
 from engine.crawl.item_edits import resource_of
 from engine.document import Document, Resource
 from engine.errors import NotFound
-from engine.extract.markdown.blocks import Block, Role, section, to_markdown
+from engine.extract.markdown.blocks import Block, BlockRole, section, to_markdown
 from engine.index.fields.typed_values import FieldReader
 from engine.model import Page, Reason, Site
 from engine.search.visibility import Groups, may_see
@@ -133,11 +133,11 @@ def _without_template(blocks: list[Block], template: set[str]) -> list[Block]:
     own = [
         at
         for at, block in enumerate(blocks)
-        if block.role in (Role.CODE, Role.ROW) or not _lines(block.text) <= template
+        if block.role in (BlockRole.CODE, BlockRole.ROW) or not _lines(block.text) <= template
     ]
     if not (own and template):
         return blocks
-    start = own[0] - (own[0] > 0 and blocks[own[0] - 1].role is Role.HEADING)
+    start = own[0] - (own[0] > 0 and blocks[own[0] - 1].role is BlockRole.HEADING)
     return blocks[start : own[-1] + 1]
 
 

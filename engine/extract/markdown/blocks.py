@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from engine.extract.markdown.syntax import escape_inline, escape_line, fenced
 
 
-class Role(Enum):
+class BlockRole(Enum):
     HEADING = auto()
     TERM = auto()  # of a definition list, such as a function's signature
     PARAGRAPH = auto()
@@ -21,7 +21,7 @@ class Role(Enum):
 class Block:
     """Converting HTML is the slow step, so a block keeps its HTML until its Markdown is asked for."""
 
-    role: Role
+    role: BlockRole
     text: str  # plain. Code has its own lines, and any other block has a line for each paragraph or cell in it.
     html: tuple[str, ...] = ()  # one piece, or one for each cell of a row; none where the text is all there is
     base_url: str = ""
@@ -35,10 +35,10 @@ class Block:
     is_header: bool = False
 
     def markdown(self) -> str:
-        if self.role is Role.CODE:
+        if self.role is BlockRole.CODE:
             return fenced(self.text, self.language)
         parts = self._converted()
-        if self.role is Role.ROW:
+        if self.role is BlockRole.ROW:
             cells = (" ".join(part.split()).replace("|", "\\|") for part in parts)
             return f"| {' | '.join(cells)} |"
         return f"{'#' * self.level} {' '.join(parts[0].split())}" if self.level else parts[0]
@@ -60,7 +60,7 @@ def to_markdown(blocks: Sequence[Block]) -> str:
     parts, group = [], 0
     for block in blocks:
         continues, group = bool(block.group) and block.group == group, block.group
-        markdown = _table_opening(block) if block.role is Role.ROW and not continues else block.markdown()
+        markdown = _table_opening(block) if block.role is BlockRole.ROW and not continues else block.markdown()
         if markdown.strip():
             parts += ["\n" if continues else "\n\n", markdown]
     return "".join(parts[1:])
@@ -84,7 +84,7 @@ def section(blocks: Sequence[Block], fragment: str) -> Sequence[Block] | None:
     first, end = blocks[start], start + 1
     # Several terms may share one definition.
     while (
-        first.role is Role.TERM
+        first.role is BlockRole.TERM
         and end < len(blocks)
         and (blocks[end].role, blocks[end].depth) == (first.role, first.depth)
     ):
@@ -95,9 +95,9 @@ def section(blocks: Sequence[Block], fragment: str) -> Sequence[Block] | None:
 
 
 def _ends_section(first: Block, block: Block) -> bool:
-    if first.role is Role.HEADING:
+    if first.role is BlockRole.HEADING:
         return 0 < block.level <= first.level
-    if first.role is Role.TERM:
+    if first.role is BlockRole.TERM:
         return block.depth <= first.depth
     return bool(block.level or block.fragment)
 
@@ -113,10 +113,10 @@ def headings_above(blocks: Sequence[Block], at: int) -> list[str]:
 
 def fragment_at(blocks: Sequence[Block], at: int) -> str | None:
     """The fragment of the innermost section or definition that holds a block."""
-    depth = blocks[at].depth + (blocks[at].role is Role.TERM)
+    depth = blocks[at].depth + (blocks[at].role is BlockRole.TERM)
     for block in reversed(blocks[: at + 1]):
-        if block.role is not Role.TERM:
+        if block.role is not BlockRole.TERM:
             depth = min(depth, block.depth)
-        if block.fragment and (block.role is not Role.TERM or block.depth < depth):
+        if block.fragment and (block.role is not BlockRole.TERM or block.depth < depth):
             return block.fragment
     return None

@@ -19,7 +19,7 @@ from engine.extract.html.metadata import Metadata
 from engine.extract.html.text import cut_edit_links, cut_permalinks, fragment_of, lines_of, text_of
 from engine.extract.html.tree import BLOCKS, BREAK, HEADINGS, Tree, attribute
 from engine.extract.html.word_breaks import separate_words
-from engine.extract.markdown.blocks import Block, Role
+from engine.extract.markdown.blocks import Block, BlockRole
 from engine.extract.markdown.code_blocks import flatten_code
 from engine.extract.markdown.tables import Row, grid_of, is_header
 
@@ -27,7 +27,7 @@ _BLOCK_TAGS = (BLOCKS | {"hr"}) - {"button", "select", "option", "text"}
 _TARGET = re.compile(r' (?:id|name)="([^"]+)"')
 
 
-class _Place(NamedTuple):
+class _NodeGroup(NamedTuple):
     """A run of inline nodes, or one block element, with what it inherits."""
 
     nodes: list[Node]
@@ -69,7 +69,7 @@ class _Walk:
         self._items: dict[int, tuple[int, str]] = {}  # for each <li>, its list's id and a start tag with its number
 
     def blocks(self) -> list[Block]:
-        waiting = list(self._parts(self._body, _Place([])))[::-1]
+        waiting = list(self._parts(self._body, _NodeGroup([])))[::-1]
         while waiting:
             place = waiting.pop()
             if not self._add_whole(place):
@@ -80,7 +80,7 @@ class _Walk:
     def _is_block(self, node: Node) -> bool:
         return node.tag in _BLOCK_TAGS or node.mem_id in self._around_blocks
 
-    def _parts(self, parent: Node, place: _Place) -> Iterator[_Place]:
+    def _parts(self, parent: Node, place: _NodeGroup) -> Iterator[_NodeGroup]:
         depth = place.depth + (parent.tag == "dd")
         href = attribute(parent, "href") if parent.tag == "a" else place.href
         if parent.tag in ("ul", "ol", "menu", "dir"):
@@ -88,7 +88,7 @@ class _Walk:
         children = (child for child in parent.iter(include_text=True) if not child.is_comment_node)
         for are_blocks, run in groupby(children, self._is_block):
             yield from (
-                _Place(nodes, depth, href) for nodes in ([[node] for node in run] if are_blocks else [list(run)])
+                _NodeGroup(nodes, depth, href) for nodes in ([[node] for node in run] if are_blocks else [list(run)])
             )
 
     def _number_items(self, parent: Node) -> None:
@@ -97,36 +97,38 @@ class _Walk:
         for number, item in enumerate((child for child in parent.iter() if child.tag == "li"), first):
             self._items[item.mem_id] = parent.mem_id, f'<ol start="{number}">' if parent.tag == "ol" else "<ul>"
 
-    def _add_whole(self, place: _Place) -> bool:
+    def _add_whole(self, place: _NodeGroup) -> bool:
         """False for an element that must be divided further."""
         node = place.nodes[0]
         if not self._is_block(node):
-            self._add(Role.PARAGRAPH, place, f"<p>{_linked(''.join(map(_html, place.nodes)), place.href)}</p>")
+            self._add(BlockRole.PARAGRAPH, place, f"<p>{_linked(''.join(map(_html, place.nodes)), place.href)}</p>")
         elif node.tag == "pre":
-            self._add(Role.CODE, place, _html(node), language=attribute(node, "data-language"))
+            self._add(BlockRole.CODE, place, _html(node), language=attribute(node, "data-language"))
         elif node.tag == "table":
             return self._add_table(place)
         elif node.mem_id in self._around_sections:
             return False
         elif node.tag in HEADINGS:
             html = f"<p>{_linked(_html(node, inner=True), place.href)}</p>"
-            self._add(Role.HEADING, place, html, level=HEADINGS.index(node.tag) + 1, fragment=fragment_of(node))
+            self._add(BlockRole.HEADING, place, html, level=HEADINGS.index(node.tag) + 1, fragment=fragment_of(node))
         elif node.tag == "dt":
-            self._add(Role.TERM, place, f"<div><b>{_html(node)}</b></div>", fragment=fragment_of(node))
+            self._add(BlockRole.TERM, place, f"<div><b>{_html(node)}</b></div>", fragment=fragment_of(node))
         elif node.tag == "li":
             group, start_tag = self._items.get(node.mem_id, (0, "<ul>"))
-            self._add(Role.ITEM, place, start_tag + _html(node), group=group)
+            self._add(BlockRole.ITEM, place, start_tag + _html(node), group=group)
         elif node.tag == "blockquote":
-            self._add(Role.PARAGRAPH, place, _html(node))
+            self._add(BlockRole.PARAGRAPH, place, _html(node))
         else:
             return False
         return True
 
-    def _add(self, role: Role, place: _Place, *html: str, text: str | None = None, **more: Any) -> Block | None:
+    def _add(
+        self, role: BlockRole, place: _NodeGroup, *html: str, text: str | None = None, **more: Any
+    ) -> Block | None:
         whole = "".join(html)
         self._targets += [*filter(None, [place.nodes[0].id]), *map(unescape, _TARGET.findall(whole))]
         if text is None:
-            text = place.nodes[0].text() if role is Role.CODE else _text(place.nodes)
+            text = place.nodes[0].text() if role is BlockRole.CODE else _text(place.nodes)
         if not text and "<img" not in whole:
             return None
         block = Block(role, text, html, self._base_url, depth=place.depth, targets=tuple(self._targets), **more)
@@ -134,23 +136,23 @@ class _Walk:
         self._targets.clear()
         return block
 
-    def _add_table(self, place: _Place) -> bool:
+    def _add_table(self, place: _NodeGroup) -> bool:
         table = place.nodes[0]
         if not (grid := grid_of(table)):
             return False
         self._targets += filter(None, [table.id])
         if caption := table.css_first("caption"):
-            self._add(Role.PARAGRAPH, place._replace(nodes=[caption]), f"<div>{_html(caption, inner=True)}</div>")
+            self._add(BlockRole.PARAGRAPH, place._replace(nodes=[caption]), f"<div>{_html(caption, inner=True)}</div>")
         header = self._add_row(grid.pop(0), place, is_header=True) if is_header(grid[0]) else None
         for row in grid:
             self._add_row(row, place, header=header)
         return True
 
-    def _add_row(self, row: Row, place: _Place, **more: Any) -> Block | None:
+    def _add_row(self, row: Row, place: _NodeGroup, **more: Any) -> Block | None:
         cells = [cell for cell in row if cell]
         html = [f"<div>{_html(cell, inner=True)}</div>" if cell else "" for cell in row]
         whole_row = place._replace(nodes=[cells[0].parent or cells[0]])
-        return self._add(Role.ROW, whole_row, *html, text=text_of(cells), group=place.nodes[0].mem_id, **more)
+        return self._add(BlockRole.ROW, whole_row, *html, text=text_of(cells), group=place.nodes[0].mem_id, **more)
 
 
 def _ancestor_ids(nodes: list[Node]) -> set[int]:

@@ -9,7 +9,7 @@ from html import escape
 from engine.document import Document, Resource
 from engine.extract.files.plain import markdown_as_html, separator_of
 from engine.extract.html.parsing import is_modest
-from engine.extract.markdown.blocks import Block, Role
+from engine.extract.markdown.blocks import Block, BlockRole
 from engine.extract.markdown.html_blocks import html_blocks
 from engine.extract.strings import decode, squeeze
 
@@ -33,7 +33,10 @@ def text_blocks(document: Document) -> list[Block]:
     levels, fragments = {line: level for line, level, _ in document.outline}, dict(document.sections)
     return [
         Block(
-            Role.HEADING if at in levels else Role.PARAGRAPH, line, level=levels.get(at, 0), fragment=fragments.get(at)
+            BlockRole.HEADING if at in levels else BlockRole.PARAGRAPH,
+            line,
+            level=levels.get(at, 0),
+            fragment=fragments.get(at),
         )
         for at, line in enumerate(document.text.split("\n"))
         if line
@@ -44,9 +47,9 @@ def _plain_blocks(text: str) -> Iterator[Block]:
     """A paragraph that is indented, or has columns, keeps its lines as code does."""
     for paragraph in re.split(r"\n(?:[ \t]*\n)+", "\n".join(text.splitlines())):
         if _LAID_OUT.search(paragraph) and paragraph.strip():
-            yield Block(Role.CODE, paragraph.strip("\n").rstrip())
+            yield Block(BlockRole.CODE, paragraph.strip("\n").rstrip())
         elif line := squeeze(paragraph):
-            yield Block(Role.PARAGRAPH, line)
+            yield Block(BlockRole.PARAGRAPH, line)
 
 
 def _table_as_html(text: str) -> str:

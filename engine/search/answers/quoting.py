@@ -6,7 +6,7 @@ from itertools import dropwhile, islice, takewhile
 
 from selectolax.lexbor import LexborHTMLParser
 
-from engine.extract.markdown.blocks import Block, Role, fragment_at
+from engine.extract.markdown.blocks import Block, BlockRole, fragment_at
 from engine.extract.markdown.syntax import fenced
 from engine.search.answers.cited_answer import CitedAnswer, Source
 from engine.search.answers.sentences import sentences
@@ -70,7 +70,7 @@ def _opening(parts: Sequence[str]) -> str:
 
 
 def _can_answer(block: Block) -> bool:
-    if block.role is Role.CODE:
+    if block.role is BlockRole.CODE:
         return True
     if _names_what_follows(block) or not block.text:
         return False
@@ -85,8 +85,8 @@ def _names_what_follows(block: Block) -> bool:
 
 def _is_label(block: Block) -> bool:
     """A heading, a defined term, or a question as in a list of questions and answers."""
-    is_question = block.role is not Role.CODE and block.text.endswith(("?", "？")) and len(block.text) < _LONGEST
-    return block.role in (Role.HEADING, Role.TERM) or is_question
+    is_question = block.role is not BlockRole.CODE and block.text.endswith(("?", "？")) and len(block.text) < _LONGEST
+    return block.role in (BlockRole.HEADING, BlockRole.TERM) or is_question
 
 
 def _labels(blocks: Sequence[Block], at: int) -> list[Block]:
@@ -95,7 +95,7 @@ def _labels(blocks: Sequence[Block], at: int) -> list[Block]:
 
 
 def _shortened(block: Block, needles: dict[str, float]) -> Block:
-    if block.role is not Role.CODE:
+    if block.role is not BlockRole.CODE:
         return replace(block, text=best_sentences(block.text, needles)) if len(block.text) > _LONGEST else block
     lines = block.text.split("\n")
     starts = range(0, max(len(lines) - _MOST_CODE_LINES // 2, 1), _MOST_CODE_LINES // 2)
@@ -108,13 +108,13 @@ def _subject(blocks: Sequence[Block], at: int) -> list[Block]:
     if header := blocks[at].header:
         return [header]
     outside = dropwhile(lambda block: block.depth >= blocks[at].depth, reversed(blocks[:at]))
-    return list(islice(takewhile(lambda block: block.role is Role.TERM, outside), _MOST_TERMS))[::-1]
+    return list(islice(takewhile(lambda block: block.role is BlockRole.TERM, outside), _MOST_TERMS))[::-1]
 
 
 def _introduction(blocks: Sequence[Block], at: int) -> list[Block]:
     """The sentence that leads to some code."""
-    if at and blocks[at].role is Role.CODE and blocks[at - 1].role is Role.PARAGRAPH and blocks[at - 1].text:
-        return [Block(Role.PARAGRAPH, sentences(blocks[at - 1].text)[-1][-_LONGEST:])]
+    if at and blocks[at].role is BlockRole.CODE and blocks[at - 1].role is BlockRole.PARAGRAPH and blocks[at - 1].text:
+        return [Block(BlockRole.PARAGRAPH, sentences(blocks[at - 1].text)[-1][-_LONGEST:])]
     return []
 
 
@@ -122,11 +122,16 @@ def _continuation(blocks: Sequence[Block], at: int, last: Block) -> Iterator[Blo
     """The code or the list that a paragraph leads to, and more text after one that says too little."""
     length, in_list = len(last.text), False
     for block in islice(blocks, at + 1, at + 1 + _MOST_FOLLOWING_BLOCKS):
-        if last.role in (Role.CODE, Role.ROW) or _is_label(block) or block.depth < last.depth or block.fragment:
+        if (
+            last.role in (BlockRole.CODE, BlockRole.ROW)
+            or _is_label(block)
+            or block.depth < last.depth
+            or block.fragment
+        ):
             return
         announced = last.text.endswith((":", "："))
-        in_list = block.role is Role.ITEM and (announced or in_list) and length < 2 * _LONGEST
-        if not block.text or not (block.role is Role.CODE or announced or in_list or length < _ENOUGH):
+        in_list = block.role is BlockRole.ITEM and (announced or in_list) and length < 2 * _LONGEST
+        if not block.text or not (block.role is BlockRole.CODE or announced or in_list or length < _ENOUGH):
             return
         yield (last := _shortened(block, {}))
         if last.text != block.text:
@@ -138,14 +143,16 @@ def as_text(blocks: list[Block]) -> str:
     """Plain text, in which only code is marked, by lines of backticks around it."""
     parts = []
     for before, block in zip([None, *blocks], blocks, strict=False):
-        together = before and before.role is block.role and block.role in (Role.TERM, Role.ITEM, Role.ROW)
+        together = (
+            before and before.role is block.role and block.role in (BlockRole.TERM, BlockRole.ITEM, BlockRole.ROW)
+        )
         parts += ["\n" if together else "\n\n", _block_as_text(block)]
     return "".join(parts[1:])
 
 
 def _block_as_text(block: Block) -> str:
-    if block.role is Role.CODE:
+    if block.role is BlockRole.CODE:
         return fenced(block.text, block.language)
-    if block.role is Role.ROW:
+    if block.role is BlockRole.ROW:
         return block.text.replace("\n", " | ")
-    return f"- {block.text}" if block.role is Role.ITEM else block.text
+    return f"- {block.text}" if block.role is BlockRole.ITEM else block.text

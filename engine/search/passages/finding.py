@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from engine.errors import BadInput
-from engine.extract.markdown.blocks import Block, Role, fragment_at, headings_above, to_markdown
+from engine.extract.markdown.blocks import Block, BlockRole, fragment_at, headings_above, to_markdown
 from engine.search.page_markdown import StoredPage, is_refused, load_page, may_show
 from engine.search.passages.locating import BlockLocator
 from engine.search.passages.ranking import RankedPassage, rank_page_passages
@@ -136,6 +136,6 @@ def _spread(passages: list[RankedPassage]) -> Iterator[RankedPassage]:
 def _shortened(blocks: list[Block], budget: int) -> str:
     """As much of a passage's text as fits. Cutting its Markdown could leave a link or a code block open."""
     text = "\n".join(block.text for block in blocks if not block.level)[:budget]
-    while text and len(markdown := Block(Role.PARAGRAPH, text).markdown()) > budget:
+    while text and len(markdown := Block(BlockRole.PARAGRAPH, text).markdown()) > budget:
         text = text[: budget - len(markdown)]
     return markdown if text else ""

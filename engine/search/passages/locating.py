@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from dataclasses import replace
 from itertools import accumulate
 
-from engine.extract.markdown.blocks import Block, Role
+from engine.extract.markdown.blocks import Block, BlockRole
 from engine.index.passages import LONGEST
 from engine.search.page_markdown import StoredPage, without_spaces
 
@@ -43,8 +43,8 @@ def _part(block: Block, start: int, end: int) -> Block:
         return block
     places = [at for at, character in enumerate(text) if not character.isspace()] or [0]
     first, last = places[max(start, 0)], places[min(end, len(places)) - 1] + 1
-    if block.role is not Role.CODE:
-        return Block(Role.PARAGRAPH, text[first:last], depth=block.depth)
+    if block.role is not BlockRole.CODE:
+        return Block(BlockRole.PARAGRAPH, text[first:last], depth=block.depth)
     # Code keeps whole lines, unless they are endless.
     line_start, line_end = text.rfind("\n", 0, first) + 1, (text + "\n").find("\n", last)
     lines = text[line_start:line_end]
