@@ -4,17 +4,19 @@ import re
 from enum import StrEnum
 
 from engine.text.folding import fold
+from engine.text.stop_words import ENGLISH_STOP_WORDS
 from engine.text.tokens import UNSPACED
 
 
 class QueryKind(StrEnum):
     LOOK_UP = "look-up"  # one or two words, a few with an identifier, or a query with quotes
-    KEYWORDS = "keywords"  # three or four words
+    KEYWORDS = "keywords"  # three or four words, or five with no stop word
     QUESTION = "question"  # more, or fewer with a question word or a question mark
 
 
 _ASKING = "(?:^| )(?:how|what|why|when|where|which|who)[ ']|^(?:can|do|does|should) "
 _CHINESE_ASKING = "如何|怎[么样]|什么|哪[里些个]|是否|能否|能不能|[吗呢]$"
+_STOP_WORD = f"(?:^| )(?:{'|'.join(sorted(ENGLISH_STOP_WORDS))}) "
 _SENTENCE = f"^(?=.*[{UNSPACED}]{{8}})"  # keywords are shorter, or have spaces between them
 
 
@@ -24,7 +26,14 @@ def _at_least(words: int, characters: int) -> str:
 
 
 # For folded text with single spaces. A cluster's search template uses it too, so Java must read it as Python does.
-QUESTION = f"{_at_least(5, 12)}|{_SENTENCE}|{_at_least(3, 4)}(?=.*(?:{_ASKING}|{_CHINESE_ASKING}|[^ ?][?]$))"
+QUESTION = "|".join(
+    [
+        _at_least(6, 12),
+        _SENTENCE,
+        f"{_at_least(5, 12)}(?=.*{_STOP_WORD})",
+        f"{_at_least(3, 4)}(?=.*(?:{_ASKING}|{_CHINESE_ASKING}|[^ ?][?]$))",
+    ]
+)
 
 _is_question = re.compile(QUESTION).match
 _has_keywords = re.compile(_at_least(3, 6)).match

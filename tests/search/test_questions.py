@@ -11,7 +11,7 @@ from tests.search.shelf import page
 
 KINDS = {
     "look-up": ["vacuum", "red wine", "os.path.join", "why not", "max_wal_size configuration parameter", "数据透视表"],
-    "keywords": ["red wine glass", "time zone input abbreviations", "工作表 显示多个"],
+    "keywords": ["red wine glass", "time zone input abbreviation table", "工作表 显示多个"],
     "question": [
         "how to print",
         "is it vegan?",
