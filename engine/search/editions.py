@@ -7,14 +7,13 @@ from engine.index.backend import Reader, Scored
 from engine.index.fields.filter_fields import url_id
 from engine.index.query import AnyWord, Is, Where
 from engine.search.copy_layers import words_to_keep
+from engine.search.facet_filters import normalized_language
 from engine.search.query_plan import Plan
 from engine.search.results import Alternate, Hit, SearchRequest
 from engine.search.selection import Selection
 from engine.store.signals.editions import Edition, FamilyPage
 
 Families = Mapping[int, Sequence[FamilyPage]]  # by the id of any page in them
-
-_SCRIPTS = {"zh-cn": "zh-hans", "zh-sg": "zh-hans", "zh-tw": "zh-hant", "zh-hk": "zh-hant"}
 
 
 def with_preferred_editions(
@@ -75,15 +74,11 @@ def _preferred_to(page_id: int, family: Sequence[FamilyPage], languages: Sequenc
 
 def _distance(edition: Edition, languages: Sequence[str]) -> tuple[int, bool]:
     """The place of the edition's language among the wanted ones, and whether its region or script is another."""
-    own = _normalized(edition.language or "")
-    for place, wanted in enumerate(map(_normalized, languages)):
+    own = normalized_language(edition.language or "")
+    for place, wanted in enumerate(map(normalized_language, languages)):
         if wanted.partition("-")[0] == own.partition("-")[0]:
             return place, wanted != own
     return len(languages), True
-
-
-def _normalized(tag: str) -> str:
-    return _SCRIPTS.get(tag.lower(), tag.lower())
 
 
 def _first_that_fit(reader: Reader, plan: Plan, better: Mapping[int, list[int]]) -> dict[int, int]:

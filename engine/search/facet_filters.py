@@ -61,9 +61,14 @@ def field_condition(term: Term, fields: Fields) -> Query:
     return _requested_condition(term.field, term.text, fields)
 
 
-def language_condition(tag: str) -> Is:
+def normalized_language(tag: str) -> str:
+    """In lower case, and for Chinese with the script in place of the region."""
     tag = tag.lower().replace("_", "-")
-    tag = _CHINESE.get(tag, tag)
+    return _CHINESE.get(tag, tag)
+
+
+def language_condition(tag: str) -> Is:
+    tag = normalized_language(tag)
     return Is("languages", (tag if tag.startswith("zh-han") else tag.partition("-")[0],))
 
 
