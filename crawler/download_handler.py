@@ -61,14 +61,17 @@ class GuardedDownloadHandler:
         # a request that may not make one.
         self._pools: dict[bool, pycurl.AsyncCurlMulti] = defaultdict(pycurl.AsyncCurlMulti)
         self._addresses: dict[tuple[str, int], tuple[float, list[str], int]] = {}  # expiry, addresses and port
-        self._issuers: dict[str, bytes] = {}  # by host, the chain that it doesn't send in full
+        self._issuers: dict[str, bytes] = {}  # by host, the intermediate certificates that its server does not send
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(crawler)
 
     async def download_request(self, request: Request) -> Response:
-        """Raises Refused where there is no usable response."""
+        """Download one request with libcurl.
+
+        Raises Refused where there is no usable response.
+        """
         async with self._transfers:
             try:
                 try:
@@ -125,7 +128,7 @@ class GuardedDownloadHandler:
                 addresses, port = await self._resolve(host, url.port or DEFAULT_PORTS[url.scheme])
         except (socket.gaierror, UnicodeError):
             if proxy:
-                return curl  # only the proxy may know the name
+                return curl  # the proxy may be the only machine that can resolve this host name
             raise Refused(Failed(Reason.DEAD_NAME, f"the name {host} was not found")) from None
         allowed = addresses if named else list(filter(is_public, addresses))
         # A proxy chooses among the addresses by itself, so then all of them must be public.

@@ -44,7 +44,10 @@ class _HostHealth:
 
 
 class Fetcher:
-    """Downloader middlewares find it in a request's meta, under `fetcher`."""
+    """Sends one site's requests.
+
+    Downloader middlewares find it in a request's meta, under `fetcher`.
+    """
 
     def __init__(self, crawler: Crawler, rules: Admission, throttles: HostThrottles) -> None:
         self.crawler, self.rules, self._throttles = crawler, rules, throttles
@@ -95,9 +98,10 @@ class Fetcher:
     async def get(
         self, url: str, headers: dict[str, str] | None = None, *, page: bool = False, **meta: Any
     ) -> Response:
-        """A request that is tried again while that may help. The last response is returned whatever its status.
+        """Send a request, and retry it while that may help. Returns the last response, whatever its status.
 
-        Only a `page` is later asked for again to see if its host is up: a site that is down often still serves files.
+        With `page`, the URL may later be used to test whether the host is up. Other URLs are a poor test, because a
+        site that is down often still serves static files.
         """
         health, tries, began = self._health[host_of(url)], 0, time.monotonic()
         while True:
@@ -121,7 +125,7 @@ class Fetcher:
                     return response
                 patience = 0.0 if asked is None else PATIENCE[response.status]
                 await self._note_failure(url, health, Failed(Reason.HTTP_ERROR, f"HTTP {response.status}"), patience)
-                # While the whole host asks us to wait, that is no fault of this page.
+                # A Retry-After pause applies to the whole host, so it does not count against this page.
                 spent = tries >= TRIES_WHEN_ASKED_TO_WAIT or tries * (asked or 0) > LONGEST_RETRY_AFTER
                 if tries >= TRIES[Reason.HTTP_ERROR] if asked is None else spent and health.answered_at > began:
                     return response
@@ -163,7 +167,10 @@ class Fetcher:
 
 
 def _accept_language(languages: tuple[str, ...]) -> str:
-    """Asks for the site's languages in their order. Most servers know a Chinese script only by its region."""
+    """The Accept-Language header for the site's languages.
+
+    Most servers recognise Simplified or Traditional Chinese only by a region, such as zh-CN.
+    """
     tags = [{"zh-Hans": "zh-CN", "zh-Hant": "zh-TW"}.get(language, language) for language in languages]
     return ",".join([tags[0], *(f"{tag};q=0.9" for tag in tags[1:])])
 

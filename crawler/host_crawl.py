@@ -24,7 +24,7 @@ LEASE_TIMEOUT = 30.0  # for a host other than the site's own: two jobs may each 
 # In a deep crawl, embedded media get this share of the time. The rest are left to later refreshes.
 MEDIA_SHARE = 0.1
 LEAST_MEDIA_SECONDS = 3.0
-_GRACE_SECONDS = 0.5  # when a host is given up, for the visits that have their answer already
+_GRACE_SECONDS = 0.5  # when a host is given up, the time to finish the visits that already have a response
 
 
 class HostCrawl:

@@ -23,7 +23,7 @@ class HostThrottle:
         self._entered = self._left = self._retry_at = float("-inf")
 
     async def enter(self, *, urgent: bool) -> None:
-        """An urgent request keeps the gap, but doesn't wait behind requests that may be hanging."""
+        """Wait until a request may be sent. An urgent one obeys the delay, but does not wait for a free slot."""
         if urgent:
             return await self._keep_gap()
         async with self._line:
@@ -64,7 +64,7 @@ class HostThrottles(dict[str, HostThrottle]):
         self._polite_loopback = polite_loopback
 
     def of(self, host: str, options: SiteOptions) -> HostThrottle:
-        """Where sites share a host, the most careful of their options hold."""
+        """The throttle of a host. If several sites share the host, the most polite of their options apply."""
         if options.folder:
             return HostThrottle(Pace(gentle=False))  # no request reaches the host
         if host not in self:

@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-# A polite crawl is indexed as it goes, in the time that it leaves idle. A fast one is hardly held up, since its end
-# rewrites most pages anyway.
+# A slow crawl is indexed in its idle time. A fast crawl gives indexing little time, because most pages are indexed
+# again at its end anyway.
 SHORTEST_STEP = 0.3
 LONGEST_STEP = 1.5
 LEAST_PAUSE = 3.0

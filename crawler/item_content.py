@@ -18,7 +18,7 @@ _NOT_STORABLE = re.compile("[\0\ud800-\udfff]")  # PostgreSQL refuses NUL, and U
 
 
 def read_content(item: Any, further: Mapping[str, Any] | None = None) -> ItemContent:
-    """`further` holds more fields. The item's own `fields` win over them."""
+    """Read an item's title, body and fields. `further` holds extra fields, which the item's own `fields` override."""
     adapter = ItemAdapter(item)
     own = adapter.get("fields") or {}
     fields = {**(further or {}), **(own if isinstance(own, Mapping) else {"fields": own})}
@@ -27,7 +27,7 @@ def read_content(item: Any, further: Mapping[str, Any] | None = None) -> ItemCon
 
 
 def text_of(value: Any) -> str:
-    """A list, as item loaders and `getall()` give, becomes one line for each entry."""
+    """An item's value as text. A list, as item loaders and `getall()` give, becomes one line for each entry."""
     if isinstance(value, list | tuple):
         return "\n".join(map(text_of, value))
     text = value.decode(errors="replace") if isinstance(value, bytes) else "" if value is None else str(value)

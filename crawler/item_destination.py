@@ -1,4 +1,4 @@
-"""What Orbweave's pipelines hand items to. It is the same for the `site` spider and for the user's own spiders."""
+"""The interface through which Orbweave's pipelines store and index items, for the `site` spider and all others."""
 
 from typing import Any, Protocol
 from weakref import WeakKeyDictionary
@@ -36,7 +36,7 @@ def set_destination(crawler: Crawler, destination: ItemDestination) -> None:
 
 
 def destination_of(crawler: Crawler) -> ItemDestination:
-    """The `site` spider sets its own. Any other spider gets a site that is named after it."""
+    """Where a spider's items go. The `site` spider sets this itself. Other spiders get a site named after them."""
     if crawler not in _destinations:
         _destinations[crawler] = SpiderItems(crawler)
     return _destinations[crawler]

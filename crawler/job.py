@@ -49,7 +49,7 @@ _SCRUB_SECONDS = 0.1
 
 
 class Job:
-    """It is made before Scrapy's crawler, so that bad arguments end the command with a short message."""
+    """One crawling process. It is created before Scrapy's crawler, so that bad arguments give a short message."""
 
     _crawler: Crawler
     _renderer: Renderer
@@ -60,7 +60,7 @@ class Job:
         self._pool = ExtractionPool()
         self._pool.start()
         self.store = Store(self.settings)
-        # A page with a damaged snapshot falls due, so this comes before the plan.
+        # Pages with a damaged snapshot become due for a fetch, so look for them before planning what to crawl.
         scrubbing.scrub_for(self.store, _SCRUB_SECONDS)
         self.plan = self._make_plan(arguments, scrapy_settings)
         for site in self.plan.sites if self.plan.named else ():
@@ -88,7 +88,7 @@ class Job:
         """Crawl the plan's sites, until they are done or something stops the job."""
         room = asyncio.Semaphore(SITES_AT_ONCE)
         self._work = asyncio.gather(*(self._crawl(site, room) for site in self.plan.sites), return_exceptions=True)
-        # Left unread, its cancellation would be logged as an error.
+        # asyncio would log the cancellation as an error if nothing read the result.
         self._work.add_done_callback(lambda work: work.cancelled() or work.exception())
         try:
             while not self._work.done():
@@ -133,7 +133,8 @@ class Job:
                 home = self.settings.home
                 self.status.add_problem(f"The disk of {home} is nearly full. Free some space, and crawl again.")
             self.status.abort(ending)
-        # The console asks through the store. An extension such as Scrapy's CloseSpider asks the engine.
+        # A stop request from the console arrives through the store. One from an extension such as CloseSpider arrives
+        # through Scrapy's engine.
         elif self._job_store.stop_requested or (engine.needs_backout() and not engine.downloader.needs_backout()):
             self.status.abort("stopped")
 

@@ -1,4 +1,4 @@
-"""What a job's arguments ask for."""
+"""Turns the spider's arguments into a plan of which sites and pages to crawl."""
 
 import os
 import re
@@ -88,5 +88,5 @@ def _name_or_url(db: Connection, given: dict[str, Any]) -> dict[str, Any]:
     if not is_name and re.match(r"(?!localhost\b)[^.:/]+(/|$)", text) and os.path.exists(text):  # noqa: PTH110
         raise not_a_website(text)
     if not is_name and not re.search(r"[.:/]|^localhost$", text):
-        sites.named(db, text)  # says which name was meant
+        sites.named(db, text)  # raises an error that suggests the closest name
     return given | {"name" if is_name else "url": text}

@@ -12,7 +12,7 @@ from engine.operate.logs import JsonFormatter
 class JsonLogs:
     @classmethod
     def update_pre_crawler_settings(cls, settings: BaseSettings) -> None:
-        """An extension would be too late for Scrapy's first lines."""
+        """Set up the log format. This is an add-on because an extension would load after Scrapy's first log lines."""
         try:
             ours = load_scrapy_settings(settings)
         except BadInput:

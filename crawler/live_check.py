@@ -28,7 +28,7 @@ class LiveJob(Job):
         with self.store.read() as db:
             site, _ = owner(db, self._url)
         if site is None or site.options.spider or Admission(site).scope.is_open_web(host_of(self._url)):
-            # By typing the URL, the operator names its host.
+            # The operator typed this URL, so its host is trusted and may have a private address.
             site = Site(0, "", SiteOptions(url=self._url))
         return JobPlan([site], True, RunOptions(), None)
 

@@ -23,7 +23,10 @@ Reader = Callable[[Page, Response, bool], Awaitable[Document | None]]
 
 
 class MissingPages:
-    """One site's probes. Each is fetched and read at most once in a run, and only when a page needs it."""
+    """Detects one site's soft 404s with probes: URLs that can't exist.
+
+    Each is fetched only when needed, and once a run.
+    """
 
     def __init__(self, rules: Admission, downloader: PageDownloader, read: Reader) -> None:
         self._rules, self._downloader, self._read = rules, downloader, read
@@ -54,7 +57,9 @@ class MissingPages:
         return False
 
     async def is_shown_for_every_url(self, page: Page, response: Response) -> bool:
-        """Whether a 404 is one fixed file, such as the shell of an app on a host that knows none of its routes."""
+        """Whether this 404 is the same file that a made-up URL gets, as when a static host serves an app's shell for
+        all routes.
+        """
         probe = await self._response(soft_404.probe_in_folder(self._start_url(page)))
         return probe is not None and (probe.status, probe.body) == (response.status, response.body)
 

@@ -19,7 +19,9 @@ _SHORTEST_SESSION_ID = 16
 
 
 class PageDownloader:
-    """Each page begins with no cookies, so that its text doesn't depend on the pages that were crawled before it.
+    """Downloads one site's pages.
+
+    Each page begins with no cookies, so that its text doesn't depend on the pages that were crawled before it.
 
     A site with a login is the exception: all its pages share the session's cookies.
     """
@@ -83,7 +85,7 @@ class PageDownloader:
         return own
 
     def _way_back(self, page: Page, response: Response, *, detoured: bool) -> str | None:
-        """The target of a redirect that may return to the page."""
+        """The target of a redirect, if following it may lead back to the same page."""
         if response.status not in REDIRECTS or not (target := location(response)):
             return None
         if url_key(target) == page.key:
@@ -97,6 +99,6 @@ class PageDownloader:
 
 
 def _has_session_id_in_links(response: Response, jars: Jars) -> bool:
-    """Older software writes its session id into every link, until the visitor has sent the cookie back."""
+    """Whether the page's links hold a session id. Older software adds one until the visitor sends its cookie back."""
     values = (cookie.value or "" for cookie in jars.get(host_of(response.url), ()))
     return any(len(value) >= _SHORTEST_SESSION_ID and f"={value}".encode() in response.body for value in values)

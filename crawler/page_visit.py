@@ -1,4 +1,4 @@
-"""Visits one page: downloads it, extracts or renders it, and says what came of that."""
+"""Visits one page: downloads it, extracts or renders it, and returns the outcome."""
 
 import asyncio
 import re
@@ -36,7 +36,7 @@ class PageVisitor:
         self._missing_pages = MissingPages(client.fetcher.rules, self._downloader, self._read_probe)
 
     async def visit(self, page: Page, deadline: float | None = None) -> Visit:
-        """Raises HostClosed where the trouble is not this page's. Past `deadline`, the page is left for later."""
+        """Visit a page, or postpone it if `deadline` has passed. Raises HostClosed if the whole host is unavailable."""
         if session := self.client.session:
             return await session.attend(page, lambda: self._visit(page, deadline))
         return await self._visit(page, deadline)
@@ -117,7 +117,10 @@ class PageVisitor:
         return document.sign_in_form or is_titled_sign_in(document)
 
     async def _route_of_app(self, page: Page, response: Response) -> Outcome | None:
-        """Render a 404 that is an app's shell: a static host answers so for every route. None for a real 404."""
+        """Render a 404 whose body is a single-page app, as static hosts serve for the app's routes.
+
+        None for a real 404.
+        """
         if response.status != 404 or page.role is not Role.PAGE or not _SCRIPT.search(response.body):
             return None
         if not await self._missing_pages.is_shown_for_every_url(page, response):
@@ -172,7 +175,7 @@ def _is_listing(fetched: Fetched) -> bool:
 
 
 def _has_gone_blank(page: Page, response: Response) -> bool:
-    """An application that crashes before it writes anything often still answers 200."""
+    """Whether a page that had content is now empty. An application that crashes early often still answers 200."""
     blank = not response.body or response.body.isspace()
     return blank and page.kind == Kind.PAGE and page.text_hash is not None and not _says_more(response)
 

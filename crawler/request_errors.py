@@ -8,7 +8,7 @@ CODE_ERRORS_STAT = "orbweave/code_errors"  # exceptions in middlewares and pipel
 
 
 class Refused(IgnoreRequest):
-    """The outcome of the visit that made the request."""
+    """A request has no usable response. The error carries the outcome to record for the visit."""
 
     def __init__(self, outcome: Excluded | Failed | Postponed) -> None:
         super().__init__(f"{outcome.reason}: {outcome.detail}")

@@ -1,4 +1,4 @@
-"""Reading a response's headers."""
+"""Reads a response's headers: those to store, a redirect's target, and the file's full size."""
 
 import re
 import string

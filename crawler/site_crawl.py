@@ -1,4 +1,4 @@
-"""One site's run: crawls each host that has pages in the frontier, and then lets the removal guard judge."""
+"""One site's run: crawls each host that has pages in the frontier, and then runs the removal guard."""
 
 import asyncio
 import time
@@ -97,7 +97,7 @@ class SiteCrawl:
         self._recorder.close_site(site.id)
 
     def _wake(self, host: str) -> None:
-        """There is new work for a host."""
+        """Note that the frontier has new pages for a host."""
         if host in self._active:
             self._active[host].wake()
         self._waiting[host] = None

@@ -127,7 +127,8 @@ class SiteItems:
         assert crawler.engine is not None
         send, about = crawler.signals.send_catch_log_async, {"response": None, "spider": crawler.spider}
         try:
-            # Scrapy's own way in, start_itemproc_async, hangs a shutdown that begins while an item is under way.
+            # Scrapy's start_itemproc_async is not used, because it hangs a shutdown that begins while an item is being
+            # processed.
             output = await crawler.engine.scraper.itemproc.process_item_async(item)
         except DropItem as drop:
             logger.debug("Dropped %s: %s", item.url, drop)
@@ -180,7 +181,7 @@ def _changed(visit: Visit, content: Fetched) -> Visit:
     """The visit with the content that the pipelines have made."""
     if content.body_hash is not None and content.body_hash == visit.page.body_hash:
         return replace(visit, outcome=Unchanged())
-    # If the site sent nothing new, the change is the operator's own, and can't be an outage.
+    # If the site sent nothing new, the change comes from the user's pipelines, so the removal guard need not check it.
     return replace(visit, outcome=content, by_operator=isinstance(visit.outcome, Unchanged))
 
 

@@ -90,7 +90,11 @@ def _onward(visit: Visit) -> str | None:
 
 
 def _may_follow(site: Site, visit: Visit, target: str) -> bool:
-    """A temporary redirect to another host or a parent folder is not followed: it may lead to an outage notice."""
+    """Whether the site's scope may move to where its start page redirects.
+
+    After the first crawl, a temporary redirect to a parent folder or an unnamed host is not followed: it may lead to an
+    outage notice.
+    """
     scope, start = Scope(site), site.options.url
     lasting = site.crawled_at is None or (isinstance(visit.outcome, Redirected) and visit.outcome.permanent)
     if scope.covers(target):

@@ -1,4 +1,4 @@
-"""Gathers visits into batches, since a transaction for each would cost more than the visit."""
+"""Gathers visits into batches, since one transaction for each visit would cost more than the visit itself."""
 
 import asyncio
 import time

@@ -1,4 +1,4 @@
-"""What extraction takes and gives. Worker processes import this, so it stays light."""
+"""The input and output types of extraction. Worker processes import this, so it has no heavy imports."""
 
 from dataclasses import dataclass, field
 from enum import IntFlag, StrEnum
@@ -54,7 +54,10 @@ class Resource:
 
 @dataclass(slots=True)
 class Document:
-    """What a resource says. The store keeps it as JSON, without its links and thumbnail."""
+    """The text, metadata and links extracted from a resource.
+
+    The store keeps it as JSON, without links and thumbnail.
+    """
 
     kind: Kind = Kind.PAGE
     filetype: str = "html"  # html, pdf, docx, png, ...

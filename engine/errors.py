@@ -14,7 +14,7 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]
 
 
 class OrbweaveError(Exception):
-    """Says what happened, to which URL or option, and what to do next."""
+    """The base class. Its message says what happened, to which URL or option, and what to do next."""
 
 
 class BadInput(OrbweaveError):

@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 from enum import StrEnum
 
-# The two limits are apart, so that the fields which sites and spiders bring can't use up the operator's.
+# There are two separate limits, so that fields found on pages can't use up the room for the operator's fields.
 MOST_DECLARED_FIELDS = 50
 MOST_FOUND_FIELDS = 50
 MOST_VALUES = 50  # of one field on one page
@@ -40,7 +40,7 @@ class RuleSource(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class FieldSpec:
-    """A name has one type on all sites."""
+    """A field's name and type. One name has the same type on all sites."""
 
     name: str
     type: FieldType
@@ -93,5 +93,5 @@ def field_name(key: str) -> str | None:
 
 
 def keyword_key(value: str) -> str:
-    """What is equal for the spellings of a keyword that differ only in letter case, width or spacing."""
+    """A keyword in the form that is compared: letter case, character width and spacing are ignored."""
     return " ".join(unicodedata.normalize("NFKC", value).casefold().split())

@@ -1,4 +1,4 @@
-"""The vocabulary of a crawl. Times are seconds since the epoch."""
+"""The data types of a crawl: sites, pages, visits and their outcomes. Times are seconds since the epoch."""
 
 from __future__ import annotations
 
@@ -56,7 +56,7 @@ class Reason(StrEnum):
 
 
 class Role(StrEnum):
-    """What a URL was announced as."""
+    """What a URL is to the crawler, according to the links to it: a page, embedded media, or a sitemap."""
 
     PAGE = "page"
     EMBED = "embed"  # only ever shown inside pages, so it stays out of ordinary results
@@ -158,7 +158,7 @@ class Redirected:
 
 @dataclass(slots=True)
 class Excluded:
-    """Evidence that the URL has nothing to index: it is gone, or a rule forbids it."""
+    """The URL is known to have nothing to index: it is gone, or a rule forbids it."""
 
     reason: Reason
     detail: str | None = None
@@ -166,7 +166,7 @@ class Excluded:
 
 @dataclass(slots=True)
 class Failed:
-    """No evidence either way: a timeout, a server error, a broken connection."""
+    """The fetch failed, as with a timeout or a server error. That doesn't show whether the page still exists."""
 
     reason: Reason
     detail: str | None = None
@@ -174,7 +174,7 @@ class Failed:
 
 @dataclass(slots=True)
 class Postponed:
-    """The URL was not asked for, and nothing counts against it."""
+    """The URL was not requested in this run. That doesn't count as a failure."""
 
     reason: Reason
     detail: str | None = None

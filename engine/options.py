@@ -1,4 +1,4 @@
-"""What an operator can say about a site, and about one run."""
+"""The options of a site and of one run, and their validation."""
 
 import os
 import re
@@ -184,7 +184,10 @@ class _Options(BaseModel):
 
 
 class SiteOptions(_Options):
-    """Remembered in the store. Only the options that were given are kept, so defaults can follow releases."""
+    """A site's options, kept in the store.
+
+    Only those that were given are saved, so a release can change the defaults.
+    """
 
     url: Url = Field(description="the start page")
     name: Label | None = Field(None, description="the site's name (default: from its host, port and folder)")
@@ -282,7 +285,7 @@ class SiteOptions(_Options):
         return f"http://{without_scheme(self.url)}" if self._bare and not self.has_credentials else None
 
     def keeps_language(self, language: str | None) -> bool:
-        """A page whose language can't be told is kept."""
+        """Whether the site's options keep pages in this language. A page of unknown language is kept."""
         return not (self.languages and language) or not {language, language.partition("-")[0]}.isdisjoint(
             self.languages
         )
@@ -293,7 +296,7 @@ class SiteOptions(_Options):
         return values | {"url": without_scheme(self.url)} if self._bare else values
 
     def changed(self, values: Mapping[str, Any]) -> Self:
-        """With some options replaced. To name the same start page with no scheme leaves its scheme as it is."""
+        """A copy with some options replaced. Giving the same start URL without a scheme keeps its present scheme."""
         options = self.parse({**self.given(), **values})
         if options._bare and without_scheme(options.url) == without_scheme(self.url):
             return self.parse({**options.given(), "url": self.given()["url"]})

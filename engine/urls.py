@@ -122,7 +122,7 @@ def url_key(url: str) -> int:
 
 
 def without_scheme(url: str) -> str:
-    """A page is the same over http and https."""
+    """A URL without its scheme, since a page is the same over http and https."""
     return url.partition("://")[2]
 
 

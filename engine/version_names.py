@@ -1,4 +1,4 @@
-"""Which folder names may stand for a version of a manual, and which of two versions is the more current."""
+"""Recognises folder names that may be versions, such as v2 or latest, and orders versions by how current they are."""
 
 import re
 from collections.abc import Iterable

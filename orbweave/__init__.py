@@ -1,4 +1,4 @@
-"""The public Python names of Orbweave. Each is imported when it is first used, so that neither half loads the other."""
+"""The public Python names of Orbweave. Each is imported on first use, so the add-on and the library load separately."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -1,4 +1,4 @@
-"""`scrapy crawl`, with short messages for bad input and an exit status that tells the truth."""
+"""`scrapy crawl`, with short messages for bad input, and a non-zero exit status when the crawl fails."""
 
 import argparse
 import logging
@@ -60,7 +60,10 @@ class Command(crawl.Command):
         return self._started
 
     def _tell(self, summary: list[str], problems: list[str]) -> None:
-        """`orbweave crawl` prints what `scrapy crawl` logs. A failure reaches the terminal even with the log off."""
+        """Report a message: `orbweave crawl` prints it, and `scrapy crawl` logs it.
+
+        A failure is shown on the terminal even when logging is off.
+        """
         assert self.settings is not None
         plain = self.settings.getbool("ORBWEAVE_PROGRESS")
         for line in map(printable, summary):

@@ -35,7 +35,7 @@ def decode(body: bytes, content_encoding: bytes, limit: int) -> Decoded:
 
 
 def _gunzip(data: bytes, limit: int) -> Decoded:
-    """As in a browser, the checksum is not needed, and whatever follows it is ignored."""
+    """Decompress gzip. As in a browser, the checksum may be missing, and any bytes after it are ignored."""
     stream = zlib.decompressobj(-15)
     return Decoded(stream.decompress(_after_gzip_header(data), limit), stream.eof)
 
@@ -54,7 +54,10 @@ def _after_gzip_header(data: bytes) -> bytes:
 
 
 def _inflate(data: bytes, limit: int) -> Decoded:
-    """Servers send `deflate` both with and without its zlib header."""
+    """Decompress `deflate`.
+
+    Servers send `deflate` both with and without its zlib header.
+    """
     has_header = data[0] & 0x0F == zlib.DEFLATED and int.from_bytes(data[:2]) % 31 == 0
     stream = zlib.decompressobj(15 if has_header else -15)
     return Decoded(stream.decompress(data, limit), stream.eof)
@@ -66,7 +69,7 @@ def _unbrotli(data: bytes, limit: int) -> Decoded:
 
 
 def _unzstd(data: bytes, limit: int) -> Decoded:
-    """A body may have several frames."""
+    """Decompress Zstandard. The body may have several frames."""
     body = bytearray()
     try:
         with zstd.open(BytesIO(data)) as stream:

@@ -45,7 +45,10 @@ class ResponseReader:
         self._size = 0
 
     async def read(self, pool: pycurl.AsyncCurlMulti, curl: pycurl.Curl) -> Response:
-        """Raises pycurl.error or TimeoutError where no headers came, and Refused where the body is of no use."""
+        """Run the transfer, and return its response.
+
+        Raises pycurl.error or TimeoutError if no headers arrived, and Refused if the body is unusable.
+        """
         curl.setopt(pycurl.PREREQFUNCTION, self._on_connected)
         curl.setopt(pycurl.HEADERFUNCTION, self._on_header)
         curl.setopt(pycurl.WRITEFUNCTION, self._on_data)

@@ -41,9 +41,10 @@ class Form:
 
 
 def find_form(resource: Resource, *, for_signing_in: bool) -> Form | None:
-    """The form that asks for one existing password. Of several, the one that asks for least else.
+    """Find the sign-in form: one with a field for an existing password. Of several, the one with the fewest inputs.
 
-    On a page that is known to be `for_signing_in`, a less plain form will do.
+    With `for_signing_in`, the page is known to be the sign-in page. A form that asks only for the user name, or marks
+    its password as new, is then accepted too.
     """
     encoding, markup = decode(resource)
     tree = LexborHTMLParser(markup)
@@ -83,7 +84,10 @@ def _asks_for_password(form: Node) -> bool:
 
 
 def _marks_password_as_new(form: Node) -> bool:
-    """Some sign-in forms say autocomplete=new-password to stop autofill. A sign-up form has more fields."""
+    """Whether it is a sign-in form that uses autocomplete=new-password to stop autofill.
+
+    Sign-up forms have more fields.
+    """
     return len(_inputs(form, "password")) == 1 and len(_inputs(form, *_TYPED)) <= 1
 
 

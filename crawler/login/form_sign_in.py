@@ -28,7 +28,7 @@ _USE_A_BROWSER = "set auth=browser and run orbweave login"
 
 
 class SignInFailed(Exception):
-    """Its message gives the cause as the end of a sentence, and never holds a secret."""
+    """Signing in failed. The message is a clause that gives the cause, and it never holds a secret."""
 
 
 class FormSignIn:
@@ -142,7 +142,7 @@ class FormSignIn:
         return resource, await self._pool.extract(resource)
 
     def _meta(self, url: str) -> dict[str, Any]:
-        """A sign-in ignores robots.txt, which often forbids the page: the operator has asked for the login."""
+        """The meta of a sign-in request. It ignores robots.txt, which often forbids the sign-in page."""
         named = host_of(url) == host_of(self._login_url) or self._fetcher.rules.scope.names(host_of(url))
         return {"signing_in": True, "jars": self.jars, "named_host": named, "dont_obey_robotstxt": True}
 

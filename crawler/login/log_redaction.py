@@ -7,7 +7,7 @@ from scrapy.logformatter import LogFormatter, LogFormatterResult
 
 class RedactingLogFormatter(LogFormatter):
     def crawled(self, request: Request, response: Response, spider: Spider) -> LogFormatterResult:
-        """The URLs that a sign-in passes through, or that a script makes up, are logged without their query."""
+        """Log a response. The query is left out of sign-in URLs and of scripts' requests, since it may hold a token."""
         if request.meta.get("signing_in") or request.meta.get("scripted"):
             request = Request(request.url.partition("?")[0], method=request.method)
         return super().crawled(request, response, spider)

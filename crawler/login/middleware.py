@@ -41,7 +41,7 @@ class LoginMiddleware:
         if request.meta.get("dont_obey_robotstxt") and response.status in (302, 303, 307):
             target = location(response) or request.url
             if session.leads_to_sign_in(target) or host_of(target) != host_of(request.url):
-                return response.replace(status=401)  # robots.txt is behind the sign-in, and that page is not it
+                return response.replace(status=401)  # robots.txt needs a login, so this response is the sign-in page
         # A page that echoes its request would put the credentials into the store.
         header = (session.authorization or "").encode()
         token = header.partition(b" ")[2]

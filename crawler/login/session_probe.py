@@ -45,13 +45,14 @@ class SessionProbe:
         self._public: set[str] = set()  # URLs that load without the login
         self._proven: _ProbePage | None = None  # a page that is known to need the login
         self._good_at = 0.0
-        self.hides_sign_in_link = False  # from signed-in users, so that seeing the link means we are signed out
+        # True if signed-in users get no "Sign in" link, so seeing one means we are signed out.
+        self.hides_sign_in_link = False
 
     def add_data(self, url: str, headers: dict[str, str]) -> None:
         self._add(_ProbePage(url, headers))
 
     def add_page(self, url: str, document: Document | None, known: SignInPage | None) -> None:
-        """An unchanged page comes with no document."""
+        """Remember a page that has loaded. An unchanged page has no document."""
         if document:
             for_members = document.filetype == "html" and not offers_sign_in(document, known)
             self.hides_sign_in_link |= for_members
@@ -110,7 +111,7 @@ class SessionProbe:
         return opens is False
 
     async def _opens(self, page: _ProbePage, known: SignInPage | None, *, strict: bool, **meta: Any) -> bool | None:
-        """Whether the page loads as it does for a signed-in user. None if the response doesn't show that.
+        """Whether the page loads as it does for a signed-in user. None if the response doesn't show either way.
 
         With `strict`, the page is known to exist and to have no form, so a 404 or a form counts as signed out.
         """

@@ -84,7 +84,7 @@ def is_sign_in_page(document: Document, known: SignInPage | None) -> bool:
 
 def offers_sign_in(document: Document, known: SignInPage | None) -> bool:
     """Whether it has a "Sign in" link, and none for signing out."""
-    # An icon has no text, and none is kept of a nofollow link.
+    # An icon link has no text, and the text of a nofollow link is not kept.
     named = (link.url for link in document.links if not link.text or _SAYS_SIGN_IN.search(link.text))
     offered = any(leads_to_sign_in(url, known) for url in named)
     return offered and not any(signs_out(link.url) for link in document.links)
@@ -105,7 +105,8 @@ def is_notice(document: Document, known: SignInPage | None) -> bool:
 
 def _of_redirect(page: Page, url: str, known: SignInPage | None, *, permanent: bool) -> Sign:
     if leads_to_sign_in(url, known):
-        # Where the form stands in place of the home page, a redirect there may be just that.
+        # If the sign-in form is shown at the home page's URL, a redirect there may be an ordinary redirect to the home
+        # page.
         return Sign.SURE if is_start(page) or (known and known.is_at(url) and SIGN_IN_PATH.search(url)) else Sign.LIKELY
     return Sign.NONE if permanent or (is_start(page) and host_of(url) == page.host) else Sign.POSSIBLE
 

@@ -19,9 +19,9 @@ _LANGUAGE_TAG = re.compile(rb"[a-z]{2}([-_][a-z]{2,4})?", re.IGNORECASE)
 
 
 class CookiesMiddleware:
-    """Scrapy's own middleware shares cookies between ports, and downloads the public suffix list.
+    """Replaces Scrapy's cookies middleware, which shares cookies between ports and downloads the public suffix list.
 
-    A request's meta may bring `jars` of its own, by host, in place of the site's.
+    A request's meta may hold its own cookie `jars`, by host, which are used in place of the site's.
     """
 
     def process_request(self, request: Request) -> None:

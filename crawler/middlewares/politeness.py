@@ -1,4 +1,7 @@
-"""Makes each request wait for its host's turn. Hosts wait apart, so a slow one holds up no other."""
+"""Delays each request until its host's throttle allows it.
+
+Each host has its own queue, so a slow one blocks no other.
+"""
 
 import asyncio
 import time

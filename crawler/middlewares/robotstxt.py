@@ -32,7 +32,7 @@ class RobotsMiddleware:
 
 
 class RobotsFiles:
-    """One site's view of the robots.txt files that it has met."""
+    """The robots.txt files that one site's crawl has fetched."""
 
     def __init__(self, fetcher: Fetcher) -> None:
         self._fetcher = fetcher
@@ -58,7 +58,10 @@ class RobotsFiles:
         return robots
 
     def of_named_hosts(self) -> dict[str, Robots]:
-        """The files that could be read, by origin, but for those of the open web."""
+        """The readable files by origin, for the hosts that the operator named.
+
+        Hosts let in by `hosts=*` are left out.
+        """
         scope = self._fetcher.rules.scope
         return {
             origin: robots

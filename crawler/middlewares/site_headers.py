@@ -15,7 +15,7 @@ _SHORTEST_MASKED = 8  # a shorter value, such as "true", would be blotted out of
 
 
 class SiteHeadersMiddleware:
-    """It runs after the cookies middleware, so that a `Cookie` header adds to the cookies that the site has set."""
+    """Adds the headers. It runs after the cookies middleware, so that a `Cookie` header adds to the site's cookies."""
 
     def process_request(self, request: Request) -> None:
         options = request.meta["fetcher"].site.options
@@ -28,7 +28,7 @@ class SiteHeadersMiddleware:
             request.headers[name] = b"; ".join([*cookies, value.encode()])
 
     def process_response(self, request: Request, response: Response) -> Response:
-        """A page or a redirect that echoes its request would put the secrets into the store."""
+        """Mask secret header values in the response, so that they are not stored if the server echoes them."""
         for name in variables(request.meta["fetcher"].site.options.headers):
             if len(secret := _value(name).encode(errors="replace")) >= _SHORTEST_MASKED:
                 response = _masked(response, secret)

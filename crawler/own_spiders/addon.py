@@ -18,7 +18,10 @@ class Addon:
 
     @classmethod
     def update_pre_crawler_settings(cls, settings: BaseSettings) -> None:
-        """Scrapy puts a project's folder last on sys.path, where Orbweave's packages would hide the project's own."""
+        """Put the project's folder first.
+
+        Scrapy adds it last to sys.path, where Orbweave's packages would hide the project's.
+        """
         if config := closest_scrapy_cfg():
             folder = Path(config).parent
             if any((folder / name).is_dir() or (folder / f"{name}.py").exists() for name in _SHARED_NAMES):

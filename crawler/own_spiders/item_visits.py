@@ -20,13 +20,13 @@ _NOT_FIELDS = ("url", "title", "body", "fields", "links")
 
 
 def url_of(item: Any) -> str | None:
-    """None unless the item has a whole http or https URL."""
+    """The item's URL, or None unless it is an absolute http or https URL."""
     lines = text_of(ItemAdapter(item).get("url")).splitlines() if ItemAdapter.is_item(item) else []
     return resolve("", lines[0]) if lines else None
 
 
 def visit_of(item: Any) -> Visit | None:
-    """None for an item that is no page: one with no `url`, or with neither `title` nor `body`."""
+    """The visit to record for an item. None if the item has no `url`, or has neither `title` nor `body`."""
     if not (url := url_of(item)):
         return None
     adapter = ItemAdapter(item)

@@ -18,7 +18,7 @@ logger = logging.getLogger(__name__)
 
 
 class SpiderRobotsMiddleware:
-    """Scrapy's own middleware allows everything while robots.txt fails, and ignores Crawl-delay."""
+    """Replaces Scrapy's robots.txt middleware, which allows everything when the file fails, and ignores Crawl-delay."""
 
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
@@ -50,7 +50,10 @@ class SpiderRobotsMiddleware:
                 self._next_request[origin] = time.monotonic() + robots.delay
 
     async def _fetch(self, origin: str) -> Robots | None:
-        """By RFC 9309, a file that is missing or forbidden allows everything, and a server error allows nothing."""
+        """Fetch and parse an origin's robots.txt.
+
+        By RFC 9309, a file that is missing or forbidden allows everything, and a server error allows nothing.
+        """
         meta = {"dont_obey_robotstxt": True, "allow_offsite": True}
         request = Request(f"{origin}/robots.txt", meta=meta, callback=NO_CALLBACK, dont_filter=True)
         assert self._crawler.engine is not None

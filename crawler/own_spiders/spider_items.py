@@ -31,7 +31,7 @@ PROBLEMS_STAT = "orbweave/problems"
 
 
 class SpiderItems:
-    """It is used on the reactor's thread. All that touches the store runs in a background loop."""
+    """Receives one spider's items on the reactor's thread, and does all work on the store in a background loop."""
 
     def __init__(self, crawler: Crawler) -> None:
         self._crawler, self._stats = crawler, crawler.stats
@@ -74,7 +74,10 @@ class SpiderItems:
         return page
 
     async def close(self) -> None:
-        """Every item has waited for its own commit. The run ends later, when Scrapy says why the spider closed."""
+        """Nothing is left to store, as each item waited for its commit.
+
+        The run ends later, when the spider has closed.
+        """
         self._stopping = True
 
     def start_indexing(self) -> None:
@@ -101,7 +104,10 @@ class SpiderItems:
         return self._job
 
     def _note_drop(self, item: Any, exception: DropItem) -> None:
-        """Drops are recorded at the end, since another item with the same URL may still be stored."""
+        """Remember a dropped item.
+
+        Drops are recorded at the end, since another item with the URL may still be stored.
+        """
         if not self._preview and (url := item_visits.url_of(item)) and url_key(url) not in self._stored:
             self._dropped[url] = message_of(exception)
 

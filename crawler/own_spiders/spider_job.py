@@ -24,7 +24,7 @@ from engine.store.database import Connection, Store
 
 
 class SpiderJob:
-    """Nothing is opened until the first visit comes, so a command such as `scrapy shell` leaves the store alone."""
+    """Stores one run's visits. It opens the store at the first visit, so `scrapy shell` and the like never touch it."""
 
     index: IndexUpdater | None = None  # once the store is open
     _store: JobStore

@@ -37,7 +37,7 @@ _SAVING_RESOURCES = (
     # Drawing an address bar for each window doubles a page's cost.
     "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,"
     "PreloadTopChromeWebUI,SpareRendererForSitePerProcess,"
-    # The flag replaces Playwright's own, so those of its list that bear on us follow.
+    # This flag replaces the one that Playwright sets, so the entries of its list that we need are repeated here.
     "HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,MediaRouter,OptimizationHints,NetworkTimeServiceQuerying,"
     "PaintHolding,AvoidCorsURLLoaderRestartOnRedirect,AvoidUnnecessaryBeforeUnloadCheckSync",
 )
@@ -47,7 +47,7 @@ logging.getLogger("scrapy-playwright").setLevel(logging.ERROR)
 
 
 class Crashed(RenderFailed):
-    """The whole browser has gone, so the page may not be to blame."""
+    """The whole browser has crashed, which may not be this page's fault."""
 
 
 class Browser(PlaywrightBrowserProvider):
@@ -57,7 +57,8 @@ class Browser(PlaywrightBrowserProvider):
         self._handler = ScrapyPlaywrightDownloadHandler.from_crawler(crawler)
         super().__init__(self._handler.config)
         self._handler.browser_provider = self
-        self.config.navigation_timeout_ms, self.config.target_closed_max_retries = 0, 0  # the tab keeps the time
+        # The tab enforces its own time limit.
+        self.config.navigation_timeout_ms, self.config.target_closed_max_retries = 0, 0
         self._user_agent = crawler.settings["USER_AGENT"]
         self._names = map(str, count())
         self._chromium: Chromium | None = None
@@ -66,7 +67,7 @@ class Browser(PlaywrightBrowserProvider):
         self.broken = False
 
     async def open(self, settings: Settings) -> None:
-        """Raises Unavailable, with the cause."""
+        """Start the browser. Raises Unavailable, with the cause, if that fails."""
         # A signal is the crawler's to handle. If that is killed, the driver sees its pipe close, and ends Chromium.
         options = launch_options(settings, *OFFLINE, *_SAVING_RESOURCES) | {"handle_sigint": False}
         try:
@@ -117,7 +118,7 @@ class Browser(PlaywrightBrowserProvider):
         try:
             async with asyncio.timeout(CLOSE_SECONDS):
                 await self._handler.context_wrappers[name].context.close()
-                await self._devtools.send("Browser.getVersion")  # word of a crash may come after the page's error
+                await self._devtools.send("Browser.getVersion")  # the crash may be reported only after the page's error
         except Exception:
             self.broken = True
 

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 PAGES_AT_ONCE = 4
 _LONGEST_ERROR_NOTICE = 300
-_VALIDATORS = ("etag", "last-modified")  # dropped, since an unchanged shell says nothing of its data
+_VALIDATORS = ("etag", "last-modified")  # dropped, since the app's data may change while its HTML stays the same
 
 _LOADS_LATE = re.compile(rb"""IntersectionObserver|onscroll|\(["']scroll["']|attachShadow""")
 _WRITES_TEXT = re.compile(rb"(innerHTML|innerText|textContent)\s*\+?=[^=]|insertAdjacent|\.append\(")
@@ -63,7 +63,7 @@ def _adds_text_later(html: bytes) -> bool:
 
 
 class Renderer:
-    """Shared by a job's sites."""
+    """Renders pages in the browser. All sites of a job share one."""
 
     def __init__(
         self,
@@ -107,7 +107,10 @@ class Renderer:
             self._browser = None
 
     async def _show(self, client: SiteClient, response: Response) -> Tab:
-        """A crash of the browser fails every open page. Each of them is tried once more, one at a time."""
+        """Load a page in the browser.
+
+        If the browser crashes, each page that was open is retried once, one at a time.
+        """
         from crawler.rendering.browser import Crashed
 
         try:
@@ -181,7 +184,10 @@ class Renderer:
             raise RenderFailed("its scripts wrote no text this time")
 
     async def _without_rendering(self, page: Page, shell: Fetched, reason: Reason, cause: str) -> Outcome:
-        """A page that was rendered before keeps its text. Any other is stored as the shell that it is."""
+        """The outcome when rendering fails.
+
+        A page that was rendered before keeps its text, and others are stored unrendered.
+        """
         if await self._stored_text(page) in ("", shell.document.text):
             return Fetched(shell.resource, replace(shell.document, problem=cause), caveat=reason)
         note = f"Rendered pages keep their last text, since {cause}. {WORDS[reason].advice}"

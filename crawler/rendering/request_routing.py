@@ -132,7 +132,7 @@ class RequestRouter:
         return response if response and response.status == 200 and not self.navigated_to else None
 
     async def _fetch(self, request: Request, url: str) -> Response | None:
-        """None where the crawler would get no response."""
+        """Fetch one request of the page through the crawler. None if there is no response."""
         try:
             response = await self.subrequests.fetch(request, url)
         except Refused as refusal:
@@ -154,7 +154,10 @@ class RequestRouter:
 
 
 def _with_absolute_imports(module: Response) -> Response:
-    """The browser is not told of a redirect, and would resolve a module's imports against the URL before it."""
+    """Make a redirected module's imports absolute.
+
+    The browser doesn't see the redirect, and would resolve them wrongly.
+    """
 
     def absolute(match: re.Match[bytes]) -> bytes:
         return match[1] + urljoin(module.url, match[2].decode()).encode()

@@ -86,7 +86,7 @@ class Subrequests:
         return {"scripted": True, "anonymous": True, "jars": self._other_hosts_jars, "named_host": named}
 
     def _tell_session(self, request: Request, response: Response, target: str | None, headers: dict[str, str]) -> None:
-        """Note what the answer to a data request says of the login."""
+        """Note whether the response to a script's data request shows that the login has expired."""
         session = self._session
         if not session or request.resource_type not in DATA or host_of(response.url) != self._host:
             return

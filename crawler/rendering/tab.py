@@ -24,7 +24,7 @@ _UNFINISHED = re.compile(r"^$|\bloading\W*$|\bloading(\.\.\.|…)|加[载載]中
 
 
 class RenderFailed(Exception):
-    """Says why, as the end of a sentence."""
+    """Rendering failed. The message is a clause that gives the cause, such as "its host was given up"."""
 
 
 class Tab:
@@ -43,7 +43,7 @@ class Tab:
         await page.route("**", self.router.answer)
 
     async def watch(self, loading: Coroutine[Any, Any, Any]) -> None:
-        """Stop a page that makes no progress. Waiting for a polite turn at its host is not held against it."""
+        """Load the page, and raise RenderFailed if it stops making progress. Politeness delays don't count as that."""
         task = asyncio.create_task(loading)
         try:
             while not task.done() and not self.finished:
@@ -88,7 +88,7 @@ class Tab:
             began = time.monotonic()
             await asyncio.sleep(LOOK_EVERY)
             progress = None if self.router.pending else await _progress(page)
-            # While the machine held this look up, it held up the page's scripts too.
+            # Cap the time that is counted: if a busy machine delayed this check, it delayed the page's scripts too.
             elapsed = min(time.monotonic() - began, 2 * LOOK_EVERY)
             if progress is None or self.router.pending or advanced_at != self.router.advanced_at:
                 advanced_at, quiet, idle = self.router.advanced_at, 0.0, 0.0

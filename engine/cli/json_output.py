@@ -1,4 +1,4 @@
-"""Prints JSON that holds crawled text."""
+"""Prints JSON with its control characters escaped, so that crawled text can't send commands to a terminal."""
 
 import json
 from typing import Any

@@ -1,4 +1,4 @@
-"""The progress bar of the commands that work off a follow-up queue."""
+"""The progress bar of the commands that process a background queue, such as `ocr` and `embed`."""
 
 from collections.abc import Iterable
 

@@ -27,7 +27,10 @@ Sure = Annotated[bool, typer.Option("--yes", help="Go ahead, even if no administ
 
 
 def _new_password() -> str:
-    """The hash of a password that is typed or piped in. As an argument it would show in the list of processes."""
+    """Read a new password from the terminal or a pipe, and hash it.
+
+    An argument would be visible in the process list.
+    """
     if sys.stdin.isatty():
         return hash_password(typer.prompt("Password", hide_input=True, confirmation_prompt=True))
     if not (line := sys.stdin.buffer.readline().decode("utf-8-sig", "surrogateescape").rstrip("\r\n")):

@@ -1,4 +1,6 @@
-"""Which network addresses a crawled page may send us to."""
+"""The address guard: decides which IP addresses the crawler may connect to, so that a link can't reach a private
+network.
+"""
 
 import re
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network

@@ -43,7 +43,7 @@ def step(flags: int, source: Role, target: Role) -> int:
 
 
 class Admission:
-    """A site's rules, and what it has spent of its budgets."""
+    """Applies a site's rules to new URLs, and counts them against its budgets."""
 
     def __init__(self, site: Site, depth_limit: int | None = None) -> None:
         self.depth_limit = site.options.depth_limit if depth_limit is None else depth_limit
@@ -57,7 +57,10 @@ class Admission:
 
     @property
     def signature(self) -> int:
-        """A hash of all that decides which URLs are let in. When it changes, the known URLs are judged again."""
+        """A hash of the options that decide which URLs are crawled.
+
+        When it changes, the known URLs are checked again.
+        """
         options = self.site.options
         rules = (options.url, options.depth, options.include, options.exclude, options.hosts, options.host_pages)
         limits = (options.traps, options.page_budget, self.depth_limit)
@@ -80,7 +83,8 @@ class Admission:
             return Excluded(Reason.BAD_REDIRECT, f"more than {MAX_REDIRECTS} redirects in a row lead here")
         if self.site.options.traps == "cut" and (trap := endless_path(page.url)):
             return Excluded(Reason.TRAP, trap)
-        # A run's lower limit keeps new pages out, and never removes what the site's own limit let in.
+        # A lower depth limit for this run only keeps new pages out. It never removes pages that the site's own limit
+        # allowed.
         limit = self.depth_limit if page.next_visit is None else max(self.depth_limit, self.site.options.depth_limit)
         if page.depth > MAX_DEPTH:  # behind a page that only another site links to
             return Excluded(Reason.TOO_DEEP, "no route leads to it from the site's own start page")
@@ -89,7 +93,7 @@ class Admission:
         return None
 
     def admit(self, page: Page, parent: Parent | None = None, anchor_text: str = "") -> Excluded | None:
-        """Judge a URL that is not being fetched yet, and charge it to its budgets where it is let in."""
+        """Decide whether a URL that is not crawled yet should be. If so, count it against its budgets."""
         if refusal := self.refusal(page):
             return refusal
         options = self.site.options

@@ -20,7 +20,10 @@ _SAFE_IN_PATH = "/!$&'()*+,;=:@~"
 
 
 class BuildFolder:
-    """Nothing outside the folder is ever read, whatever a URL or a symbolic link says, and no hidden file is."""
+    """Maps URLs to the files of a build folder.
+
+    Nothing outside the folder is ever read, whatever a URL or a symbolic link says, and no hidden file is.
+    """
 
     def __init__(self, folder: str, start_url: str) -> None:
         self._root = Path(os.path.realpath(folder))

@@ -29,13 +29,19 @@ _KEPT = f"Their text is kept for {retention.KEPT_FOR / DAY:.0f} days, and each r
 
 
 class CrawlEnd:
-    """Made when a run begins, since it compares the site with how it was then."""
+    """The closing steps of a crawl.
+
+    It is created when the run begins, to compare the site with its state at that time.
+    """
 
     def __init__(self, db: Connection, run: SiteRun) -> None:
         self._run, self._review = run, HoldReview(db, run)
 
     def conclude(self, db: Connection, now: float, *, start_answered: bool) -> list[str]:
-        """The hosts that have work, which the closing steps may add to. With none, the crawl is over."""
+        """Run the closing steps until one queues more pages.
+
+        Returns the hosts that have work, or none if the crawl is over.
+        """
         site_id = self._run.site.id
         steps = (
             lambda: trap_review.reopen_fruitful_families(db, self._run.rules, now),
@@ -58,7 +64,9 @@ class CrawlEnd:
         return []
 
     def release_edits(self, db: Connection, before: float) -> None:
-        """Apply the harmless holds from before a time, so that a long crawl shows them as it goes."""
+        """Apply the harmless visits that were held before a time, so that a long crawl's edits become searchable as it
+        runs.
+        """
         self._review.release_edits(db, before)
 
     def release_named(self, db: Connection, page_ids: Collection[int]) -> None:
@@ -66,7 +74,7 @@ class CrawlEnd:
         self._review.release_named(db, page_ids)
 
     def judge(self, db: Connection, *, finished: bool) -> None:
-        """Apply the holds, or block them. A run that was cut short is judged by the pages that it has seen."""
+        """Apply or block the held visits. If the run was cut short, only the pages that it has seen are evidence."""
         self._review.judge(db, finished=finished)
 
     def alarm(self, db: Connection) -> str | None:
@@ -93,7 +101,9 @@ class CrawlEnd:
         return None
 
     def _remove_unreachable(self, db: Connection, now: float) -> None:
-        """Measure every route again, and hold the removal of the pages that have none within the site's rules."""
+        """Find the pages that links no longer reach within the site's rules, and hand their removal to the removal
+        guard.
+        """
         site_id = self._run.site.id
         held = held_visits.of_site(db, site_id)
         unrouted = {hold.page_id for hold in held if hold.reason in UNROUTED}
@@ -136,7 +146,10 @@ def erase_expired_text(db: Connection, site_id: int, now: float) -> None:
 
 
 def _stop_visiting(db: Connection, unreachable: list[tuple[Page, Excluded]]) -> None:
-    """For URLs that are out of the results anyway. Their links stay, as the guard may hold the pages behind them."""
+    """Stop fetching unreachable URLs that are already out of the results.
+
+    Their links are kept, because the removal guard may still hold the pages that they lead to.
+    """
     for page, why in unreachable:
         lifecycle.stop_visiting(page, why.reason)
     pages.save(db, [page for page, _ in unreachable])

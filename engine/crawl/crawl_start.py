@@ -59,7 +59,10 @@ def begin_named(db: Connection, site: Site, job_id: str, now: float, page_ids: I
 
 
 def admit_named(db: Connection, rules: Admission, url: str, now: float) -> Page | Excluded:
-    """The page of a URL that the operator names, or the rule that leaves it out. It counts as a sitemap's entry."""
+    """Queue a URL that the operator asked for, as if a sitemap listed it.
+
+    Returns its page, or the rule that excludes it.
+    """
     key = url_key(url)
     page = pages.by_keys(db, rules.site.id, [key]).get(key)
     if page and page.next_visit is not None:
@@ -140,7 +143,10 @@ def reconsider(db: Connection, rules: Admission, refused: Iterable[list[Page]], 
 
 
 def _may_be_rebuilt(db: Connection, site: Site) -> bool:
-    """A folder's crawl that was cut short begins again, as a newer build may be there. Only a limit's is resumed."""
+    """Whether a build folder's unfinished crawl must start over, since the folder may hold a newer build by now.
+
+    A crawl that a limit such as `max_pages` stopped is resumed instead.
+    """
     last = runs.latest(db).get(site.id) if site.options.folder else None
     return last is not None and last.ending not in ("max_pages", "max_time", "max_bytes")
 

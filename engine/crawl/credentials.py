@@ -1,4 +1,4 @@
-"""Where credentials may go."""
+"""Decides which URLs may be sent a site's credentials."""
 
 from engine.urls import host_of
 

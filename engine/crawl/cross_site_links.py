@@ -21,7 +21,10 @@ class OtherSites:
                 self._by_host[host_of(site.landing_url or site.options.url)].append(site)
 
     def taking(self, page: Page, origin: Site) -> list[Site]:
-        """The sites on other hosts whose scope holds a page. A protected site's links are kept to itself."""
+        """The sites on other hosts whose scope covers a page.
+
+        Links from a protected site are never passed to other sites.
+        """
         if not origin.public or page.host == host_of(origin.landing_url or origin.options.url):
             return []
         return [site for site in self._by_host.get(page.host, ()) if self._takes(site, page)]

@@ -13,11 +13,11 @@ from engine.version_names import version_like_folders
 def choose_originals(
     db: Connection, groups: Collection[tuple[int, int]], since: Mapping[int, float], now: float
 ) -> tuple[dict[int, Page], set[int]]:
-    """Choose the original among the pages of each site and text hash that also have the same side text.
+    """Choose the original in each group of a site's pages that have the same main text and side text.
 
-    Pages in the folders of different versions are never duplicates, so that each version is whole.
-    Returns the pages that this changes, and the ids of those among them that enter or leave the results.
-    `since` is when each site's crawl began. Among the pages that one crawl adds, their order must not matter.
+    Pages in the folders of different versions are never duplicates, so that each version stays complete. Returns the
+    changed pages, and the ids of those that enter or leave the results. `since` is when each site's crawl began: the
+    order in which one crawl finds pages must not affect the choice.
     """
     members: dict[tuple[int, int | None, int | None, tuple[str, ...]], list[Page]] = defaultdict(list)
     for page in pages.sharing_text(db, {text_hash for _, text_hash in groups}):
@@ -39,7 +39,10 @@ def choose_originals(
 
 
 def _original(group: list[Page], since: float) -> Page:
-    """A URL that works, then one that a canonical names, then the one already in the results, then the plainest."""
+    """Choose the original.
+
+    Prefer a URL that works, then a canonical, then the one in the results, then the simplest URL.
+    """
     named = {page.canonical_key for page in group}
     some_work = any(not page.failures and (page.visited_at or 0) >= since for page in group)
 

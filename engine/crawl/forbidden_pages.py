@@ -12,7 +12,7 @@ from engine.store.database import Connection
 from engine.urls import host_of
 
 _MOST_PROBES = 3  # for each host, in one run
-_OVERTAKING = 5.0  # seconds by which a slow answer from before a block may be recorded after its first 403
+_OVERTAKING = 5.0  # seconds by which a slow 200 from before a block may be recorded after the first 403
 
 
 class ForbiddenPages:
@@ -21,7 +21,7 @@ class ForbiddenPages:
         self._probes: Counter[str] = Counter()
 
     def locked(self, db: Connection, holds: Sequence[Hold]) -> list[Hold]:
-        """Those of the held 403s after which another page of the host has opened."""
+        """The held 403s that are about the page itself: another page of the same host has loaded since."""
         found = []
         for host, own in _by_host(holds).items():
             if neighbour := page_samples.last_opened(db, self._site_id, host):
@@ -31,7 +31,10 @@ class ForbiddenPages:
         return found
 
     def probe(self, db: Connection, holds: Sequence[Hold]) -> bool:
-        """Queue a page that last opened well on each of these holds' hosts. Returns whether there was any."""
+        """For each host of these holds, queue a page that loaded last time, to test for a block.
+
+        Returns whether any was queued.
+        """
         probes = []
         for host in _by_host(holds):
             if self._probes[host] < _MOST_PROBES and (page := page_samples.last_opened(db, self._site_id, host)):

@@ -20,7 +20,7 @@ from engine.urls import url_key
 
 
 class HeldRedirects:
-    """Queues the new URLs of the pages that are `moving`, and sorts those pages by what has come of that so far."""
+    """Queues the redirect targets of the `moving` pages, and sorts those pages by how their targets answered."""
 
     def __init__(self, db: Connection, run: SiteRun, moving: Sequence[int], held: Sequence[Hold]) -> None:
         self._db, self._run = db, run
@@ -49,7 +49,7 @@ class HeldRedirects:
         self._targets |= {page_id: target_id for page_id, links in outgoing.items() for target_id in links}
 
     def _step(self, ends: dict[int, int]) -> dict[int, int]:
-        """Judge where each move has got to. Returns the next hop of those that redirect again."""
+        """Check the current target of each redirect. Returns the next hop for those whose target redirects again."""
         reached = pages.by_ids(self._db, set(ends.values()))
         frontier.add(self._db, [page.id for page in reached.values() if self._may_have_come_back(page)])
         waiting = frontier.among(self._db, reached)
@@ -68,7 +68,9 @@ class HeldRedirects:
         return onward
 
     def _may_have_come_back(self, page: Page) -> bool:
-        """Whether only an earlier run has found the URL empty, as when a page moves back to where it was."""
+        """Whether a redirect's target must be fetched again: it had no content in an earlier run, but the page may be
+        back.
+        """
         settled = page.role is Role.PAGE and page.next_visit is not None and page.failing_since is None
         stale = page.id not in self._held and (page.visited_at or 0) < self._run.since
         return settled and stale and not has_content(page)
@@ -87,7 +89,7 @@ def leading_to_sign_in(db: Connection, site_id: int, holds: Sequence[Hold]) -> s
 
 
 def _with_sign_in_form(db: Connection, site_id: int, urls: set[str]) -> set[str]:
-    """Those of the URLs whose stored page is little but such a form, without the query that holds the way back."""
+    """Those of the URLs whose stored page is little more than a sign-in form. They are returned without their query."""
     known = pages.by_keys(db, site_id, {url_key(one) for url in urls for one in (url, _without_query(url))}).values()
     found = set()
     for chunk in chunks(known, 100):

@@ -27,7 +27,7 @@ class Comparison(NamedTuple):
 
 
 class HeldReplacements:
-    """Lives for one run, and reads each held visit once."""
+    """Compares held visits with their pages' stored text. It lives for one run, and reads each visit once."""
 
     def __init__(self, site: Site) -> None:
         self._site_id = site.id
@@ -41,7 +41,8 @@ class HeldReplacements:
             hold.page_id: earlier for hold in holds if (earlier := known.get(hold.page_id)) and earlier.at == hold.at
         }
         if new := [hold.page_id for hold in holds if hold.page_id not in self._compared]:
-            # A redesign may have reached the site's other pages already, so the held ones are a sample too.
+            # After a redesign the stored pages have the old menus or the new ones, so the held pages are sampled as
+            # well.
             samples = (page_samples.searchable(db, self._site_id, _TEMPLATE_SAMPLE), new[:_TEMPLATE_SAMPLE])
             template = Template.learn(*(snapshots.documents(db, sample).values() for sample in samples))
             for chunk in chunks(new, 100):
@@ -56,7 +57,9 @@ class HeldReplacements:
         return replacement is not None and replacement.is_short
 
     def repeat_stored_notices(self, db: Connection, holds: Sequence[Hold]) -> list[Hold]:
-        """The holds whose new text several URLs give already, or that another page has lately turned into."""
+        """The holds whose new text is already stored for another page, which has exact duplicates or has changed
+        recently.
+        """
         if not holds:
             return []
         others = page_samples.copied_or_changed(db, self._site_id, holds[0].at - _LATELY, _STORED_SAMPLE)

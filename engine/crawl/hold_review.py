@@ -1,4 +1,4 @@
-"""The removal guard at work: judges a site's held visits together, and applies each one or blocks it."""
+"""Runs the removal guard: looks at all of a site's held visits together, and applies or blocks each one."""
 
 import time
 from collections import Counter
@@ -40,7 +40,9 @@ class HoldReview:
         self._release(db, self._sort(db).harmless)
 
     def release_edits(self, db: Connection, before: float) -> None:
-        """During a long crawl, apply the holds from before a time that are harmless, or a long text of their own."""
+        """During a long crawl, apply the visits held before a time that are harmless, or bring a long text of their
+        own.
+        """
         held = self._sort(db)
         long_texts = [hold for hold in held.lone if not held.replacements[hold.page_id].is_short]
         self._release(db, [hold for hold in [*held.harmless, *long_texts] if hold.at < before])
@@ -83,7 +85,10 @@ class HoldReview:
         self._release(db, [hold for hold in held.lone if hold not in start_pages] + ([] if is_outage else alike))
 
     def _sort(self, db: Connection) -> SortedHolds:
-        """The pages that now ask to sign in are locked at once, however many they are, as a 401 would lock them."""
+        """Sort the held visits.
+
+        Pages that now ask to sign in are locked at once, however many there are, as after a 401.
+        """
         held, now = self._sorter.sort(db), time.time()
         visits.set_outcome(
             db, [(hold.page_id, hold.at) for hold in held.sign_ins], Reason.LOGIN_FAILED, _ASKS_TO_SIGN_IN
@@ -94,14 +99,17 @@ class HoldReview:
         return held
 
     def _is_outage(self, db: Connection, losses: int) -> bool:
-        """A site that comes back from being hidden had few pages before, so then the pages that have returned count."""
+        """Whether so many lost pages suggest an outage.
+
+        Known pages that came back in this crawl count toward the site's size.
+        """
         if not too_many(losses, self.pages_before):
             return False
         added = page_samples.added_since(db, self._site_id, self._run.since, (Reason.INDEXED,))
         return too_many(losses, max(self.pages_before, sum(page.first_seen < self._run.since for page in added)))
 
     def _release_moved(self, db: Connection, held: SortedHolds, removals: Sequence[Hold]) -> bool:
-        """Take out the dead URLs whose text is now at a live one. Returns whether there were any."""
+        """Remove the dead URLs whose text is now at a working URL. Returns whether there were any."""
         dead = [hold.page_id for hold in [*removals, *held.notices]]
         held_ids = {hold.page_id for hold in [*held.losses, *held.notices, *held.forbidden, *held.lone]}
         moved = moved_pages.with_live_copy(db, dead, held_ids, self._run.since)
@@ -111,13 +119,16 @@ class HoldReview:
         return bool(moved)
 
     def _worth_a_sample(self, db: Connection, held: SortedHolds) -> list[Hold]:
-        """The lone replacements, but for those that cost only a few words on a site where other pages have opened."""
+        """The unmatched replacements that justify fetching more pages to compare with.
+
+        Once other pages of the site have loaded, those that lose only a few words are left out.
+        """
         if self._seen(db) <= _count(held.lone):
             return held.lone
         return [hold for hold in held.lone if held.replacements[hold.page_id].lost_words > _FEW_WORDS]
 
     def _has_seen_too_little(self, db: Connection, doubtful: Sequence[Hold], *, finished: bool) -> bool:
-        """Whether much of what this crawl has seen is in doubt, while it hasn't seen the whole site."""
+        """Whether many of the pages seen so far are held, while the crawl has not yet seen the whole site."""
         if finished and self._run.deep:
             return False
         hidden = pages.count_removed_since(db, self._site_id, self._run.since, _HIDDEN_AT_ONCE)
@@ -125,7 +136,10 @@ class HoldReview:
         return bool(doubts) and is_large_share(doubts, self._seen(db) + hidden)
 
     def _sample_more(self, db: Connection) -> bool:
-        """Queue as many more pages as were seen. Otherwise, refreshes would wear a broken site away bit by bit."""
+        """Double the number of pages that this crawl checks. Returns whether any were queued.
+
+        Without this, small refreshes could remove a broken site a few pages at a time, and never notice the outage.
+        """
         seen = self._seen(db) + pages.count_removed_since(db, self._site_id, self._run.since, _HIDDEN_AT_ONCE)
         if seen <= self._seen_at_last_sample:
             return False  # the host doesn't answer
@@ -139,7 +153,7 @@ class HoldReview:
         return self._lost + visits.count_pages_visited(db, self._site_id, self._run.since)
 
     def _fresh(self, holds: Iterable[Hold]) -> list[Hold]:
-        """Leaves out the holds that an earlier run has blocked. They stay so until their page is visited again."""
+        """The holds that no earlier run has blocked. A blocked one stays blocked until its page is visited again."""
         return [hold for hold in holds if not hold.blocked or hold.at >= self._run.since]
 
     def _settle_removals(self, db: Connection, holds: Sequence[Hold], *, is_outage: bool) -> None:
@@ -152,9 +166,10 @@ class HoldReview:
             self._release(db, undecided)
 
     def _settle_notices(self, db: Connection, held: SortedHolds, found: Sequence[Hold]) -> None:
-        """A notice leaves the stored text in the results until runs have agreed on it for long enough.
+        """Decide what to do with pages that now show a notice, such as a maintenance message.
 
-        Then it is applied as an edit. If it covers much of the site, its pages are hidden instead, with their text.
+        The old text stays searchable until crawls have seen the same notice for long enough. It is then stored as an
+        edit. If it covers much of the site, those pages are hidden instead, and keep their old text.
         """
         stored = pages.by_ids(db, [hold.page_id for hold in found])
         hidden_before = {page.id for page in stored.values() if page.reason is Reason.NOTICE}
@@ -163,7 +178,7 @@ class HoldReview:
         edits, hidden, waiting = [], [], []
         for hold in found:
             if not is_agreed(hold) or (is_widespread and has_login) or hold.page_id in hidden_before:
-                waiting.append(hold)  # a lapsed session doesn't mend itself, so time proves nothing there
+                waiting.append(hold)  # with a login, the cause may be an expired session, which waiting doesn't fix
             elif is_widespread and held.kind_of_notice(hold) is Change.NOTICE:
                 hidden.append((stored[hold.page_id], _GIVES_NOTICE))
             else:
@@ -185,7 +200,7 @@ class HoldReview:
             self._hide(db, [(page, _GIVES_NOTICE) for page in new])
 
     def _is_bare_start_page(self, db: Connection, hold: Hold) -> bool:
-        """Whether the start page has lost its text and all its links, as it does when it announces the outage."""
+        """Whether the start page has lost its text and all its links, as when it shows an outage message."""
         for visit in held_visits.visits(db, [hold.page_id]):
             if visit.page.root and visit.page.role is Role.PAGE:
                 links = links_by_identity(visit).values()
@@ -198,7 +213,10 @@ class HoldReview:
         Recording(db, {self._site_id: self._run}).apply(batch)
 
     def _release(self, db: Connection, holds: Sequence[Hold]) -> None:
-        """A short new text may yet be a notice. So the old text is kept, and the page is soon visited again."""
+        """Apply held visits.
+
+        A short new text may be a notice, so the old text is kept and the page is soon visited again.
+        """
         now = time.time()
         doubtful = [hold.page_id for hold in holds if self._replacements.is_short_replacement(hold.page_id)]
         replaced_texts.keep(db, doubtful, now)

@@ -19,14 +19,14 @@ from engine.store.database import Connection
 
 @dataclass(slots=True)
 class SortedHolds:
-    """Redirects whose new URL is still in the frontier are in none of these."""
+    """Held visits by kind. Redirects whose target is still in the frontier are in none of the lists."""
 
-    harmless: list[Hold] = field(default_factory=list)  # edits, moves that have arrived, and locked pages
+    harmless: list[Hold] = field(default_factory=list)  # edits, redirects whose target has loaded, and locked pages
     sign_ins: list[Hold] = field(default_factory=list)  # pages that now ask to sign in, on a site with no login
     losses: list[Hold] = field(default_factory=list)  # removals, and pages that now look alike
     notices: list[Hold] = field(default_factory=list)
-    forbidden: list[Hold] = field(default_factory=list)  # 403s with no open neighbour so far
-    lone: list[Hold] = field(default_factory=list)  # replacements that are like no other so far
+    forbidden: list[Hold] = field(default_factory=list)  # 403s after which no other page of the host has loaded yet
+    lone: list[Hold] = field(default_factory=list)  # replacements that resemble no other page's so far
     replacements: dict[int, Replacement] = field(default_factory=dict)  # by page id
 
     def kind_of_notice(self, hold: Hold) -> Change:
@@ -43,7 +43,7 @@ class HoldSorter:
         self._has_login = run.site.options.has_credentials
 
     def sort(self, db: Connection) -> SortedHolds:
-        """This also queues the new URLs of held redirects."""
+        """Sort held visits by kind, and queue the targets of held redirects."""
         holds = held_visits.of_site(db, self._run.site.id)
         held = SortedHolds()
         self._sort_replacements(db, [hold for hold in holds if hold.change in (Change.REPLACEMENT, *NOTICES)], held)
@@ -66,7 +66,7 @@ class HoldSorter:
         for hold in holds:
             replacement = held.replacements.get(hold.page_id)
             if replacement and self._is_sign_in(hold, replacement, is_alike=others_locked or hold.page_id in alike):
-                # What a paywall still shows of a page may be searched in place of the whole.
+                # If a paywall still shows a part of the page, that part replaces the whole text.
                 (held.harmless if replacement.keeps_own_text else held.sign_ins).append(hold)
             elif hold.change in NOTICES:
                 held.notices.append(hold)
@@ -84,7 +84,10 @@ class HoldSorter:
         held.lone = [hold for hold in held.lone if hold not in found]
 
     def _is_sign_in(self, hold: Hold, replacement: Replacement, *, is_alike: bool) -> bool:
-        """A page with a new text of its own and a new sign-in box beside it is an edit, so that takes more evidence."""
+        """Whether the page has been replaced by a sign-in page.
+
+        A new sign-in box beside new text may be an ordinary edit, so further evidence is needed, such as the title.
+        """
         if self._has_login or not (replacement.asks_to_sign_in and replacement.lost_most):
             return False
         is_like_others = is_alike or self._replacements.is_like_missing_page(hold.page_id)

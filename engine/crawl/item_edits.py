@@ -69,7 +69,7 @@ def edited(fetched: Fetched, content: ItemContent) -> Fetched:
 
 
 def dropped(fetched: Fetched, message: str) -> Fetched:
-    """What is left of a page that a pipeline has dropped: where its links lead, and none of its words."""
+    """The content to store for a page that a pipeline has dropped: its link targets, and none of its words."""
     document = fetched.document
     links = [link._replace(text="") for link in document.links]
     left = Document(document.kind, document.filetype, document.content_type, problem=message or None, links=links)
@@ -93,7 +93,7 @@ def _words_lost_from_fields(old: Document, content: ItemContent) -> set[str]:
 
 
 def _safe_fields(old: Document, content: ItemContent, is_safe: Callable[[str], bool], lost: set[str]) -> dict[str, Any]:
-    """What a pipeline has set stays. What came from the page's markup stays only where it is known to be harmless."""
+    """The fields to store: those that a pipeline has set, and those from the markup that can't reveal removed text."""
     remaining = _folded(f"{content.title} {content.body}")
     removed = lost | (_words(f"{old.title} {old.text}") - _words(remaining))
 

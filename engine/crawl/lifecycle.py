@@ -98,7 +98,7 @@ def queue(page: Page, now: float) -> None:
 
 
 def queue_or_refuse(page: Page, refusal: Excluded | None, now: float) -> None:
-    """Apply the verdict of the site's rules to a URL that was not being fetched."""
+    """Queue a URL that was not being fetched, or record which of the site's rules excludes it."""
     if refusal:
         page.reason, page.detail, page.next_visit = refusal.reason, refusal.detail, None
     else:
@@ -112,7 +112,7 @@ def read_again(page: Page, now: float) -> None:
 
 
 def visit_by(page: Page, deadline: float) -> None:
-    """Set the next visit of a page whose last answer is in doubt."""
+    """Set the time of the next visit, for a page whose last response may not have been its real content."""
     page.next_visit = deadline
 
 
@@ -137,7 +137,7 @@ def set_original(page: Page, original: Page, crawl_began: float, now: float) -> 
     was_searchable, page.searchable = page.searchable, page is original
     page.reason, page.target_id = (Reason.INDEXED, None) if page is original else (Reason.DUPLICATE, original.id)
     _note_entry_or_exit(was_searchable, page, now)
-    # A duplicate that only stood in for a moment of this crawl was neither added nor removed.
+    # A duplicate that was in the results only for a part of this crawl counts as neither added nor removed.
     if not page.searchable and page.added_at is not None and page.added_at >= crawl_began:
         page.added_at = page.removed_at = None
 
@@ -177,7 +177,7 @@ def _take_content(page: Page, fetched: Fetched, options: SiteOptions) -> None:
     page.modified = document.modified or http_date(headers.get("last-modified"))
     # What could not be read is read again next time: a browser or a converter may be installed by then.
     page.body_hash = None if fetched.caveat or document.problem else fetched.body_hash
-    # A 304 says nothing of an X-Robots-Tag that has been lifted.
+    # A 304 would not show that an X-Robots-Tag header has been removed.
     validate = page.body_hash is not None and "x-robots-tag" not in headers
     page.etag = headers.get("etag") if validate else None
     page.last_modified = headers.get("last-modified") if validate else None

@@ -1,4 +1,4 @@
-"""Shortest routes from a site's start page and sitemaps."""
+"""Computes each page's depth: the shortest path of links from the site's start page or sitemaps."""
 
 from collections import deque
 from collections.abc import Callable, Iterable

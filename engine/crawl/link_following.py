@@ -1,4 +1,4 @@
-"""What a visit's links add to the store: new pages, shorter routes, and work for the frontier."""
+"""Follows visited pages' links: adds new URLs to the store and the frontier, and lowers the depth of known ones."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -16,7 +16,7 @@ from engine.store.database import Connection
 from engine.store.indexing import index_queue
 from engine.urls import host_of
 
-# No further link can change these verdicts, unless it is a shorter route or announces another role.
+# A URL with one of these reasons keeps it, unless a new link gives it a smaller depth or another role.
 _FINAL = (Reason.OUT_OF_SCOPE, Reason.TOO_DEEP, Reason.HOST_BUDGET, Reason.URL_TOO_LONG, Reason.SIGN_OUT)
 _UNREACHED = (Reason.NOFOLLOW, Reason.ORPHANED)
 _CLOCK_SLACK = DAY  # a sitemap's date may be in any time zone
@@ -51,7 +51,7 @@ class LinkFollower:
         wanted = {row[0] for source, some in offers for key, _ in some if (row := known[source.page.site_id].get(key))}
         self._pages = {(page.site_id, page.key): page for page in pages.by_ids(self._db, wanted).values()}
         for source, some in offers:
-            # What a sitemap or a feed lists is no trap.
+            # URLs that a sitemap or a feed lists are never treated as a crawler trap.
             judged = some and source.page.reason is not Reason.LISTING
             parent = Parent(source.page, source.document) if judged and source.document else None
             for key, link in some:
@@ -68,7 +68,10 @@ class LinkFollower:
         }
 
     def finish(self) -> None:
-        """Once the links are stored: pass shorter routes on through them, and fill the frontier."""
+        """Call this once the links are stored.
+
+        It lowers the depth of pages that now have a shorter path, and fills the frontier.
+        """
         closer = self._closer
         while closer:
             frontier.rerank(self._db, closer)
@@ -107,7 +110,10 @@ class LinkFollower:
             self._queued.append(page)
 
     def _promote(self, page: Page) -> None:
-        """A plain link makes an ordinary page of what was only embedded, or taken for a sitemap."""
+        """Treat a URL as an ordinary page now that a normal link points to it.
+
+        It was embedded media or a sitemap before.
+        """
         if page.role is not Role.SITEMAP and page.searchable:
             index_queue.mark(self._db, [page.id])
         lifecycle.promote(page)
@@ -136,9 +142,10 @@ class LinkFollower:
         return improved
 
     def _hand_over(self, new: Iterable[Page]) -> list[Page]:
-        """Rows in other sites for the links that lead into their scope."""
+        """For links that leave this site, add pages to the other sites whose scope covers them."""
         handed = [
-            # At the depth limit it is fetched but leads nowhere, until the site's own links give it a route.
+            # It starts at the depth limit, so it is fetched but its links are not followed, until its own site links to
+            # it.
             Page(0, site.id, page.key, page.url, page.host, depth=site.options.depth_limit, found_on=page.found_on)
             for page in new
             if page.reason is Reason.OUT_OF_SCOPE and page.role is Role.PAGE
@@ -154,7 +161,7 @@ class LinkFollower:
 
 
 def _matters(source: Page, link: Link, known: tuple[int, int, bool] | None) -> bool:
-    """Whether a link could change its target: by being the first to it, a shorter route, or news of an edit."""
+    """Whether a link could change its target: the URL is new, its depth falls, or the link gives a date."""
     if known is None:
         return True
     _, depth, is_open = known

@@ -12,7 +12,7 @@ _LARGEST_BUCKET = 20  # a title or a MinHash band that more pages share tells no
 
 
 def with_live_copy(db: Connection, dead_ids: Sequence[int], held_ids: set[int], since: float) -> set[int]:
-    """Those of the dead pages whose text, or nearly that, a URL with no hold has given since the crawl began."""
+    """The dead pages whose text, or nearly the same text, another URL without a held visit has served in this crawl."""
     dead = [page for page in pages.by_ids(db, dead_ids).values() if page.text_hash is not None]
     if not dead:
         return set()
@@ -32,7 +32,10 @@ def with_live_copy(db: Connection, dead_ids: Sequence[int], held_ids: set[int], 
 
 
 def _with_near_copy(db: Connection, dead: Sequence[Page], new: Sequence[Page], since: float) -> set[int]:
-    """Each new page stands for one dead page at most, so a text that resembles many can't remove them all."""
+    """Match dead pages to near-duplicates.
+
+    Each new page matches one at most, so a generic text can't remove them all.
+    """
     from engine.text import minhash  # it loads NumPy
 
     def sketches(some: Iterable[Page]) -> Iterator[tuple[Page, bytes, list[bytes]]]:

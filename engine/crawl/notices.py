@@ -60,7 +60,7 @@ class Replacement:
     added_pairs: frozenset[int]  # the same, without what those lines quote from the old text
     lost_words: int
     is_short: bool
-    lost_most: bool  # as against only the few words that told this page from others
+    lost_most: bool  # false if only the few words that set this page apart are gone
     keeps_own_text: bool  # as a teaser does; headings don't count
     is_bare: bool  # it has lost the page's title and all that surrounded its text, as an answer from a proxy does
     asks_to_sign_in: bool  # it has gained a password field, or a title such as "Sign in"
@@ -68,7 +68,10 @@ class Replacement:
 
     @property
     def is_plain_notice(self) -> bool:
-        """Whether two of these are evidence enough. Others may be edits, unless much of a site has them."""
+        """Whether it is short and replaces most of the page.
+
+        Two such pages prove a notice, while others need many more.
+        """
         return self.is_short and self.lost_most and (bool(self.added_pairs) or not self.keeps_own_text)
 
 
@@ -141,7 +144,10 @@ def wording(url: str, document: Document) -> int:
 
 
 def _matches(one: Replacement, pattern: frozenset[int], *, is_repeated: bool) -> bool:
-    """A word or two may differ, such as a server's name: more readily where other pages give exactly the pattern."""
+    """Whether a replacement has the wording of a known notice.
+
+    A few words may differ, such as a server's name. More may differ if several pages have exactly that wording.
+    """
     if one.added_pairs == pattern:
         return True
     slack = min(len(pattern) // 2, 4) if is_repeated else min(len(pattern) // 5, one.lost_words // 4, 4)
@@ -149,14 +155,19 @@ def _matches(one: Replacement, pattern: frozenset[int], *, is_repeated: bool) ->
 
 
 def _is_bare(url: str, old: Document, new: Document) -> bool:
-    """An edit keeps the site's menus, a redesign brings others, and neither turns a file into a web page."""
+    """Whether the page lost its title and menus. An edit keeps the menus, and a redesign brings new ones.
+
+    Neither turns a file into a web page.
+    """
     links_within_site = any(host_of(link.url) == host_of(url) for link in new.links)
     had_more = bool(old.side_text) or (old.kind is not Kind.PAGE and new.kind is Kind.PAGE)
     return had_more and new.title != old.title and not (new.side_text or links_within_site)
 
 
 def _has_lost_its_marks(old: Document, new: Document, template: Template) -> bool:
-    """Whether most of what told the page from others has gone: its rare words, else its heading's, else numbers."""
+    """Whether most of the page's distinctive words are gone: its rare words, or else its heading's words, or its
+    numbers.
+    """
     names = set(_tokens("\n".join([old.title, *old.headings[:1]])))
     rare = set(_tokens(old.text[:_LONGEST_READ])) - template.tokens
     words = set(filter(_WORD.fullmatch, rare))
@@ -165,7 +176,7 @@ def _has_lost_its_marks(old: Document, new: Document, template: Template) -> boo
 
 
 def _in_most(sets: Sequence[set[str]]) -> set[str]:
-    """Two pages may be versions of each other, so it takes three to make a template."""
+    """What most pages of a sample have. At least three must have it, since two may be versions of one page."""
     return {item for item, count in Counter(chain.from_iterable(sets)).items() if count > max(len(sets) / 2, 2)}
 
 

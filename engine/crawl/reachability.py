@@ -37,7 +37,10 @@ def may_be_incomplete(db: Connection, site_id: int, found: Mapping[int, Route]) 
 def save_depths(
     db: Connection, rules: Admission, found: Mapping[int, Route]
 ) -> tuple[list[tuple[Page, Excluded]], set[int]]:
-    """Store each page's route. Returns the pages with no route that the rules allow, and the others' text hashes."""
+    """Store each page's depth, and the page that it was found on.
+
+    Returns the pages that are unreachable or excluded by the rules, and the text hashes of all other pages.
+    """
     cut_off, texts = [], set()
     for batch in pages.of_site(db, rules.site.id):
         moved = [page for page in batch if page.id in found and found[page.id] != (page.depth, page.found_on)]

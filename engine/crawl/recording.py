@@ -40,7 +40,7 @@ class SiteRun:
 
 
 class Recording:
-    """Lives for one transaction."""
+    """Writes visits to the store, within one transaction."""
 
     def __init__(self, db: Connection, site_runs: Mapping[int, SiteRun], other_sites: OtherSites | None = None) -> None:
         self._db, self._runs, self._other_sites = db, site_runs, other_sites or OtherSites()
@@ -49,7 +49,7 @@ class Recording:
         self.hosts: set[tuple[int, str]] = set()  # site and host of all that was queued
 
     def record(self, batch: Sequence[Visit]) -> None:
-        """Record visits. Those that remove or overwrite a page wait for the guard."""
+        """Record visits. Those that would remove or overwrite a page are held for the removal guard."""
         steps = self._steps(batch)
         frontier.remove(self._db, [page.id for page, _, _ in steps])
         visits.add(self._db, [_entry(*step) for step in steps if not isinstance(step[2].outcome, Postponed)])
@@ -150,14 +150,16 @@ class Recording:
         }
         since = {site_id: run.since for site_id, run in self._runs.items()}
         regrouped, turned = exact_duplicates.choose_originals(self._db, groups, since, now)
-        # A copy that stands in for a locked page may be locked as well.
+        # A duplicate that replaces a locked page in the results may be locked too, so it is fetched again.
         locked = {page.text_hash for page, _, visit in steps if is_locked(visit)}
         stand_ins = [page for page in regrouped.values() if page.searchable and page.text_hash in locked]
         frontier.add(self._db, [page.id for page in stand_ins if (page.visited_at or 0) < since[page.site_id]])
         return regrouped, turned
 
     def _regroup_near_copies(self, steps: Sequence[Step]) -> None:
-        """A page that starts to fail gives way to a near copy that answers, until it recovers."""
+        """Choose originals again, so that a near-duplicate that works is shown in place of a failing page until that
+        recovers.
+        """
         turned = [
             page.id for page, after, _ in steps if after.searchable and bool(page.failures) != bool(after.failures)
         ]
@@ -203,7 +205,7 @@ class Recording:
             tally["changed"] += page.searchable and after.searchable and page.text_hash != after.text_hash
 
     def _count_regrouped(self, page: Page) -> None:
-        """A copy has taken its original's place, or an original has given way, with no visit of its own."""
+        """Count a page that entered or left the results without a visit, because its group has a new original."""
         if page.role is Role.PAGE:
             tally = self._tallies[page.site_id]
             if page.searchable or page.added_at is None:

@@ -18,12 +18,13 @@ from engine.urls import url_key
 LARGEST_SHARE = 0.3
 LARGEST_COUNT = 10
 TIME_TO_AGREE = 72 * HOUR
-# One gap between two visits counts for no more than this, so neither two runs nor a jump of the clock can agree.
+# The time between two visits counts as this much at most. So two runs alone, or a jump of the clock, can't confirm a
+# held change.
 LONGEST_GAP = 60 * HOUR
 
-# The site's or the operator's own word. It is obeyed however many pages it removes.
+# The site or the operator asked for these removals, so they are applied however many pages they affect.
 EXPLICIT = (Reason.NOINDEX, Reason.ROBOTS, Reason.LANGUAGE)
-# The reasons of the pages that no route reaches. A good visit doesn't lift such a hold: only a new link does.
+# The reasons of pages that no link reaches. A successful visit doesn't cancel such a hold: only a new link does.
 UNROUTED = (Reason.ORPHANED, Reason.TOO_DEEP, Reason.OUT_OF_SCOPE)
 NOTICES = (Change.NOTICE, Change.TEASER)
 
@@ -44,7 +45,8 @@ def hold_for(before: Page, after: Page, visit: Visit, stored: Document | None, s
         return None
     match outcome:
         case Redirected(url, permanent=True) | Fetched(document=Document(refresh=str(url))) if not scope.refusal(url):
-            # A query that carries the way back belongs to a sign-in or error page, whatever its value.
+            # A query that holds a return URL belongs to a sign-in or error page. It is ignored, so that such redirects
+            # compare equal.
             target = url.partition("?")[0] if "%2f" in url.lower() or "=/" in url else url
             return hold(Change.MOVE, sameness=url_key(target))
     return hold(Change.FORBIDDEN if is_locked(visit) else Change.REMOVAL)
@@ -56,11 +58,11 @@ def new_hold(page: Page, change: Change, reason: Reason, at: float, sameness: in
 
 
 def continued(hold: Hold, earlier: Hold | None) -> Hold:
-    """A new hold, with the history of the page's earlier one if the two say the same."""
+    """The new hold, which takes over the waiting time of the page's earlier hold if both would make the same change."""
     if earlier is None or earlier.reason is not hold.reason:
         return hold
     if hold.change is Change.REPLACEMENT and earlier.change in NOTICES:
-        # The same notice is still one, even where no other page gives it any more. Another text is judged afresh.
+        # The same text is still a notice, even if no other page shows it now. A different text is judged again.
         hold = replace(hold, change=earlier.change) if hold.sameness == earlier.sameness else hold
     elif (hold.change, hold.sameness) != (earlier.change, earlier.sameness):
         return hold
@@ -90,7 +92,7 @@ def _may_be_notice(before: Page, after: Page, old: Document, new: Document) -> b
         return False
     if new.not_found and soft_404.mentions_missing(new):
         return False
-    # A page is read again with no body hash after a change of `keep` or `drop`. Then less text is the operator's wish.
+    # A change of `keep` or `drop` clears the body hash. The operator then expects less text, so the visit is not held.
     if has_content(before) and before.body_hash is None and new.text and not notices.has_new_words(old, new):
         return False
     return (old.kind in _READ_AS_TEXT or new.kind is Kind.PAGE) and notices.may_be_replaced(old, new)

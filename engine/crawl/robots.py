@@ -47,7 +47,7 @@ class Rule:
 
 @dataclass(slots=True)
 class Robots:
-    """The rules that bind Orbweave on one origin. With none, all is allowed."""
+    """The robots.txt rules that apply to Orbweave on one origin. With no rules, everything is allowed."""
 
     rules: list[Rule] = field(default_factory=list)  # most specific first
     delay: float = 0.0
@@ -62,7 +62,10 @@ class Robots:
 
 
 def parse_robots(body: bytes) -> Robots:
-    """The file is read as bytes, so a path in GBK or Latin-1 matches the URL that escapes those same bytes."""
+    """Parse a robots.txt file.
+
+    It is read as bytes, so a path in GBK or Latin-1 matches the URL that escapes those bytes.
+    """
     groups: dict[str, Robots] = {}
     sitemaps: list[str] = []
     agents: set[str] = set()  # those of `*` and our own name that the current group is for

@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 
 def scrub(store: Store, page_ids: Iterable[int]) -> None:
-    """Writes to the store only where it finds new damage."""
+    """Check these pages' blobs for damage. It writes to the store only if it finds new damage."""
     for chunk in chunks(page_ids, _BATCH):
         with store.read() as db:
             found = _new_damaged_snapshots(db, chunk) + damage.find_damaged_holds(db, chunk)

@@ -48,7 +48,7 @@ def finish(db: Connection, run: SiteRun, crawl_end: CrawlEnd, yielded: set[int],
 
 
 def _new_site(db: Connection, spider: str, start_url: str) -> Site:
-    """A site that the operator has added under the spider's name, to set its options first, becomes the spider's."""
+    """Add a site for the spider. If the operator has already added one with the spider's name, that one is used."""
     site = sites.find(db, spider)
     if site is None:
         return sites.register(db, {"name": spider, "url": start_url, "spider": spider})

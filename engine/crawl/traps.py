@@ -66,7 +66,7 @@ def endless_path(url: str) -> str | None:
 
 
 def has_real_content(sample: Iterable[tuple[str, Document]]) -> bool:
-    """Whether a third of a full sample of pages, given with their URLs, each add a word to those before it."""
+    """Whether a third of a full sample of pages each have a word that no earlier page of the sample has."""
     known: set[str] = set()
     novel = 0
     for url, document in sample:
@@ -194,12 +194,12 @@ class Parent:
 
     @cached_property
     def _words_hash(self) -> int:
-        """Pages that share it say "nothing new"."""
+        """A hash of the page's words. Pages with the same hash have no content that tells them apart."""
         return fingerprint(" ".join(sorted(self._words)))
 
 
 class Budgets:
-    """What each family of one site has spent."""
+    """Counts the URLs of each trap family of one site against its budget."""
 
     def __init__(self, spent: Iterable[tuple[int, int, int]] = ()) -> None:
         """`spent` gives each family's key, its URLs so far, and the number of pages that led to them."""

@@ -1,1 +1,1 @@
-"""Bytes to documents."""
+"""Extraction: turns a response's bytes into a `Document` with its text, metadata and links."""

@@ -1,4 +1,4 @@
-"""Dates as pages, feeds and files write them."""
+"""Parses the dates that pages, feeds and files give."""
 
 import re
 import time

@@ -22,7 +22,7 @@ _REL_CANONICAL = re.compile(r""";\s*rel\s*=\s*(["'][^"']*)?\bcanonical\b""", re.
 def obey(document: Document, directives: Iterable[str], ignored: Collection[str]) -> None:
     """Apply lists such as "noindex, nofollow", but for the directives that the site ignores. The strictest wins."""
     written = _NO_SNIPPET_LENGTH.sub("nosnippet", ",".join(directives).lower())
-    # Values go, because "max-image-preview: none" is not "none".
+    # Drop the directives that have a value, so that "max-image-preview: none" is not read as "none".
     words = set(re.split(r"[\s,;]+", re.sub(r":\s*[\w-]+", "", written)))
     if "none" in words:
         words |= {"noindex", "nofollow"}
@@ -55,7 +55,7 @@ def obey_headers(document: Document, resource: Resource) -> None:
 
 
 def _meant_for_us(header: str) -> Iterator[str]:
-    """An agent's name holds for the rest of its header line."""
+    """The directives of an X-Robots-Tag header that apply to Orbweave. A bot's name applies to the rest of its line."""
     for line in header.lower().splitlines():
         agent = AGENT
         for directive in line.split(","):

@@ -34,7 +34,7 @@ def guess(url: str, content_type: str | None) -> tuple[Kind, str]:
 
 
 def extract(resource: Resource) -> Document:
-    """Never raises: a file that can't be read gives a document with a `problem`."""
+    """Extract a document from a resource. It never raises: an unreadable file gives a document with a `problem`."""
     labels, chosen = Labels.of(resource), None
     try:
         chosen = recognise(resource, labels)

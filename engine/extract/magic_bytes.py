@@ -14,7 +14,7 @@ _STREAMS = {"WordDocument": "doc", "PowerPoint Document": "ppt", "Workbook": "xl
 
 
 def signed_format(body: bytes) -> Format | None:
-    """The format that the bytes show. Office files all begin alike, so they are told by the parts that they hold."""
+    """The format that a file's bytes show. Office files share a signature, so their inner parts decide between them."""
     if body.startswith(_ZIP) and (label := _zip_label(body)) in by_label():
         return by_label()[label]
     if body.startswith(_COMPOUND_FILE) and (label := _compound_label(body)):

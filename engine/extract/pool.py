@@ -60,7 +60,7 @@ class ExtractionPool:
             self._spawn()
 
     async def extract(self, resource: Resource) -> Document:
-        """Raises Unavailable only if no worker can be started, which is no fault of the file."""
+        """Extract a resource in a worker. Raises Unavailable only if no worker can be started."""
         try:
             return await self.run(partial(extract, resource))
         except Unreadable as error:

@@ -1,1 +1,1 @@
-"""The two search backends, and the sync that keeps them up with the store."""
+"""The two search backends, and the sync that keeps them up to date with the store."""

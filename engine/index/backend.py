@@ -1,4 +1,4 @@
-"""What the rest of Orbweave asks of an index. An outage raises `engine.errors.Unavailable`."""
+"""The interface of an index backend. An outage raises `engine.errors.Unavailable`."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -36,13 +36,15 @@ class Reader(Protocol):
     """The index as one search sees it. A page and its copies count as one result, unless `fold` is off."""
 
     def opened(self) -> object:
-        """The same object for as long as the files of an embedded index are the same."""
+        """An object that identifies the open index. It stays the same while an embedded index's files are unchanged."""
 
     def languages(self) -> tuple[str, ...]:
-        """Those of all pages, whoever may see them, the commonest first. Chinese is listed with each script too."""
+        """The languages of all pages, hidden ones included, the commonest first. Chinese is also listed by script."""
 
     def boosted_by(self, field: str | None) -> "Reader":
-        """The same index, with each score multiplied by another of a page's boosts than `boost`, or by none."""
+        """A reader of the same index that multiplies scores by this field in place of `boost`, or by nothing if it is
+        None.
+        """
 
     def top(self, query: Query, limit: int) -> dict[int, float]:
         """The ids and scores of the best pages. Nothing is loaded, counted or folded."""
@@ -82,10 +84,16 @@ class Writer(Protocol):
 
 class Backend(Protocol):
     def identity(self) -> str | None:
-        """Names the live index, anew after each rebuild. None if there is none, or it is outdated or damaged."""
+        """An id of the live index, which changes with each rebuild.
+
+        None if the index is missing, outdated or damaged.
+        """
 
     def commits(self) -> dict[str, int]:
-        """For each folder of an embedded index, a number that rises with each commit. It tells an old copy apart."""
+        """For each folder of an embedded index, a number that rises with each commit.
+
+        It shows when an old copy was restored.
+        """
 
     def writer(self, pages: int = 0) -> AbstractContextManager[Writer]:
         """Write about so many pages to the live index, which is created if there is none. A clean exit commits."""
@@ -100,7 +108,7 @@ class Backend(Protocol):
         """
 
     def reader(self) -> Reader | None:
-        """None while there is no index. Raises BrokenIndex for one that is damaged or outdated."""
+        """Open the index for searching. None if there is no index. Raises BrokenIndex if it is damaged or outdated."""
 
     def verify(self) -> None:
         """Check all that the index has stored, and raise BrokenIndex if any of it is damaged."""

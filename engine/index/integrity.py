@@ -28,7 +28,7 @@ def check_present(store: Store, backend: Backend) -> None:
 
 
 def check_latest(store: Store, backend: Backend) -> None:
-    """It is no old copy, which would show the pages that have been hidden since."""
+    """Check that the index is not an old copy, which would show pages that have been hidden since."""
     with store.read() as db:
         known = index_record.get(db)
     if not known.get("identity") or not (commits := backend.commits()):
@@ -40,7 +40,7 @@ def check_latest(store: Store, backend: Backend) -> None:
 
 
 def check_complete(store: Store, backend: Backend) -> None:
-    """It also holds as many pages as the store has written to it."""
+    """Also check that the index holds as many pages as the store has written to it."""
     check_present(store, backend)
     with store.read() as db:
         before = index_record.count_indexed(db)
@@ -52,6 +52,6 @@ def check_complete(store: Store, backend: Backend) -> None:
 
 
 def check_thoroughly(store: Store, backend: Backend) -> None:
-    """Its files also match their checksums. This may read the whole index."""
+    """Also check the files against their checksums. This may read the whole index."""
     backend.verify()
     check_complete(store, backend)

@@ -93,5 +93,8 @@ class _SortingWriter:
             self._media.commit()
 
     def _moved(self, documents: list[IndexDocument]) -> list[int]:
-        """A file changes sides when a page first links to it, or when the last such link goes."""
+        """The ids to delete from the other index.
+
+        A file moves between the two when it gets its first link or loses its last.
+        """
         return [document.id for document in documents] if self._is_live else []

@@ -61,7 +61,7 @@ class ReaderWithMedia:
         return sum((Counter(reader.pages_per_result(query, results)) for reader in readers), Counter())
 
     def counts(self, queries: Sequence[Query], within: Query) -> list[int]:
-        """Media are counted only for the queries that no page matches."""
+        """Count the matches of each query. Media are counted only for the queries that no page matches."""
         counts = self._pages.counts(queries, within)
         unmatched = [at for at, count in enumerate(counts) if not (count or _refuses_media(queries[at]))]
         for media in self._readers(within)[1:] if unmatched else ():

@@ -1,4 +1,4 @@
-"""Queries in terms that both backends have. Each backend compiles them to its own."""
+"""The query tree, which is the same for both backends. Each backend compiles it to its own queries."""
 
 from __future__ import annotations
 

@@ -1,11 +1,15 @@
-"""The profile's text match as a query. Both backends and the stored template are compiled from this."""
+"""Builds the query that scores a page's text, from the ranking profile.
+
+Both backends and the search template use it.
+"""
 
 from functools import lru_cache
 
 from engine.index.query import AnyMarked, AnyOf, AnyWord, Boosted, Match, Query, Way, Where
 from engine.index.ranking_profile import Profile, TextWeights
 
-# "How do I drop a table" is less surely about DROP TABLE than about a page with that very question as its title.
+# A name that equals only a question's content words counts for less. For "How do I drop a table", a page with that very
+# title should beat one titled DROP TABLE.
 _NAME_OF_CONTENT_WORDS = 0.5
 
 
@@ -17,7 +21,10 @@ def look_up_clauses(text: str, profile: Profile, factor: float = 1.0) -> tuple[M
 
 
 def question_clauses(text: str, content_words: str, profile: Profile, factor: float = 1.0) -> tuple[Match, ...]:
-    """Stop words and question words count only where a page repeats the whole question."""
+    """The clauses that score a question.
+
+    Stop words and question words count only where a page has the whole question.
+    """
     clauses = []
     for field, way, weight in _weights(profile.question):
         asked = text if way in ("phrase", "name") else content_words

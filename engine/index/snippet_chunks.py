@@ -19,7 +19,10 @@ class TextChunk(NamedTuple):
     new_words: str | None = None  # the exact tokens that no earlier chunk holds, where the index keeps them
 
     def may_introduce(self, needle: str) -> bool:
-        """False where the needle can't stand here for the first time. One that spans tokens can stand anywhere."""
+        """Whether a search string may first occur in this chunk.
+
+        One that spans several tokens may occur in any chunk.
+        """
         return self.new_words is None or _spans_tokens(needle) or needle in self.new_words
 
 

@@ -76,7 +76,7 @@ def restore(settings: Settings, source: Path) -> Restored:
 
 @contextmanager
 def _checked_copy(file: Path, settings: Settings) -> Iterator[Store]:
-    """Opening a backup from an older release migrates it, so a copy is opened."""
+    """Open and check a copy of the backup. Opening the backup itself would migrate one from an older release."""
     settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
     with TemporaryDirectory(prefix="restore-", dir=settings.home) as scratch:
         if fault := sqlite_copy.first_fault(shutil.copyfile(file, Path(scratch, STORE_FILE))):

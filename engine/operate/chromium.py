@@ -31,7 +31,7 @@ def launch_options(settings: Settings, *flags: str) -> dict[str, Any]:
 
 
 def launch_problem(error: Exception) -> str:
-    """One line out of Playwright's many."""
+    """A one-line summary of Playwright's error when Chromium doesn't start."""
     text = str(error)
     if "Executable doesn't exist" in text:
         return "Chromium is not installed"

@@ -111,7 +111,7 @@ class ScrapydNode:
         if self._login:
             request.add_unredirected_header("Authorization", f"Basic {self._login}")
         try:
-            # A proxy in the environment is there for crawling, and has no business with this password.
+            # Ignore a proxy in the environment: it is meant for crawling, and must not see this password.
             with build_opener(ProxyHandler({})).open(request, timeout=seconds) as response:
                 answer = json.load(response)
             if answer["status"] == "ok":

@@ -103,7 +103,7 @@ class Orbweave:
         return find_passages(self._store, self._searcher, SearchRequest(query, self._groups, **scope), budget)
 
     def ask(self, question: str, **scope: Unpack[SearchScope]) -> CitedAnswer:
-        """Its `answer` is None where the pages don't say."""
+        """Answer a question from the pages. The result's `answer` is None if they don't hold one."""
         return self._answerer.answer(SearchRequest(question, self._groups, **scope))
 
     def why(self, url: str) -> why.Answer:

@@ -42,7 +42,7 @@ _searches = Histogram(
 
 
 def observe_search(seconds: float, outcome: str) -> None:
-    """`outcome` is one of a few fixed words, never a searcher's text."""
+    """Record one search in the metrics. `outcome` is one of a few fixed words, never a searcher's text."""
     _searches.labels(outcome).observe(seconds)
 
 

@@ -47,7 +47,7 @@ def severe_loss(db: Connection, site: Site, options: SiteOptions) -> Loss | None
 
 
 def _kept(db: Connection, site: Site, scheduled: dict[int, Page]) -> set[int]:
-    """The pages that the site's rules allow, in its languages, and that links through allowed pages reach."""
+    """The pages that would stay: the site's rules and languages allow them, and allowed pages link to them."""
     rules, start = Admission(site), {url_key(url) for url in (site.options.url, site.landing_url) if url}
     has_routes = any(page.root and page.key in start for page in scheduled.values())
     if has_routes:

@@ -8,7 +8,10 @@ from engine.store.indexing import site_access, withheld_pages
 
 
 def count_unwritten(store: Store) -> int:
-    """Sites and pages, counted together. An embedded index has none, since only Orbweave reads it."""
+    """How many sites and pages wait for a change of access.
+
+    An embedded index has none, since only Orbweave reads it.
+    """
     if not store.settings.elasticsearch_url:
         return 0
     with store.read() as db:
@@ -23,7 +26,7 @@ def describe(unwritten: int) -> str:
 
 
 def write(store: Store) -> None:
-    """Write them now, ahead of the index's queue."""
+    """Write the pending changes of access to the cluster now, ahead of the index queue."""
     if count_unwritten(store):
         from engine.index.sync import Sync
 

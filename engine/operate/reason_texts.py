@@ -1,4 +1,4 @@
-"""Each reason in words: for a count, for one URL, and what to do about it."""
+"""The messages for each `Reason`: a label for counts, a sentence for one URL, and advice."""
 
 from typing import NamedTuple
 

@@ -88,7 +88,7 @@ async def _extract_batch(
 
 
 def _store(store: Store, site: Site, extracted: list[tuple[Page, Snapshot, Resource, Document]]) -> int:
-    """Leaves out the pages that a crawl has changed or removed meanwhile."""
+    """Store the new documents, except for pages that a crawl has changed or removed meanwhile."""
     page_ids = [page.id for page, *_ in extracted]
     with store.write() as db:
         current, times = pages.by_ids(db, page_ids), page_signals.snapshot_times(db, page_ids)

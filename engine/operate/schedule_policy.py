@@ -73,7 +73,8 @@ class SiteState:
             return False
         if self.claim.job is None or (self.new_run and self.new_run.ending):
             return bool(self.new_run)
-        # A job that no node knows may be about to start. Not so if it has left a run that nothing works on: it died.
+        # A job that no node knows may be about to start. But if it has left a run that no process works on, it has
+        # died.
         return not unfinished.get(self.claim.job, self.is_starting(now))
 
     def failure(self) -> str | None:
@@ -110,7 +111,10 @@ def retry_delay(failures: int) -> float:
 
 
 def jobs_for(waiting: Iterable[SiteState], deep: set[int], taken_hosts: set[str], slots: int) -> list[PlannedJob]:
-    """Jobs for the waiting sites, longest waiting first. Small sites share one, as far as that leaves no slot idle."""
+    """Plan jobs for the waiting sites, the longest waiting first.
+
+    Small sites share a job, unless that leaves a slot idle.
+    """
     hosts = set(taken_hosts)
     chosen = []
     for state in sorted(waiting, key=lambda state: state.claim.until):

@@ -1,4 +1,4 @@
-"""How a site stands, as the write API and the library give it."""
+"""A site's status, as the write API and the library return it."""
 
 from dataclasses import dataclass
 from typing import Any

@@ -12,7 +12,7 @@ _FORMULA = re.compile(r"'*\s*[=+\-@＝＋－＠]")
 
 
 def write_csv(rows: Iterable[Sequence[object]]) -> bytes:
-    """UTF-8 with a BOM, without which Excel garbles all but ASCII."""
+    """Write CSV as UTF-8 with a BOM, without which Excel garbles all but ASCII."""
     text = io.StringIO()
     csv.writer(text).writerows([_defused(cell) for cell in row] for row in rows)
     return text.getvalue().encode("utf-8-sig")

@@ -1,4 +1,4 @@
-"""How each site and the index stand, in numbers and in words."""
+"""The status of each site and of the index, as counts and as messages."""
 
 import shlex
 import time

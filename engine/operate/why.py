@@ -34,7 +34,7 @@ from engine.urls import host_of, origin_of, parse_url, url_key
 
 LONGEST_ROUTE = 100
 SELF_CANONICAL_ADVICE = "Both URLs claim the same text. Give this page text of its own, or exclude the other URL."
-# What keeps the crawler from a start page keeps it from every page behind it.
+# If the start page can't be crawled, that is also the reason for every page behind it.
 _HOST_TROUBLE = (Reason.ROBOTS_UNREACHABLE, Reason.DEAD_NAME, Reason.CERTIFICATE, Reason.LOGIN_FAILED)
 _DEAD_ENDS = (Reason.QUEUED, Reason.TOO_DEEP, Reason.ROBOTS, Reason.NOFOLLOW, Reason.TRAP, Reason.TOO_LARGE)
 _CUT_SHORT = (Reason.QUEUED, Reason.TOO_DEEP, Reason.PAGE_BUDGET)
@@ -115,7 +115,10 @@ def owner(db: Connection, url: str) -> tuple[Site | None, Page | None]:
 
 
 def _of_own_spider(db: Connection, site: Site, page: Page | None, url: str) -> Answer:
-    """Such a site has no scope and no schedule: only its spider decides what is fetched, and when."""
+    """The answer for a site of the user's own spider.
+
+    It has no scope or schedule: the spider decides what is fetched.
+    """
     if page and page.reason is not Reason.NOT_YIELDED:
         return replace(_known(db, site, page), next_visit=None, depth=None)
     if line := saved_robots.load(db, site.id, origin_of(url)).blocking_line(url):
@@ -139,7 +142,7 @@ def _unknown(db: Connection, site: Site, url: str) -> Answer:
         return worded(url, site, Reason.QUEUED, "the last crawl had other options, and the next may reach it")
     if unread := [f"{counts[reason]:,} {WORDS[reason].label}" for reason in _DEAD_ENDS + _FAILURES if reason in counts]:
         answer.message += f" It may lie behind a page that was not read: {', '.join(unread)}."
-    # A link is no help while the crawl ends short of the pages that may hold one.
+    # If the crawl stopped at a limit, advise on that limit: a page beyond it may already link to this URL.
     answer.advice = next((WORDS[reason].advice for reason in _CUT_SHORT if reason in counts), answer.advice)
     return answer
 
@@ -197,7 +200,7 @@ def _known(db: Connection, site: Site, page: Page) -> Answer:
 
 
 def _cause(db: Connection, page: Page, reason: Reason) -> Reason:
-    """A page is also left without a route where the links to it are still there, and have turned nofollow."""
+    """The reason to report. An orphaned page that still has nofollow links to it is reported as `nofollow`."""
     return Reason.NOFOLLOW if reason is Reason.ORPHANED and routes.is_linked_with_nofollow(db, page.id) else reason
 
 

@@ -1,1 +1,1 @@
-"""Queries to results."""
+"""Searching: from a query to its ranked results."""

@@ -1,4 +1,4 @@
-"""The first pages of recent searches."""
+"""Caches the first page of results of recent searches."""
 
 import threading
 from collections.abc import Hashable
@@ -28,5 +28,5 @@ class ResultCache:
 
 
 def _copy(results: Results) -> Results:
-    """What one caller does to its results must not reach the next."""
+    """Copy results, so that one caller's changes to them don't affect the next caller."""
     return replace(results, hits=[replace(hit) for hit in results.hits])

@@ -1,4 +1,4 @@
-"""Completion and related words. Both are read off pages that the searcher may see, so they give nothing away."""
+"""Query completion and related words. Both come only from pages that the searcher may see, so they leak nothing."""
 
 import math
 import re
@@ -50,7 +50,10 @@ class _Unfinished(NamedTuple):
 
     @property
     def lead(self) -> str:
-        """The words that the last one must follow on a page. Spaces between Chinese words only separate keywords."""
+        """The words that must come right before the last one on a page.
+
+        Empty for Chinese, where a space only separates keywords.
+        """
         if quoted := _open_quote(self.before):
             return quoted["inside"]
         previous = "".join(self.before.split()[-1:])
@@ -81,7 +84,8 @@ def finish_last_word(reader: Reader, dictionary: Dictionary, typed: str, plan: P
         read = _pages_with(pages, "title", last.word) + _pages_with(pages, "body", last.word)
         for lead in (last.lead, ""):
             if endings := _endings(pages, dictionary, read, last.word, lead):
-                # Whoever wants `splitlines` types on past `split`. Whoever wants `split` has no more to type.
+                # Prefer the shortest completion: a user who wants `splitlines` can type on, but one who wants `split`
+                # can't.
                 return _with_quote_closed(last.before + min(filter(endings[0].startswith, endings), key=len))
     return None
 
@@ -111,7 +115,7 @@ def related(reader: Reader, dictionary: Dictionary, plan: Plan, hits: list[Hit])
 
 
 def ends_with_words(plan: Plan) -> bool:
-    """A site, a type, a date or a field's value is no word of a page."""
+    """Whether the query ends in ordinary words, and not in a filter such as a site, a file type or a date."""
     return bool(plan.choices) and plan.choices[-1][-1].kind in (WORD, PHRASE, OPTION, "intitle")
 
 
@@ -159,7 +163,9 @@ def _endings(pages: PageWords, dictionary: Dictionary, read: list[Scored], begun
 
 
 def _as_pinyin(pages: PageWords, dictionary: Dictionary, typed: str, limit: int) -> tuple[list[str], bool]:
-    """The Chinese that the last words sound like, and whether more pages hold it than a word that begins as typed."""
+    """Chinese completions for the last words read as pinyin, and whether they are commoner than completions of the
+    letters.
+    """
     pieces = typed.split()
     for start in range(max(len(pieces) - _MOST_SYLLABLES_APART, 0), len(pieces)):
         before, sounds = "".join(f"{piece} " for piece in pieces[:start]), " ".join(pieces[start:])
@@ -179,7 +185,7 @@ def _pages_with(pages: PageWords, field: str, begun: str) -> list[Scored]:
         return []  # too many words begin with one letter
     beginning = Match(field, "phrase", begun) if UNSPACED_RUN.match(begun) else Prefix(field, begun)
     hits = pages.reader.sample(Where(pages.scope.required, pages.scope.refused, beginning), PAGES_READ)
-    # Spam is written to be offered to searchers.
+    # Leave out spam pages, whose words are written to attract searchers.
     return [hit for hit in hits if SPAM.isdisjoint(hit.page.factors)]
 
 

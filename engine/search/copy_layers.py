@@ -1,7 +1,8 @@
-"""Keeps folding from hiding a page that holds a word of the query which the shown page lacks.
+"""Shows near-duplicates as separate results when they match different words of the query.
 
-A backend folds all matching copies of a page into one result. That is right while one of them holds every query word
-that the others hold. Where none does, the copies are dealt into layers, and each layer is searched and folded apart.
+A backend shows all matching near-duplicates of a page as one result. That is right if one of them has every query word
+that the others have. If none does, they are split into sets, called layers. Each layer is searched separately, and
+gives its own result.
 """
 
 from collections import defaultdict
@@ -31,7 +32,7 @@ class Layers:
 
 
 def split_into_layers(reader: Reader, query: Query, text: str) -> Layers:
-    """`text` holds the words that the query searches for."""
+    """Split the matching near-duplicates into layers. `text` holds the words that the query searches for."""
     later: dict[int, list[int]] = defaultdict(list)
     covered = []
     for held in _words_held(reader, query, text):
@@ -48,7 +49,7 @@ def split_into_layers(reader: Reader, query: Query, text: str) -> Layers:
 
 
 def words_to_keep(text: str) -> list[str]:
-    """The words of a query that the page which stands for a result must hold, if another of its pages does."""
+    """The query words to compare near-duplicates by. The page that is shown must have each one that a duplicate has."""
     return list(dict.fromkeys(words(text)))[:MOST_WORDS]
 
 

@@ -42,7 +42,10 @@ def with_preferred_editions(
 
 
 def list_other_editions(hit: Hit, family: Sequence[FamilyPage]) -> None:
-    """Give a hit one link for each other version and language, each as like the hit as can be in the other respect."""
+    """Give a hit one link to each other version and each other language.
+
+    A version's link keeps the hit's language if it can, and a translation's link keeps the hit's version.
+    """
     if not (own := next((page.edition for page in family if page.id == hit.id), None)):
         return
     by_version = sorted(family, key=lambda page: (page.edition.age, _distance(page.edition, [own.language or ""])))
@@ -73,7 +76,7 @@ def _preferred_to(page_id: int, family: Sequence[FamilyPage], languages: Sequenc
 
 
 def _distance(edition: Edition, languages: Sequence[str]) -> tuple[int, bool]:
-    """The place of the edition's language among the wanted ones, and whether its region or script is another."""
+    """A sort key: the rank of its language among the wanted ones, and whether its region or script differs."""
     own = normalized_language(edition.language or "")
     for place, wanted in enumerate(map(normalized_language, languages)):
         if wanted.partition("-")[0] == own.partition("-")[0]:

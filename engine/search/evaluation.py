@@ -83,7 +83,7 @@ def answer(searcher: Searcher, query: str, expected: list[str], mode: Mode = "au
 
 
 def judge(query: str, expected: list[str], found: list[str]) -> JudgedAnswer:
-    """Relevance is binary, and a page counts once."""
+    """Score one query's results. A page is either relevant or not, and counts once."""
     keys = list(map(url_key, found))
     ranks = sorted({keys.index(key) + 1 for key in map(url_key, expected) if key in keys})
     ideal = sum(1 / math.log2(rank + 1) for rank in range(1, min(len(expected), DEPTH) + 1))
@@ -93,7 +93,10 @@ def judge(query: str, expected: list[str], found: list[str]) -> JudgedAnswer:
 
 @contextmanager
 def trying(store: Store, profile: Profile) -> Iterator[Searcher]:
-    """A searcher with another profile. The prior is part of the index, so another prior needs a scratch index."""
+    """A searcher with another ranking profile.
+
+    Priors are stored in the index, so other priors need a temporary index.
+    """
     if profile.prior == load_profile(store.settings).prior:
         with closing(Searcher(store, profile)) as searcher:
             yield searcher

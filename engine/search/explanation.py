@@ -12,7 +12,7 @@ Scores = dict[int, float]  # by page id
 
 
 def explain(reader: Reader, plan: Plan, hits: list[Scored]) -> list[dict[str, Any]]:
-    """The engine scores each clause alone, so the shares are its own figures."""
+    """Break each hit's score into its parts. The backend scores each clause separately, so the figures are its own."""
     ids = [hit.page.id for hit in hits]
     readings = [_scores(reader, [(_name(one), one) for one in clauses], ids) for clauses in plan.clauses]
     retrieved = _scores(reader, list(plan.retrieved.items()), ids)

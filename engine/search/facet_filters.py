@@ -25,7 +25,7 @@ _CHINESE = {"zh-cn": "zh-hans", "zh-sg": "zh-hans", "zh-tw": "zh-hant", "zh-hk":
 
 
 def chosen_facets(request: SearchRequest, choices: list[Choice], fields: Fields) -> dict[str, Query]:
-    """From the request's parameters and from its query. Raises BadInput for a parameter that can't be used."""
+    """The facet values chosen in the request's parameters and query. Raises BadInput for an unusable parameter."""
     values: dict[str, list[Query]] = defaultdict(list)
     for name, text in requested_filters(request):
         if name == FOLDER:
@@ -102,7 +102,7 @@ def _checked_condition(spec: FieldSpec, text: str) -> Query:
 
 
 def _combined(conditions: list[Query]) -> Query:
-    """Any of the values and ranges, and all of the limits such as >10 and <20."""
+    """One condition for a facet: a page must match any of the values and ranges, and all limits such as >10 and <20."""
     limits = [one for one in conditions if _is_limit(one)]
     either = tuple(one for one in conditions if not _is_limit(one))
     return Where((*limits, AnyOf(either)) if either else tuple(limits))

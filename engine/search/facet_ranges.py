@@ -19,7 +19,10 @@ _ZERO = 0.0, math.nextafter(0, 1)
 
 
 def ranges(bands: Mapping[str, int]) -> list[FacetValue]:
-    """From the lowest. Each value is a filter, such as 10..<20, that finds just the results that were counted."""
+    """A facet's ranges, lowest first.
+
+    Each is a filter, such as 10..<20, that finds exactly the results counted for it.
+    """
     enough = min(_ENOUGH_RANGES, math.ceil(len(bands) / 2))
     for fineness in range(3):
         counts: dict[Range, int] = defaultdict(int)

@@ -24,7 +24,10 @@ def count_facets(
     chosen: Collection[str],
     results_without: Callable[[str], Sequence[Query]],
 ) -> dict[str, list[FacetValue]]:
-    """`results` add up to the results. `results_without` gives them as they would be without one facet's filter."""
+    """Count the results for each facet value.
+
+    `results` are queries that together match all results. `results_without` gives them without one facet's filter.
+    """
     specs = {name: spec for name, spec in fields.items() if spec.is_filterable and name not in FACETS}
     names = [*FACETS, *specs]
     counts = _count(reader, results, names, specs)

@@ -20,7 +20,7 @@ Extent = tuple[float, float]  # from the first, and up to but not including the 
 
 
 def condition(spec: FieldSpec, text: str) -> Is | InRange | None:
-    """None if the text is no value or range of the field's type."""
+    """The index condition for a filter's value. None if the text is not a value or range of the field's type."""
     if not spec.is_ordered:
         return Is(page_field_encoding.KEYS, (page_field_encoding.key(spec.name, text),))
     if parts := _RANGE.fullmatch(text.strip()):

@@ -30,7 +30,7 @@ def fuse(search: Search, retrievers: Mapping[str, Retriever]) -> Plan:
 
 
 def _points(search: Search, found: dict[str, Candidates]) -> dict[str, float]:
-    """What a score of 1 from each retriever adds to the text match. Word scores have no scale, so the best sets it."""
+    """The weight of each retriever's score. BM25 scores have no fixed scale, so the best word match sets the scale."""
     if search.mode == "meaning":
         return dict.fromkeys(found, 1.0)
     word_share = max(1 - sum(candidates.share for candidates in found.values()), _LEAST_WORD_SHARE)

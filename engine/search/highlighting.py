@@ -22,10 +22,10 @@ class InnerNeedle(str):
 
 
 class Marker:
-    """A query's words, for the pages in one language.
+    """Finds a query's words in pages of one language.
 
-    Its needles are folded strings that every form of a word contains. A snippet is chosen by searching for them, which
-    is far cheaper than stemming a long page. `spans` then checks the few words that are shown.
+    A *needle* is a normalised string that every form of a word contains. A snippet is chosen by searching for needles,
+    which is far cheaper than stemming a long page. `spans` then checks the few words that are shown.
     """
 
     def __init__(self, text: str, language: str | None = None) -> None:
@@ -45,7 +45,7 @@ class Marker:
         self._literals = [word for word in whole if word not in parts] + asked_symbols(text)
         if " " in self.phrase and (telling != text or ENGLISH_STOP_WORDS.intersection(self.phrase.split())):
             self._literals.append(self.phrase)
-        # The longer comes first, as it is the more telling.
+        # The longer needle comes first, as it is more specific.
         needles = dict.fromkeys([*UNSPACED_RUN.findall(self.phrase), *self._literals, *self.parts])
         self.needles = sorted(needles, key=lambda needle: -len(needle.encode()))[:MOST_TOKENS]
 
@@ -115,7 +115,10 @@ def _search(pattern: re.Pattern[str], text: str, start: int) -> int:
 
 @lru_cache(maxsize=1000)
 def _outside_words(needle: str) -> re.Pattern[str] | None:
-    """A short needle stands inside many words, which a pattern passes over faster than a loop."""
+    """A pattern that finds a short needle only at the start of a word, faster than a loop would.
+
+    None for other needles.
+    """
     if not (len(needle) < SHORT and needle.isascii() and needle.isalnum()):
         return None
     return re.compile(f"{needle}(?<![a-z]{needle})" + "(?![a-z])" * (len(needle) < 3))

@@ -22,7 +22,10 @@ _AUDIENCES_KEPT = 256
 
 
 class KnownFields:
-    """Thread-safe and long-lived. It asks the index once for each commit and audience."""
+    """Finds the fields that an audience may know of, asking the index once per commit.
+
+    Threads can share an instance.
+    """
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -44,7 +47,10 @@ class KnownFields:
 
 
 def order_of(sort: str, fields: Fields) -> Order | None:
-    """None is by relevance. A field's name sorts from the lowest value, and with a minus from the highest."""
+    """The order that a `sort` value asks for, or None for relevance.
+
+    `price` sorts ascending, and `-price` descending.
+    """
     if sort in SORTS:
         return Order(ORDER_FIELDS[sort]) if sort != RELEVANCE else None
     specs = {**BUILT_IN_FIELDS, **fields}

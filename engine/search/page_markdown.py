@@ -41,7 +41,7 @@ class StoredPage:
         return self.document.title or self.page.url
 
     def url_of(self, fragment: str | None) -> str:
-        """The URL of a page that is a hash route has no room for a fragment."""
+        """The URL of a section of a page. A hash route already has a `#`, so it gets no fragment."""
         return f"{self.page.url}#{fragment}" if fragment and "#" not in self.page.url else self.page.url
 
 
@@ -54,7 +54,7 @@ def read_page(store: Store, url: str, groups: Groups) -> PageMarkdown:
 
 
 def find_page(store: Store, typed_url: str, groups: Groups) -> tuple[StoredPage, str]:
-    """The page and the URL's fragment. One that these groups may not see looks like one that was never crawled."""
+    """The page at a URL, and the URL's fragment. A page that these groups may not see is treated as never crawled."""
     url = parse_url(typed_url)
     with store.read() as db:
         if not (found := _visible_page(db, url, groups)):
@@ -67,7 +67,10 @@ def find_page(store: Store, typed_url: str, groups: Groups) -> tuple[StoredPage,
 
 
 def section_of(stored: StoredPage, fragment: str) -> Sequence[Block]:
-    """With no fragment it is the whole page, as it is for those that a browser takes for the top of the page."""
+    """The section that a fragment names.
+
+    With no fragment, or one that means the top of the page, it is the whole page.
+    """
     if fragment and (blocks := section(stored.blocks, fragment)):
         return blocks
     if fragment.lower() in ("", "top", "/", "!") or fragment.startswith(":~:"):
@@ -76,7 +79,7 @@ def section_of(stored: StoredPage, fragment: str) -> Sequence[Block]:
 
 
 def may_show(document: Document) -> bool:
-    """Whether its site allows a stored copy to be shown. One that allows no excerpt would not allow the whole."""
+    """Whether the page's robots directives allow a stored copy to be shown. Forbidding snippets forbids that too."""
     return not (document.noarchive or document.nosnippet)
 
 
@@ -87,7 +90,7 @@ def is_refused(db: Connection, page: Page) -> bool:
 
 
 def load_page(db: Connection, site: Site, page: Page) -> StoredPage | None:
-    """None if there is no copy that may be shown. The caller has checked who may see the page."""
+    """Load a stored page, or None if there is no copy that may be shown. The caller must check who may see the page."""
     snapshot = snapshots.get(db, page.id)
     if not snapshot or not may_show(snapshot.document):
         return None

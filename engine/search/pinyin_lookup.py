@@ -1,4 +1,4 @@
-"""From typed pinyin to the Chinese that the pages hold."""
+"""Finds the Chinese words in the index that match a query typed in pinyin."""
 
 from engine.search.page_words import PageWords
 from engine.text import pinyin

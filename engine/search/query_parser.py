@@ -153,7 +153,7 @@ def _is_bad_value(operator: str, text: str, fields: Mapping[str, FieldSpec]) -> 
 
 
 def _negated(terms: list[Term]) -> list[Term]:
-    """NOT is a minus. First in a query, or before a word in capitals as in NOT NULL, it is a word."""
+    """Apply NOT as a minus sign. It is an ordinary word at the start of a query, or before capitals as in NOT NULL."""
     read: list[Term] = []
     for term in terms:
         follows_not = len(read) > 1 and read[-1].text == "NOT" and not read[-1].required

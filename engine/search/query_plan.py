@@ -1,4 +1,4 @@
-"""From a request to a query of the index."""
+"""Turns a search request into a query for the index."""
 
 import re
 from collections import defaultdict
@@ -102,7 +102,7 @@ def plan(
     pins: tuple[Pin, ...] = (),
     media: bool = False,
 ) -> Plan:
-    """`media` lets in the images and other files that only stand inside pages."""
+    """Plan a search. `media` includes images and other files that are only embedded in pages."""
     visible, languages = visibility.where(request.query), reader.languages()
     pages = PageWords(reader, visible)
     choices = with_options(pages, request.query, query_parser.parse(request.query, fields))
@@ -135,7 +135,7 @@ def plan(
 
 
 def _kind(choices: list[Choice]) -> QueryKind:
-    """Quotes, OR and required words say just which words are wanted, however many there are."""
+    """The kind of a query. One with quotes, OR or required words is a look-up, however long it is."""
     if any(term.scored and (term.required or len(choice) > 1) for choice in choices for term in choice):
         return QueryKind.LOOK_UP
     return kind_of(query_parser.scored_text(choices))
@@ -214,7 +214,7 @@ def _narrowed(scope: Where, choices: list[Choice], fields: Fields) -> Where:
 def _holds(term: Term, fields: Fields) -> Query:
     match term.kind:
         case "site":
-            # To refuse a folder leaves the pages that only have a duplicate there.
+            # Excluding a folder does not exclude the pages that only have a duplicate in it.
             searched = ("places",) if term.refused else ("places", "duplicate_places")
             return AnyOf(tuple(Is(name, place_names(term.text)) for name in searched))
         case "lang":

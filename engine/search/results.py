@@ -1,4 +1,4 @@
-"""What a search takes and gives. `search --json` and /api/search print `Results` as it stands."""
+"""The request and result types of a search. `search --json` and /api/search print `Results` unchanged."""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal

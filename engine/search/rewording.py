@@ -1,4 +1,4 @@
-"""Readings of a query that depend on what the pages write."""
+"""Rewrites a query to match how the indexed pages write its words: options, numbers, regional terms and compounds."""
 
 from dataclasses import replace
 from difflib import SequenceMatcher
@@ -56,7 +56,10 @@ def _with_parted_compounds(pages: PageWords, text: str) -> list[str]:
 
 
 def _parted(pages: PageWords, word: str) -> str:
-    """A compound that no page holds, as the two words that most pages hold. Any other word stays as it is."""
+    """Split a compound that no page holds into the two words that most pages hold.
+
+    Other words are returned unchanged.
+    """
     cuts = compound_cuts(word.lower(), pages.reader.languages())
     if not cuts or pages.counts([Match("body", "loose", word)])[0]:
         return word

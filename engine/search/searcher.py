@@ -1,4 +1,4 @@
-"""From a request to its results."""
+"""Runs a search: from a request to its results."""
 
 import logging
 import time
@@ -48,7 +48,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, slots=True)
 class _Setting:
-    """What one search runs against."""
+    """The index and the other state that one search uses."""
 
     reader: Reader
     visibility: Visibility
@@ -57,7 +57,10 @@ class _Setting:
 
 
 class Searcher:
-    """Thread-safe and long-lived. It sees each new commit, pin and words file, and keeps its profile for life."""
+    """Runs searches, from any thread.
+
+    It sees new commits, pins and words files, but never reloads its ranking profile.
+    """
 
     def __init__(
         self,
@@ -86,7 +89,7 @@ class Searcher:
     def complete(
         self, prefix: str, groups: tuple[str, ...] | None, limit: int = 8, within: SearchRequest | None = None
     ) -> list[str]:
-        """Only the pages that pass the filters of `within` give completions."""
+        """Complete a query, using only the pages that pass the filters of `within`."""
         request = replace(within or SearchRequest(), query=prefix, groups=groups, limit=limit, page=1)
         return self._recovery.run(lambda: self._complete(_checked(request)))
 
@@ -97,7 +100,7 @@ class Searcher:
         return self.inspect(lambda reader: self._known_fields.of(reader, generation, visibility)) or {}
 
     def word_weights(self, request: SearchRequest) -> WordWeights:
-        """What each word of a query tells, among the pages that the searcher may see."""
+        """The weight of each query word, from its rarity among the pages that the searcher may see."""
         query = _checked(request).query
         fields = self.fields(request.groups) if _may_use_fields(request) else {}
         text = query_parser.scored_text(query_parser.parse(query, fields))
@@ -122,7 +125,10 @@ class Searcher:
         self._backend.close()
 
     def _reader(self) -> Reader | None:
-        """The store is asked about each new commit of the index, in case an old copy has been put in its place."""
+        """Open the index.
+
+        Each new commit is checked against the store, in case an old copy has been put in its place.
+        """
         reader = self._backend.reader()
         if reader and self._on_own_index and reader.opened() is not self._checked:
             integrity.check_latest(self._store, self._backend)
@@ -176,7 +182,7 @@ class Searcher:
             try:
                 self._words = version, Dictionary(read_lines(path) if version else ())
             except BadInput as error:
-                # A slip in this file must not stop everyone's searches.
+                # A mistake in this file must not stop everyone's searches.
                 logging.getLogger("orbweave").warning("%s Searching without it.", error)
                 self._words = version, Dictionary()
         return self._words[1]

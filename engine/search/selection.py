@@ -1,4 +1,6 @@
-"""Which pages fill one page of results: pinned ones, then the engine's, each result by one of its copies."""
+"""Chooses the hits for one page of results: pinned pages first, then ranked ones, with one page per group of
+duplicates.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -51,7 +53,10 @@ def leaves_out_pages(reader: Reader, plan: Plan) -> bool:
 
 
 def _with_every_word(plan: Plan) -> Query | None:
-    """Only relevance puts the pages that lack a word last, so other orders leave them out."""
+    """For an order other than relevance, the query for pages with all the words.
+
+    Partial matches would not come last there.
+    """
     return Where((every_word(plan.readings),), scored=plan.query) if plan.order and plan.clauses else None
 
 
@@ -89,7 +94,7 @@ def _copies(reader: Reader, request: SearchRequest, plan: Plan, offset: int) -> 
 
 
 def _placed_first(reader: Reader, plan: Plan, urls: list[str]) -> list[Scored]:
-    """Such a page needn't hold the query's words, but the searcher must be allowed it and the filters apply."""
+    """The hits for URLs that are placed first. They needn't match the words, but visibility and filters still apply."""
     order = list(map(url_id, urls))
     hits = reader.find(plan.filters.also(Is("url_id", tuple(order))), len(order)).hits if order else []
     if not hits:
@@ -100,7 +105,10 @@ def _placed_first(reader: Reader, plan: Plan, urls: list[str]) -> list[Scored]:
 
 
 def _representatives(reader: Reader, plan: Plan, hits: list[Scored], sizes: dict[int, int]) -> list[Scored]:
-    """Of the copies that hold all the words, the one whose site weighs most is shown, and among equals the original."""
+    """Choose the page to show for each group of duplicates.
+
+    Of those that hold all the words, it is the one whose site weighs most, and among equals the original.
+    """
     shared = [hit for hit in hits if sizes.get(result_of(hit), 1) > 1]
     if not shared or plan.boosts or _is_by_own_field(plan):
         return hits
@@ -116,7 +124,10 @@ def _representatives(reader: Reader, plan: Plan, hits: list[Scored], sizes: dict
 
 
 def _is_by_own_field(plan: Plan) -> bool:
-    """Then the copy that earned a result its place must be shown, since another may have a different value."""
+    """Whether hits are sorted by a page field such as price.
+
+    A duplicate may have another value, so none is swapped in.
+    """
     return plan.order is not None and not isinstance(plan.order.field, str)
 
 

@@ -53,7 +53,7 @@ def query_marker(query: str, language: str | None = None) -> Marker:
 
 
 def in_reading_order(text: str) -> str:
-    """Without the controls with which a page could turn round its own text, and whatever is shown after it."""
+    """Remove Unicode's direction controls, with which a page could reverse its own text and the text after it."""
     return _DIRECTION_CONTROLS.sub("", text)
 
 
@@ -172,7 +172,9 @@ def _best_place(page: IndexDocument, chunks: Sequence[TextChunk], words: Marker)
 
 
 def _best_chunk(chunks: Sequence[TextChunk], words: Marker) -> _Reading | None:
-    """The first with the most telling word, unless the one that brings in a word that it lacks holds more of them."""
+    """The first chunk with the most specific query word, or a later chunk with a word that it lacks, if that has more
+    words.
+    """
     if not (first := _first_with(words.needles, chunks, words)):
         return None
     lesser = words.needles[words.needles.index(first.held[0]) :]

@@ -1,4 +1,4 @@
-"""Did you mean: the query in words that the searcher's pages hold."""
+"""Spelling suggestions ("Did you mean"), made only of words from pages that the searcher may see."""
 
 import re
 from itertools import pairwise
@@ -41,7 +41,7 @@ def suggest(reader: Reader, dictionary: Dictionary, query: str, plan: Plan) -> S
     missing = (word for word, count in zip(typed, counts, strict=True) if not count)
     unknown = [word for word in missing if not other_wordings(visible, _as_typed(word, query))]
     speller = _Speller(PageWords(reader, plan.filters), dictionary, {w: typed[w] for w in typed if w not in unknown})
-    # One unknown word may be pinyin too, but `mend` weighs that against a slip.
+    # One unknown word may be pinyin too, but `mend` decides between that and a typo.
     if (len(written) > 1 or not unknown) and (chinese := speller.read_as_pinyin(query, terms)):
         return chinese
     if unknown and (joined := speller.join(query, [term.span for term in terms], unknown)):
@@ -113,7 +113,7 @@ class _Speller:
         return Suggestion(query[:start] + chinese + query[end:], mends=not as_typed)
 
     def join(self, query: str, spans: list[tuple[int, int]], unknown: list[str]) -> Suggestion | None:
-        """One word that was typed in two pieces, if that accounts for all that is unknown."""
+        """Suggest joining two neighbouring pieces into one word, if that fixes all the unknown words."""
         for left, right in pairwise(piece for span in spans for piece in _PIECE.finditer(query, *span)):
             pieces, whole = {left[0].lower(), right[0].lower()}, left[0] + right[0]
             touching = query[left.end() : right.start()] in (" ", *_LINKS)
@@ -132,12 +132,14 @@ class _Speller:
         if chinese and self._is_meant_as_pinyin(word, chinese):
             return chinese
         splits = self._splits(word)
-        # The same letters, written another way, are likelier than a slip: email is e-mail before it is mail.
+        # The same letters with other punctuation are likelier than a typo: email becomes e-mail, and not mail.
         same = self._linked(splits) or self._numbered(word)
         return same or self._respelt(word) or chinese or self._by_parts(word) or _two_words(splits)
 
     def _is_meant_as_pinyin(self, word: str, chinese: str) -> bool:
-        """It is if it spells real words, unless the query's other words go better with a respelling."""
+        """Whether a word is pinyin: it spells real Chinese words, and a spelling correction doesn't fit the query
+        better.
+        """
         if min(map(len, self._dictionary.cut(chinese))) < 2:
             return False
         if not self._known or not (respelt := self._respelt(word)):
@@ -153,12 +155,15 @@ class _Speller:
         return bool(UNSPACED_RUN.match(run)) and len(run) == 4 and len(self._pages.commonest([run[:2], run[2:]])) == 2
 
     def _respelt(self, word: str) -> str | None:
-        """The commonest word that is one slip away, or two if the word is long. Beside the known words if possible."""
+        """The commonest word one edit away, or two for a long word.
+
+        Prefers one that occurs with the query's known words.
+        """
         from rapidfuzz.distance import OSA
 
         if not (3 if self._known else 4) <= len(word) <= 80:
             return None
-        # Another number is another thing, and no slip.
+        # A different number is a different thing, and not a typo.
         alike = [one for one in self._pages.reader.spelt_like(word) if _DIGITS.findall(one) == _DIGITS.findall(word)]
         for edits in (1, 2) if len(word) > 8 else (1,):
             close = [other for other in alike if OSA.distance(word, other) == edits]
@@ -168,7 +173,7 @@ class _Speller:
         return None
 
     def _by_parts(self, identifier: str) -> str | None:
-        """An identifier with a slip in one of its parts."""
+        """Correct an identifier that has a typo in one of its parts."""
         parts = spaced(identifier).loose.split()
         counts = self._pages.counts(list(map(AnyWord, parts))) if len(parts) > 1 else []
         unknown = [part for part, count in zip(parts, counts, strict=False) if not count]

@@ -45,7 +45,10 @@ class Visibility:
 
 
 class VisibilityCheck:
-    """Thread-safe and long-lived. While nothing changes, a check costs two small reads."""
+    """Works out what each audience may see.
+
+    Threads can share it. While nothing changes, a check costs two small reads.
+    """
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -54,7 +57,10 @@ class VisibilityCheck:
         self._known: tuple[object, dict[Groups, Visibility]] = (None, {})
 
     def for_groups(self, db: Connection, groups: Groups) -> Visibility:
-        """Call this before opening the index, so that a page which is no longer withheld is never read as it was."""
+        """What these groups may see.
+
+        Call this before opening the index, or an old version of a hidden page could show.
+        """
         version, withheld = site_access.version(db), withheld_pages.ids_as_text(db)
         state, known = self._known
         if state != (version, withheld) or len(known) > _AUDIENCES_KEPT:
@@ -81,7 +87,7 @@ class VisibilityCheck:
 
 
 def may_see(groups: Groups, site_groups: tuple[str, ...]) -> bool:
-    """A site that was erased has no groups."""
+    """Whether these groups may see a site. An erased site has no groups."""
     return bool(site_groups) if groups is None else not set(groups).isdisjoint(site_groups)
 
 

@@ -1,4 +1,4 @@
-"""How much each word of a query tells, and how much of that a text holds."""
+"""Weighs a query's words by their rarity, and measures how much of that weight a text holds."""
 
 import math
 import re
@@ -11,7 +11,7 @@ from engine.text.folding import fold
 from engine.text.stop_words import content_words
 from engine.text.tokens import MOST_TOKENS, UNSPACED_RUN, words
 
-# An answer gives the amount, and seldom the word that asks for it.
+# An answer gives the amount, and seldom repeats the question's word for it.
 _HOW_MUCH = re.compile(r"\bhow (?:many|much|long|often|far|old|big|large)\b", re.IGNORECASE)
 
 

@@ -1,4 +1,4 @@
-"""Finds out which queued pages have new content, and which other pages the links to them count for."""
+"""Finds the queued pages that have new content, and the pages that get the credit for links to them."""
 
 from collections.abc import Mapping
 

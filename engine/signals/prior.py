@@ -30,7 +30,10 @@ class Prior:
 
 
 def prior_of(evidence: Evidence, weights: Weights) -> Prior:
-    """Of several spam factors only the strongest counts, so that a page that is wrongly accused can still be found."""
+    """Collect the factors that all signals give a page.
+
+    Of several spam factors only the strongest counts, so that a page wrongly taken for spam can still be found.
+    """
     factors = [factor for signal in SIGNALS for factor in signal.factors(evidence, weights) if weights[factor.name]]
     values = {factor.name: value for factor in factors if (value := round(factor.value, 4)) != 1}
     for name in sorted(SPAM.intersection(values), key=lambda name: (values[name], name))[1:]:

@@ -1,1 +1,1 @@
-"""The truth that every index is derived from, and the only SQL in the project."""
+"""The database that every index is built from. This package holds all of the project's SQL."""

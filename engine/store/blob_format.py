@@ -28,7 +28,7 @@ def pack(data: bytes) -> bytes:
 
 
 def unpack(blob: bytes) -> bytes:
-    """Raises DamagedBlob."""
+    """The content of a blob. Raises DamagedBlob if it is damaged."""
     if version_of(blob) and not _matches_checksum(blob):
         raise DamagedBlob("its checksum is wrong")
     try:
@@ -42,7 +42,7 @@ def pack_json(value: Any) -> bytes:
 
 
 def unpack_json(blob: bytes) -> Any:
-    """Raises DamagedBlob."""
+    """The JSON value in a blob. Raises DamagedBlob if it is damaged."""
     try:
         return from_json(unpack(blob), cache_strings="keys")
     except ValueError as error:
@@ -54,7 +54,7 @@ def version_of(blob: bytes) -> int:
 
 
 def is_intact(blob: bytes) -> bool:
-    """A blob of version 0 has no checksum, so it passes if it can be unpacked."""
+    """Whether a blob matches its checksum. One of version 0 has none, and passes if it can be unpacked."""
     if version_of(blob):
         return _matches_checksum(blob)
     try:

@@ -129,7 +129,7 @@ def _connect(settings: Settings, *, read_only: bool) -> Engine:
 
 
 def _require_unicode(connection: Any, _record: object) -> None:
-    """SQL_ASCII stores whatever bytes it is given, so it keeps UTF-8 as well."""
+    """Refuse a database whose encoding can't hold Unicode. SQL_ASCII passes, since it stores any bytes unchanged."""
     if (encoding := connection.info.parameter_status("server_encoding")) not in ("UTF8", "SQL_ASCII", None):
         raise BadInput(
             f"The database's encoding is {encoding}, which can't hold every page's text. "
@@ -147,7 +147,7 @@ def upsert(db: Connection, table: Table) -> sqlite.Insert:
 
 
 def placeholder(db: Connection) -> str:
-    """What stands for a value in SQL that goes straight to the driver."""
+    """The driver's parameter marker, for SQL that bypasses SQLAlchemy."""
     return "?" if db.dialect.name == "sqlite" else "%s"
 
 

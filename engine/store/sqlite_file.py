@@ -27,7 +27,10 @@ def ensure_exists(path: Path) -> None:
 
 
 def _keep_to_owner(path: Path) -> None:
-    """The store holds protected pages, and an earlier release or a copy by hand may have left it open to others."""
+    """Make the store's files private.
+
+    They hold protected pages, and an old release or a manual copy may have left them open.
+    """
     for file in (Path(f"{path}{suffix}") for suffix in ("", "-wal", "-shm")):
         with suppress(OSError):  # there is no log, or the file is another user's or on a read-only disk
             if (mode := file.stat().st_mode) & 0o077:
@@ -52,7 +55,7 @@ def _refuse_lost(path: Path) -> None:
 
 
 def create(path: Path) -> None:
-    """The file appears with its header written, so an empty file always means damage."""
+    """Create the store's file with its header already written, so that an empty file always means damage."""
     from filelock import FileLock
 
     with FileLock(path.with_name("upgrade.lock")):
@@ -65,7 +68,7 @@ def create(path: Path) -> None:
 
 
 def is_damaged(path: Path) -> bool:
-    """Reads the whole file. One that is only locked or out of reach doesn't count as damaged."""
+    """Whether the file is corrupt. This reads all of it. A file that is only locked or unreachable is not damaged."""
     if path.stat().st_size == 0:
         return True
     try:

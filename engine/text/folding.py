@@ -1,6 +1,6 @@
-"""Folding: the spellings of a character that should find each other become one.
+"""Character folding: normalises case, width, accents and script variants, so that different spellings match.
 
-It goes character by character, so that a cluster can do the same with a table and no plugin.
+It works one character at a time, so that a cluster can do the same with a table and no plugin.
 """
 
 import re
@@ -84,7 +84,7 @@ def fold(text: str) -> str:
 
 
 class Folded:
-    """A folded text that knows where each of its places is in the original."""
+    """A folded text that can map each of its offsets back to the original text."""
 
     def __init__(self, original: str) -> None:
         self.source = original

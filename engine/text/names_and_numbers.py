@@ -1,4 +1,4 @@
-"""Other ways to write the same name or number, which folding one character at a time can't cover."""
+"""Alternative spellings of names and numbers, such as Schlueter for Schlüter, or a phone number without dashes."""
 
 import re
 import unicodedata
@@ -17,17 +17,20 @@ SHORTEST_NUMBER = 7  # in digits. Shorter numbers with a dash are mostly ranges,
 
 
 def transcribed(word: str) -> str:
-    """A word as it is typed on a keyboard without its letters: schlueter for Schlüter."""
+    """A word as it is typed on a keyboard that lacks its special letters: schlueter for Schlüter."""
     return unicodedata.normalize("NFC", word).lower().translate(_TRANSCRIBED)
 
 
 def before_umlaut(word: str) -> str:
-    """The folded start of a word, as far as both its spellings agree: schlu for schlueter. Empty if it has one."""
+    """The folded start that a word's two spellings share, such as schlu for schlueter.
+
+    Empty if it has only one spelling.
+    """
     return fold(start[0]) if (start := _UP_TO_UMLAUT.match(word)) else ""
 
 
 def transcribed_names(text: str) -> list[str]:
-    """The transcription of each capitalized word that has one."""
+    """The keyboard spelling of each capitalized word with special letters, such as schlueter for Schlüter."""
     if text.isascii():
         return []
     lines = filter(_TRANSCRIBABLE.search, unicodedata.normalize("NFC", text).split("\n"))

@@ -67,7 +67,10 @@ class Spaced(NamedTuple):
 
 
 def spaced(text: str) -> Spaced:
-    """Takes a few passes over the bytes, which is many times faster than a loop over the words."""
+    """Fold a text and put spaces between its tokens.
+
+    It works on bytes, which is much faster than a loop over the words.
+    """
     loose = exact = folded = fold(text)
     if not folded.isascii():
         characters = non_ascii(folded.encode())
@@ -129,7 +132,7 @@ def name_of(loose: str) -> str:
 
 
 def marked(text: str) -> list[str]:
-    """The exact tokens such as C++ and F#, whose loose token is the name of something else."""
+    """The tokens that end in + or #, such as C++ and F#. Without the sign they would name something else."""
     return [token for token in tokens(text).exact if token.endswith(("+", "#"))]
 
 

@@ -1,4 +1,4 @@
-"""Text files that users write."""
+"""Reads the text files that users write, in the encodings that their editors save."""
 
 import codecs
 from pathlib import Path

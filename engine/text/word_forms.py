@@ -100,10 +100,10 @@ def query_words(text: str, languages: tuple[str, ...]) -> tuple[QueryWord, ...]:
 
 @lru_cache(maxsize=2000)
 def matching_words(text: str, languages: tuple[str, ...]) -> tuple[str, tuple[QueryWord, ...]]:
-    """What makes a page match a query.
+    """The words of which a page needs at least one to match a query.
 
-    Gives the query without stop words, any of whose `words` is enough, and the further ways to match: its symbols, and
-    the other spellings of its words.
+    Returns the query without its stop words, and the extra terms that also match: its symbols, and other spellings of
+    its words.
     """
     telling = without_stop_words(text, languages)
     whole = set(words(telling))
@@ -115,7 +115,9 @@ def matching_words(text: str, languages: tuple[str, ...]) -> tuple[str, tuple[Qu
 
 @lru_cache(maxsize=100_000)
 def stems_of(word: str, language: str | None) -> tuple[str, ...]:
-    """The folded stems of a lower-case word in a language. There are none where its script's stem is all it has.
+    """The folded stems of a lower-case word in a language.
+
+    Empty if the language needs only its script's default stemmer.
 
     Stemmers need the accents that folding removes, and searchers leave them out, so both spellings are stemmed.
     """

@@ -96,11 +96,14 @@ def come_back(request: Request, id: PageId) -> None:
 
 
 def _judged_page(request: Request, page_id: int) -> Page | None:
-    # A stranger's site must not turn its visitors into voters.
+    # Another site must not be able to record clicks through its visitors' browsers.
     return visible_page(request, page_id) if share(request) or not from_elsewhere(request.headers) else None
 
 
 def client_of(request: Request) -> str:
-    """Not a cookie: whoever drops theirs would be a new voter each time."""
+    """Who is clicking: the user's name, or else the address.
+
+    A cookie won't do, as deleting it would give another vote.
+    """
     name = viewer(request).name
     return f"user {name}" if name else address(request)

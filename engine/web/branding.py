@@ -23,7 +23,7 @@ class Branding:
 
 
 def of(settings: Settings) -> Branding:
-    """The files are looked for at each request, so a change needs no restart."""
+    """Find the branding files. This runs for each request, so a change needs no restart."""
     logo = next(filter(None, (_path_of(settings, name) for name in LOGO_FILES)), None)
     return Branding(settings.name, logo, _path_of(settings, STYLE_FILE))
 

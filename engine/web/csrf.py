@@ -36,12 +36,12 @@ def remember(request: Request, response: Response) -> None:
 
 
 async def protect(request: Request) -> None:
-    """For forms that act as the user. They expire with the session."""
+    """Check the CSRF token of a form that acts as the user. Such a form expires with the session."""
     await _check(request, parts=2)
 
 
 async def protect_across_sessions(request: Request) -> None:
-    """For forms that start or end a session, or need none. They still work after a sign-in in another tab."""
+    """Check the CSRF token of a form that needs no session. Such a form still works after a sign-in in another tab."""
     await _check(request, parts=1)
 
 

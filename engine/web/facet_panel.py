@@ -50,7 +50,7 @@ class FacetPanel:
 
     @property
     def facets(self) -> list[Facet]:
-        """The fields come first. One that can't narrow the results is left out."""
+        """The facets to show, page fields first. One that can't narrow the results is left out."""
         facets = []
         for name in sorted(self._results.facets, key=FACETS.__contains__):
             options = [self._option(name, one.value, one.count) for one in self._results.facets[name]]

@@ -17,7 +17,7 @@ router = APIRouter(include_in_schema=False)
 
 
 class _Exchange(Response):
-    """Leaves it to the SDK to read the request and to answer it."""
+    """Hands one HTTP request to the MCP SDK, which reads and answers it."""
 
     def __init__(self, server: "MCPServer") -> None:
         super().__init__()

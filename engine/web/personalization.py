@@ -40,7 +40,10 @@ def opted_in(request: Request) -> bool:
 
 
 def taste(request: Request, page: int = 1) -> Taste:
-    """Later pages of results ignore the clicks since the first page, or their order would shift and repeat hits."""
+    """The sites and language that the searcher prefers, from their clicks.
+
+    Later pages of results ignore clicks made since the first page, or the order would shift and repeat hits.
+    """
     clicks = [click for click in _clicks(request) if page == 1 or click.state == _SETTLED][-COUNTED_CLICKS:]
     if not clicks:
         return Taste()
@@ -58,14 +61,14 @@ def learn(request: Request, response: Response, page: Page) -> None:
 
 
 def settle(request: Request, response: Response, page: int) -> None:
-    """A first page of results was ranked by all clicks so far, so its later pages must be too."""
+    """When a first page of results is served, mark all clicks as counted, so that later pages use the same ones."""
     clicks = _clicks(request)
     if page == 1 and any(click.state == _NEW for click in clicks):
         _save(request, response, [click._replace(state=_SETTLED) for click in clicks])
 
 
 def _clicks(request: Request) -> list[_Click]:
-    """Oldest first."""
+    """The clicks in the cookie, oldest first."""
     return list(map(_Click._make, _CLICK.findall(request.cookies[COOKIE]))) if opted_in(request) else []
 
 

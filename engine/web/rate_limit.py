@@ -10,7 +10,7 @@ _MOST_CLIENTS = 10_000
 
 
 class RateLimit:
-    """It counts in this process's memory."""
+    """Counts each client's uses, in this process's memory."""
 
     def __init__(self, each_minute: int) -> None:
         self._each_minute = each_minute
@@ -18,7 +18,7 @@ class RateLimit:
         self._lock = threading.Lock()
 
     def allows(self, client: str, now: float | None = None) -> bool:
-        """A use that is allowed is counted."""
+        """Whether the client may make another use. If so, the use is counted."""
         now = time.monotonic() if now is None else now
         with self._lock:
             recent = [at for at in self._uses.get(client, ()) if at > now - _MINUTE]

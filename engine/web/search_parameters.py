@@ -47,7 +47,10 @@ class SearchParameters(Filters):
 
 
 def unknown_parameters(request: Request, known: Collection[str]) -> list[str]:
-    """A message for each. `hl` is the language of any answer, and scripts add `_` to get past caches."""
+    """A message for each unknown parameter.
+
+    `hl` (the language) and `_` (which scripts add to avoid caches) are allowed.
+    """
     return [
         unknown("parameter", name[:MAX_LABEL], known)
         for name in request.query_params
@@ -56,7 +59,7 @@ def unknown_parameters(request: Request, known: Collection[str]) -> list[str]:
 
 
 def _earlier_values(request: Request) -> list[str]:
-    """As filters. Of a repeated parameter such as `site`, the model above has only the last value."""
+    """The earlier values of a repeated parameter such as `site`, as filters. The model above keeps only the last."""
     return [f"{name}:{value}" for name in FACETS for value in request.query_params.getlist(name)[:-1] if value]
 
 

@@ -37,7 +37,7 @@ def _refresher(request: Request) -> None:
 
 
 def _site(request: Request, name: Annotated[str, Path(description="The site's name.")]) -> Site:
-    """A token for one site learns nothing of the others, not even their names."""
+    """Find a site by name. A token for one site learns nothing of the others, not even their names."""
     with services(request).store.read() as db:
         site = sites.find(db, name)
     if not viewer(request).admin and not (site and site.id == viewer(request).refreshes):

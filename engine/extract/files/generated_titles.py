@@ -1,4 +1,4 @@
-"""Titles and descriptions that a program wrote, and not the author."""
+"""Recognises placeholder titles and descriptions, which a program wrote and not the author."""
 
 import re
 

@@ -41,7 +41,7 @@ def separator_of(table: str) -> str:
 
 
 def markdown_as_html(text: str) -> str:
-    """Without its front matter."""
+    """Convert Markdown to HTML, leaving out its front matter."""
     from markdown_it import MarkdownIt
 
     front = _FRONT_MATTER.match(text)

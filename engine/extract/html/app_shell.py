@@ -1,4 +1,4 @@
-"""Recognises pages that stand in the way of the content: an empty shell, or a sign-in form."""
+"""Recognises pages that don't hold their content: the empty shell of a JavaScript app, or a sign-in form."""
 
 import re
 
@@ -30,13 +30,13 @@ _LONGEST_REDIRECT_SCRIPT = 500
 
 
 def cut_script_notices(tree: Tree) -> None:
-    """Other text in <noscript> is the page's content, written for readers like us."""
+    """Cut the notices that ask for JavaScript. Other text in <noscript> is content, and stays."""
     texts = ((node, squeeze(node.text())) for node in tree.kept("noscript")[:100])
     tree.cut([node for node, text in texts if len(text) < _LONGEST_NOTICE and _ASKS_FOR_SCRIPTS.search(text)])
 
 
 def script_redirect(tree: Tree, text: str) -> str | None:
-    """Where a page with nothing to say sends its readers by script."""
+    """The URL that a script redirects to, on a page with no content of its own."""
     if len(text) > _LONGEST_SHELL or any("src" in node.attrs for node in tree.programs):
         return None
     code = "".join(node.text() for node in tree.programs)
@@ -45,7 +45,7 @@ def script_redirect(tree: Tree, text: str) -> str | None:
 
 
 def is_empty_shell(tree: Tree, text: str) -> bool:
-    """`text` is the page's main text."""
+    """Whether the page is an empty shell that scripts must fill. `text` is its main text."""
     if len(text.encode()) > _LONGEST_SHELL or not tree.programs or tree.every("frame"):
         return False
     if _is_blank(text) and not tree.kept("a", "img", "video", "audio", "object", "embed", "form"):
@@ -88,7 +88,10 @@ def _is_blank(text: str) -> bool:
 
 
 def has_sign_in_form(tree: Tree) -> bool:
-    """A form with two password fields sets a new password."""
+    """Whether a form asks for an existing password.
+
+    One with two password fields sets a new password, and doesn't count.
+    """
     forms: dict[int | None, list[Node]] = {}
     for node in tree.every("input"):
         if attribute(node, "type").lower() == "password":

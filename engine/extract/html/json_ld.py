@@ -51,7 +51,7 @@ def objects(value: Any) -> list[Thing]:
 
 
 def types_of(thing: Thing) -> list[str]:
-    """Without the vocabulary's address, as in "Product"."""
+    """The schema.org types of an object without their URL prefix, such as "Product"."""
     return [last_name(name) for name in _flattened(thing.get("@type")) if isinstance(name, str)]
 
 

@@ -95,7 +95,7 @@ def _is_mostly_links(node: Node) -> bool:
 
 
 def _holds_content(node: Node, total: int, page_has_main: bool) -> bool:
-    """An unclosed or misused landmark may wrap the page's top heading, or most of its text."""
+    """Whether an element that looks like a menu or header holds real content, as an unclosed or misused tag can."""
     if node.css_matches("main, [role=main]"):
         return True
     if node.css_matches("h1") and (node.tag == "header" or _role(node) == "banner" or not _is_mostly_links(node)):

@@ -1,4 +1,4 @@
-"""Everything that a page points to: links, frames, feeds and embedded media."""
+"""Finds all links of an HTML page, including frames, feeds and embedded media."""
 
 import re
 from itertools import islice

@@ -20,7 +20,10 @@ _MODEST_UNCLOSED_TAGS = 10_000
 
 
 def is_modest(body: bytes) -> bool:
-    """Whether a server may parse a page while a visitor waits. Parsing takes time with the square of the nesting."""
+    """Whether a page is simple enough to parse during a web request.
+
+    Parsing time grows with the square of the nesting.
+    """
     return len(body) <= _MODEST_BYTES and body.count(b"<") - 2 * body.count(b"</") <= _MODEST_UNCLOSED_TAGS
 
 

@@ -19,7 +19,10 @@ class BlockRole(Enum):
 
 @dataclass(slots=True)
 class Block:
-    """Converting HTML is the slow step, so a block keeps its HTML until its Markdown is asked for."""
+    """One heading, paragraph, list item, table row or piece of code.
+
+    Its HTML is converted only on request, as that is slow.
+    """
 
     role: BlockRole
     text: str  # plain. Code has its own lines, and any other block has a line for each paragraph or cell in it.

@@ -36,7 +36,7 @@ class Converter(MarkdownConverter):
         return escape_line(text) if begins_line and "_inline" not in parent_tags else escape_inline(text)
 
     def escape(self, text: str, parent_tags: set[str]) -> str:
-        """`process_text` does this, since it knows where a line begins."""
+        """Escape nothing here. `process_text` does the escaping, since it knows where a line begins."""
         return text
 
     def convert_a(self, el: Any, text: str, parent_tags: set[str]) -> str:
@@ -46,7 +46,7 @@ class Converter(MarkdownConverter):
         return " " * text.startswith(" ") + link(_one_line(text), url) + " " * text.endswith(" ")
 
     def convert_img(self, el: Any, text: str, parent_tags: set[str]) -> str:
-        """A picture with no alt text says nothing to a reader of text."""
+        """Convert an image. One with no alt text is left out."""
         alt, url = escape_inline(_one_line(el.get("alt") or "")), self._absolute(el.get("data-src") or el.get("src"))
         return f"!{link(alt, url)}" if alt and url else alt
 
@@ -57,7 +57,7 @@ class Converter(MarkdownConverter):
         return f"\n\n{fenced(el.get_text(), el.get('data-language') or '')}\n\n"
 
     def convert_sup(self, el: Any, text: str, parent_tags: set[str]) -> str:
-        """Without the caret, ten cubed would read as 103."""
+        """Write a superscript with a caret. Without it, ten cubed would read as 103."""
         return f"^{text.strip()}" if re.fullmatch(r"[-−+]?\d+|\w", text.strip()) else text
 
     def convert_em(self, el: Any, text: str, parent_tags: set[str]) -> str:
@@ -67,7 +67,7 @@ class Converter(MarkdownConverter):
         return _emphasised(text, "**", parent_tags)
 
     def convert_dd(self, el: Any, text: str, parent_tags: set[str]) -> str:
-        """CommonMark has no definition lists."""
+        """Write a definition as ordinary text, since CommonMark has no definition lists."""
         return f" {text.strip()} " if "_inline" in parent_tags else f"\n\n{text.strip()}\n\n"
 
     convert_i, convert_strong = convert_em, convert_b

@@ -36,7 +36,7 @@ class _NodeGroup(NamedTuple):
 
 
 def html_blocks(resource: Resource, markup: str) -> list[Block]:
-    """It leaves out just what extraction leaves out of the main text."""
+    """The blocks of a page's main text. It leaves out the same parts as extraction does."""
     tree, found = Tree(markup, resource.headers.get("content-type", "")), Document()
     base_url = resource.url
     with suppress(ValueError):
@@ -58,7 +58,7 @@ def html_blocks(resource: Resource, markup: str) -> list[Block]:
 
 
 class _Walk:
-    """It keeps its own stack, because pages nest deeper than Python's recursion allows."""
+    """Walks the tree with its own stack, because pages nest deeper than Python's recursion allows."""
 
     def __init__(self, tree: Tree, base_url: str) -> None:
         self._body, self._base_url = tree.body, base_url

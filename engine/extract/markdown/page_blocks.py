@@ -17,7 +17,9 @@ _LAID_OUT = re.compile(r"^(?:\t|  )|\S(?:\t|   )", re.MULTILINE)
 
 
 def page_blocks(resource: Resource, document: Document) -> list[Block]:
-    """From the resource where it has more structure than the extracted text, and from that text otherwise."""
+    """A page's blocks: from its original bytes if they have more structure than the extracted text, else from that
+    text.
+    """
     if document.problem or document.filetype not in ("html", "md", "csv", "txt") or not is_modest(resource.body):
         return text_blocks(document)
     text = decode(resource)[1]

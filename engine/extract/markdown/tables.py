@@ -11,7 +11,10 @@ Row = list[Node | None]  # None is a place that a neighbouring cell spans
 
 
 def grid_of(table: Node) -> list[Row] | None:
-    """None for a table that only lays out a page, or whose cells hold what a Markdown cell can't, such as code."""
+    """A table's cells as a grid.
+
+    None for a layout table, or if a cell holds what Markdown cells can't, such as code.
+    """
     if attribute(table, "role") == "presentation":
         return None
     if any(part.css_first(_NOT_FOR_A_CELL) for part in table.iter() if part.tag != "caption"):

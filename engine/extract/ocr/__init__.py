@@ -1,1 +1,1 @@
-"""OCR of scanned PDF pages: telling them, reading them, and adding their text to a document."""
+"""OCR of scanned PDF pages: drawing them, recognising their text, and adding it to the document."""

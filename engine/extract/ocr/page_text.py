@@ -32,7 +32,7 @@ def add_page_texts(document: Document, texts: Mapping[int, str]) -> None:
 
 
 def update_language(document: Document) -> None:
-    """Before OCR, a scan's language could only be guessed from its title or a stamp."""
+    """Detect the language again after OCR. Before that, only the title or a stamp could show it."""
     document.language = detect_language(document.text) or document.language
 
 

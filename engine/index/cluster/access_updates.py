@@ -1,4 +1,7 @@
-"""Hiding pages from plain requests, by query and inside the cluster, which is far faster than sending them again."""
+"""Hides pages from direct queries to the cluster, by updating or deleting them in place.
+
+That is faster than reindexing.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -27,7 +30,7 @@ def restrict(connection: Connection, index: str, page_ids: Sequence[int], groups
 
 
 def _by_query(connection: Connection, index: str, action: str, request: dict[str, Any]) -> None:
-    """A query sees only refreshed documents, and skips those that are written while it runs. So it is repeated."""
+    """Run an update or delete by query, and repeat it: it misses unrefreshed and newly written documents."""
     for _ in pauses():
         connection.write("POST", f"/{index}/_refresh?ignore_unavailable=true")
         answer = connection.write("POST", f"/{index}/{action}?ignore_unavailable=true&{_OPTIONS}", request)

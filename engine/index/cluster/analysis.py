@@ -1,4 +1,4 @@
-"""engine.text in a cluster's terms, so that a query sent with curl is analyzed as Orbweave's own are.
+"""The cluster's analyzers. They copy engine.text, so that a query sent with curl is analyzed like Orbweave's own.
 
 The analyzers whose names begin with `ask_` are for queries.
 """
@@ -73,7 +73,7 @@ def analysis() -> dict[str, Any]:
             # For a plain `match`. A pair that is offered whole and in parts is searched for as a phrase of its parts.
             "ask_match": _analyzer("loose_pairs", ["short", "forms", "part_pair", "parts", *stem], "no_elision"),
             "ask_spellings": {"type": "custom", "tokenizer": "whitespace", "filter": ["either", *stem]},
-            # Leaves no token of a question, and of any other query one that no page holds.
+            # Gives no token for a question, and for any other query one token that matches no page.
             "ask_unless_question": _analyzer("whitespace", [], "trim", "one_space", "no_question", "unfindable"),
         },
     }
@@ -125,7 +125,7 @@ def _mapping(table: dict[str, str]) -> dict[str, Any]:
 
 
 def _escaped(text: str) -> str:
-    """A rule would read some characters of ASCII as its own syntax."""
+    """Escape the ASCII characters that an analyzer's rule would read as syntax."""
     return "".join(f"\\u{ord(one):04x}" if one.isascii() and not one.isalnum() else one for one in text)
 
 
@@ -134,7 +134,7 @@ def _replacing(pattern: str, replacement: str) -> dict[str, Any]:
 
 
 def _overlapping(token: str) -> dict[str, Any]:
-    """Looks ahead for the token, and then moves on by only one character if it is a pair."""
+    """A tokenizer whose tokens may overlap: after a pair of Chinese characters, it advances by only one character."""
     return {"type": "pattern", "pattern": rf"(?=({token}))(?:{_UNSPACED}|\1)", "group": 1}
 
 

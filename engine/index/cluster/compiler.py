@@ -1,4 +1,4 @@
-"""Queries in the cluster's query language."""
+"""Compiles Orbweave's query tree to the cluster's query DSL."""
 
 from typing import Any
 
@@ -33,7 +33,7 @@ EXACT_FIELDS = [f"{field}.exact" for field in TEXT_FIELDS]
 
 
 class ClusterCompiler:
-    """For an index of so many pages, in these languages."""
+    """Compiles queries for one index, given its number of pages and its languages."""
 
     def __init__(self, languages: tuple[str, ...] = (), pages: int = 0) -> None:
         self.languages, self._pages = languages, pages
@@ -101,7 +101,7 @@ class ClusterCompiler:
         return {"bool": {"must" if operator == "and" else "should": each, "boost": match.weight}}
 
     def _compounds(self, field: str, word: QueryWord) -> list[Json]:
-        """One clause for all languages, or none."""
+        """The clause that finds a word inside compound words, in all languages at once. Empty if none applies."""
         inside = {"regexp": {field: "|".join(part.pattern for part in word.parts_in(field))}}
         scored = {"constant_score": {"filter": inside, "boost": compound_score(self._pages)}}
         return [scored] if word.parts_in(field) else []
@@ -125,12 +125,15 @@ def any_of(parts: list[Json]) -> Json:
 
 
 def _spellings(*asked: QueryWord) -> Json:
-    """The cluster scores the spellings of one word as if they were one term."""
+    """The clause for all spellings of one word, which the cluster scores as a single term."""
     return {"query": " ".join(EITHER.join(word.spellings) for word in asked), "analyzer": "ask_spellings"}
 
 
 def whole_words(text: str, analyzer: str, *, pairs: bool = True) -> list[Json]:
-    """The ways in which a page holds any word of a text. `pairs` looks for Chinese too, at a clause for each field."""
+    """Clauses that match any word of a text.
+
+    `pairs` also matches Chinese, which costs one more clause for each field.
+    """
     # The analyzer offers an identifier whole and in parts, and the cluster then asks for all of the parts.
     words = {"analyzer": analyzer, "auto_generate_synonyms_phrase_query": False, "zero_terms_query": "all"}
     ways: list[Json] = [

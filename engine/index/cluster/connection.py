@@ -27,7 +27,7 @@ class ClusterRefused(Unavailable):
 
 
 def pauses() -> Iterator[None]:
-    """One turn at once, and the next after longer and longer waits."""
+    """Yields once for each attempt: the first at once, and the others after longer and longer waits."""
     yield
     for seconds in BACKOFF_SECONDS:
         time.sleep(seconds * random.uniform(0.75, 1.25))
@@ -54,11 +54,11 @@ class Connection:
         self.location = ", ".join(self._urls)
 
     def read(self, method: str, target: str, body: Any = None) -> Any:
-        """Someone is waiting, so each node is tried once."""
+        """Send a request for a search. A user is waiting, so each node is tried only once."""
         return self._request(method, target, body, READ_SECONDS)
 
     def write(self, method: str, target: str, body: Any = None) -> Any:
-        """Waits for a cluster that is busy."""
+        """Send a request that changes the index, and retry it while the cluster is busy."""
         for _ in pauses():
             try:
                 return self._request(method, target, body, WRITE_SECONDS)

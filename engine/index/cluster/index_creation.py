@@ -29,7 +29,7 @@ def create_index(connection: Connection, settings: Settings, name: str, alias: s
 
 
 def _placements(settings: Settings) -> list[dict[str, Any]]:
-    """What to ask for, in order. A number that the operator has set is in each of them."""
+    """The shard and replica settings to try, in order. Each includes any number that the operator has set."""
     shards: dict[str, Any] = {"number_of_shards": settings.shards}
     if settings.replicas is not None:
         return [shards | {"number_of_replicas": settings.replicas}]

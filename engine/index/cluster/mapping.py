@@ -73,7 +73,7 @@ def _text(name: str) -> dict[str, Any]:
 
 
 def _copied_to(name: str) -> dict[str, Any]:
-    """Extra tokens reach a field this way, so that its own value stays the page's text."""
+    """The mapping of a field that only copies extra tokens into another, so that its stored text stays clean."""
     return {"type": "text", "index": False, "norms": False, "copy_to": name}
 
 

@@ -1,4 +1,4 @@
-"""Bulk writes."""
+"""Writes pages to the cluster with bulk requests."""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
@@ -31,7 +31,7 @@ class ClusterWriter:
         self._send_all(map(_deletion, deletions), rejected)
         self._map_fields(documents)
         self._send_all(_additions(documents, rejected), rejected)
-        # What is left of a rejected page is out of date, perhaps in who may see it.
+        # The cluster's old copy of a rejected page is out of date, and may show the page to the wrong users.
         self._send_all(map(_deletion, list(rejected)), {})
         return rejected
 
@@ -57,7 +57,7 @@ class ClusterWriter:
                 raise Unavailable(f"The cluster at {self._connection.location} stays too busy to write: {cause}.")
 
     def _send(self, batch: list[_Action], rejected: dict[int, str]) -> tuple[list[_Action], str]:
-        """Gives the actions to try again, and why."""
+        """Send a bulk request. Returns the actions to retry, and why they failed."""
         # Without `require_alias`, the cluster would replace a deleted index with one that has no mapping.
         target = f"/{self._alias}/_bulk?require_alias=true&{_ANSWER}"
         try:

@@ -130,7 +130,7 @@ class EmbeddedBackend:
 
     @contextmanager
     def _alone(self) -> Iterator[None]:
-        """Wait for any other writer. The system lets go of the lock when its process dies."""
+        """Lock the index against other writers. The operating system frees the lock if this process dies."""
         from filelock import FileLock
 
         with explained(self._folder):
@@ -178,7 +178,7 @@ class EmbeddedBackend:
 
 
 def _read_meta(folder: Path) -> bytes:
-    """Empty if the file is missing."""
+    """The content of the index's meta file, or empty if the file is missing."""
     with explained(folder, "read"), suppress(FileNotFoundError):
         return (folder / META_FILE).read_bytes()
     return b""

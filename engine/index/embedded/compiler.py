@@ -1,4 +1,4 @@
-"""Queries in tantivy's terms."""
+"""Compiles Orbweave's query tree to tantivy queries."""
 
 import math
 import re
@@ -38,7 +38,7 @@ _FEW_VALUES = 16  # more are looked up faster as one set than as a query each
 
 
 class TantivyCompiler:
-    """For one commit of the index, whose languages and words decide which forms of a word are looked up."""
+    """Compiles queries for one commit of the index, whose languages and words decide which word forms are looked up."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary
@@ -150,7 +150,7 @@ class TantivyCompiler:
 
 
 def narrowed(scored: Native | None, required: Iterable[Native] = (), refused: Iterable[Native] = ()) -> Native:
-    """The conditions add nothing to the score. With nothing to score, each match scores 1."""
+    """Add filter conditions to a query, without changing its scores. With no query to score, each match scores 1."""
     conditions = [(Occur.Must, Native.const_score_query(condition, 0.0)) for condition in required]
     first = [(Occur.Must, scored or Native.all_query())] if scored or not conditions else []
     query = Native.boolean_query([*first, *conditions, *((Occur.MustNot, condition) for condition in refused)])
@@ -158,7 +158,10 @@ def narrowed(scored: Native | None, required: Iterable[Native] = (), refused: It
 
 
 def scaled(query: Native, factors: list[tuple[Native, float]], otherwise: float = 1.0) -> Native:
-    """tantivy can't multiply two queries' scores, so the query is asked once for each factor's pages."""
+    """Multiply scores by a factor for each condition.
+
+    tantivy can't multiply queries, so the query is repeated for each.
+    """
     parts = [Native.boost_query(narrowed(query, [condition]), factor) for condition, factor in factors]
     rest = narrowed(query, refused=[condition for condition, _ in factors])
     return _any([Native.boost_query(rest, otherwise), *parts])

@@ -19,9 +19,9 @@ _RESULTS_A_REQUEST = 250
 def count_results(
     searcher: Searcher, query: Native, fields: Sequence[str], shared: Sequence[int]
 ) -> dict[str, dict[str, int]]:
-    """`shared` are the results that may have several matching pages.
+    """Count the results for each value of the fields. `shared` are the results that may have several matching pages.
 
-    tantivy's distinct counts are estimates. So pages are counted, and each further page of a result is taken off.
+    tantivy's distinct counts are estimates. So pages are counted, and each extra page of a result is subtracted.
     """
     counts = _count_pages(searcher, query, fields)
     repeated = {"min_doc_count": 2, "size": _MOST_BUCKETS}

@@ -103,7 +103,11 @@ class EmbeddedReader:
         return [self._count(narrowed(None, [self._native(query), scope])) for query in queries]
 
     def spelt_like(self, word: str) -> set[str]:
-        """tantivy can't list a fuzzy query's terms, so list those that begin alike and try each other beginning."""
+        """Indexed words within two edits of this one.
+
+        tantivy can't list a fuzzy query's terms. So this scans the words with the same first two letters, and
+        separately tries each typo in those letters.
+        """
         from rapidfuzz import process
         from rapidfuzz.distance import OSA
 
@@ -153,7 +157,7 @@ class EmbeddedReader:
         return list(firsts.values())
 
     def _shared_results(self, query: Native) -> list[int]:
-        """The results of which a copy matches."""
+        """The results in which a near-duplicate matches the query."""
         return (
             list(set(self._result_of_each(narrowed(query, [self._native(COPY)]), self._copies))) if self._copies else []
         )

@@ -1,4 +1,4 @@
-"""The fields in tantivy's terms, and a page as a tantivy document."""
+"""The tantivy schema, and the conversion of a page to a tantivy document."""
 
 import json
 import math
@@ -30,7 +30,10 @@ KEYWORD_MARK = "="
 
 
 def number_field(spec: FieldSpec) -> str:
-    """tantivy can't sort by a key of a JSON field, so each number or date has two columns by its slot."""
+    """The name of the column that holds a number or a date.
+
+    tantivy can't sort by a key of a JSON field, so each number or date has two columns by its slot.
+    """
     return f"number_{spec.slot}"
 
 
@@ -39,7 +42,10 @@ def order_field(spec: FieldSpec) -> str:
 
 
 def exact_field(name: str) -> str:
-    """It also holds the text field's tagged stems, which need no positions and so take half the room here."""
+    """The name of a text field's companion for exact tokens.
+
+    Tagged stems go there too, where they take half the room.
+    """
     return f"{name}.exact"
 
 

@@ -32,7 +32,7 @@ class SegmentFile(NamedTuple):
 
 
 def of_commit(folder: Path, meta: bytes) -> list[SegmentFile]:
-    """The files that this content of meta.json names. Raises OSError or ValueError if one is missing."""
+    """The files that a meta.json lists. Raises OSError or ValueError if one is missing."""
     statuses = ((path, path.stat()) for path in _paths(folder, meta))
     return [SegmentFile(path, status.st_size, status.st_mtime_ns) for path, status in statuses]
 

@@ -1,4 +1,4 @@
-"""What one commit of the embedded index knows about its words."""
+"""Looks up terms and their frequencies in one commit of the embedded index."""
 
 import math
 from functools import lru_cache

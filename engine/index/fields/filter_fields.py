@@ -12,12 +12,12 @@ _FOLDERS = 6
 
 
 def url_id(url: str) -> str:
-    """What pins know a page by: it outlasts the page's id, and is the same for http and https."""
+    """The id by which a pin refers to a page. It comes from the URL, and is the same for http and https."""
     return str(url_key(url))
 
 
 def places_of(url: str) -> list[str]:
-    """What `site:` may say to mean a URL: its host, the domains above that, and its folders."""
+    """The values of `site:` that match a URL: its host, its parent domains, and its folders."""
     host, _, path = without_scheme(url).partition("/")
     labels = re.sub(r":\d+$", "", host).split(".")
     folders = unquote(path.partition("?")[0]).lower().split("/")[:_FOLDERS]

@@ -48,7 +48,10 @@ def _band(spec: FieldSpec, value: float) -> str:
 
 
 def _searched_text(page: IndexDocument) -> list[str]:
-    """Dates and addresses are no words. Tags that repeat the meta keywords keep the low weight of those."""
+    """The text of a page's fields that is searched.
+
+    It leaves out dates, URLs, and tags that repeat the meta keywords.
+    """
     wordless = {spec.name for spec in page.field_values if spec.type in (FieldType.DATE, FieldType.URL)}
     shown = {name: value for name, value in page.fields.items() if name not in wordless}
     tags = [tag for tag in _texts(shown.pop("tags", None)) if tag not in page.keywords]

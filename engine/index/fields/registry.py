@@ -29,7 +29,7 @@ _VERSION = 6
 # The next sync builds a new index if the live one has another layout.
 LAYOUT = _VERSION << 32 | xxh32_intdigest(" ".join(field.name for field in FIELDS).encode())
 
-# Stands in an empty field. The two engines count empty fields differently in BM25, so none is left empty.
+# A filler for empty fields. The two backends count empty fields differently in BM25, so none is left empty.
 FILLER = "\ua66e"
 
 # What a hit is shown with, besides its body.

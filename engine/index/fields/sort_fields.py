@@ -1,4 +1,4 @@
-"""What hits are ordered by. Ties are broken by URL, so that the order doesn't depend on the order of indexing."""
+"""The fields that hits are sorted by. Ties are broken by URL, so that the order of indexing doesn't matter."""
 
 import struct
 from math import prod
@@ -17,7 +17,10 @@ _SMALLEST_BOOST = 1e-9  # the pages of a site that weighs 0 come last, and still
 
 
 def prior_factors(page: IndexDocument, boost_field: str) -> dict[str, float]:
-    """A long page holds more of a question's many words by chance, so for questions its length earns it nothing."""
+    """The factors of a page's prior.
+
+    For questions `length` is left out, as a long page matches many words by chance.
+    """
     return {name: factor for name, factor in page.factors.items() if boost_field == BOOST or name != "length"}
 
 
@@ -28,7 +31,10 @@ def boost(page: IndexDocument, boost_field: str) -> float:
 
 
 def _tie_break(page: IndexDocument) -> int:
-    """24 bits. The path decides before the host, so that a site ranks the same on any host and port."""
+    """A 24-bit number that breaks ties.
+
+    The path counts before the host, so a site ranks the same on any host and port.
+    """
     host, _, path = without_scheme(page.url).partition("/")
     return xxh32_intdigest(path.encode()) >> 16 << 8 | xxh32_intdigest(host.encode()) >> 24
 

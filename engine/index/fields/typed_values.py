@@ -51,7 +51,7 @@ class PageFields:
 
 
 class FieldReader:
-    """Lives for one transaction."""
+    """Reads pages' field values, within one transaction."""
 
     def __init__(self, db: Connection, catalog: Catalog, rules: Sequence[FieldRule]) -> None:
         self._db, self.catalog = db, catalog
@@ -63,11 +63,14 @@ class FieldReader:
 
     @property
     def has_room(self) -> bool:
-        """Whether the catalog takes more of the fields that pages bring."""
+        """Whether the catalog has room for more fields that are found on pages."""
         return field_catalog.count(self.catalog, FieldOrigin.FOUND) < MOST_FOUND_FIELDS
 
     def read(self, page: Page, document: Document, version: str | None = None) -> PageFields:
-        """`version` is the one that the page's site shows it to have. Only a rule of the operator's overrides it."""
+        """Read a page's fields.
+
+        `version` is the version detected for the page, which only an operator's rule overrides.
+        """
         fields = PageFields()
         if version and version not in map(str, _parts(document.fields.get("version"))):
             document = replace(document, fields=document.fields | {"version": version})
@@ -96,7 +99,10 @@ class FieldReader:
 
 
 def _add(fields: PageFields, key: str, spec: FieldSpec, values: list[Any]) -> None:
-    """A field that was only found is shown as it was given, since its type is a guess."""
+    """Add a field's typed values.
+
+    A field that the operator didn't declare is shown as written, as its type is a guess.
+    """
     written, is_guess = fields.shown[key], spec.origin is FieldOrigin.FOUND
     if values:
         fields.values[spec] = values
@@ -117,7 +123,7 @@ def _parts(written: Any) -> list[Any]:
 
 
 def _typed(type_: FieldType, parts: list[Any], url: str, language: str | None) -> list[Any]:
-    """A keyword or a text may have many values. Of the other types, a page has the first value that can be read."""
+    """Convert values to the field's type. Keywords and texts keep all values, and other types the first valid one."""
     scalars = [part for part in parts[:MOST_VALUES] if not isinstance(part, dict | list)]
     texts = list(filter(None, map(_as_text, scalars)))
     match type_:
@@ -147,7 +153,7 @@ def _number(value: Any, language: str | None) -> float | None:
 
 
 def _suitable_type(written: Any, parts: list[Any]) -> FieldType | None:
-    """None for what is only searched: long text, and nested values."""
+    """The field type that suits a value. None for long text and nested values, which are only searched."""
     if isinstance(written, int | float) and not isinstance(written, bool):
         return FieldType.NUMBER
     if isinstance(written, str) and _ISO_DAY.match(written) and iso_date(written) is not None:

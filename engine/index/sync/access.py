@@ -11,7 +11,7 @@ from engine.store.indexing import site_access, withheld_pages
 
 
 class AccessWriter:
-    """For the holder of the sync lock, during one commit to the index."""
+    """Writes changes of access during one commit to the index. The caller must hold the sync lock."""
 
     def __init__(self, store: Store, backend: Backend) -> None:
         self._store, self._backend = store, backend

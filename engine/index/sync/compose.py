@@ -70,7 +70,7 @@ class Composer:
             document.factors, document.notes = prior.factors, prior.notes
             document.original_id, document.version_names = groups.shown_under(row.page_id), _version_names(edition)
             document.duplicate_urls = duplicates.get(row.page_id, [])[:_MOST_DUPLICATES]
-            # Searchers' votes come first. Links add less than the smallest vote, and order the pages that have none.
+            # Popularity is mainly clicks. Incoming links add less than the smallest vote, so they only break ties.
             document.popularity = round(row.clicks + inlink_level(anchors.inlinks) / 200, 4)
             own = field_reader.read(one.page, one.document, edition.version if edition else None)
             document.fields, document.field_values, document.unreadable_fields = own.shown, own.values, own.unreadable
@@ -88,7 +88,10 @@ def _digest(document: IndexDocument) -> int:
 
 
 def _move_farm_words_to_side(db: Connection, one: LoadedPage) -> None:
-    """A farm would make the words of its links so common that BM25 gave an honest page almost nothing for them."""
+    """Give a low weight to the lines of a link farm's page that hold its link words.
+
+    Otherwise those words would be so common that BM25 gave an honest page almost nothing for them.
+    """
     words = {word for word in link_graph.link_text(db, one.page.id).lower().split() if len(word.encode()) > 3}
     one.text.move_to_side({line for line in one.text.body.split("\n") if any(map(line.lower().__contains__, words))})
 

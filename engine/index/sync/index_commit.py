@@ -1,4 +1,4 @@
-"""Writes marked pages to the backend, and records in the store that it has them."""
+"""Writes the pages of the index queue to the backend, and records in the store that they are indexed."""
 
 import uuid
 from collections.abc import Callable, Iterable, Mapping
@@ -78,7 +78,7 @@ class IndexCommit:
         self._access.write()  # access may have changed while the last batch was being composed
 
     def postpone(self, page_ids: Iterable[int]) -> None:
-        """Keep the marks of these pages, because they have changed again since they were sent."""
+        """Keep these pages in the index queue, because they have changed again since they were sent."""
         for page_id in page_ids:
             self._marks.pop(page_id, None)
 

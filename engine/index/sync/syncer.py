@@ -114,7 +114,7 @@ class Sync:
         return report
 
     def _is_sound(self) -> bool:
-        """Whether the live index only lacks the marked pages. Otherwise it needs building."""
+        """Whether the live index is intact, and only lacks the queued pages. Otherwise it must be rebuilt."""
         current = self._ownership.is_current()
         try:
             integrity.check_thoroughly(self._store, self._backend)
@@ -124,7 +124,7 @@ class Sync:
         return current
 
     def _send_withheld(self, held: Callable[[], bool], report: SyncReport) -> None:
-        """Changes of access go first, however long the rest of the queue is."""
+        """Index the pages that must be hidden first, however long the rest of the queue is."""
         with self._store.read() as db:
             marks = withheld_pages.read_marks(db)
         note_changes(self._store, marks)
@@ -187,7 +187,10 @@ class Sync:
                 facts.put(db, "prior", weights)
 
     def _weights(self) -> PriorWeights:
-        """Read from the file each time, or a server that started before an edit would undo it in the index."""
+        """Read the ranking weights from the file again.
+
+        With cached ones, a running server would undo an edit in the index.
+        """
         settings = self._store.settings
         ranking = read_toml(settings.home / "orbweave.toml", missing_ok=True).get("ranking", {})
         return load_profile(settings.model_copy(update={"ranking": ranking})).prior

@@ -1,7 +1,7 @@
-"""Texts that mean nothing. A passage matches a query only if it is nearer to the query than all of these are.
+"""Nonsense texts that set the threshold for a match: a passage must be nearer to the query than all of them.
 
-Some passage is nearest to any query, and each model has its own range of cosines, so no fixed threshold would tell a
-match from chance. Nonsense is nearer to other nonsense than to any page, and so it finds nothing.
+Every query has some nearest passage, and each model has its own range of cosines, so a fixed threshold can't tell a
+match from chance. A nonsense query is nearer to these texts than to any page, and so finds nothing.
 """
 
 import random

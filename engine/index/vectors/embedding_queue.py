@@ -1,4 +1,4 @@
-"""Works off the passages that wait for vectors. Each batch is one transaction, so the work can stop at any point."""
+"""Embeds the passages that wait for vectors. Each batch is one transaction, so the work can stop at any point."""
 
 import random
 import time
@@ -42,7 +42,7 @@ class EmbeddingQueue:
         return self._cut_changed_pages()
 
     def embed(self) -> Iterator[int]:
-        """Embed until nothing waits, and yield how many passages each batch did. One model's failure spares another."""
+        """Embed until the queue is empty, and yield the size of each batch. If one model fails, the other goes on."""
         while batch := self._next_batch() or (self._cut_changed_pages() and self._next_batch()):
             pages = self._cut(sorted({passage.page_id for passage in batch}))
             texts = {queued.stored.text_hash: queued.text for _, found in pages for queued in found}
@@ -58,7 +58,10 @@ class EmbeddingQueue:
         self._raise_failure()
 
     def _vectors(self, model: ModelName, texts: list[str]) -> list[bytes]:
-        """None at all if the model fails, and it is then not asked again."""
+        """Embed texts with one model.
+
+        If the model fails, this returns an empty list, and the model is not used again.
+        """
         try:
             return [vector.tobytes() for vector in quantize(self._open(model).embed_passages(texts))]
         except Unavailable as error:

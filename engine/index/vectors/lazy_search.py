@@ -25,11 +25,11 @@ class LazyVectorSearch:
         self._failed_at = 0.0
 
     def state(self) -> Hashable:
-        """Results that were found without the model must not be served from the cache once it may work."""
+        """A cache key that changes when the model may be usable again, so that results without it are not reused."""
         return self._search is not None, self._failed_at, self._is_resting()
 
     def query(self, text: str) -> "VectorQuery | None":
-        """None if no page has vectors of this model, which is then not even loaded."""
+        """Embed a query. None if no page has vectors of this model, which is then not loaded."""
         if self._search is None:
             with self._store.read() as db:
                 if not vectors.has_vectors(db, self._model.id):
@@ -42,7 +42,7 @@ class LazyVectorSearch:
         return self._search.query(text)
 
     def query_if_possible(self, text: str) -> "VectorQuery | None":
-        """None while another thread loads the model, and for a while after it has failed."""
+        """Like `query`, but None while another thread loads the model, and for a while after loading has failed."""
         if self._is_resting() or (self._search is None and self._loading.locked()):
             return None
         try:

@@ -17,7 +17,10 @@ MOST_TOKENS = 320  # a passage of prose has about 200
 
 
 class LocalModel:
-    """Each text is run by itself, so its vector doesn't depend on the others, and no time goes into padding."""
+    """A local embedding model.
+
+    It embeds one text at a time, so a vector doesn't depend on other texts or on padding.
+    """
 
     def __init__(self, folder: Path) -> None:
         onnxruntime.disable_telemetry_events()

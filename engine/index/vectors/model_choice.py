@@ -1,4 +1,4 @@
-"""What an embedding model does, and which ones the settings name. Nothing here loads one."""
+"""The interface of an embedding model, and which models the settings choose. Nothing here loads one."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
@@ -44,7 +44,7 @@ class ModelChoice(NamedTuple):
 
 
 def chosen_models(settings: Settings) -> ModelChoice | None:
-    """None if search by meaning is off."""
+    """The models that the settings choose, or None if search by meaning is off."""
     name = settings.embedding_model
     if name and name.lower() == OFF:
         return None

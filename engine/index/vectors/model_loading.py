@@ -5,7 +5,7 @@ from engine.index.vectors.model_choice import EmbeddingModel, ModelName, model_f
 
 
 def open_model(settings: Settings, model: ModelName) -> EmbeddingModel:
-    """This may download the model."""
+    """Load an embedding model, downloading it first if needed."""
     if settings.embedding_url:
         from engine.index.vectors.server_model import ServerModel
 

@@ -44,6 +44,9 @@ def _with_context(page: IndexDocument, passage: Passage) -> str:
 
 
 def _priority(position: int, authority: float) -> int:
-    """The lowest is first. Within a round, those are the pages that the link graph ranks highest."""
+    """A passage's place in the queue, lowest first.
+
+    Early passages of a page come first, then pages with more authority.
+    """
     rank = min(max(round(500 - 10 * authority), 0), 999)
     return 1000 * sum(position >= first for first in ROUNDS) + rank

@@ -34,7 +34,7 @@ class Nearness(NamedTuple):
 
 
 class _Shard:
-    """Never changed once it is made, so searches need no lock. A page's passages stand together, in their order."""
+    """A part of the vector index. It never changes, so searches need no lock. A page's passages are stored together."""
 
     def __init__(self, passages: np.ndarray, codes: np.ndarray) -> None:
         self.passages = passages

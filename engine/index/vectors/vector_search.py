@@ -35,13 +35,13 @@ class VectorQuery:
         return self.index.compare(self.vector, self._current(page_ids))
 
     def closeness(self, page_ids: Collection[int]) -> dict[tuple[int, int], float]:
-        """By page id and the start of each passage: its cosine, on a scale from chance to 1."""
+        """Each passage's similarity to the query, by page id and start: from 0 (as near as nonsense) to 1."""
         nearest = self.index.nearest(self.vector, MOST_PASSAGES * len(page_ids), page_id=self._current(page_ids))
         above_chance = max(1 - self.chance, 1e-6)
         return {(page_id, start): max(cosine - self.chance, 0) / above_chance for page_id, start, cosine in nearest}
 
     def _current(self, page_ids: Collection[int]) -> list[int]:
-        """A page that was edited after it was embedded is left out, so that its old text can't find it."""
+        """The pages whose vectors are up to date. An edited page is left out, so that its old text can't find it."""
         with self.store.read() as db:
             return [page_id for page_id, same in vectors.current_pages(db, page_ids).items() if same]
 

@@ -1,4 +1,4 @@
-"""A file for each URL: inside the mirror, and its own on any file system."""
+"""Chooses a file name for each URL. It stays inside the mirror, and is unique on any file system."""
 
 import re
 import unicodedata
@@ -52,5 +52,5 @@ def _safe(segment: str) -> str:
 
 
 def _identity(path: str) -> int:
-    """The same for paths that macOS or Windows take for one, be they files or folders."""
+    """A key that is equal for the paths that macOS or Windows treat as the same file or folder."""
     return fingerprint(unicodedata.normalize("NFKD", path.rstrip("/").upper().casefold()))

@@ -40,7 +40,7 @@ def write_markdown(selection: ExportSelection, folder: Path) -> int:
 
 
 def _front_matter(stored: StoredPage) -> str:
-    """A JSON string is also a YAML one."""
+    """The page's YAML front matter. Values are written as JSON strings, which are valid YAML."""
     values = {"title": stored.title, "url": stored.page.url}
     return (
         "---\n"

@@ -1,4 +1,4 @@
-"""A folder of pages whose links lead to one another."""
+"""Exports pages as a folder to browse offline, with their links rewritten to the local files."""
 
 import posixpath
 from html import escape
@@ -33,7 +33,10 @@ _FRONT = """<!doctype html>
 
 
 def write_mirror(selection: ExportSelection, folder: Path) -> int:
-    """Name every file first, so that links can be rewritten with one page in memory at a time."""
+    """Write the mirror.
+
+    Name every file first, so that links can be rewritten with one page in memory at a time.
+    """
     layout = _Layout(selection)
     for _, page in selection.pages():
         if page.id in layout.page_ids:
@@ -69,7 +72,10 @@ class _Layout:
 
 
 def _extension(snapshot: Snapshot) -> str:
-    """It decides what opens the file, so it comes from the content and never from the URL."""
+    """A file's extension.
+
+    It decides which program opens the file, so it comes from the content and never from the URL.
+    """
     document = snapshot.document
     if document.final and snapshot.headers.get("content-type") == ITEM_CONTENT_TYPE:
         return "html"  # a pipeline has edited its text, and the original file is not kept

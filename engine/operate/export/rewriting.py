@@ -20,7 +20,7 @@ _REFRESH = re.compile(r"""(?P<before>^[\s\d.]*[;,]\s*(?:url\s*=\s*)?["']?)(?P<ur
 
 
 def rewrite(html: str, url: str, encoding: str, locate: Callable[[str], str]) -> bytes:
-    """`locate` gives the link to write for a resolved URL."""
+    """Rewrite a page for the mirror. `locate` gives the link to write for a resolved URL."""
     tree = LexborHTMLParser(html)
     declared = tree.css_first("base[href]")
     base = (declared and resolve(url, declared.attributes["href"] or "", encoding)) or url

@@ -15,7 +15,7 @@ NO_ARCHIVE = "marked noarchive"
 
 
 class ExportSelection:
-    """Public sites, unless others are named or asked for."""
+    """The sites and pages to export. By default, only the public sites."""
 
     def __init__(self, db: Connection, names: Sequence[str] = (), *, protected: bool = False) -> None:
         self.db = db

@@ -30,7 +30,11 @@ class Definition:
 
 
 def define(db: Connection, typed_name: str, typed_type: str, site: str, expressions: Mapping[str, str]) -> Definition:
-    """`expressions` are by the name of their source. An empty type keeps that of the field, or is keyword."""
+    """Check and build a field's definition.
+
+    `expressions` holds the rules by the name of their source. With no type, an existing field keeps its own, and a new
+    one is a keyword.
+    """
     name, catalog = checked_name(typed_name), field_catalog.read(db)
     known = catalog.get(name)
     if typed_type and typed_type.lower() not in TYPES:

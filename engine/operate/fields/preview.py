@@ -26,7 +26,7 @@ class PagePreview:
 
 
 def preview(db: Connection, definition: Definition, url: str = "") -> list[PagePreview]:
-    """For the page at a URL, or else for the first few pages of a sample that have the field."""
+    """Try a field on the page at a URL, or else on the first few pages of a sample that have it."""
     name, rule = definition.name, definition.rule
     spec = FieldSpec(name, definition.type, 0, FieldOrigin.DECLARED)
     reader = FieldReader(db, {name: spec}, [replace(rule, site_id=None)] if rule else [])

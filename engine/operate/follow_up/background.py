@@ -1,7 +1,7 @@
-"""Works off the follow-up queues for `serve` and `schedule`.
+"""Processes the follow-up queues for `serve` and `schedule`.
 
 Each queue's command runs as a process of its own, at the lowest CPU priority, and only while work waits. So it never
-competes with requests for the GIL, and its memory is given back when it is done.
+competes with requests for the GIL, and its memory is freed when it is done.
 """
 
 import logging
@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 
 @contextmanager
 def working_in_background(store: Store) -> Iterator[None]:
-    """Keep every queue worked off until the block ends."""
+    """Keep processing every queue until the `with` block ends."""
     stop = threading.Event()
     threads = [threading.Thread(target=_watch, args=(store, command, stop), daemon=True) for command in registry.QUEUES]
     for thread in threads:
@@ -39,7 +39,7 @@ def working_in_background(store: Store) -> Iterator[None]:
 
 
 def work_off_all(store: Store, stop: threading.Event) -> None:
-    """Work off each queue once, and wait for that. Raises Unavailable if a command fails."""
+    """Process each queue once, and wait for that. Raises Unavailable if a command fails."""
     for command in registry.QUEUES:
         _work_off(store, command, stop)
 

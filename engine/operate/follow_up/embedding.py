@@ -10,7 +10,7 @@ from engine.store.indexing.vectors import PagesToEmbed
 
 
 def pages_to_embed(store: Store, choice: ModelChoice) -> PagesToEmbed:
-    """A private site's text stays on this machine, unless the operator agrees."""
+    """Which pages get vectors. A private site's text is not sent to another machine unless the operator agrees."""
     settings = store.settings
     url = settings.embedding_url
     if not url or is_loopback(url.get_secret_value().host or "") or settings.embedding_private:

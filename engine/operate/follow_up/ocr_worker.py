@@ -1,4 +1,7 @@
-"""Works off the OCR queue. Each page is stored in a transaction of its own, so a kill costs at most one page."""
+"""Processes the OCR queue.
+
+Each page is stored in its own transaction, so killing the process loses one page at most.
+"""
 
 import asyncio
 import time

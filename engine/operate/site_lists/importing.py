@@ -50,7 +50,10 @@ def severe_losses(store: Store, plan: ImportPlan) -> list[str]:
 
 
 def apply(store: Store, plan: ImportPlan, *, yes: bool = False) -> None:
-    """Without `yes`, raises NeedsConfirmation and imports nothing if that would remove most of a site."""
+    """Import the sites.
+
+    Without `yes`, it raises NeedsConfirmation and changes nothing if most of a site would be removed.
+    """
     if not yes and (losses := severe_losses(store, plan)):
         others = f" Most of {len(losses) - 1:,} more would go too; --dry-run names them." if len(losses) > 1 else ""
         raise NeedsConfirmation(losses[0] + others)

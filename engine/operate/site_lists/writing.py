@@ -31,7 +31,7 @@ def _cell(value: Any) -> Any:
 
 
 def as_toml(sites: list[Site]) -> bytes:
-    """The options are strings, numbers and lists of strings, which TOML and JSON write alike."""
+    """Write sites as TOML. The options are strings, numbers and lists of strings, which TOML and JSON write alike."""
     tables = (
         "[[site]]\n" + "".join(f"{name} = {json.dumps(value, ensure_ascii=False)}\n" for name, value in row.items())
         for row in map(_given, sites)

@@ -1,4 +1,4 @@
-"""What a question gives. `ask --json` and /api/answer print `CitedAnswer` as it stands."""
+"""The result types of a question. `ask --json` and /api/answer print `CitedAnswer` unchanged."""
 
 from dataclasses import dataclass, field
 

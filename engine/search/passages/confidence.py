@@ -15,10 +15,11 @@ _MANY_PAGES = 200
 
 
 def confidence_of(words: WordWeights, coverage: float, closeness: float | None) -> float:
-    """From 1 up, the passage is taken to answer. `coverage` is the share of the question's words that it holds.
+    """How likely a passage is to answer the question. A value of 1 or more counts as an answer.
 
-    Where the passage has a vector, meaning and words must both speak for it. The same share counts for more in a long
-    question, and among few pages, since chance is less likely to produce it there.
+    `coverage` is the share of the question's words that it holds. If the passage has a vector, both meaning and words
+    must match. The same share counts for more in a long question, and among few pages, where it is less likely to be
+    chance.
     """
     length = max(len(words.shares) / _SHORT_QUESTION, 1)
     chances = 0.75 + 0.25 * min(math.log(max(words.pages, 1), _MANY_PAGES), 1)

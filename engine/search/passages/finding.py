@@ -58,12 +58,15 @@ class Excerpt:
 
     @property
     def _longest(self) -> int:
-        """A passage may begin with the short end of another section, so its longest block says where it stands."""
+        """The index of the passage's longest block.
+
+        It decides the section, as a passage may begin at the end of another.
+        """
         return max(self.blocks, key=lambda at: 0 if self.blocks[at].level else len(self.blocks[at].text))
 
 
 def find_passages(store: Store, searcher: Searcher, request: SearchRequest, budget: int = BUDGET) -> list[FoundPassage]:
-    """The best first. Their Markdown has at most `budget` characters in all."""
+    """The best passages for a query, the best first. Their Markdown has at most `budget` characters in all."""
     if not 1 <= budget <= MAX_BUDGET:
         raise BadInput(f"Bad budget {budget}: it should be from 1 to {MAX_BUDGET} characters.")
     _, ranked = rank_passages(store, searcher, request, max(budget // _BUDGET_FOR_A_PAGE, _LEAST_PAGES))
@@ -105,7 +108,7 @@ def rank_passages(
 
 
 def excerpts(store: Store, ranked: Iterable[RankedPassage]) -> Iterator[Excerpt]:
-    """A page is parsed only when one of its passages is asked for. No text is given twice."""
+    """Yield the passages with their blocks, and never the same text twice. A page is parsed only when it is needed."""
     locators: dict[int, BlockLocator | None] = {}
     given: set[str] = set()
     for passage in ranked:

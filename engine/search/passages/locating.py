@@ -12,7 +12,7 @@ _LONGEST_WHOLE_BLOCK = 2 * LONGEST  # characters
 
 
 class BlockLocator:
-    """Offsets here count the characters that are not white space."""
+    """Finds passages among a page's blocks. Its offsets count only the characters that are not white space."""
 
     def __init__(self, page: StoredPage) -> None:
         self.page = page
@@ -28,7 +28,10 @@ class BlockLocator:
         return {at: _part(self.page.blocks[at], start - self._starts[at], end - self._starts[at]) for at in indexes}
 
     def _span(self, passage: str) -> tuple[int, int] | None:
-        """Where a line was left out, such as one that repeats across the site, the longest line places the rest."""
+        """The start and end of a passage in the page.
+
+        If the whole passage isn't found, its longest line is used to place it.
+        """
         whole = without_spaces(passage)
         for sought in (whole, max(map(without_spaces, passage.split("\n")), key=len)):
             if sought and (found := self._text.find(sought)) >= 0:

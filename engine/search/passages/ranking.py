@@ -23,7 +23,7 @@ class RankedPassage:
 
 
 def rank_page_passages(page: LoadedPage, hit: Hit, words: WordWeights, closeness: Closeness) -> Iterator[RankedPassage]:
-    """A passage that nothing speaks for is left out."""
+    """Score each passage of a page. Those that match neither the query's words nor its meaning are left out."""
     body, needles = page.text.body, words.needles(page.document.second_language or page.document.language)
     for passage in cut_passages(body, page.text.outline, page.text.sections):
         text, heading = body[passage.start : passage.end], "".join(passage.headings[-1:])

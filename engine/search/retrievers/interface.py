@@ -1,4 +1,4 @@
-"""What a retriever is given, and what it gives back."""
+"""The interface of a retriever: its input and its result."""
 
 from collections.abc import Collection, Hashable
 from dataclasses import dataclass, field
@@ -45,7 +45,10 @@ class Candidates:
 
 
 class Retriever:
-    """One instance serves many threads. Privacy, filters, weights, folding and paging apply to its pages afterwards."""
+    """A way of finding pages besides their words.
+
+    One instance serves many threads. Privacy, filters, weights, folding and paging are applied to its pages afterwards.
+    """
 
     def __init__(self, store: Store, profile: Profile) -> None:
         self.store, self.profile = store, profile
@@ -55,7 +58,7 @@ class Retriever:
         return None
 
     def retrieve(self, search: Search) -> Candidates | None:
-        """None where it has nothing to add to this search."""
+        """Find pages for a search. None if this retriever has nothing to add."""
         raise NotImplementedError
 
     def closeness(self, text: str, page_ids: Collection[int]) -> Closeness:

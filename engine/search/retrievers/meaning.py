@@ -25,7 +25,7 @@ MOST_FILTERED = 10_000  # pages of a filter that are listed for the vector index
 
 
 class _Judged(NamedTuple):
-    """What one model makes of the candidates that it has vectors of."""
+    """One embedding model's scores for the candidate pages that it has vectors of."""
 
     scores: dict[int, float]  # from 0 to 1
     passages: dict[int, Span]  # of the pages that are nearer than chance
@@ -69,14 +69,17 @@ class MeaningRetriever(Retriever):
         return Candidates(share, _with_unembedded_pages(judged.scores, words), judged.passages)
 
     def _share(self, search: Search) -> float:
-        """Keywords that no page holds together are not the site's own terms, so they need meaning as questions do."""
+        """The share of the score that meaning gets. Keywords get a question's share if no page holds all of them."""
         plan = search.plan
         if plan.kind is QueryKind.KEYWORDS and search.reader.top(plan.scope.also(every_word(plan.readings)), 1):
             return self._weights.keywords
         return self._weights.question
 
     def closeness(self, text: str, page_ids: Collection[int]) -> Closeness:
-        """The English model judges the pages that it has vectors of, and the general one the others."""
+        """How near each passage is to a query.
+
+        The English model scores the pages that it has, and the general one the rest.
+        """
         found: Closeness = {}
         for model in reversed(self._models_for(text)):
             waiting = set(page_ids) - {page_id for page_id, _ in found}
@@ -108,7 +111,10 @@ class MeaningRetriever(Retriever):
         return judged
 
     def _page_score(self, near: "Nearness") -> float:
-        """A long page has some passage near any query, so its opening and the page as a whole count too."""
+        """A page's score for meaning.
+
+        Its first passage and its mean count too, as a long page has a passage near any query.
+        """
         first, whole = self._weights.first_passage, self._weights.whole_page
         return (near.best + first * near.first + whole * near.whole) / (1 + first + whole)
 
@@ -126,7 +132,7 @@ def _nearest_allowed(search: Search, query: "VectorQuery") -> list[int]:
 
 
 def _scaled(scores: dict[int, float], chance: float) -> dict[int, float]:
-    """The best page gets 1, and the first that is no longer a candidate gets 0."""
+    """Scale scores to between 0 and 1: the best page gets 1, and the first page below the candidates gets 0."""
     if not (ranked := sorted(scores.values(), reverse=True)):
         return {}
     low = ranked[CANDIDATES] if len(ranked) > CANDIDATES else min(chance, ranked[-1] - 0.01)
@@ -134,7 +140,10 @@ def _scaled(scores: dict[int, float], chance: float) -> dict[int, float]:
 
 
 def _refined(general: _Judged, english: _Judged) -> _Judged:
-    """The English model orders the English pages. Only the general one can say how they compare with the others."""
+    """Merge both models' scores.
+
+    The English model orders English pages, and the general one places them among the rest.
+    """
     if not english.passages:
         return general
     rivals = any(general.scores[page_id] for page_id in general.scores.keys() - english.scores.keys())
@@ -144,10 +153,10 @@ def _refined(general: _Judged, english: _Judged) -> _Judged:
 
 
 def _with_unembedded_pages(scores: dict[int, float], words: dict[int, float]) -> dict[int, float]:
-    """Keeps a half-embedded site from ranking worse than by its words.
+    """Adjust the scores while some pages have no vectors, so that ranking is no worse than by words alone.
 
-    A page with no vectors gets its word score in place of one for meaning. And the more of the word matches lack
-    vectors, the less it says that some other page is the nearest, so the other pages move toward theirs too.
+    A page with no vectors gets its word score in place of a score for meaning. The more word matches lack vectors, the
+    more the other pages' scores also move toward their word scores.
     """
     if not any(words.values()):
         return scores

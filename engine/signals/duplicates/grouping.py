@@ -55,7 +55,8 @@ def regroup(store: Store, waiting: Sequence[int]) -> None:
         moved = {page: (originals.get(page),) for page, row in rows.items() if row.original_id != originals.get(page)}
         with store.write() as db:
             page_signals.update(db, ("original_id",), moved)
-            index_queue.add(db, {*moved, *editions.led_by(db, moved)})  # a family follows its lead into a result
+            # The other editions of a page follow their default edition into its result.
+            index_queue.add(db, {*moved, *editions.led_by(db, moved)})
             page_signals.assign(
                 db, [page for page, row in rows.items() if row.stage == Stage.MEASURED], stage=Stage.SETTLED
             )

@@ -107,10 +107,13 @@ def _declares(page: Page, original: Page) -> bool:
 
 
 def _may_join(some: Sequence[Candidate], others: Sequence[Candidate], matched: Candidate, strength: float) -> bool:
-    """Keeps a page that resembles two different pages from joining them up. `matched` is one of `some`."""
+    """Whether two groups of duplicates may merge. `matched` is the page of `some` that resembles the other group.
+
+    This stops one page that resembles two different pages from joining them.
+    """
     if strength >= 1:
         return True
-    # The lower bar for another site's namesake must not bring together two pages of one site.
+    # Pages with the same name on two sites need less overlap. That must not join two pages of one site.
     if strength < COPY:
         sites = {one.page.site_id for one in others}
         siblings = [one for one in some if one.page.site_id in sites]
@@ -123,7 +126,10 @@ def _may_join(some: Sequence[Candidate], others: Sequence[Candidate], matched: C
 
 
 def _are_different_things(one: Candidate, other: Candidate) -> bool:
-    """Pages with a canonical are left out: they may be variants of one product that the site wants shown once."""
+    """Whether two similar pages describe different things.
+
+    Never true for pages with a canonical: they may be variants of one product that the site wants shown once.
+    """
     independent = all(page.canonical_key in (None, page.key) for page in (one.page, other.page))
     same_site = one.page.site_id == other.page.site_id
     return independent and same_site and conflict(one.signature.attributes, other.signature.attributes)

@@ -46,7 +46,10 @@ def _unlabelled(name: str) -> str:
 
 
 def _full_name(name: Sequence[str], text: str) -> set[str]:
-    """A reference may have two pages called `List`, which open with `java.awt.List` and `java.util.List`."""
+    """The page's qualified name.
+
+    A reference may have two pages called `List`, which open with `java.awt.List` and `java.util.List`.
+    """
     opening = text[:_LONGEST]
     marks = [mark for mark in (f".{name[0]}", f"::{name[0]}") if mark in opening] if name else []
     return {word for mark in marks for word in opening.split() if mark in word}

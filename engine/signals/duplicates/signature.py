@@ -41,7 +41,10 @@ class Signature:
 
 
 def signature_of(page: Page, document: Document, text: PageText, groups: Iterable[str]) -> Signature:
-    """Bands are salted with the site's groups, so that no page is folded under one that its readers can't see."""
+    """A page's signature.
+
+    Its bands depend on the site's groups, so no page is grouped under one that its readers can't see.
+    """
     # The tags of a media file say too little about it, and a document with a few words may be a scan with a stamp.
     comparable = document.kind is Kind.PAGE or (document.kind is Kind.DOCUMENT and _has_own_words(text.body))
     sketch, shingles = minhash.sketch(text.body if comparable else "")

@@ -31,12 +31,12 @@ class _Member:
 
     @property
     def tree(self) -> Hashable:
-        """The same for all the pages of one version."""
+        """A key that is equal for all pages of one version."""
         return self.placed.version_parent, self.placed.version_folder or self.version
 
     @property
     def edition(self) -> Hashable:
-        """No two pages of a family have the same."""
+        """The page's version and language. No two pages of a family have the same pair."""
         return self.placed.version_folder or self.version, self.language
 
     @property
@@ -81,7 +81,10 @@ def find_editions(pages: Sequence[SitePage]) -> dict[int, Edition]:
 
 
 def _members(placed: Sequence[Placed]) -> list[_Member]:
-    """A meta tag that is the same in the folders /v1/ and /v2/ is the version of something else, such as the theme."""
+    """Prepare pages for grouping.
+
+    A version tag that is equal in /v1/ and /v2/ is ignored: it may be the theme's version.
+    """
     numbered = (one for one in placed if version_names.is_numbered(one.version_folder or ""))
     uses = {(one.version_parent, name, one.version_folder) for one in numbered for name in one.page.versions}
     spread = Counter((parent, name) for parent, name, _ in uses)
@@ -117,7 +120,10 @@ def _families(members: Sequence[_Member]) -> list[list[_Member]]:
 
 
 def _by_path(members: Sequence[_Member]) -> Iterator[tuple[_Member, _Member]]:
-    """Pages in a language's folder come first, so that /en/ joins /de/ in place of a page that only offers both."""
+    """Pair the pages with the same path apart from version and language.
+
+    Pages in a language folder come first, so that /de/ is paired with /en/, and not with a language chooser.
+    """
     first: dict[Hashable, _Member] = {}
     for one in sorted(members, key=lambda one: not one.placed.language_folder):
         among_versions_only = bool(one.placed.version_folder) and not one.placed.beside_plain_path
@@ -125,7 +131,10 @@ def _by_path(members: Sequence[_Member]) -> Iterator[tuple[_Member, _Member]]:
 
 
 def _by_hreflang(members: Sequence[_Member]) -> Iterator[tuple[_Member, _Member]]:
-    """Both must name each other. Some themes name each language's home page on every page."""
+    """Pair the pages that name each other with `hreflang`.
+
+    One way is not enough: some themes name home pages everywhere.
+    """
     naming = {address_key(one.page.url): one for one in members if one.page.translations}
     for key, one in naming.items():
         named = filter(None, map(naming.get, one.page.translations))
@@ -133,7 +142,10 @@ def _by_hreflang(members: Sequence[_Member]) -> Iterator[tuple[_Member, _Member]
 
 
 def _by_canonical(members: Sequence[_Member]) -> Iterator[tuple[_Member, _Member]]:
-    """An old version names the current one, even if the page has moved. A whole version may name just its home page."""
+    """Pair an old version with the page that its canonical names.
+
+    A canonical that many of its pages share is ignored.
+    """
     by_key = {one.page.key: one for one in members}
     for key, naming in _unambiguous((one.page.canonical_key, one) for one in members if one.version).items():
         if key and (named := by_key.get(key)):
@@ -141,7 +153,7 @@ def _by_canonical(members: Sequence[_Member]) -> Iterator[tuple[_Member, _Member
 
 
 def _by_title(members: Sequence[_Member]) -> Iterator[tuple[_Member, _Member]]:
-    """For versions that only meta tags tell apart."""
+    """Pair pages by their title, for versions that only meta tags tell apart."""
     titled = (
         ((one.language, title), one)
         for one in members

@@ -37,7 +37,7 @@ class Placed:
 
 
 def path_of(url: str) -> Path:
-    """The same for /a/, /a/index.html, and for /a/b and /a/b.html."""
+    """A URL's path in a normal form, which is the same for /a/ and /a/index.html, and for /a/b and /a/b.html."""
     address, mark, query = without_scheme(url).partition("?")
     *folders, name = address.split("/")
     return (*folders, _PAGE_EXTENSION.sub("", name + mark + query))

@@ -1,4 +1,4 @@
-"""Which pages show as one result. A family does, together with all near-duplicates of its pages."""
+"""Groups pages into one search result: all editions of a page, and all near-duplicates of those editions."""
 
 from collections.abc import Mapping
 
@@ -27,7 +27,7 @@ class ResultGroups:
         return None if result == page_id else result
 
     def original_outside_family(self, page_id: int) -> int | None:
-        """A version is no lesser copy for being like another version of itself."""
+        """The page's original, unless that is only another version or translation of the same page."""
         original = self._originals.get(page_id)
         return original if original and self._lead(original) != self._lead(page_id) else None
 

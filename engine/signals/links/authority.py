@@ -50,7 +50,10 @@ def repeats(graph: Graph) -> np.ndarray:
 
 
 def levels(graph: Graph, repeated: np.ndarray, farmed: np.ndarray) -> np.ndarray:
-    """Each page's PageRank, as doublings above that of a page with no links to it. `farmed` pages pass on nothing."""
+    """Each page's PageRank as log2 of its ratio to that of a page with no incoming links.
+
+    `farmed` pages pass on no rank.
+    """
     weight = np.where(graph.main, 1.0, OUTSIDE_MAIN_TEXT)
     weight[graph.new] *= NEW
     weight[graph.site[graph.source] != graph.site[graph.target]] *= FROM_ANOTHER_SITE

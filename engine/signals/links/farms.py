@@ -26,7 +26,7 @@ def find_farms(graph: Graph, owner: np.ndarray) -> FarmAnalysis:
     shared_by = np.ones(len(graph.source), np.int32)
     for target, links in _linked_from_short_pages(graph):
         pages = graph.source[links]
-        # Farm or not, many short pages whose text links to nothing else say no more than one does.
+        # Even outside a farm, many short pages that link only to one target count together as one link.
         if not _other_links(graph, target, pages, main_only=True):
             shared_by[links] = len(links)
         foreign = pages[owner[pages] != owner[target]]

@@ -27,7 +27,7 @@ class LinkSignal(Signal):
     }
 
     def update(self, store: Store, now: float, *, everything: bool) -> None:
-        """Rank the graph again, once enough of it has changed."""
+        """Compute PageRank again, if enough links or pages have changed."""
         with store.read() as db:
             state, last = _state(db), facts.get(db, FACT)
             content_changed = bool(page_signals.at_stage(db, Stage.MEASURED))

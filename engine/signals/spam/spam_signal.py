@@ -34,7 +34,10 @@ class Spam(Signal):
 
 
 def _stuffing(evidence: Evidence, text: str, times: int) -> Repeat | None:
-    """An index of links repeats words too, so a word that stands mostly in the page's links does not count."""
+    """Find keyword stuffing in a page's text.
+
+    A word that is mostly in links doesn't count, as link lists repeat words too.
+    """
     if repeats := list(stuffed_words(text, evidence.document.title, times)):
         linked = link_graph.link_text(evidence.db, evidence.page.id).lower()
         return next((repeat for repeat in repeats if linked.count(repeat.word) * 2 < repeat.times), None)
@@ -42,7 +45,11 @@ def _stuffing(evidence: Evidence, text: str, times: int) -> Repeat | None:
 
 
 def _stuffed_keywords(document: Document) -> Repeat | None:
-    """Honest tags such as "oak table, pine table" repeat a word too, so it takes repeated tags or far more times."""
+    """Find stuffing in the meta keywords.
+
+    Honest tags such as "oak table, pine table" repeat a word too, so the tags themselves must repeat, or the word must
+    occur far more often.
+    """
     tags = [tag.strip() for tag in re.split(r"[,;，、]", document.keywords.lower())]
     tags_repeat = len(set(tags)) * 2 < len(tags)
     for repeat in overused(document.keywords, TIMES_IN_KEYWORDS):

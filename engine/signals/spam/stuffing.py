@@ -45,7 +45,7 @@ def overused(text: str, times: int, share: float = SHARE) -> Iterator[Repeat]:
 
 
 def stuffed_words(text: str, title: str, times: int) -> Iterator[Repeat]:
-    """The words that a page's text repeats at least so many times for no reader's sake."""
+    """The words that a page's text repeats at least this many times, in a way that looks like keyword stuffing."""
     lines = text.split("\n")
     prose = [line for line in lines if len(line) >= _SHORTEST_PROSE]
     sample = "\n".join(prose[:: sum(map(len, prose)) // _SAMPLE + 1])
@@ -79,7 +79,7 @@ def _is_monotonous(paragraph: str) -> bool:
 
 
 def _words(text: str) -> list[str]:
-    """Chinese has no spaces, so each pair of characters counts as a word."""
+    """Split text into words. Chinese has no spaces, so each pair of characters counts as a word."""
     pairs = [pair for run in _IDEOGRAPHS.findall(text) for pair in map(add, run, run[1:])]
     return _WORD.findall(text.lower()) + pairs
 

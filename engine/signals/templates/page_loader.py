@@ -25,14 +25,17 @@ class LoadedPage:
 
 
 class PageLoader:
-    """It caches templates, so make a new one after they have been learned again."""
+    """Loads pages with their text split by template.
+
+    It caches templates, so make a new one after they are relearned.
+    """
 
     def __init__(self) -> None:
         self._templates: dict[int, dict[int, SiteTemplate]] = {}  # by site and part
         self._repeated: dict[tuple[int, ...], frozenset[str]] = {}  # by site and the parts that a page is in
 
     def load(self, db: Connection, page_ids: Sequence[int]) -> Iterator[LoadedPage]:
-        """Leaves out the pages that are not searchable."""
+        """Load these pages, leaving out those that are not searchable."""
         sites = SiteCache(db)
         searchable = [page for page in pages.by_ids(db, page_ids).values() if page.searchable]
         for chunk in chunks(searchable, 50):

@@ -9,7 +9,10 @@ from engine.signals.templates.repeated_lines import PROSE, count_lines
 
 
 class PageText:
-    """`repeated` lines move from the body to the side text. `sitewide` lines are left out of the side text."""
+    """A page's text, split by weight.
+
+    `repeated` lines move from the body to the side text, and `sitewide` lines leave that.
+    """
 
     def __init__(self, document: Document, repeated: Set[str], sitewide: Mapping[str, int]) -> None:
         self._document, self._sitewide = document, sitewide
@@ -71,7 +74,7 @@ class PageText:
         ]
 
     def _guessed_outline(self) -> list[tuple[int, int, str]]:
-        """For formats that name their headings but not where they stand."""
+        """The outline for formats that list their headings without their positions."""
         headings = set(self._document.headings)
         return [(number, 1, line) for number, line in enumerate(self._lines) if line in headings]
 

@@ -43,7 +43,7 @@ def _copy_rows(old: Connection, new: Connection, table: Table) -> int:
 
 
 def _continue_ids(old: Connection, new: Connection, table: Table) -> None:
-    """New rows must not take the id of an erased one, which the index may still hold."""
+    """Advance the id sequences, so that new rows can't reuse an erased id, which the index may still hold."""
     if (column := table.autoincrement_column) is None:
         return
     ever = old.exec_driver_sql("SELECT seq FROM sqlite_sequence WHERE name = ?", (table.name,)).scalar()

@@ -51,7 +51,7 @@ def _add_where(db: Connection, *conditions: ColumnElement[bool]) -> None:
 
 
 def rerank(db: Connection, page_ids: Iterable[int]) -> None:
-    """Move those pages that are waiting to the place that their depth now gives them."""
+    """Update the frontier's order for these pages, after their depth has changed."""
     for chunk in chunks(page_ids):
         _add_where(db, pages.c.id.in_(select(frontier.c.page_id).where(frontier.c.page_id.in_(chunk))))
 

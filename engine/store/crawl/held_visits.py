@@ -48,7 +48,7 @@ class Hold:
 
 
 def put(db: Connection, waiting: Sequence[tuple[Hold, Visit]]) -> None:
-    """Each takes the place of its page's earlier hold."""
+    """Store holds. Each replaces its page's earlier hold."""
     drop(db, [hold.page_id for hold, _ in waiting])
     rows = [
         {name: getattr(hold, name) for name in ("page_id", "sameness", "at", "agreed_for", "blocked")}
@@ -85,12 +85,15 @@ def of_page(db: Connection, page_id: int) -> Hold | None:
 
 
 def blocked(db: Connection, site_id: int) -> list[Hold]:
-    """The holds that the guard has refused. They apply once runs agree on them, or the operator confirms them."""
+    """The holds that the removal guard has blocked.
+
+    They apply once later crawls see the same, or the operator confirms them.
+    """
     return [hold for hold in of_site(db, site_id) if hold.blocked]
 
 
 def count_blocked(db: Connection) -> dict[int, int]:
-    """By site id."""
+    """The number of blocked holds, by site id."""
     rows = db.execute(select(holds.c.site_id, func.count()).where(holds.c.blocked).group_by(holds.c.site_id))
     return {site_id: count for site_id, count in rows}  # noqa: C416
 

@@ -1,4 +1,4 @@
-"""Which snapshots belong to pages that have left the results, and when they are erased. A new snapshot clears that."""
+"""Tracks the snapshots of pages that have left the results, until they are erased. A new snapshot ends the tracking."""
 
 from collections.abc import Iterable
 

@@ -13,12 +13,12 @@ from engine.store.tables.crawl import holds, outdated_documents, pages
 
 
 def add(db: Connection, due_times: Mapping[int, float]) -> None:
-    """An entry goes with its snapshot, when that is replaced or erased."""
+    """Queue documents. An entry is deleted when its snapshot is replaced or erased."""
     insert_rows(db, outdated_documents, list(due_times.items()))
 
 
 def due(db: Connection, site_id: int, now: float, reasons: Collection[Reason]) -> list[int]:
-    """A page with a held visit waits, since storing its document again would discard that visit."""
+    """The documents to extract again now. A page with a held visit waits, since storing it would discard that visit."""
     statement = select(pages.c.id).join(outdated_documents, pages.c.id == outdated_documents.c.page_id)
     wanted = pages.c.site_id == site_id, pages.c.reason.in_(reasons), pages.c.id.not_in(select(holds.c.page_id))
     return sorted(db.scalars(statement.where(outdated_documents.c.due_at <= now, *wanted)))

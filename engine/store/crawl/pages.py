@@ -85,9 +85,9 @@ def sharing_text(db: Connection, text_hashes: Iterable[int]) -> Iterator[Page]:
 
 
 def link_targets(db: Connection, keys: Iterable[int], final: Collection[Reason]) -> Iterator[Sequence[Any]]:
-    """For each row with one of these URL keys: its site id, key, id and depth, and whether a link may change it.
+    """For each page with one of these URL keys: its site id, key, id, depth, and whether a new link may change it.
 
-    A link may change a row that is no ordinary page, or that is unfetched for a reason that is not `final`.
+    A link may change embedded media, a sitemap, or a page that is not fetched for a reason that is not in `final`.
     """
     is_open = (pages.c.role != Role.PAGE) | (pages.c.next_visit.is_(None) & pages.c.reason.not_in(final))
     statement = select(pages.c.site_id, pages.c.key, pages.c.id, pages.c.depth, is_open)
@@ -119,7 +119,7 @@ def add(db: Connection, new: Sequence[Page]) -> None:
 
 
 def save(db: Connection, changed: Iterable[Page]) -> None:
-    """Searches stop showing a page that is no longer searchable as soon as this commits."""
+    """Save changed pages. Searches stop showing one that is no longer searchable as soon as this commits."""
     if saved := list(changed):
         assignments = ", ".join(f"{name} = {placeholder(db)}" for name in _MUTABLE)
         statement = f"UPDATE pages SET {assignments} WHERE id = {placeholder(db)}"

@@ -29,7 +29,7 @@ def keep(db: Connection, page_ids: Collection[int], now: float) -> None:
 
 
 def get(db: Connection, page_id: int) -> ReplacedText | None:
-    """None if no text is kept, or it is damaged."""
+    """A page's earlier text, or None if none is kept or it is damaged."""
     statement = select(replaced_texts.c.text, retention.end(replaced_texts)).where(replaced_texts.c.page_id == page_id)
     if row := db.execute(statement).first():
         with suppress(DamagedBlob):

@@ -1,4 +1,4 @@
-"""Queries on how a site's pages are reached. Routes begin at its roots: the start page and the sitemaps."""
+"""Queries on how links reach a site's pages from its roots, which are the start page and the sitemaps."""
 
 from collections.abc import Collection
 
@@ -11,7 +11,7 @@ from engine.store.tables.crawl import links, pages, sites
 
 
 def roles_and_roots(db: Connection, site_id: int) -> tuple[dict[int, Role], list[int]]:
-    """The role of each of a site's pages by its id, and the ids of the roots."""
+    """Each page's `Role` (page, embedded media or sitemap) by id, and the ids of the start page and root sitemaps."""
     rows = db.execute(select(pages.c.id, pages.c.role, pages.c.root).where(pages.c.site_id == site_id)).all()
     return {page_id: Role(role) for page_id, role, _ in rows}, [page_id for page_id, _, root in rows if root]
 
@@ -23,16 +23,16 @@ def unset_other_roots(db: Connection, site_id: int, role: Role, keys: Collection
 
 
 def need_measuring(db: Connection, site_id: int) -> bool:
-    """Whether a site has lost a link or a root since its routes were last measured."""
+    """Whether a site has lost a link, a start page or a sitemap since its pages' depths were last computed."""
     return bool(db.scalar(select(sites.c.links_lost).where(sites.c.id == site_id)))
 
 
 def failing_pages(
     db: Connection, site_id: int, *, final_reasons: Collection[Reason], final_statuses: Collection[int], detail: str
 ) -> list[int]:
-    """The ids of the pages that have this `detail`, and of the failing ones that have links or may have some.
+    """The ids of the pages whose stored links may be incomplete: failing pages, and those with this `detail`.
 
-    A page that is out of the results and fails with a final reason or status is taken to have no more than is stored.
+    A page that is out of the results, and fails with a final reason or status, is assumed to have no unknown links.
     """
     is_final = pages.c.status.in_(final_statuses) | pages.c.reason.in_(final_reasons)
     may_recover = ~func.coalesce(is_final, False, type_=Boolean)

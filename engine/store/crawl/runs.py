@@ -76,7 +76,7 @@ def of_job(db: Connection, job_id: str) -> list[Run]:
 
 
 def history(db: Connection, site_id: int | None = None, since: float = 0.0) -> list[Run]:
-    """Oldest first."""
+    """Past runs, oldest first."""
     recent = runs.c.started_at >= since
     return _where(db, recent if site_id is None else recent & (runs.c.site_id == site_id))
 

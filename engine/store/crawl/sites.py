@@ -103,7 +103,10 @@ def locked(db: Connection, site: Site) -> Site:
 
 
 def change(db: Connection, site: Site, values: Mapping[str, Any]) -> Site:
-    """Set some options; an empty value restores the default. Marks the site's pages where the index holds it."""
+    """Set some options.
+
+    An empty value restores the default. Queues the site's pages if the change affects the index.
+    """
     site = locked(db, site)
     options = site.options.changed(values)
     if options.given() == site.options.given():

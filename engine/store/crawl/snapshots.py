@@ -34,7 +34,10 @@ def document_fields(document: Document) -> dict[str, Any]:
 
 
 def document_from(stored: dict[str, Any]) -> Document:
-    """A field that was stored before it existed gets its default, and one that no longer exists is left out."""
+    """Build a `Document` from stored JSON.
+
+    A missing field gets its default, and one that no longer exists is ignored.
+    """
     document = Document(**{name: stored[name] for name in _STORED_FIELDS if name in stored})
     document.kind = Kind(document.kind)
     document.sections = [(line, fragment) for line, fragment in document.sections]
@@ -68,7 +71,7 @@ def erase(db: Connection, page_ids: Iterable[int]) -> None:
 
 
 def get(db: Connection, page_id: int) -> Snapshot | None:
-    """None if the page has no snapshot, or a damaged one."""
+    """A page's snapshot, or None if it has none or it is damaged."""
     statement = select(*_CHECKED, snapshots.c.taken_at, snapshots.c.thumbnail).where(snapshots.c.page_id == page_id)
     if (row := db.execute(statement).first()) is None:
         return None

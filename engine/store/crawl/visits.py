@@ -22,7 +22,7 @@ class PastVisit:
 
 
 def add(db: Connection, rows: Sequence[tuple[int, float, str, int | None, str | None, float]]) -> None:
-    """Each row is a page's id and the fields of a PastVisit."""
+    """Record visits. Each row is a page's id and the fields of a PastVisit."""
     insert_rows(db, visits, rows)
     same = visits.alias()
     oldest_kept = (
@@ -40,7 +40,7 @@ def set_outcome(db: Connection, made: Sequence[tuple[int, float]], reason: Reaso
 
 
 def of_page(db: Connection, page_id: int) -> list[PastVisit]:
-    """Newest first."""
+    """A page's recent visits, newest first."""
     rows = db.execute(select(visits).where(visits.c.page_id == page_id).order_by(visits.c.at.desc()))
     return [PastVisit(*row[1:]) for row in rows]
 

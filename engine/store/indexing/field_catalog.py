@@ -32,7 +32,7 @@ def read(db: Connection) -> Catalog:
 
 
 def read_for_change(db: Connection) -> Catalog:
-    """Other transactions that change the catalog wait until this one ends."""
+    """Read the catalog and lock it: other transactions that change it wait until this one ends."""
     facts.put(db, "fields_lock", True)
     return read(db)
 
@@ -77,7 +77,7 @@ def rules(db: Connection) -> list[FieldRule]:
 
 
 def put_rule(db: Connection, rule: FieldRule) -> None:
-    """It replaces the field's rule for the same site."""
+    """Store a rule, replacing the field's rule for the same site."""
     remove_rule(db, rule.name, rule.site_id)
     values = {"name": rule.name, "source": rule.source, "expression": rule.expression, "site_id": rule.site_id}
     db.execute(field_rules.insert().values(values))
@@ -97,6 +97,6 @@ def pending_retyping(db: Connection) -> str | None:
 
 
 def note_rebuilt(db: Connection, token: str) -> None:
-    """`token` is what `pending_retyping` gave before the rebuild began."""
+    """Record that the index was rebuilt. `token` is what `pending_retyping` gave before the rebuild began."""
     if pending_retyping(db) == token:
         facts.erase(db, _RETYPED)

@@ -1,4 +1,4 @@
-"""The queue of pages that the index is behind on. A crawl marks a page, and the sync clears the mark."""
+"""The queue of pages that must be indexed again. A crawl adds an entry, called a mark, and the sync clears it."""
 
 from collections.abc import Iterable, Mapping, Sequence
 

@@ -24,7 +24,7 @@ def update(db: Connection, **values: Any) -> None:
 
 
 def erase(db: Connection) -> None:
-    """From now on, the store takes no existing index for its own."""
+    """Forget the index, so that the store no longer treats any existing index as its own."""
     facts.erase(db, _FACT)
 
 

@@ -22,7 +22,7 @@ class GroupChange(NamedTuple):
 
 
 def version(db: Connection) -> str | None:
-    """Changes whenever a site is added, is erased or gets other groups."""
+    """A value that changes whenever a site is added, is erased or gets other groups."""
     return facts.get(db, _VERSION)
 
 
@@ -31,7 +31,7 @@ def note_new_sites(db: Connection) -> None:
 
 
 def note_regrouped(db: Connection, site_id: int, *, has_pages: bool) -> None:
-    """A site gets other groups, or is erased. Without pages in the results, the index has nothing to catch up on."""
+    """Record that a site got other groups or was erased. The index needs an update only if the site `has_pages`."""
     statement = upsert(db, regrouped_sites).values(site_id=site_id, version=int(has_pages), written_version=0)
     later = {"version": regrouped_sites.c.version + int(has_pages)}
     db.execute(statement.on_conflict_do_update(index_elements=["site_id"], set_=later))

@@ -38,7 +38,7 @@ class PagesToEmbed(NamedTuple):
 
 
 def version(db: Connection) -> int:
-    """It rises with each transaction that changes any vector."""
+    """The vectors' version number, which rises with each transaction that changes any vector."""
     return int(facts.get(db, _VERSION) or 0)
 
 
@@ -136,7 +136,7 @@ def current_pages(db: Connection, page_ids: Collection[int]) -> dict[int, bool]:
 
 
 def _raise_version(db: Connection) -> int:
-    """Its row stays locked until the transaction ends, so versions become visible in their order."""
+    """Increase the vectors' version. Its row stays locked until the commit, so versions become visible in order."""
     table = crawl_tables.facts
     db.execute(upsert(db, table).values(name=_VERSION, value=0).on_conflict_do_nothing())
     raised = int(db.scalar(select(table.c.value).where(table.c.name == _VERSION).with_for_update()) or 0) + 1

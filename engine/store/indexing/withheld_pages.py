@@ -28,7 +28,10 @@ _IDS = select(withheld_pages.c.whole, func.aggregate_strings(withheld_pages.c.pa
 
 @contextmanager
 def noting_removals(db: Connection, changed: Sequence[Page]) -> Iterator[None]:
-    """Wrap the saving of these pages. Withholds those that leave the results, and those that quote their links."""
+    """Use this around saving pages.
+
+    It hides those that leave the results, and the anchor text that their links gave.
+    """
     unsearchable = {page.id: page for page in changed if not page.searchable}
     was_searchable = link_graph.pages_whose_links_count(db, unsearchable)
     yield
@@ -39,7 +42,7 @@ def noting_removals(db: Connection, changed: Sequence[Page]) -> Iterator[None]:
 
 
 def withhold_anchor_text(db: Connection, page_ids: Collection[int]) -> None:
-    """The index may have these pages with anchor text that some of their searchers must not see."""
+    """Hide these pages' anchor text until they are indexed again, since some searchers must no longer see it."""
     _withhold(db, page_ids, whole=_SHOWS_ANCHOR_TEXT)
 
 

@@ -9,7 +9,7 @@ from engine.store.tables.scheduling import claims
 
 
 def levels(db: Connection, now: float) -> dict[str, int]:
-    """What there is just now."""
+    """The installation's current totals."""
     count = select(func.count())
     counts = {
         "sites": count.select_from(sites),

@@ -10,7 +10,7 @@ from engine.store.tables.signals import signals
 
 
 def click_state(db: Connection, since: float) -> list[int]:
-    """Changes when a click is added, or a recent one becomes a quick return, or the oldest are deleted."""
+    """A value that changes when a click is added, becomes a quick return, or is deleted for its age."""
     returns = select(func.count()).where(clicks.c.at >= since, clicks.c.quick_return)
     return [db.scalar(query) or 0 for query in (select(func.max(clicks.c.id)), select(func.min(clicks.c.id)), returns)]
 

@@ -32,7 +32,7 @@ class Edition(NamedTuple):
 
 
 class SitePage(NamedTuple):
-    """A searchable page, with all that its edition is told from."""
+    """A searchable page, with the facts that show its version and language."""
 
     id: int
     key: int

@@ -38,7 +38,9 @@ def _nodes(db: Connection, column: ColumnElement[int], values: Iterable[int]) ->
 
 
 def ends(db: Connection, page_ids: Iterable[int]) -> set[int]:
-    """The searchable pages that links to these pages may be credited to."""
+    """The searchable pages that may get the credit for links to these pages, through redirects, duplicates or other
+    sites.
+    """
     found: set[int] = set()
     keys: set[int] = set()
     reached = _nodes(db, pages.c.id, page_ids)
@@ -51,7 +53,10 @@ def ends(db: Connection, page_ids: Iterable[int]) -> set[int]:
 
 
 def credited_with(db: Connection, page_ids: Iterable[int]) -> dict[int, int]:
-    """The searchable pages that get the anchor text of links to these rows, with their sites. `aliases` reversed."""
+    """The searchable pages that get the anchor text of links to these pages, with their sites.
+
+    The reverse of `aliases`.
+    """
     found: dict[int, int] = {}
     seen: set[int] = set()
     reached = _nodes(db, pages.c.id, page_ids)
@@ -72,7 +77,7 @@ def pages_whose_links_count(db: Connection, page_ids: Iterable[int]) -> dict[int
 
 
 def targets_of_lost_texts(db: Connection, source_ids: Iterable[int]) -> set[int]:
-    """The rows that these pages link to with a text that no page whose links still count uses for them."""
+    """The targets of these pages' links whose anchor text no other valid link gives them."""
     lost = links.alias()
     same_link = (links.c.target_id == lost.c.target_id, links.c.text == lost.c.text, pages.c.id == links.c.source_id)
     gave_text = (lost.c.text != "", lost.c.flags.bitwise_and(_NO_CREDIT) == 0)
@@ -150,7 +155,11 @@ def unranked(db: Connection) -> dict[int, int]:
 
 
 def every_node(db: Connection) -> Iterator[list[tuple[int, ...]]]:
-    """Id, site, key, searchable, target, whether its links count, depth and own size of every URL, in batches."""
+    """Every URL of the link graph, in batches.
+
+    A row has the page's id, its site's id, its URL key, whether it is searchable, the id of its redirect target or
+    original (or 0), whether its links count, its depth, and the size of its text without the site's template (or -1).
+    """
     columns = pages.c.id, pages.c.site_id, pages.c.key, pages.c.searchable, func.coalesce(pages.c.target_id, 0)
     statement = select(*columns, _links_count, pages.c.depth, func.coalesce(signals.c.own_size, -1))
     statement = statement.outerjoin_from(pages, signals, pages.c.id == signals.c.page_id).order_by(pages.c.id)

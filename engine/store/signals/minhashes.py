@@ -1,4 +1,4 @@
-"""What finding copies keeps in the store: each page's MinHash, and the LSH bands that it is filed under."""
+"""Stores what near-duplicate detection needs: each page's MinHash, and its locality-sensitive hashing (LSH) bands."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,7 +12,7 @@ from engine.store.tables.signals import bands, likenesses, signals
 
 
 def by_ids(db: Connection, page_ids: Iterable[int]) -> dict[int, bytes]:
-    """Raises DamagedBlob."""
+    """These pages' stored MinHashes. Raises DamagedBlob if one is damaged."""
     rows = (db.execute(select(likenesses).where(likenesses.c.page_id.in_(chunk))) for chunk in chunks(page_ids))
     return {page_id: blob_format.unpack(packed) for chunk in rows for page_id, packed in chunk}
 

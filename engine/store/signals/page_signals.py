@@ -136,7 +136,7 @@ def distrust_unranked(db: Connection, page_ids: Iterable[int]) -> None:
 
 
 def count_digests(db: Connection) -> tuple[int, int]:
-    """How many pages the index is known to hold, and how many it is not."""
+    """The number of pages that the index is known to hold, and the number that are absent or uncertain."""
     every, known = db.execute(select(func.count(), func.count().filter(signals.c.digest != 0))).one()
     return known, every - known
 

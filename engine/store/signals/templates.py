@@ -66,7 +66,7 @@ def _lock_site(db: Connection, site_id: int) -> bool:
 
 
 def members(db: Connection, site_id: int) -> list[Member]:
-    """In the order of their keys."""
+    """A site's searchable HTML pages, in the order of their URL keys."""
     statement = select(pages.c.key, pages.c.id, signals.c.stamp, pages.c.url, pages.c.language, pages.c.title).where(
         pages.c.id == signals.c.page_id, signals.c.site_id == site_id, pages.c.searchable, pages.c.kind == "page"
     )

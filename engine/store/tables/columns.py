@@ -18,5 +18,5 @@ Id = BigInteger().with_variant(Integer, "sqlite")
 
 
 def owner(name: str, table: str, **options: Any) -> Column[int]:
-    """A reference to the row that this one is erased with."""
+    """A foreign key whose row is deleted together with the row that it refers to."""
     return Column(name, Id, ForeignKey(f"{table}.id", ondelete="CASCADE"), nullable=False, **options)

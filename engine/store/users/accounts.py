@@ -85,7 +85,10 @@ def has_admin(db: Connection) -> bool:
 
 
 def is_last_admin(db: Connection, user: User) -> bool:
-    """In a transaction this locks the administrators, so that two can't remove each other at once."""
+    """Whether the user is the only administrator.
+
+    It locks the administrators, so two can't remove each other at once.
+    """
     return list(db.scalars(select(users.c.id).where(users.c.admin).with_for_update())) == [user.id]
 
 
@@ -182,7 +185,7 @@ def add_setup_link(db: Connection, digest: str, expires_at: float) -> None:
 
 
 def is_setup_link(db: Connection, digest: str, now: float) -> bool:
-    """In a transaction this locks the link, so that it can't be used twice at once."""
+    """Whether a set-up link is valid. In a transaction this locks the link, so that it can't be used twice at once."""
     link = select(setup_links.c.digest).where(setup_links.c.digest == digest, setup_links.c.expires_at > now)
     return db.scalar(link.with_for_update()) is not None
 

@@ -37,7 +37,7 @@ def every(db: Connection) -> list[Pin]:
 
 
 def active(db: Connection, query: str, now: float) -> tuple[Pin, ...]:
-    """Those that apply to a query now, oldest first."""
+    """The pins that apply to a query now, oldest first."""
     found = (Pin(*row) for row in db.execute(_FOR_QUERY, {"query": query_key(query)}))
     return tuple(pin for pin in found if pin.active(now))
 

@@ -20,7 +20,7 @@ _OPEN_GRAPH_STATES = {"Instock": "InStock", "Oos": "OutOfStock", "Outofstock": "
 
 
 def read_fields(tree: Tree, metadata: Metadata, markup: str, url: str, links: Links) -> dict[str, Any]:
-    """A field has the value of the first kind of markup that states it. What isn't a plain number stays as written."""
+    """Read a page's fields. For each, the first kind of markup that has it wins. Only plain numbers are converted."""
     shapes = _SHAPES | {"image": lambda values: next(filter(None, map(links.resolve, values)), None)}
     fields: dict[str, Any] = {}
     for key, written in _stated(tree, metadata, markup, url):
@@ -68,12 +68,12 @@ def _tags(values: list[str]) -> list[str]:
 
 
 def _authors(values: list[str]) -> str | list[str]:
-    """Open Graph gives an author as the address of a profile, which is no name."""
+    """The authors' names. Open Graph may give a profile's URL as the author, and that is left out."""
     return one_or_many([value for value in values if not value.startswith(("http://", "https://"))])
 
 
 def _availability(values: list[str]) -> str:
-    """In schema.org's spelling, so that "in stock" and "InStock" are one value."""
+    """The availability in schema.org's spelling, so that "in stock" and "InStock" are one value."""
     state = "".join(word[:1].upper() + word[1:] for word in re.split("[ _-]", last_name(values[0])))
     return _OPEN_GRAPH_STATES.get(state, state)
 

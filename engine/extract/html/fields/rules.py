@@ -32,7 +32,7 @@ class RulePage:
         self._url, self._read_markup = url, read_markup
 
     def values(self, rule: FieldRule) -> list[str]:
-        """Raises BadInput for an expression that is malformed."""
+        """The values that a rule finds on the page. Raises BadInput if its expression is malformed."""
         found: Iterable[str]
         match rule.source:
             case RuleSource.CSS:

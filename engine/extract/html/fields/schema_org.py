@@ -41,7 +41,10 @@ def describe(data: LinkedData, url: str, title: str) -> Iterator[tuple[str, list
 
 
 def _subjects(data: LinkedData, url: str, title: str) -> list[Thing]:
-    """The things that the page is about. A page that lists several of one type is about none, unless it names one."""
+    """The schema.org objects that the page is about.
+
+    Of several with one type, only one that the page singles out counts.
+    """
     by_type = defaultdict(list)
     for thing in data.things:
         if not _NOT_THE_PAGE.search(type_name := " ".join(types_of(thing))):

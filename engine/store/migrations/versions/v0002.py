@@ -57,7 +57,10 @@ def _add_password_links() -> None:
 
 
 def _keep_groups_named_public_private() -> None:
-    """Letter case no longer tells groups apart, so a private group `Public` would open its sites to everyone."""
+    """Keep private sites private.
+
+    Group names now ignore letter case, so a group `Public` would open its sites to everyone.
+    """
 
     def renamed(groups: list[str]) -> list[str]:
         return ["public-site" if group != "public" and group.lower() == "public" else group for group in groups]
@@ -163,7 +166,7 @@ def _add_replaced_texts() -> None:
 
 
 def _classify_holds() -> None:
-    """Calendar days don't tell how long runs have agreed, so that time starts again."""
+    """Convert the held visits. Their waiting time restarts, since the old format counted only calendar days."""
     op.add_column("holds", sa.Column("change", sa.Text, nullable=False, server_default="removal"))
     op.add_column("holds", sa.Column("agreed_for", sa.Double, nullable=False, server_default="0"))
     op.drop_column("holds", "days")
@@ -194,7 +197,7 @@ def _add_damaged_snapshots() -> None:
 
 
 def _discard_minhashes() -> None:
-    """They had no version or checksum. The next sync computes them again, for every page at stage 0."""
+    """Delete the MinHashes, which had no version or checksum. The next sync computes them again."""
     op.execute("DELETE FROM likenesses")
     op.execute("DELETE FROM bands")
     op.execute("UPDATE signals SET stage = 0")
