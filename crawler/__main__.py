@@ -2,10 +2,13 @@
 
 import sys
 
-from scrapy.cmdline import execute
-from scrapy.settings import Settings
+from engine.memory import collect_rarely
 
 if __name__ == "__main__":
+    collect_rarely()  # before the imports, which are a large part of a small crawl
+    from scrapy.cmdline import execute
+    from scrapy.settings import Settings
+
     settings = Settings()
     settings.setmodule("spiders.settings", priority="project")
     execute(["scrapy", *sys.argv[1:]], settings)

@@ -4,7 +4,7 @@ import gc
 import resource
 from contextlib import suppress
 
-from engine.memory import share_arenas
+from engine.memory import collect_rarely, share_arenas
 
 _OPEN_FILES = 8192
 
@@ -15,6 +15,5 @@ def prepare_process() -> None:
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(_OPEN_FILES, hard)), hard))
-    # Links and rows come and go by the million, and each collection would walk all the imported modules again.
-    gc.freeze()
-    gc.set_threshold(20_000, 20, 20)
+    gc.freeze()  # or each full collection would walk all the imported modules again
+    collect_rarely()

@@ -1,4 +1,4 @@
-"""Keeping a long process small. These calls are glibc's, and do nothing elsewhere."""
+"""Tunes a process's use of memory. The calls to glibc do nothing where there is none."""
 
 import ctypes
 import gc
@@ -11,6 +11,11 @@ def share_arenas() -> None:
     """glibc reserves 64 MB for each thread, and the index has a dozen. Under `ulimit -v` that is fatal."""
     with suppress(AttributeError):
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 3)
+
+
+def collect_rarely() -> None:
+    """Imports, links and rows make objects by the million and few cycles. Python would look for cycles every 700."""
+    gc.set_threshold(20_000, 20, 20)
 
 
 def give_back() -> None:

@@ -3,6 +3,8 @@
 The `site` spider adds its own download handler and middlewares to these: see crawler/site_spider_settings.py.
 """
 
+from scrapy.settings import default_settings
+
 BOT_NAME = "orbweave"
 SPIDER_MODULES = ["spiders"]
 NEWSPIDER_MODULE = "spiders"
@@ -17,9 +19,11 @@ FEED_EXPORT_ENCODING = "utf-8"
 # Both open a port that runs code.
 TELNETCONSOLE_ENABLED = False
 REMOTE_CONTROL_ENABLED = False
-EXTENSIONS = {
-    "scrapy.extensions.telnet.TelnetConsole": None,
-    "scrapy.extensions.remote_control.RemoteControl": None,
+# Scrapy imports a component that is set to None, and these bring in a web server. So they leave the base list.
+EXTENSIONS_BASE = {
+    path: order
+    for path, order in default_settings.EXTENSIONS_BASE.items()
+    if not path.endswith((".TelnetConsole", ".RemoteControl"))
 }
 
 # A link must never make a spider read a local file.
