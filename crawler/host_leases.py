@@ -24,7 +24,10 @@ class HostLeases:
 
     @asynccontextmanager
     async def holding(self, host: str, timeout: float) -> AsyncIterator[None]:
-        """Raises HostTaken if another job still has the host after `timeout` seconds."""
+        """Hold a host's lease for a `with` block.
+
+        Raises HostTaken if another job still has it after `timeout` seconds.
+        """
         store = self._store
         # Counted before the wait, so that another site's release can't come between taking the lease and using it.
         self._users[host] += 1

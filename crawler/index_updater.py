@@ -34,7 +34,10 @@ class IndexUpdater:
         self._follower: threading.Thread | None = None
 
     def check(self) -> None:
-        """Raises if this job could not write to the index. An outage of the cluster is no reason not to crawl."""
+        """Raise if this job could not write to the index.
+
+        An outage of the cluster is ignored, so the crawl can go on.
+        """
         if self._store.shared or self._store.settings.elasticsearch_url:
             with suppress(Unavailable):
                 self._sync.check()

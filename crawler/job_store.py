@@ -60,7 +60,7 @@ class JobStore:
         self._thread.submit(_transact, self._store.write, work)
 
     async def confirm_leases(self) -> None:
-        """Call this before a request: a job that was suspended must learn whether its hosts are still its own."""
+        """Renew the job's leases if they are old. Call it before a request: a suspended job may have lost its hosts."""
         if time.time() - self._renewed > self._lease_seconds * 0.8:
             await self.write(lambda db: None)
 

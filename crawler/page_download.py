@@ -32,7 +32,7 @@ class PageDownloader:
         self._reading_start = asyncio.Lock()
 
     async def download(self, page: Page, *, probe: bool = False) -> Response:
-        """The page's own response. Raises Refused or HostClosed. A `probe` is a URL that is not expected to exist."""
+        """Download a page. Raises Refused or HostClosed. A `probe` is a URL that is not expected to exist."""
         # A sitemap is read whatever type it is served as.
         sitemap = page.role is Role.SITEMAP
         meta = {"skim": not sitemap, "sitemap": sitemap, "page": page.role is Role.PAGE and not probe}

@@ -18,7 +18,10 @@ class RunLimits:
         self.pages = self.bytes = 0
 
     def soft_limit_reached(self) -> str | None:
-        """The limit that allows no further page. The pages under way are finished."""
+        """The name of a limit that has been reached, or None.
+
+        No new page is started, but those under way are finished.
+        """
         if self._options.max_pages and self.pages >= self._options.max_pages:
             return "max_pages"
         if self._options.max_bytes and self.bytes >= self._options.max_bytes:
@@ -26,7 +29,7 @@ class RunLimits:
         return None
 
     def hard_limit_reached(self) -> str | None:
-        """The limit that ends the run at once."""
+        """The name of a reached limit that ends the run at once, or None."""
         if time.monotonic() >= self._deadline:
             return "max_time"
         return "disk_full" if shutil.disk_usage(self._home).free < self._reserve else None

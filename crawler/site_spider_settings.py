@@ -1,4 +1,4 @@
-"""The Scrapy components that the `site` spider swaps for its own, and the settings that it therefore can't honour."""
+"""The Scrapy components that the `site` spider replaces, and the settings that therefore have no effect on it."""
 
 import logging
 from collections.abc import Iterator

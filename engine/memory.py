@@ -8,7 +8,7 @@ _M_ARENA_MAX = -8
 
 
 def share_arenas() -> None:
-    """glibc reserves 64 MB for each thread, and the index has a dozen. Under `ulimit -v` that is fatal."""
+    """Limit glibc's memory arenas. It reserves 64 MB for each thread, which ends the process under `ulimit -v`."""
     with suppress(AttributeError):
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 3)
 

@@ -38,7 +38,7 @@ class DeduplicatePipeline:
 
 
 def _text_of(visit: Visit) -> TextKey | None:
-    """None for a page with no text to compare, or one that stays out of the results anyway."""
+    """The key by which a page's text is compared. None if it has no text, or stays out of the results anyway."""
     content = visit.outcome
     if not isinstance(content, Fetched):
         return _stored_text(visit.page)

@@ -56,7 +56,7 @@ class RequestRouter:
 
     @property
     def patience(self) -> float:
-        """The seconds for which the page may make no progress."""
+        """How many seconds the page may go without progress before it is given up."""
         hosts = {self._host, *map(host_of, self.pending.values())}
         gap = max(self._fetcher.throttle(host).pace.gap for host in hosts)
         return self._fetcher.crawler.settings.getfloat("DOWNLOAD_TIMEOUT") + TURNS_TO_WAIT * gap

@@ -78,7 +78,10 @@ class Subrequests:
         return response
 
     def _meta(self, url: str) -> dict[str, Any]:
-        """A request to another host carries no login, and may reach a private address only if both hosts are named."""
+        """The meta of a script's request.
+
+        A request to another host carries no login, and may reach a private address only if both hosts are named.
+        """
         if host_of(url) == self._host:
             return {"scripted": True, "jars": self._jars}
         names = self._fetcher.rules.scope.names

@@ -152,7 +152,7 @@ def _may_be_rebuilt(db: Connection, site: Site) -> bool:
 
 
 def _extraction_signature(options: SiteOptions) -> int:
-    """A hash of the options that change what a page is read as. When it changes, every page is read again."""
+    """A hash of the options that affect extraction. When it changes, every page is extracted again."""
     return fingerprint(
         repr((options.languages, options.keep, options.drop, options.render, *options.ignore, *options.headers))
     )

@@ -22,13 +22,13 @@ class Pace:
 
     @property
     def gap(self) -> float:
-        """Seconds between requests."""
+        """The delay between two requests, in seconds."""
         adaptive = min(max(GENTLE_DELAY, 2 * self.latency), LONGEST_ADAPTIVE_DELAY) if self.gentle else 0.0
         return max(adaptive if self.delay is None else self.delay, self.crawl_delay) + self.penalty
 
     @property
     def slots(self) -> int:
-        """Requests in flight."""
+        """How many requests may be in flight at once."""
         if self.crawl_delay or self.penalty:
             return 1
         return self.concurrency or (GENTLE_CONCURRENCY if self.gentle else LOOPBACK_CONCURRENCY)

@@ -53,7 +53,7 @@ class Template:
 
 @dataclass(frozen=True, slots=True)
 class Replacement:
-    """What has taken the place of a page's own text. Texts are held as the hashes of their pairs of words."""
+    """The new text that has replaced a page's own. Texts are held as the hashes of their word pairs."""
 
     old_text: int | None  # a hash that copies of one page share; None for a page that had no text
     new_pairs: frozenset[int]  # of the lines that are new
@@ -92,7 +92,7 @@ def has_new_words(old: Document, new: Document) -> bool:
 
 
 def replacement(url: str, old: Document, new: Document, template: Template, least_loss: float) -> Replacement | None:
-    """None if the page still has its own text, or has lost no more than the share `least_loss` of it."""
+    """Describe how a page's text was replaced. None if the page lost no more than the share `least_loss` of it."""
     old_lines, new_lines = old.text[:_LONGEST_READ].splitlines(), new.text[:_LONGEST_READ].splitlines()
     names = {old.title, *old.headings[:1]}
     body = [line for line in old_lines if line not in names]
@@ -127,7 +127,7 @@ def replacement(url: str, old: Document, new: Document, template: Template, leas
 
 
 def find_alike(replacements: Mapping[int, Replacement]) -> set[int]:
-    """The keys of the replacements that are like one on another page, whose old text was different."""
+    """The keys of the replacements whose new text resembles that of another page, whose old text was different."""
     counts = Counter(one.added_pairs for one in replacements.values() if one.old_text is not None)
     found: set[int] = set()
     for pattern in sorted(counts, key=lambda pairs: (-counts[pairs], len(pairs)))[:_MOST_PATTERNS]:

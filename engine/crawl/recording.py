@@ -220,7 +220,7 @@ def hold_visits(db: Connection, waiting: Sequence[tuple[Hold, Visit]]) -> None:
 
 
 def _is_evidence(visit: Visit) -> bool:
-    """Whether a visit says how its page is now, and so outdates a visit that is held."""
+    """Whether a visit shows the page's present state, and so replaces an earlier held visit."""
     return is_locked(visit) or not isinstance(visit.outcome, Failed | Postponed)
 
 

@@ -24,7 +24,7 @@ _LIMITS = {
 
 
 def guess(url: str, content_type: str | None) -> tuple[Kind, str]:
-    """The kind and filetype that the URL and header suggest. Where they suggest none, it is (DOCUMENT, "")."""
+    """The kind and filetype that the URL and content type suggest. If they suggest none, it is (DOCUMENT, "")."""
     labels = Labels(url, content_type)
     if labelled := labels.format:
         return labelled.kind, labelled.filetype

@@ -163,7 +163,7 @@ class _Worker:
         return self._process.returncode
 
     def _write(self) -> bool:
-        """Whether nothing is left to write."""
+        """Send queued bytes to the worker. Returns whether all have been sent."""
         try:
             del self._outgoing[: self._channel.send(self._outgoing)]
         except BlockingIOError:

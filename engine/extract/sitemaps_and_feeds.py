@@ -83,5 +83,5 @@ def _feed_entry(element: etree._Element) -> Link:
 
 
 def _field(element: etree._Element, name: str) -> str:
-    """A child in the entry's own namespace, which `image:loc` and `media:title` are not."""
+    """The text of a child element in the entry's own namespace. So `image:loc` and `media:title` don't match."""
     return (element.findtext(element.tag.removesuffix(local_name(element)) + name) or "").strip()

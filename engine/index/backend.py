@@ -50,7 +50,10 @@ class Reader(Protocol):
         """The ids and scores of the best pages. Nothing is loaded, counted or folded."""
 
     def find(self, query: Query, limit: int, offset: int = 0, order: Order | None = None, fold: bool = True) -> Found:
-        """Score = the query's own score × the page's boost. Of a result's pages, the first in order is given."""
+        """Search, with one hit for each result.
+
+        Score = the query's own score × the page's boost. Of a result's pages, the first in order is given.
+        """
 
     def sample(self, query: Query, limit: int) -> list[Scored]:
         """The best pages, at less cost than `find`: nothing is counted or folded."""
@@ -116,7 +119,7 @@ class Backend(Protocol):
     def count(self) -> int: ...
 
     def stale(self) -> int:
-        """Replaced and deleted documents that still count in BM25's statistics. A rebuild leaves none."""
+        """The number of replaced and deleted documents that still count in BM25's statistics. A rebuild leaves none."""
 
     def describe(self) -> str:
         """Where the index is, with no secret."""

@@ -23,7 +23,10 @@ class Passage(NamedTuple):
 def cut_passages(
     body: str, outline: Sequence[tuple[int, int, str]], sections: Sequence[tuple[int, str]]
 ) -> Iterator[Passage]:
-    """`outline` has the offset, level and text of each heading, and `sections` the offset of each link target."""
+    """Cut a page's text into passages.
+
+    `outline` has the offset, level and text of each heading, and `sections` the offset of each link target.
+    """
     headings = {offset: (level, text) for offset, level, text in outline}
     targets = {offset for offset, _ in sections}
     path: dict[int, str] = {}

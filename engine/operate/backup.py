@@ -86,7 +86,7 @@ def _checked_copy(file: Path, settings: Settings) -> Iterator[Store]:
 
 
 def _replace_if_damaged(file: Path) -> Path | None:
-    """Make sure that there is a sound store file to fill. Returns the new name of a damaged one."""
+    """Set a damaged store file aside, and create a new one. Returns the new name of the damaged file."""
     aside = sqlite_file.set_aside(file) if not file.exists() or sqlite_file.is_damaged(file) else None
     sqlite_file.create(file)
     return aside

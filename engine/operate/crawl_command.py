@@ -38,7 +38,7 @@ def run_crawl(settings: Settings, options: Mapping[str, object]) -> None:
 
 
 def become_scrapy(settings: Settings, *arguments: str) -> None:
-    """Replace this process, so that signals and the exit status are the crawl's own."""
+    """Replace this process with a Scrapy command, so that signals and the exit status belong to the crawl."""
     command, environment = scrapy_command(settings, *arguments)
     sys.stdout.flush()
     os.execve(command[0], command, environment)

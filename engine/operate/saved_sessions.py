@@ -46,7 +46,7 @@ def save(home: Path, site: Site, state: State) -> Path:
 
 
 def load(home: Path, site: Site) -> State | None:
-    """None where there is none that can be read, or the site has moved to another host since."""
+    """A site's saved session. None if none can be read, or the site has moved to another host since."""
     try:
         saved = json.loads(path_of(home, site).read_bytes())
         return own_part(saved["state"], site) if saved["host"] == host_of(site.options.url) else None

@@ -10,7 +10,7 @@ from engine.search.results import Results
 
 
 class ResultCache:
-    """Keeps the results that were used last. A key must hold everything that its results depend on."""
+    """A least-recently-used cache of results. A key must hold everything that its results depend on."""
 
     def __init__(self, size: int) -> None:
         self._entries: LRUCache[Hashable, Results] = LRUCache(size)

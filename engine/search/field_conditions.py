@@ -70,7 +70,7 @@ def _between(spec: FieldSpec, first: str, excluding: str, last: str) -> InRange 
 
 
 def _extent(spec: FieldSpec, text: str) -> Extent | None:
-    """All that a value stands for. A date stands for its whole year, month or day."""
+    """The range that a filter's value covers. A date covers its whole year, month or day."""
     text = text.strip()
     if spec.type is FieldType.NUMBER:
         number = read_number(text) if _ONE_NUMBER.fullmatch(text) else None

@@ -101,7 +101,7 @@ def load_page(db: Connection, site: Site, page: Page) -> StoredPage | None:
 
 
 def _visible_page(db: Connection, url: str, groups: Groups) -> tuple[Site, Page] | None:
-    """A redirect or an exact duplicate leads to the page that is in the results."""
+    """The site and page at a URL, if these groups may see it. Redirects and exact duplicates are followed."""
     met = sorted(pages.by_url(db, url), key=lambda page: not page.searchable)
     for _ in range(_MOST_HOPS):
         visible = [

@@ -22,7 +22,7 @@ def rank_passages(page: IndexDocument, body: str, words: Marker) -> list[tuple[P
 def rank(passages: list[Passage], body: str, words: Marker) -> list[tuple[Passage, float]]:
     """The passages that hold any of the words, the best first. A score of 1 means that one holds them all.
 
-    A word weighs the more, the fewer of the page's passages hold it.
+    A word counts for more when fewer of the page's passages hold it.
     """
     starts, folded = [passage.start for passage in passages], Folded(body)
     scores: dict[int, float] = defaultdict(float)

@@ -160,7 +160,7 @@ def every_word(readings: dict[str, float]) -> Query:
 
 
 def _by_file_name(text: str, profile: Profile) -> list[Where]:
-    """The index has a page's path without its extension."""
+    """Extra clauses for a query such as `setup.html`, since the index holds a page's path without its extension."""
     name = PAGE_EXTENSION.sub("", text)
     if name == text or " " in text or not words(name):
         return []

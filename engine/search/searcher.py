@@ -169,7 +169,7 @@ class Searcher:
     def _setting(
         self, request: SearchRequest, generation: str, visibility: Visibility, dictionary: Dictionary
     ) -> _Setting | None:
-        """None while there is no index."""
+        """Gather the state for one search. None while there is no index."""
         if not (reader := self._reader()):
             return None
         fields = self._known_fields.of(reader, generation, visibility) if _may_use_fields(request) else {}

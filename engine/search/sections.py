@@ -58,7 +58,10 @@ def _section(page: IndexDocument, body: str, snippet: Snippet, words: Marker) ->
 
 
 def _defined_term(page: IndexDocument, body: str, fragment: str) -> tuple[str, ...]:
-    """A section such as #str.split has no heading, but opens with a short line that names it: `str.split(sep)`."""
+    """The term that a section without a heading defines.
+
+    #str.split, for example, opens with the line `str.split(sep)`.
+    """
     start = next(offset for offset, name in page.sections if name == fragment)
     line, line_break, _ = body[start : start + _LONGEST_TERM].partition("\n")
     is_heading = any(offset == start for offset, _, _ in page.outline)

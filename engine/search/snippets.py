@@ -120,7 +120,10 @@ def _side_excerpt(page: IndexDocument, words: Marker) -> str:
 
 
 def _named_section(page: IndexDocument, chunks: Sequence[TextChunk], words: Marker) -> _Place | None:
-    """A section such as #os.path.join or #max-wal-size defines the word, where others only mention it."""
+    """The section whose fragment is the query word, such as #os.path.join.
+
+    It defines the word, and others only mention it.
+    """
     if not words.parts or _is_subject(page, words):
         return None
     names = _as_name("\n".join(map(itemgetter(1), page.sections)))

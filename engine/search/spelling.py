@@ -74,7 +74,10 @@ def _replaced(text: str, corrections: dict[str, str]) -> str:
 
 
 def _two_words(splits: list[str]) -> str | None:
-    """Words that lost the space between them. Short pieces stand side by side by chance."""
+    """The first plausible split of a word that lost its space.
+
+    Very short pieces are refused, as they match by chance.
+    """
     likely = (one for one in splits if len(one) > 6 and all(len(word) > 1 or word.isdigit() for word in one.split()))
     return next(likely, None)
 
@@ -151,7 +154,10 @@ class _Speller:
         return fold(offers[0]) if offers else None
 
     def _is_two_words(self, run: str) -> bool:
-        """Two Chinese words side by side are rarely a phrase of any page, and that is no sign of a typo."""
+        """Whether four Chinese characters are two known words.
+
+        No page may have them side by side, but they are no typo.
+        """
         return bool(UNSPACED_RUN.match(run)) and len(run) == 4 and len(self._pages.commonest([run[:2], run[2:]])) == 2
 
     def _respelt(self, word: str) -> str | None:

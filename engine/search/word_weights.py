@@ -38,7 +38,7 @@ def share_held(text: str, needles: dict[str, float]) -> float:
 
 
 def weigh_words(reader: Reader, visible: Where, text: str) -> WordWeights:
-    """A word weighs the more, the fewer pages hold it. Only the pages that the searcher may see are counted."""
+    """Weigh a query's words: rarer ones weigh more. Only the pages that the searcher may see are counted."""
     asked = words(content_words(_HOW_MUCH.sub("", text) or text, reader.languages()))[:MOST_TOKENS]
     total, *counts = reader.counts([visible, *map(AnyWord, asked)], visible)
     weights = {
@@ -50,7 +50,7 @@ def weigh_words(reader: Reader, visible: Where, text: str) -> WordWeights:
 
 
 def _spans_two_words(asked: list[str], counts: list[int], at: int) -> bool:
-    """Chinese is read in overlapping pairs of characters. A pair that is rarer than both its neighbours is no word."""
+    """Whether a pair of Chinese characters straddles two words: it is rarer than both of the pairs that overlap it."""
     if not (0 < at < len(asked) - 1 and UNSPACED_RUN.match(pair := asked[at])):
         return False
     return asked[at - 1][-1] + asked[at + 1][0] == pair and counts[at] < min(counts[at - 1], counts[at + 1])

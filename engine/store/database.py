@@ -67,7 +67,7 @@ class Store:
             schema.is_current(db)
 
     def forget_deleted(self) -> None:
-        """Empty SQLite's log, in which deleted rows linger."""
+        """Empty SQLite's write-ahead log, which may still hold deleted rows."""
         if not self.shared:
             with self.read() as db:
                 db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -52,7 +52,7 @@ class Dictionary:
 
 
 def _key(text: str) -> tuple[str, ...]:
-    """Stems, with the marks that tell C++ from C."""
+    """The key for looking up synonyms: the text's stems, with the signs that tell C++ from C."""
     loose, exact, _ = tokens(text)
     marked = {token.strip(".+#"): token for token in exact if token.strip(".+#") != token}
     return tuple(marked.get(stem, stem) for stem in loose)

@@ -50,7 +50,7 @@ def _sounding(syllable: str, begun: bool) -> str:
 
 
 def _toneless(text: str) -> str:
-    """Keyboards type ü as v."""
+    """Pinyin without tone marks, and with ü as v, as keyboards type it."""
     return fold(unicodedata.normalize("NFD", text).lower().replace("u\u0308", "v"))
 
 

@@ -23,7 +23,7 @@ NOT_WITH_A_TOKEN = "An API token can't manage its account. Sign in with a browse
 
 
 def _user_if_any(request: Request) -> User | None:
-    """None for someone whom a proxy names, and who has no account."""
+    """The signed-in user's account. None for someone whom a proxy signed in, and who has no account."""
     asking = viewer(request)
     if asking.name is None:
         raise SignInNeeded

@@ -51,6 +51,6 @@ class BasePathMiddleware:
 
 
 def _prefer_own_cookies(headers: MutableHeaders) -> None:
-    """A cookie of the same name may be left at `/`. Browsers send ours first, and Starlette keeps the last."""
+    """Make our cookie win over one of the same name at `/`. Browsers send ours first, and Starlette keeps the last."""
     if "cookie" in headers:
         headers["cookie"] = ";".join(reversed(headers["cookie"].split(";")))

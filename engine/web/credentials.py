@@ -77,7 +77,10 @@ def authenticate(store: Store, name: str, password: str, address: str) -> User:
 
 
 def set_password(db: Connection, user: User, password_hash: str, *, keep_session: str = "") -> None:
-    """Also ends the user's other sessions, cancels their one-time link, and lifts the lock after failed sign-ins."""
+    """Set a password.
+
+    This also ends the user's other sessions, cancels their one-time link, and lifts a sign-in lock.
+    """
     accounts.update(db, user, password_hash=password_hash)
     accounts.end_sessions(db, user, keep_digest=digest(keep_session))
     accounts.remove_password_link(db, user)

@@ -62,7 +62,10 @@ async def _served(find: Callable[[Request, int], Picture | None], request: Reque
 
 
 def _thumbnail(request: Request, page_id: int) -> Picture | None:
-    """The crawl makes none of an SVG, and may have had no time yet to fetch an embedded image."""
+    """The picture to show for an image hit.
+
+    The crawl makes no thumbnail of an SVG, and may have had no time yet to fetch an embedded image.
+    """
     if not (page := visible_page(request, page_id)):
         return None
     store = services(request).store

@@ -34,7 +34,7 @@ Site = Annotated[str, Field(description="Only this site, by its name in list_sit
 
 
 class Tools:
-    """`groups` is called for every request, so that a revoked right ends at once."""
+    """The MCP tools. `groups` is called for every request, so that a revoked right ends at once."""
 
     def __init__(self, store: Store, searcher: Searcher, groups: Callable[[], Groups]) -> None:
         self._store, self._searcher, self._groups = store, searcher, groups

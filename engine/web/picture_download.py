@@ -25,7 +25,7 @@ class Picture(NamedTuple):
 
 
 def download(url: str, may_fetch: Callable[[str], bool], is_named: Callable[[str], bool]) -> Picture | None:
-    """None if there is no picture to be had. As in a crawl, only a host that `is_named` may have a private address."""
+    """Download a picture, or return None. As in a crawl, only a host that `is_named` may have a private address."""
     for _ in range(_MOST_REDIRECTS + 1):
         if not may_fetch(url):
             return None

@@ -24,7 +24,7 @@ Typed = Annotated[str, Query(max_length=MAX_QUERY_LENGTH, description="What the 
 
 
 class Filters(BaseModel):
-    """What searches, passages and answers have in common."""
+    """The request parameters that searches, passages and answers share."""
 
     q: str = Field("", max_length=MAX_QUERY_LENGTH, description="The query. An empty one lists every page.")
     site: str = Field("", max_length=MAX_LABEL, description="Only pages of the site with this name.")

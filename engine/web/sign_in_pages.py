@@ -53,7 +53,7 @@ def sign_out(request: Request) -> Response:
 
 
 def _repeated_submission(request: Request, name: str, password: str, refusal: str) -> str:
-    """A session for a form whose link is used up. After a double click, its password is already the user's."""
+    """Sign in a user who submitted a one-time link's form twice. The first submission has already set the password."""
     try:
         return credentials.sign_in(services(request).store, name, password, address(request))
     except BadInput:
@@ -110,7 +110,7 @@ def _password_form(request: Request, status: int, token: str, error: str | None 
 
 @router.get("/password")
 def password_page(request: Request, token: str = "") -> Response:
-    """Opening the link doesn't use it up, since chat and mail programs open links to preview them."""
+    """Show the form for setting a password. That doesn't use the link up, as chat and mail programs preview links."""
     return _password_form(request, 200, token)
 
 

@@ -18,7 +18,7 @@ def shown_values(db: Connection, user: User) -> dict[str, Any]:
 
 
 def create(db: Connection, user: User, fields: Mapping[str, str]) -> str:
-    """The field `scope` is "all", "search", or "refresh:" and a site's name."""
+    """Create an API token from the form. The field `scope` is "all", "search", or "refresh:" and a site's name."""
     label = fields.get("label", "")
     match fields.get("scope", "all").partition(":"):
         case ("all" | "search" as scope, "", ""):

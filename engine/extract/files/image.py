@@ -76,7 +76,10 @@ def _xmp(xmp: str, name: str) -> str:
 
 
 def _exif_text(exif: Image.Exif, tag: int) -> str:
-    """Windows writes its own tags in UTF-16. The others hold UTF-8, which Pillow hands over as Latin-1."""
+    """The text of an EXIF tag.
+
+    Windows writes its own tags in UTF-16. The others hold UTF-8, which Pillow hands over as Latin-1.
+    """
     value = exif.get(tag, "")
     if isinstance(value, bytes):
         return value.decode("utf-16-le", "replace").strip("\0")

@@ -41,7 +41,7 @@ def read(resource: Resource) -> Document:
 
 
 def _heading_level(paragraph: etree._Element) -> int:
-    """0 for a paragraph that is no heading. The title of a slide has level 1."""
+    """A paragraph's heading level, or 0 if it is no heading. The title of a slide has level 1."""
     if local_name(paragraph) == "h":
         level = attributes(paragraph).get("outline-level", "")
         return int(level) if level.isdecimal() else 1

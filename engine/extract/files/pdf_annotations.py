@@ -36,7 +36,7 @@ def entered_texts(pdf: pdfium.PdfDocument, page: pdfium.PdfPage) -> Iterator[str
 
 
 def _field_value(form: pdfium.PdfFormEnv, widget: raw.FPDF_ANNOTATION) -> str:
-    """Buttons and check boxes have no value worth searching, and a password is never shown."""
+    """A form field's text. Buttons, check boxes and passwords give none."""
     field_type = raw.FPDFAnnot_GetFormFieldType(form, widget)
     if field_type in (raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX):
         options = range(raw.FPDFAnnot_GetOptionCount(form, widget))

@@ -138,7 +138,10 @@ def _are_one_word(left: list[_Glyph], right: list[_Glyph]) -> bool:
 
 
 def _letters_as_drawn(word: list[_Glyph]) -> str:
-    """The letters of a ligature share one place. PDFium gives them from the left, but lam with alef either way."""
+    """A word's letters from left to right.
+
+    The letters of a ligature share one place. PDFium gives them from the left, but lam with alef either way.
+    """
     places = groupby(sorted(word, key=lambda glyph: glyph.x), key=lambda glyph: glyph.x)
     return "".join(_LAM_ALEF.sub("\\1\u0644", "".join(glyph.text for glyph in place)) for _, place in places)
 

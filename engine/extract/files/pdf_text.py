@@ -47,7 +47,7 @@ def _join_halves(left: str, right: str, known: set[str]) -> str:
 
 
 def paragraphs(page: str) -> Iterator[str]:
-    """A paragraph ends with a line that is shorter than the page's usual ones, or that ends a sentence."""
+    """Join a page's lines into paragraphs. One ends at a line that is shorter than usual, or that ends a sentence."""
     lines = [line.strip() for line in page.splitlines()]
     widths = [len(line.encode(errors="replace")) for line in lines]
     # Lower than the median, because joining broken words has made some lines twice as long.

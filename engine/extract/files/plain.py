@@ -26,7 +26,7 @@ def read_text(resource: Resource) -> Document:
 
 
 def read_table(resource: Resource) -> Document:
-    """A line for each row. Cells are joined by spaces, so that a URL ends with its cell."""
+    """Read a CSV file, with a line for each row. Cells are joined by spaces, so that a URL ends with its cell."""
     draft = Draft(resource.url)
     draft.document.encoding, text = decode(resource)
     for row in csv.reader(io.StringIO(text, newline=None), delimiter=separator_of(text)):

@@ -59,7 +59,7 @@ class Block:
 
 
 def to_markdown(blocks: Sequence[Block]) -> str:
-    """Any run of a page's blocks. One that begins inside a table gets the table's header."""
+    """Convert consecutive blocks to Markdown. If they begin inside a table, the table's header is added."""
     parts, group = [], 0
     for block in blocks:
         continues, group = bool(block.group) and block.group == group, block.group
@@ -70,7 +70,7 @@ def to_markdown(blocks: Sequence[Block]) -> str:
 
 
 def _table_opening(row: Block) -> str:
-    """A Markdown table must have a header, so one that has none gets an empty one."""
+    """A table's first row with its header. Markdown requires a header, so a table without one gets an empty one."""
     rule = "|" + " --- |" * len(row.html)
     if row.is_header:
         return f"{row.markdown()}\n{rule}"

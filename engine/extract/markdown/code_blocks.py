@@ -32,12 +32,12 @@ def flatten_code(tree: Tree) -> None:
 
 
 def _is_line_number(node: Node) -> bool:
-    """A highlighter's class "line" marks a whole line, which may well be a number."""
+    """Whether an element is a highlighter's line number. The class "line" marks a whole line, and doesn't count."""
     return node.text().strip().isdigit() and bool(re.search(r"(?i)\blnt?\b|line-?n[ou]", attribute(node, "class")))
 
 
 def _language(listing: Node) -> str:
-    """Highlighters name it on the <code> inside, on the <pre>, or on a wrapper."""
+    """The language of a code block. Highlighters name it on the <code> inside, on the <pre>, or on a wrapper."""
     for node in filter(None, (listing.css_first("code"), listing, *islice(ancestors(listing), 3))):
         named = _LANGUAGE_CLASS.search(attribute(node, "class"))
         language = attribute(node, "data-language") or attribute(node, "data-lang") or (named[1] if named else "")

@@ -24,7 +24,10 @@ class Converter(MarkdownConverter):
         self._base_url = base_url
 
     def convert(self, html: str) -> str:
-        """Two code spans that touch become one, since their backticks would be read as a single delimiter."""
+        """Convert HTML to Markdown.
+
+        Two code spans that touch become one, or their backticks would read as one delimiter.
+        """
         markdown = _TOUCHING_CODE.sub("", super().convert(html))
         return markdown.replace(f"{_CODE_END}`", " `").replace(_CODE_END, "")
 
@@ -91,7 +94,9 @@ class Converter(MarkdownConverter):
 
 
 def _emphasised(text: str, marker: str, parent_tags: set[str]) -> str:
-    """Markdown's emphasis is unreliable when it is nested, spans lines, or begins or ends with punctuation."""
+    """Add emphasis markers, unless the text is nested, spans lines, or has punctuation at an end, where they often
+    fail.
+    """
     words = text.strip()
     if "_noformat" in parent_tags or parent_tags & _EMPHASIS or "\n" in words:
         return text

@@ -98,7 +98,10 @@ class _Walk:
             self._items[item.mem_id] = parent.mem_id, f'<ol start="{number}">' if parent.tag == "ol" else "<ul>"
 
     def _add_whole(self, place: _NodeGroup) -> bool:
-        """False for an element that must be divided further."""
+        """Add the nodes as they are, without splitting them.
+
+        Returns False for an element that must be split further.
+        """
         node = place.nodes[0]
         if not self._is_block(node):
             self._add(BlockRole.PARAGRAPH, place, f"<p>{_linked(''.join(map(_html, place.nodes)), place.href)}</p>")

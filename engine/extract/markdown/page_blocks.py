@@ -46,7 +46,7 @@ def text_blocks(document: Document) -> list[Block]:
 
 
 def _plain_blocks(text: str) -> Iterator[Block]:
-    """A paragraph that is indented, or has columns, keeps its lines as code does."""
+    """Split plain text into blocks. A paragraph that is indented, or has columns, keeps its lines as a code block."""
     for paragraph in re.split(r"\n(?:[ \t]*\n)+", "\n".join(text.splitlines())):
         if _LAID_OUT.search(paragraph) and paragraph.strip():
             yield Block(BlockRole.CODE, paragraph.strip("\n").rstrip())

@@ -17,7 +17,7 @@ def escape_inline(text: str) -> str:
 
 
 def escape_line(text: str) -> str:
-    """For text that begins a line, where it could also open a heading, a list or a quotation."""
+    """Escape text that begins a line, where it could also open a heading, a list or a quotation."""
     return _BLOCK_MARKUP.sub(r"\1\\", escape_inline(text))
 
 
@@ -27,7 +27,7 @@ def fenced(code: str, language: str = "") -> str:
 
 
 def link(label: str, url: str) -> str:
-    """`label` is Markdown already. Its brackets are escaped unless they are in pairs."""
+    """A Markdown link. `label` is Markdown already, and its brackets are escaped unless they are in pairs."""
     if label.count("[") != label.count("]") and "`" not in label:
         label = re.sub(r"(?<!\\)[\[\]]", r"\\\g<0>", label)
     return f"[{label}]({quote(url, safe='%/:?#[]@!$&*+,;=~', errors='replace')})"

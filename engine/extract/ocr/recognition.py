@@ -69,7 +69,7 @@ def _confidence(lines: list[Line]) -> float:
 
 
 def _in_rows(lines: list[Line]) -> list[Line]:
-    """Where the lines run downwards, on a page that lies on its side or in vertical Chinese, turn them into rows."""
+    """Turn vertical lines into rows, for a page that lies on its side or for vertical Chinese."""
     if sum(line.bottom - line.top for line in lines) <= sum(line.right - line.left for line in lines):
         return lines
     turned = [replace(line, left=line.top, top=-line.right, right=line.bottom, bottom=-line.left) for line in lines]

@@ -38,7 +38,7 @@ class ClusterBackend:
         return next((name for name, layout in self._live().items() if layout == LAYOUT), None)
 
     def commits(self) -> dict[str, int]:
-        """None: a cluster has no folder that could be copied back."""
+        """Always empty: a cluster has no folder that could be replaced by an old copy."""
         return {}
 
     @contextmanager
@@ -126,7 +126,7 @@ class ClusterBackend:
         return indexes
 
     def _indexes(self, pattern: str) -> dict[str, Any]:
-        """Each has its layout if Orbweave created it for this alias, and otherwise None."""
+        """The indexes that match a pattern, each with its layout, or None if it wasn't made for this alias."""
         try:
             # `provided_name` keeps the indexes that have no `_meta` in the answer.
             kept = "*.mappings._meta,*.settings.index.provided_name"
@@ -147,7 +147,10 @@ class ClusterBackend:
                 self._connection.write("DELETE", f"/{name}?ignore_unavailable=true")
 
     def _own_indexes(self) -> list[str]:
-        """Those that a rebuild created. A user's clone or restored copy has the same `_meta`, but another name."""
+        """The indexes that a rebuild created.
+
+        A user's clone or restored copy has the same `_meta`, but another name.
+        """
         indexes, own_name = self._indexes(f"{self._alias}-*"), re.compile(re.escape(self._alias) + "-[0-9a-f]{16}")
         return [name for name, layout in indexes.items() if layout and own_name.fullmatch(name)]
 

@@ -90,7 +90,7 @@ class EmbeddedBackend:
         self._open = None
 
     def _documents(self) -> tuple[int, int]:
-        """How many are alive, and how many deleted."""
+        """The number of live documents, and the number of deleted ones."""
         name = self.identity()
         with explained(self._folder, "read"):
             segments = json.loads((self._folder / name / META_FILE).read_bytes())["segments"] if name else []

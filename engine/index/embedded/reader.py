@@ -167,7 +167,7 @@ class EmbeddedReader:
 
 
 def _bands(searcher: Searcher, boost_field: str) -> list[str]:
-    """The commonest first."""
+    """The boost bands that the index's pages use. See `schema.py` for what a band is."""
     return [band for band, _ in searcher.terms_with_prefix(band_field(boost_field), "")] or ["0"]
 
 

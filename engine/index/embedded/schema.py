@@ -138,7 +138,10 @@ def _names(field: TextField, loose: str) -> dict[str, str]:
 
 
 def _stored_text(body: str) -> tuple[list[bytes], list[tuple[int, str]]]:
-    """The first chunk as it is. Each other is compressed by itself, and listed with its start and its new words."""
+    """Pack a page's text for storage.
+
+    The first chunk stays plain. The others are compressed, and listed with their new words.
+    """
     (_, first), *rest = cut(body)
     packed, listed = [first.encode(errors="replace")], []
     seen: set[str] = set()

@@ -45,7 +45,10 @@ def verify(file: SegmentFile) -> None:
 
 @contextmanager
 def lockable(folder: Path) -> Iterator[Path]:
-    """tantivy takes a lock file even to read, so a read-only folder is opened through links in a temporary one."""
+    """A path at which tantivy can open the folder.
+
+    It needs a lock file even to read, so a read-only folder gets symlinks.
+    """
     if all(os.access(path, os.W_OK) for path in (folder, *folder.glob(".*.lock"))):
         yield folder
         return

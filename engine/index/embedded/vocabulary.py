@@ -41,5 +41,8 @@ class Vocabulary:
         return math.log(1 + (max(self.pages - holding, 0) + 0.5) / (holding + 0.5))
 
     def _list_terms(self, field: str, prefix: str) -> str:
-        """One term a line. A string is searched far faster than tantivy runs a pattern over its terms."""
+        """A field's terms as one string, a term on each line.
+
+        Searching that is far faster than a tantivy regex query.
+        """
         return "".join(f"{term}\n" for term, _ in self._searcher.terms_with_prefix(field, prefix))

@@ -31,7 +31,7 @@ def _url_words(page: IndexDocument) -> list[str]:
 
 
 def _opening(page: IndexDocument) -> list[str]:
-    """The first passage usually says what a page is about. Unlike the body, it doesn't grow with the page."""
+    """The title and the start of the text. These usually say what a page is about, and don't grow with its length."""
     start = page.body[:_OPENING_BYTES].encode(errors="replace")[:_OPENING_BYTES].decode(errors="ignore")
     return [f"{page.title}\n{start}"]
 

@@ -86,7 +86,10 @@ class FieldReader:
         return fields
 
     def written(self, page: Page, document: Document) -> dict[str, Any]:
-        """The values before they are typed. What a rule finds comes first, and a site's own rule before the others."""
+        """A page's field values before they are typed.
+
+        A site's own rule wins, then other rules, then the document's fields.
+        """
         rules = {rule.name: rule for rule in self._rules if rule.site_id in (None, page.site_id)}
         source = RulePage(page.url, partial(self._markup, page, document))
         ruled = {name: one_or_many(values) for name, rule in rules.items() if (values := source.values(rule))}

@@ -23,7 +23,10 @@ def can_convert(config: dict[str, Any]) -> bool:
 
 
 def convert(weights: Path, config: dict[str, Any], target: Path, *, first_token_only: bool) -> None:
-    """The graph takes the tokens of one text, with no padding, and gives a vector for each token or for the first."""
+    """Write the ONNX model.
+
+    It takes one text's tokens with no padding, and gives a vector for each token or for the first.
+    """
     with safe_open(weights, "numpy") as file:
         graph = _Encoder(file, config).build(first_token_only)
     versions = [helper.make_opsetid("", 17), helper.make_opsetid(_RUNTIME, 1)]

@@ -88,7 +88,7 @@ def _read_rows(listing: Listing, columns: list[str], rows: Iterator[tuple[int, l
 
 
 def _is_comment(columns: list[str], cells: list[str]) -> bool:
-    """In a first column of names or notes, a # may just as well begin a value."""
+    """Whether a row is a comment. In a first column of names or notes, a # may also begin a real value."""
     return cells[0].startswith("#") and (columns[0] == "url" or not any(cells[columns.index("url") :]))
 
 
@@ -143,5 +143,5 @@ def _read_urls(text: str) -> Listing:
 
 
 def looks_like_url(text: str) -> bool:
-    """A single word would make a valid host name, but in a list it is far more likely a title or a slip."""
+    """Whether a cell looks like a URL. A single word is a valid host name, but is more likely a title or a typo."""
     return _ADDRESS.match(text[:2000]) is not None

@@ -14,7 +14,7 @@ MAX_BYTES = 32 * 2**20
 
 
 def read(content: bytes, suffix: str = "", encoding: str | None = None) -> Listing:
-    """Bad rows come back as the listing's problems. A file that can't be read at all raises BadInput."""
+    """Parse a site list. Bad rows are returned as problems. A file that can't be read at all raises BadInput."""
     if len(content) > MAX_BYTES:
         raise BadInput(f"A site list may have {MAX_BYTES // 2**20} MB at most. Split it.")
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):

@@ -56,7 +56,7 @@ def _full_name(name: Sequence[str], text: str) -> set[str]:
 
 
 def _own_name(url: str, text: str) -> set[str]:
-    """A listing of source code has no heading, but it says what its file is called."""
+    """The URL's file name, if the text mentions it. A source code listing has no heading, but names its file."""
     name = _FILE_NAME.search(url.lower())
     return {name[1]} if name and name[1] in text else set()
 

@@ -41,7 +41,10 @@ class _Member:
 
     @property
     def currency(self) -> tuple[object, ...]:
-        """Higher for a more current version. A folder such as /next/ is unreleased, whatever its pages say."""
+        """A sort key that is higher for a more current version.
+
+        A folder such as /next/ is unreleased, whatever its pages say.
+        """
         folder = [self.placed.version_folder] if self.placed.version_folder else []
         names = folder if self.placed.version_folder in version_names.UNRELEASED else [*folder, *self.declared]
         return version_names.currency(names), version_names.currency(folder)

@@ -67,7 +67,10 @@ def _is_list(repeat: Repeat, text: str) -> bool:
 
 
 def _items(line: str) -> list[str]:
-    """A line with a comma or two is one sentence, and a line with many is a list."""
+    """Split a line into list items if it has many commas.
+
+    A line with only one or two is a sentence, and stays whole.
+    """
     items = _ITEM_BREAK.split(line)
     return items if len(items) > 3 else [line]
 

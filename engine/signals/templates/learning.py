@@ -51,7 +51,7 @@ def _learn_site(store: Store, site: Site) -> None:
 
 
 def _sample(members: Sequence[Member], part: int) -> list[Member]:
-    """Members come in the order of their URLs' hashes, so the first are a fair sample, and the same after any crawl.
+    """The pages to learn a template from. They come in the order of their URL hashes, so every crawl picks the same.
 
     The page with the shortest URL is put first. It is usually the home page, the best place to find a footer's text.
     """

@@ -64,7 +64,7 @@ def _common(counts: Counter[str], least: float) -> list[str]:
 
 
 def find_sitewide(sample: Mapping[int, Document]) -> Sitewide:
-    """`sample` holds documents by URL key. The earliest of them that have the lines are chosen to keep them."""
+    """Find the lines that are on every page of a sample, given by URL key. The first pages that have them keep them."""
     counts = {key: count_lines(document) for key, document in sample.items()}
     # Most sites have an odd page without the menus, so about one page in thirty may lack a line of side text. A line
     # of main text, such as "Vegan" on all recipes but two, tells the pages that have it from those that don't.

@@ -40,7 +40,10 @@ def _file_lock(store: Store, wait: bool) -> Iterator[Callable[[], bool] | None]:
 
 @contextmanager
 def _advisory_lock(store: Store, wait: bool) -> Iterator[Callable[[], bool] | None]:
-    """The lock belongs to an open transaction. A session's lock would leak through a pooler such as PgBouncer."""
+    """Take a PostgreSQL advisory lock for one transaction.
+
+    A session lock would leak through a pooler like PgBouncer.
+    """
     with store.read() as db:
 
         def still_held() -> bool:

@@ -35,7 +35,7 @@ def erase(db: Connection, page_ids: Sequence[int]) -> None:
 
 
 def refile(db: Connection, dropped: Iterable[tuple[int, int]], added: Iterable[tuple[int, int]]) -> None:
-    """Drop and add pairs of a band and a page."""
+    """Move pages between LSH bands. `dropped` and `added` are pairs of a band and a page id."""
     if rows := [{"old": band, "page": page_id} for band, page_id in dropped]:
         db.execute(bands.delete().where(bands.c.band == bindparam("old"), bands.c.page_id == bindparam("page")), rows)
     insert_rows(db, bands, sorted(added))
@@ -53,7 +53,7 @@ def shared(db: Connection, wanted: Iterable[int]) -> dict[int, list[int]]:
 
 
 def grouped(db: Connection) -> set[int]:
-    """All copies, and their originals."""
+    """The ids of all near-duplicates, and of their originals."""
     rows = db.execute(select(signals.c.page_id, signals.c.original_id).where(signals.c.original_id.is_not(None)))
     return {page_id for row in rows for page_id in row}
 

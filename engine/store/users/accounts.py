@@ -25,7 +25,7 @@ Scope = Literal["all", "search", "refresh"]
 
 @dataclass(frozen=True, slots=True)
 class ApiToken:
-    """What a token may do now. It is never more than its user may."""
+    """An API token's present rights, which never exceed those of its user."""
 
     user: User
     scope: Scope = "all"

@@ -28,7 +28,9 @@ class Chart:
 
 
 def charts(runs: list[Run], since: float, now: float, pages_now: int) -> dict[str, Chart]:
-    """`runs` are in the order of their ends. Between two of its runs, a site has the pages that the first one left.
+    """Build the charts of pages, errors and freshness.
+
+    `runs` are in the order of their ends. Between two of its runs, a site has the pages that the first one left.
 
     The chart of pages ends at `pages_now`, which also counts crawls that are running or have crashed.
     """

@@ -26,7 +26,9 @@ router = APIRouter(prefix="/ranking")
 def _page(
     request: Request, query: str, was: str, error: str | None = None, typed: Mapping[str, str] | None = None
 ) -> Response:
-    """`was` holds the ids of the hits before the last change, so that the page can show how each has moved.
+    """Render the ranking page.
+
+    `was` holds the ids of the hits before the last change, so that the page can show how each has moved.
 
     `typed` is the form that was refused, whose values are shown again.
     """
@@ -117,6 +119,6 @@ def unpin(request: Request, q: Field, url: Field, was: Field = "", shown_pins: F
 
 
 def _check_was_shown(db: Connection, query: str, url: str, shown_pins: str) -> None:
-    """A form may replace or remove a pin only as its page showed it."""
+    """Raise OutdatedForm if the form would replace or remove a pin that its page did not show."""
     if any(forms.stamp(one) not in shown_pins.split() for one in pins.find(db, query, url)):
         raise forms.OutdatedForm

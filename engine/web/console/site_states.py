@@ -7,7 +7,10 @@ from engine.operate.status import SiteStatus
 
 
 class State(Enum):
-    """`tone` is the class of its badge. Pages refresh quickly while a site's tone is `accent`."""
+    """A site's state in the console.
+
+    `tone` is the CSS class of its badge, and pages refresh quickly while it is `accent`.
+    """
 
     NEW = "Not crawled yet", "", "Press Crawl now to fetch its pages."
     WAITING = "Waiting", "accent", "It is due, and starts as soon as the scheduler has room for it."

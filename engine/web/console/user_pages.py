@@ -71,7 +71,7 @@ def _as_typed(user: User) -> dict[str, str]:
 
 
 def _page_with_new_link(request: Request, user: User) -> Response:
-    """Only the link's hash is stored, so this answer is the one place that shows it."""
+    """Create a password link, and show it. Only its hash is stored, so it can't be shown again."""
     with services(request).store.write() as db:
         token = credentials.offer_password_link(db, user)
     return _user_page(request, user, new_link=f"{origin(request)}/password?token={token}")

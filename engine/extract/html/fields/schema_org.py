@@ -70,7 +70,7 @@ def _is_at(data: LinkedData, thing: Thing, url: str) -> bool:
 
 
 def _offers(data: LinkedData, thing: Thing) -> list[Thing]:
-    """An aggregate offer may hold further offers, which then have its currency unless they name their own."""
+    """A product's offers, including those inside an aggregate offer, which inherit its currency if they name none."""
     return [
         {"priceCurrency": outer.get("priceCurrency")} | offer
         for outer in data.objects(thing, "offers")
