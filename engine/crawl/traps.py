@@ -77,7 +77,7 @@ def has_real_content(sample: Iterable[tuple[str, Document]]) -> bool:
 
 
 class Parent:
-    """A page whose new links are being judged."""
+    """A page whose new links are being checked for crawler traps."""
 
     def __init__(self, page: Page, document: Document) -> None:
         self.page, self._document = page, document

@@ -19,7 +19,7 @@ class TextChunk(NamedTuple):
     new_words: str | None = None  # the exact tokens that no earlier chunk holds, where the index keeps them
 
     def may_introduce(self, needle: str) -> bool:
-        """Whether a search string may first occur in this chunk.
+        """Whether this chunk may be the first of its page to hold a search string.
 
         One that spans several tokens may occur in any chunk.
         """

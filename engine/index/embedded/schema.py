@@ -32,7 +32,7 @@ KEYWORD_MARK = "="
 def number_field(spec: FieldSpec) -> str:
     """The name of the column that holds a number or a date.
 
-    tantivy can't sort by a key of a JSON field, so each number or date has two columns by its slot.
+    tantivy can't sort by a key of a JSON field, so the schema has numbered columns, two for each such field.
     """
     return f"number_{spec.slot}"
 
