@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from engine.text.folding import fold
 from engine.text.stop_words import ENGLISH_STOP_WORDS
-from engine.text.tokens import UNSPACED
+from engine.text.tokens import HAN_RUN, UNSPACED
 
 
 class QueryKind(StrEnum):
@@ -17,12 +17,14 @@ class QueryKind(StrEnum):
 _ASKING = "(?:^| )(?:how|what|why|when|where|which|who)[ ']|^(?:can|do|does|should) "
 _CHINESE_ASKING = "如何|怎[么样]|什么|哪[里些个]|是否|能否|能不能|[吗呢]$"
 _STOP_WORD = f"(?:^| )(?:{'|'.join(sorted(ENGLISH_STOP_WORDS))}) "
-_SENTENCE = f"^(?=.*[{UNSPACED}]{{8}})"  # keywords are shorter, or have spaces between them
+# Kana, Thai and their like take about three letters to say what one Chinese character does.
+_CHARACTER = f"(?>(?:(?!{HAN_RUN.pattern})[{UNSPACED}]){{1,3}}|[{UNSPACED}])"
+_SENTENCE = f"^(?=.*{_CHARACTER}{{8}})"  # keywords are shorter, or have spaces between them
 
 
 def _at_least(words: int, characters: int) -> str:
     """Matches the start of a text with so many words, or so many characters of a script that has no spaces."""
-    return f"^(?=(?:[^ ]+ ){{{words - 1}}}[^ ]|(?:[^{UNSPACED}]*[{UNSPACED}]){{{characters}}})"
+    return f"^(?=(?:[^ ]+ ){{{words - 1}}}[^ ]|(?:[^{UNSPACED}]*{_CHARACTER}){{{characters}}})"
 
 
 # For folded text with single spaces. A cluster's search template uses it too, so Java must read it as Python does.

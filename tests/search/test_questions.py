@@ -10,13 +10,24 @@ from engine.text.query_kind import kind_of
 from tests.search.shelf import page
 
 KINDS = {
-    "look-up": ["vacuum", "red wine", "os.path.join", "why not", "max_wal_size configuration parameter", "数据透视表"],
+    "look-up": [
+        "vacuum",
+        "red wine",
+        "os.path.join",
+        "why not",
+        "max_wal_size configuration parameter",
+        "数据透视表",
+        "アプリケーション",
+        "มหาวิทยาลัย",
+        "데이터베이스",
+    ],
     "keywords": ["red wine glass", "time zone input abbreviation table", "工作表 显示多个"],
     "question": [
         "how to print",
         "is it vegan?",
         "load a file into tables",
         "怎么打印",
+        "ฉันจะลบไฟล์ออกจากเครื่องได้อย่างไร",
         "让文字绕着图片排",
         "给整页文档四周加一圈框线",
     ],
