@@ -90,6 +90,34 @@ def test_the_template_shows_public_pages_and_takes_its_parameters_as_text(cluste
     assert clustered.template(q=" ".join(f"档案管理{n} w{n}" for n in range(200))) == []
 
 
+def test_no_query_has_too_many_clauses(embedded, clustered):
+    letters = [one + other for one in "bcdfghjk" for other in "bcdfghjklmnpqrstvwxz"]
+    characters = [chr(0x4E00 + n) for n in range(160)]
+    identifier = "_".join(letters)
+    for shelf in (embedded, clustered):
+        shelf.put(
+            page("all", f"apple {identifier}.html {' '.join(characters)}", language="de"),
+            page("few", f"apple bb {characters[0]}", language="fr"),
+            page("aside", side_text="apple bb_bc_bd"),
+        )
+    plain = [identifier, " ".join(map("_".join, zip(letters, letters[1:], letters[2:50], strict=False)))]
+    queries = [
+        *plain,
+        f"{identifier}.html",
+        "apple " + " ".join(f"-{one}" for one in letters[1:120]),
+        " ".join(f"+{one}" for one in characters),
+        " OR ".join(f'"{one}"' for one in characters[:70]),
+        "apple OR bb bc OR bd bf OR bg " + " ".join(chr(0x1F400 + n) for n in range(30)),
+    ]
+    heavy = dict.fromkeys(("loose", "exact", "together", "near", "phrase"), 1)
+    profile = parse_profile(dict.fromkeys(Profile().fields(), heavy))
+    with closing(Searcher(clustered.store, profile)) as with_every_weight:
+        for request in (*map(SearchRequest, queries), SearchRequest(plain[1], sort="date")):
+            expected, found = (one.search(request).hits for one in (embedded.searcher, with_every_weight))
+            assert {hit.url for hit in found} == {hit.url for hit in expected} != set(), request.query
+    assert [clustered.template(q=query) for query in plain] == [["all"], ["all", "aside"]]
+
+
 def test_indexes_of_others_are_never_touched(clustered, cluster):
     url, index = cluster.values()
     for name in (index, f"{index}-0123456789abcdef"):

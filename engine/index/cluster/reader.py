@@ -5,11 +5,11 @@ from copy import copy
 from functools import cached_property
 from typing import Any
 
-from engine.errors import BadInput
 from engine.field_specs import FieldType
 from engine.index.backend import Found, Scored
+from engine.index.cluster.clause_limit import MOST_CLAUSES, ClauseFitter
 from engine.index.cluster.compiler import ClusterCompiler, Json, with_boost
-from engine.index.cluster.connection import ClusterRefused, Connection
+from engine.index.cluster.connection import Connection
 from engine.index.cluster.mapping import STORED, decode
 from engine.index.fields.page_field_encoding import value_field
 from engine.index.fields.registry import counted_values
@@ -101,7 +101,9 @@ class ClusterReader:
         return {bucket["key"]: bucket["doc_count"] for bucket in answer["sizes"]["buckets"]}
 
     def counts(self, queries: Sequence[Query], within: Query) -> list[int]:
-        answer = self._aggregate(within, {"each": {"filters": {"filters": list(map(self._compiler.native, queries))}}})
+        room = MOST_CLAUSES // 2  # a cluster may join `within` and one of the queries
+        each = {"filters": {"filters": [self._native(query, room) for query in queries]}}
+        answer = self._aggregate(within, {"each": each}, room)
         return [bucket["doc_count"] for bucket in answer["each"]["buckets"]]
 
     def spelt_like(self, word: str) -> set[str]:
@@ -118,22 +120,20 @@ class ClusterReader:
         commonest_first = tuple(bucket["key"] for bucket in answer["aggregations"]["languages"]["buckets"])
         return ClusterCompiler(commonest_first, answer["hits"]["total"]["value"])
 
+    def _native(self, query: Query, room: int = MOST_CLAUSES) -> Json:
+        return ClauseFitter(self._compiler).fitted(query, room)
+
     def _ranked(self, query: Query) -> Json:
-        native = self._compiler.native(query)
+        native = self._native(query)
         return with_boost(native, self._boost) if self._boost else native
 
-    def _aggregate(self, query: Query, aggregations: Json) -> Any:
-        return self._search({"query": self._compiler.native(query), "size": 0, "aggs": aggregations})["aggregations"]
+    def _aggregate(self, query: Query, aggregations: Json, room: int = MOST_CLAUSES) -> Any:
+        return self._search({"query": self._native(query, room), "size": 0, "aggs": aggregations})["aggregations"]
 
     def _search(self, request: Json) -> Any:
-        try:
-            return self._connection.read(
-                "POST", f"/{self._alias}/_search?{_OPTIONS}", {"track_total_hits": False} | request
-            )
-        except ClusterRefused as error:
-            if "too_many_" in str(error) and "clauses" in str(error):
-                raise BadInput("The query has more parts than the cluster takes. Shorten it.") from None
-            raise
+        return self._connection.read(
+            "POST", f"/{self._alias}/_search?{_OPTIONS}", {"track_total_hits": False} | request
+        )
 
 
 def _sort(order: Order) -> list[Json]:

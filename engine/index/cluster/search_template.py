@@ -3,6 +3,7 @@
 import json
 
 from engine.index.cluster.analysis import CONTENT_WORDS
+from engine.index.cluster.clause_limit import MOST_CLAUSES, ClauseFitter
 from engine.index.cluster.compiler import ClusterCompiler, Json, any_of, whole_words, with_boost
 from engine.index.fields.registry import NAME_FIELDS
 from engine.index.fields.sort_fields import BOOST, QUESTION_BOOST
@@ -39,6 +40,7 @@ class _TemplateCompiler(ClusterCompiler):
 
 
 _native = _TemplateCompiler().native
+_fitter = ClauseFitter(_TemplateCompiler(), longest=lambda _: "x " * 250)  # as many words as a query can have
 
 
 def template(profile: Profile) -> str:
@@ -70,10 +72,12 @@ def _ranking(profile: Profile) -> Json:
     is_question = {"match": {NAME_FIELDS["title"]: asked}}
     look_up = text_match(look_up_clauses(_QUERY, profile), _QUERY, profile, has_symbols=True)
     question = text_match(question_clauses(_QUERY, _CONTENT, profile), _CONTENT, profile, has_symbols=True)
+    as_question = _fitter.fitted(question, MOST_CLAUSES // 2)
+    as_look_up = _fitter.fitted(look_up, MOST_CLAUSES - _fitter.clauses(as_question))
     return any_of(
         [
-            {"bool": {"must": with_boost(_native(look_up), BOOST), "must_not": is_question}},
-            {"bool": {"must": with_boost(_native(question), QUESTION_BOOST), "filter": is_question}},
+            {"bool": {"must": with_boost(as_look_up, BOOST), "must_not": is_question}},
+            {"bool": {"must": with_boost(as_question, QUESTION_BOOST), "filter": is_question}},
         ]
     )
 
