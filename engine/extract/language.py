@@ -53,11 +53,17 @@ def detect_language(text: str, declared: str | None = None) -> str | None:
 
 def detect_second_language(text: str) -> str | None:
     """The other language of a text that is mostly English, as a page is while its translation is unfinished."""
-    lines = ("".join(_PROSE.findall(f" {line} ")).split() for line in _sample(text).split("\n"))
+    doubtful = filter(_may_be_foreign, _sample(text).split("\n"))
+    lines = ("".join(_PROSE.findall(f" {line} ")).split() for line in doubtful)
     foreign = (words for words in lines if _count_foreign(words) > len(words) * 0.15 and not _is_english(words))
     prose = [word for words in foreign for word in words]
     language = _classify(" ".join(prose), None) if len(prose) >= _CLEAR_WORDS else None
     return None if language == "en" else language
+
+
+def _may_be_foreign(line: str) -> bool:
+    """A cheap test that spares most lines of an English page the search for prose."""
+    return not (line.isascii() and _NOT_ENGLISH.isdisjoint(line.split()))
 
 
 def _count_foreign(words: list[str]) -> int:
@@ -90,11 +96,12 @@ def _east_asian(sample: str, prose_words: int, claimed: str | None) -> str | Non
     """Chinese, Japanese or Korean, if their characters outweigh the text in Latin letters."""
     han = "".join(_HAN.findall(sample))
     kana, hangul = _count(_KANA, sample), _count(_HANGUL, sample)
-    characters = len(han) + kana + hangul
+    if not (characters := len(han) + kana + hangul):
+        return None
     # Technical writing is full of Latin code and names, which count for far less than Latin sentences.
     latin = len(_WORD.findall(sample)) * 0.25
     # A page that is half translated is in the language that its author says.
-    if not characters or characters < latin + (0 if (claimed or "")[:2] in ("zh", "ja", "ko") else prose_words):
+    if characters < latin + (0 if (claimed or "")[:2] in ("zh", "ja", "ko") else prose_words):
         return None
     if hangul > max(kana, characters * 0.3):
         return "ko"

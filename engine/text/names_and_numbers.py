@@ -6,7 +6,8 @@ import unicodedata
 from engine.text.folding import fold
 
 _TRANSCRIBED = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
-_TRANSCRIBABLE = re.compile("[äöüøå]", re.IGNORECASE)
+_TRANSCRIBABLE_LETTERS = "äöüøåÄÖÜØÅ"
+_TRANSCRIBABLE = re.compile(f"[{_TRANSCRIBABLE_LETTERS}]")
 _UP_TO_UMLAUT = re.compile(".*?(?:[äöüøå]|[aou](?=e)|a(?=a))")
 _WORD = re.compile(r"\w+")
 _DASH = "[-\u2010-\u2013]"
@@ -31,9 +32,10 @@ def before_umlaut(word: str) -> str:
 
 def transcribed_names(text: str) -> list[str]:
     """The keyboard spelling of each capitalized word with special letters, such as schlueter for Schlüter."""
-    if text.isascii():
+    text = unicodedata.normalize("NFC", text)
+    if not any(letter in text for letter in _TRANSCRIBABLE_LETTERS):  # far faster than the pattern
         return []
-    lines = filter(_TRANSCRIBABLE.search, unicodedata.normalize("NFC", text).split("\n"))
+    lines = filter(_TRANSCRIBABLE.search, text.split("\n"))
     words = {word for line in lines for word in _WORD.findall(line) if word[0].isupper()}
     return sorted(map(transcribed, filter(_TRANSCRIBABLE.search, words)))
 

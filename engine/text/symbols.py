@@ -23,7 +23,10 @@ def symbols_in(text: str) -> list[str]:
     operators = {run.removesuffix(".") if run.strip(".") else run for run in set(_OPERATOR.findall(text))}
     found = {operator for operator in operators if len(operator) <= LONGEST_OPERATOR}
     if not text.isascii():
-        found.update(filter(_is_sign, non_ascii(text.encode(errors="replace"))), _FLAG.findall(text))
+        characters = non_ascii(text.encode(errors="replace"))
+        found.update(filter(_is_sign, characters))
+        if any(map(_is_half_flag, characters)):
+            found.update(_FLAG.findall(text))
     return sorted(found)
 
 
@@ -74,4 +77,8 @@ def _ends_compound(option: re.Match[str], language: str) -> bool:
 def _is_sign(character: str) -> bool:
     """Half of a flag is no sign, and neither is a skin tone or a sign that folds to letters."""
     is_symbol = unicodedata.category(character) in ("Sc", "Sm", "So") or character in "§¶†‡‰"
-    return is_symbol and fold(character) == character and not _FLAG.match(2 * character)
+    return is_symbol and fold(character) == character and not _is_half_flag(character)
+
+
+def _is_half_flag(character: str) -> bool:
+    return "\U0001f1e6" <= character <= "\U0001f1ff"

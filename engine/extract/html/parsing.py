@@ -9,7 +9,7 @@ from engine.extract.strings import word_set
 
 VOID_TAGS = word_set("area base basefont br col embed frame hr img input link meta param source track wbr")
 
-_SELF_CLOSED = re.compile(r"""<([a-z][\w:-]*+)(?:"[^"<]*+"|'[^'<]*+'|/(?!>)|[^<>"'/])*+/>""", re.IGNORECASE)
+_SELF_CLOSED = re.compile(r"""<([a-z][\w:-]*+)(?:[^<>"'/]++|"[^"<]*+"|'[^'<]*+'|/(?!>))*+/>""", re.IGNORECASE)
 _SELF_CLOSED_TITLE = re.compile(r"<(title)\s*/>")
 _SHADOW_ROOTS = "template[shadowrootmode], template[shadowroot]"
 _STREAMED_ID = re.compile(r"(.*)S:([0-9a-f]+)")
