@@ -64,6 +64,7 @@ class MeaningWeights(_Table):
     # What else counts toward a page's nearness, where its nearest passage counts 1.
     first_passage: Weight = 0.35
     whole_page: Weight = 0.35
+    feedback: Weight = 0.4  # how far the query moves toward the best passages that it has found
 
 
 class Profile(_LookUpWeights):

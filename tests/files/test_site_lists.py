@@ -19,6 +19,9 @@ EVERY_OPTION = {
     "depth": 0,
     "weight": 1.125,
     "spider": "teas",
+    "boost": ["/a,b/*=2", "/old/=0.5"],
+    "ignore": ["noindex", "nofollow"],
+    "headers": ["X-Team: a, b", "X-Key: $WIKI_KEY"],
     "include": ["/a,b/*", "/c"],
     "exclude": ["-draft", "/old/*"],
     "hosts": ["*.example.org", "cdn.example.net:8443"],
@@ -173,9 +176,10 @@ def test_known_sites_are_found_by_name_or_url_and_keep_what_the_list_leaves_empt
 
 @pytest.mark.parametrize("form", WRITERS)
 def test_an_export_brings_back_every_option(form):
-    assert EVERY_OPTION.keys() == SiteOptions.model_fields.keys()
-    options = SiteOptions.parse(EVERY_OPTION)
-    assert parsed(WRITERS[form]([Site(1, options.name, options)])) == [options]
+    built = {"url": "https://docs.example.org/", "name": "built", "folder": "/srv/build, old"}
+    assert EVERY_OPTION.keys() | built.keys() == SiteOptions.model_fields.keys()
+    for options in map(SiteOptions.parse, (EVERY_OPTION, built)):
+        assert parsed(WRITERS[form]([Site(1, options.name, options)])) == [options]
 
 
 labels = st.text("ab =+-@'\",;#[]{}\\文", min_size=1, max_size=6).map(str.strip).filter(bool)

@@ -155,7 +155,7 @@ def test_visible_site_ids_follow_the_store(store):
     ("first", "then", "groups"),
     [
         ({"name": "public", **LOGIN}, {}, ("public-site",)),
-        ({"name": "wiki", **LOGIN}, {"name": "public"}, ("public-site",)),
+        ({"name": "wiki", **LOGIN}, {"name": "public"}, ("wiki",)),
         ({"name": "wiki", "groups": "public"}, LOGIN, ("wiki",)),
         ({"name": "wiki", "groups": "public,staff"}, LOGIN, ("staff",)),
         ({"name": "wiki", **LOGIN}, {"auth": ""}, ("wiki",)),

@@ -3,7 +3,7 @@
 import numpy as np
 
 # A byte reaches this many times the size of a typical component. Larger components are rare, and are clipped.
-_RANGE = 10
+_RANGE = 6
 
 
 def scale(dimensions: int) -> float:

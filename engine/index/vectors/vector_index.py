@@ -31,6 +31,7 @@ class Nearness(NamedTuple):
     first: float  # of its first passage
     whole: float  # of the mean of its passages
     span: tuple[int, int]  # of the nearest passage, in the page's text
+    passage: np.ndarray  # its vector
 
 
 class _Shard:
@@ -46,6 +47,20 @@ class _Shard:
 
     def where(self, column: str, values: np.ndarray) -> np.ndarray:
         return np.isin(self.passages[column], values)
+
+    def search(self, query: np.ndarray, limit: int, allowed: dict[str, np.ndarray]) -> tuple[np.ndarray, ...] | None:
+        """The nearest of the allowed passages, their codes, and their products with the query."""
+        mask = np.ones(len(self.passages), bool)
+        for column, values in allowed.items():
+            mask &= self.where(column, values)
+        if not (count := int(mask.sum())):
+            return None
+        bitmap, options = np.packbits(mask, bitorder="little"), faiss.SearchParameters()
+        selector = faiss.IDSelectorBitmap(len(bitmap), faiss.swig_ptr(bitmap))
+        if count < len(mask):
+            options.sel = selector
+        [products], [rows] = self.index.search(query, min(limit, count), params=options)
+        return self.passages[rows], self.codes[rows], products
 
 
 class VectorIndex:
@@ -75,24 +90,16 @@ class VectorIndex:
         """The page id, start and cosine of the nearest passages. `site_id=` or `page_id=` says which may be found."""
         asked = quantize(query).astype(np.float32)[None]
         allowed = {column: np.fromiter(values, np.int64) for column, values in among.items()}
-        passages, products = [np.empty(0, _PASSAGE)], [np.empty(0)]
-        for shard in self._shards:
-            mask = np.ones(len(shard.passages), bool)
-            for column, values in allowed.items():
-                mask &= shard.where(column, values)
-            if count := int(mask.sum()):
-                bitmap = np.packbits(mask, bitorder="little")
-                selector = faiss.IDSelectorBitmap(len(bitmap), faiss.swig_ptr(bitmap))
-                options = faiss.SearchParameters()
-                if count < len(mask):
-                    options.sel = selector
-                [found], [rows] = shard.index.search(asked, min(limit, count), params=options)
-                passages.append(shard.passages[rows])
-                products.append(found)
-        cosines = np.concatenate(products) / scale(self.dimensions) ** 2
-        order = np.argsort(-cosines, kind="stable")[:limit]
-        best = np.concatenate(passages)[order]
-        return list(zip(best["page_id"].tolist(), best["start"].tolist(), cosines[order].tolist(), strict=True))
+        found = [part for shard in self._shards if (part := shard.search(asked, limit, allowed))]
+        if not found:
+            return []
+        passages, codes, products = map(np.concatenate, zip(*found, strict=True))
+        best = np.argsort(-products)[:limit]
+        # Faiss has compared bytes with bytes. The query's own precision puts the few best in a truer order.
+        cosines = _cosines(_decoded(codes[best]), unit(query))
+        order = np.argsort(-cosines, kind="stable")
+        nearest = passages[best[order]]
+        return list(zip(nearest["page_id"].tolist(), nearest["start"].tolist(), cosines[order].tolist(), strict=True))
 
     def compare(self, query: np.ndarray, page_ids: Collection[int]) -> dict[int, Nearness]:
         """How near the query is to each of these pages that has vectors."""
@@ -151,10 +158,18 @@ def _without(shards: list[_Shard], page_ids: Collection[int]) -> list[_Shard]:
     ]
 
 
+def _decoded(codes: np.ndarray) -> np.ndarray:
+    return np.asarray((codes ^ 128).view(np.int8), np.float32)
+
+
+def _cosines(passages: np.ndarray, query: np.ndarray) -> np.ndarray:
+    return np.asarray(np.einsum("ij,j->i", passages, query) / scale(len(query)))
+
+
 def _nearness(query: np.ndarray, shard: _Shard, page: slice) -> Nearness:
-    passages = (shard.codes[page] ^ 128).view(np.int8).astype(np.float32)
-    cosines = np.einsum("ij,j->i", passages, query) / scale(len(query))
+    passages = _decoded(shard.codes[page])
+    cosines = _cosines(passages, query)
     total, nearest = passages.sum(axis=0), int(cosines.argmax())
     _, _, start, stop = shard.passages[page][nearest].tolist()
     whole = float(total @ query / max(np.linalg.norm(total), 1))
-    return Nearness(float(cosines[nearest]), float(cosines[0]), whole, (start, stop))
+    return Nearness(float(cosines[nearest]), float(cosines[0]), whole, (start, stop), unit(passages[nearest]))

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from engine.index.vectors.decoys import decoys
 from engine.index.vectors.model_choice import ModelName
 from engine.index.vectors.model_loading import open_model
 from engine.index.vectors.page_passages import MOST_PASSAGES
-from engine.index.vectors.quantization import unit
+from engine.index.vectors.quantization import quantize, scale, unit
 from engine.index.vectors.vector_index import Nearness, VectorIndex
 from engine.store.database import Store
 from engine.store.indexing import vectors
@@ -34,6 +34,11 @@ class VectorQuery:
     def compare(self, page_ids: Collection[int]) -> dict[int, Nearness]:
         return self.index.compare(self.vector, self._current(page_ids))
 
+    def moved_toward(self, examples: Collection[Nearness], weight: float) -> "VectorQuery":
+        """A query that is also near these pages' nearest passages."""
+        mean = np.mean([example.passage for example in examples], axis=0)
+        return replace(self, vector=unit(self.vector + weight * mean))
+
     def closeness(self, page_ids: Collection[int]) -> dict[tuple[int, int], float]:
         """Each passage's similarity to the query, by page id and start: from 0 (as near as nonsense) to 1."""
         nearest = self.index.nearest(self.vector, MOST_PASSAGES * len(page_ids), page_id=self._current(page_ids))
@@ -50,7 +55,9 @@ class VectorSearch:
     def __init__(self, store: Store, model: ModelName) -> None:
         self._store, self._model = store, open_model(store.settings, model)
         self._model_id = model.id
-        self._decoys = unit(self._model.embed_queries(decoys()))
+        # Quantized like the passages, so that any clipping costs both the same.
+        quantized = quantize(self._model.embed_queries(decoys()))
+        self._decoys = quantized.astype(np.float32) / scale(quantized.shape[1])
         self._index = VectorIndex(model.id, self._decoys.shape[1])
         self._follow_store()
 

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from engine.index.vectors.vector_search import VectorQuery
 
 PASSAGES = 600  # the nearest, from whose pages the candidates are taken
+LEADERS = 4  # the pages whose passages are fed back into the query
 MOST_FILTERED = 10_000  # pages of a filter that are listed for the vector index; a cluster lists no more
 
 
@@ -105,10 +106,17 @@ class MeaningRetriever(Retriever):
         for query in queries:
             nearness = query.compare(candidates)
             passages = {page_id: near.span for page_id, near in nearness.items() if near.best > query.chance}
-            scores = _scaled({page_id: self._page_score(near) for page_id, near in nearness.items()}, query.chance)
+            scores = self._scores(query, nearness)
+            if self._weights.feedback and len(passages) > CANDIDATES:
+                # Pseudo-relevance feedback: pages that are like the best few are likely answers too.
+                leaders = [nearness[page_id] for page_id in _leaders(scores, words)]
+                scores = self._scores(query, query.moved_toward(leaders, self._weights.feedback).compare(candidates))
             scores = {page_id: score * (page_id in passages or page_id in words) for page_id, score in scores.items()}
             judged = _refined(judged, _Judged(scores, passages))
         return judged
+
+    def _scores(self, query: "VectorQuery", nearness: dict[int, "Nearness"]) -> dict[int, float]:
+        return _scaled({page_id: self._page_score(near) for page_id, near in nearness.items()}, query.chance)
 
     def _page_score(self, near: "Nearness") -> float:
         """A page's score for meaning.
@@ -129,6 +137,12 @@ def _nearest_allowed(search: Search, query: "VectorQuery") -> list[int]:
         nearest = query.nearest_pages(PASSAGES, page_id=allowed | passing.keys())
         allowed = set(nearest)
     return [page_id for page_id in nearest if page_id in allowed][: 2 * CANDIDATES]
+
+
+def _leaders(scores: dict[int, float], words: dict[int, float]) -> list[int]:
+    """The pages that do best by meaning and by words together."""
+    best = max(words.values(), default=0) or 1
+    return sorted(scores, key=lambda page_id: -scores[page_id] - words.get(page_id, 0) / best)[:LEADERS]
 
 
 def _scaled(scores: dict[int, float], chance: float) -> dict[int, float]:
