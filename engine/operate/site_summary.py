@@ -29,7 +29,7 @@ class SiteSummary:
     name: str
     url: str
     groups: tuple[str, ...]
-    options: dict[str, Any]  # those that the console can change, and so none that names a file or a secret's variable
+    options: dict[str, Any]  # those that the console can change
     pages: int  # in the results
     queued: int
     held: int

@@ -1,6 +1,6 @@
 """The API's routes that manage sites and crawls. They take a token and never a cookie, so no page can forge a call."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Depends, HTTPException, Path, Query, Request
@@ -102,7 +102,8 @@ def add_site(
 @_refreshing.get(SITE)
 def show_site(request: Request, site: NamedSite) -> SiteSummary:
     """One site, with its options and its last crawl."""
-    return site_summary(services(request).store, site.id)
+    summary = site_summary(services(request).store, site.id)
+    return summary if viewer(request).admin else replace(summary, options={})  # they hold its request headers
 
 
 @_managing.patch(SITE)

@@ -31,7 +31,7 @@ def test_the_answer_follows_the_results_and_stays_text(home, website):
         expect(page.locator(".answer pre")).to_have_text("acme keys rotate")
         expect(page.locator(".answer h2")).to_contain_text("Written by a model")
         links = page.locator(".answer a").evaluate_all("links => links.map(link => link.href)")
-        assert (len(links), set(links)) == (4, {home.docs.at("/keys#rotating")})
+        assert (len(links), set(links)) == (3, {home.docs.at("/keys#rotating")})
 
         page.goto("/?q=Where are the invoices sent?")
         expect(page.locator(".answer p")).to_contain_text("<img src=x onerror=alert(1)>")

@@ -11,6 +11,7 @@ from tests.support.website import Reply
 
 QUESTION = "How do I rotate a key?"
 TRUE = "The old key stays valid for 30 days."
+STOPPED = b'data: {"choices": [{"finish_reason": "length"}]}\n\n'
 DONE = b"data: [DONE]\n\n"
 
 
@@ -93,6 +94,9 @@ def test_a_model_writes_from_the_passages(home, chatting):
         (f"{TRUE} Rotate the old key, create its successor first at https://other.test/ [1].", f"{TRUE} [1]"),
         ("The [old key](https://other.test/) stays valid.![](https://other.test/i)", "The old key stays valid. [1]"),
         ("```sh\nacme keys rotate\n```", "```sh\nacme keys rotate\n```\n[1]"),
+        (f"{TRUE} {TRUE} Create its successor first.", f"{TRUE} [1]"),
+        (f"{TRUE} To rotate a key:\n```\nacme keys rotate --grace 99d\n```", f"{TRUE} [1]"),
+        (Reply(events_of(f"{TRUE} Create its succ") + STOPPED + DONE), f"{TRUE} [1]"),
         ("NO ANSWER", None),
     ],
 )
@@ -108,7 +112,7 @@ def test_every_sentence_is_checked(chatting, written, shown):
         Reply(b'data: {"error": {"message": "no"}}\n\n'),
         Reply(b'data: {"choices": [{"delta": {"content": 7}}]}\n\n'),
         Reply(iter([events_of(f"{TRUE} Create its")])),
-        Reply(events_of(TRUE) + b'data: {"choices": [{"finish_reason": "length"}]}\n\n' + DONE),
+        Reply(events_of(TRUE) + STOPPED + DONE),
         "Penguins prefer colder water [1].",
         "",
     ],

@@ -79,6 +79,7 @@ def test_a_webhook_refreshes_its_own_site_only(home, caller):
     assert (refreshed["fetched"], [hit["title"] for hit in caller().hits("passkeys")]) == (True, ["Keys"])
     assert webhook.post("/api/refresh", json={"urls": [home.vault.at("/plan")]}).status_code == 403
     assert len(home.vault.requests) == asked_before
+    assert webhook.get("/api/sites/docs").json()["options"] == {}
 
 
 @pytest.mark.parametrize(

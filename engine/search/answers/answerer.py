@@ -4,10 +4,11 @@ import logging
 import re
 import threading
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import islice
 
 from engine.errors import Unavailable, printable
-from engine.search.answers.chat_server import ChatServer
+from engine.search.answers.chat_server import ChatServer, ReplyTooLong
 from engine.search.answers.citations import CheckedAnswer, claims
 from engine.search.answers.cited_answer import CitedAnswer
 from engine.search.answers.quoting import as_text, quoted_answer
@@ -70,14 +71,15 @@ class Answerer:
             return
         checked = CheckedAnswer(passages)
         try:
-            for claim in claims(chat.reply(_INSTRUCTIONS, _message(question, passages))):
-                if _DECLINED.match(claim) and not checked.so_far().sources:
-                    yield CitedAnswer()
-                    return
-                if checked.add(claim):
-                    yield checked.so_far()
+            with suppress(ReplyTooLong):  # its finished sentences stand
+                for claim in claims(chat.reply(_INSTRUCTIONS, _message(question, passages))):
+                    if _DECLINED.match(claim) and not checked.so_far().sources:
+                        yield CitedAnswer()
+                        return
+                    if checked.add(claim):
+                        yield checked.so_far()
             if not checked.so_far().sources:
-                raise Unavailable("The passages support nothing that the chat server wrote.")
+                raise Unavailable("The chat server wrote no whole sentence that the passages support.")
         except Unavailable as error:
             log.warning("%s Quoting the page instead.", printable(str(error)))
             yield quotation

@@ -14,6 +14,10 @@ _MOST_TOKENS = 400
 _MOST_BYTES = 2 * 2**20  # of one stream
 
 
+class ReplyTooLong(Unavailable):
+    """The model was stopped at the limit of tokens. What it wrote until then has arrived whole."""
+
+
 class ChatServer:
     """The model is offered no tools, and only the text of its reply is read."""
 
@@ -76,6 +80,8 @@ class ChatServer:
             yield piece
             if ending == "stop":
                 return
+            if ending == "length":
+                raise ReplyTooLong(f"{self._server} was stopped after {_MOST_TOKENS} tokens.")
             if ending:
                 raise Unavailable(f"{self._server} cut its answer short ({str(ending)[:50]}).")
         raise Unavailable(f"{self._server} broke off its answer.")

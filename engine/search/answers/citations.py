@@ -34,7 +34,19 @@ _LIST_NUMBER = re.compile(r"^\s*\d+[.)]\s", re.MULTILINE)
 
 
 def claims(pieces: Iterable[str]) -> Iterator[str]:
-    """Joins the pieces of a stream into sentences, each with its citations and the white space after it."""
+    """Joins the pieces of a stream into sentences, each with its citations and the white space after it.
+
+    It stops at the first that repeats another, since a small model that has begun to do so never ends.
+    """
+    said = set()
+    for claim in _sentences(pieces):
+        if (bare := _LIST_NUMBER.sub("", claim).strip()) in said:
+            return
+        said.add(bare)
+        yield claim
+
+
+def _sentences(pieces: Iterable[str]) -> Iterator[str]:
     waiting = ""
     for piece in pieces:
         waiting += piece
@@ -46,8 +58,10 @@ def claims(pieces: Iterable[str]) -> Iterator[str]:
 
 
 def _claim_end(text: str) -> int | None:
+    """A line that ends in a colon stands or falls with what it announces."""
     for end in _CLAIM_END.finditer(text):
-        if not end["code"] and len(text[: end.end()].strip().encode()) >= _SHORTEST_CLAIM:
+        claim = text[: end.end()].strip()
+        if not end["code"] and len(claim.encode()) >= _SHORTEST_CLAIM and not claim.endswith((":", "：")):
             return end.end()
     return None
 

@@ -112,7 +112,14 @@ def _subject(blocks: Sequence[Block], at: int) -> list[Block]:
 
 
 def _introduction(blocks: Sequence[Block], at: int) -> list[Block]:
-    """The sentence that leads to some code."""
+    """The sentence that leads to some code, or the code that a sentence goes on from."""
+    if (
+        at
+        and blocks[at - 1].role is BlockRole.CODE
+        and blocks[at].role is BlockRole.PARAGRAPH
+        and blocks[at].text[:1].islower()
+    ):
+        return [blocks[at - 1]] if blocks[at - 1].text.count("\n") < _MOST_CODE_LINES else []
     if at and blocks[at].role is BlockRole.CODE and blocks[at - 1].role is BlockRole.PARAGRAPH and blocks[at - 1].text:
         return [Block(BlockRole.PARAGRAPH, sentences(blocks[at - 1].text)[-1][-_LONGEST:])]
     return []

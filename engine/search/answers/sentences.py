@@ -3,7 +3,9 @@
 import re
 
 # A full stop ends a sentence if no small letter follows, and it doesn't close an abbreviation such as "e.g." or "Dr.".
-SENTENCE_END = re.compile(r"""(?<!\b\w\.\w)(?<!\b[A-Z][a-z])(?<!\b[A-Z])[.!?]["'”’)]*\s+(?=[^\sa-z])|[。！？।]\s*|\n""")
+SENTENCE_END = re.compile(
+    r"""(?<!\b\w\.\w)(?<!\b[A-Z][a-z])(?<!\b[A-Z])(?<!\.)[.!?]["'”’)]*\s+(?=[^\sa-z])|[。！？।]\s*|\n"""
+)
 
 
 def sentences(text: str) -> list[str]:
