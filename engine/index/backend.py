@@ -59,7 +59,7 @@ class Reader(Protocol):
         """The best pages, at less cost than `find`: nothing is counted or folded."""
 
     def originals(self, query: Query, limit: int) -> dict[int, int]:
-        """For each of the best pages, by id, the id of its original, or its own if it is no copy."""
+        """For each of the best matching copies, by id, the id of its original."""
 
     def scores(self, queries: Sequence[Query], ids: Sequence[int]) -> list[dict[int, float]]:
         """For each query, the scores of those of the pages that match it."""
@@ -110,8 +110,12 @@ class Backend(Protocol):
         This covers the live index and one that is being built. A site with no groups is hidden from everyone.
         """
 
-    def reader(self) -> Reader | None:
-        """Open the index for searching. None if there is no index. Raises BrokenIndex if it is damaged or outdated."""
+    def reader(self, generation: str | None = None) -> Reader | None:
+        """Open the index for searching. None if there is no index. Raises BrokenIndex if it is damaged or outdated.
+
+        `generation` is the store's name for the index's latest commit. While it stays the same, a backend may reuse
+        what it has learned about the index.
+        """
 
     def verify(self) -> None:
         """Check all that the index has stored, and raise BrokenIndex if any of it is damaged."""

@@ -45,9 +45,9 @@ class BackendWithMedia:
         self._pages.restrict(page_ids, groups)
         self._media.restrict(page_ids, groups)
 
-    def reader(self) -> Reader | None:
-        pages = self._pages.reader()
-        return pages and ReaderWithMedia(pages, self._media.reader)
+    def reader(self, generation: str | None = None) -> Reader | None:
+        pages = self._pages.reader(generation)
+        return pages and ReaderWithMedia(pages, lambda: self._media.reader(generation))
 
     def verify(self) -> None:
         self._pages.verify()

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from engine.index.backend import Found, Reader, in_order
-from engine.index.query import COPY, AnyWord, Is, Order, Query, Where
+from engine.index.query import AnyWord, Is, Order, Query, Where
 from engine.text.tokens import words
 
 MOST_COPIES = 1000  # the best matching copies that are examined
@@ -56,7 +56,7 @@ def words_to_keep(text: str) -> list[str]:
 def _words_held(reader: Reader, query: Query, text: str) -> list[dict[int, frozenset[str]]]:
     """For each group of copies, the query words that each of its matching pages holds."""
     wanted = words_to_keep(text)
-    if len(wanted) < 2 or not (originals := reader.originals(Where((COPY,), scored=query), MOST_COPIES)):
+    if len(wanted) < 2 or not (originals := reader.originals(query, MOST_COPIES)):
         return []
     original_of = {original: original for original in originals.values()} | dict(sorted(originals.items()))
     matching, *holding = reader.scores([query, *(Where((AnyWord(word),)) for word in wanted)], list(original_of))

@@ -124,12 +124,12 @@ class Searcher:
     def close(self) -> None:
         self._backend.close()
 
-    def _reader(self) -> Reader | None:
+    def _reader(self, generation: str | None = None) -> Reader | None:
         """Open the index.
 
         Each new commit is checked against the store, in case an old copy has been put in its place.
         """
-        reader = self._backend.reader()
+        reader = self._backend.reader(generation)
         if reader and self._on_own_index and reader.opened() is not self._checked:
             integrity.check_latest(self._store, self._backend)
             self._checked = reader.opened()
@@ -170,7 +170,7 @@ class Searcher:
         self, request: SearchRequest, generation: str, visibility: Visibility, dictionary: Dictionary
     ) -> _Setting | None:
         """Gather the state for one search. None while there is no index."""
-        if not (reader := self._reader()):
+        if not (reader := self._reader(generation)):
             return None
         fields = self._known_fields.of(reader, generation, visibility) if _may_use_fields(request) else {}
         return _Setting(reader, visibility, dictionary, fields)

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from engine.errors import BadInput
 from engine.index.cluster.analysis import EXTRAS
+from engine.index.cluster.connection import Connection
 from engine.index.ranking_profile import Profile, parse_profile
 from engine.search.results import SearchRequest
 from engine.search.searcher import Searcher
@@ -138,3 +139,15 @@ def test_indexes_of_others_are_never_touched(clustered, cluster):
         f"{index}-0123456789abcdef",
         clustered.backend.identity(),
     }
+
+
+def test_a_search_asks_for_the_statistics_only_after_a_commit(clustered, monkeypatch):
+    clustered.put(original="apple pie recipe")
+    assert clustered.search("apple pie").hits[0].similar == 0
+    sent, read = [], Connection.read
+    monkeypatch.setattr(Connection, "read", lambda *request: sent.append(request[2]) or read(*request))
+    assert clustered.names("pie recipe") == ["original"]
+    assert sum("_search" in target for target in sent) == 2  # the spelling check and the hits
+
+    clustered.put(page("copy", "apple pie recipe", original_id=page_id("original")))
+    assert [hit.similar for hit in clustered.search("apple recipe").hits] == [1]

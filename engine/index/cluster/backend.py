@@ -6,6 +6,7 @@ import time
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from typing import Any
 
 from engine.config import Settings
@@ -32,6 +33,8 @@ class ClusterBackend:
         self._settings, self._alias = settings, settings.index
         self._connection = Connection(settings)
         self._trusted_until = 0.0
+        # A reader keeps the index's statistics, which would otherwise cost each search a request.
+        self._reader_of = lru_cache(maxsize=1)(lambda _generation: ClusterReader(self._connection, self._alias))
         self._with_template, self._template_stored = with_template, False
 
     def identity(self) -> str | None:
@@ -76,14 +79,16 @@ class ClusterBackend:
         for name in sorted(own, key=lambda name: name not in live):  # first the one that is being searched
             restrict(self._connection, name, page_ids, groups)
 
-    def reader(self) -> ClusterReader | None:
+    def reader(self, generation: str | None = None) -> ClusterReader | None:
         if time.monotonic() > self._trusted_until:
             if not (live := self._live()):
                 return None
             if LAYOUT not in live.values():
                 raise BrokenIndex("outdated", "another release of Orbweave built it")
             self._trusted_until = time.monotonic() + TRUST_SECONDS
-        return ClusterReader(self._connection, self._alias)
+        if generation is None:
+            return ClusterReader(self._connection, self._alias)
+        return self._reader_of(generation)
 
     def verify(self) -> None:
         """Nothing to do: the cluster checks its own files, and reports a damaged shard as missing."""

@@ -7,6 +7,7 @@ from typing import Any
 
 from engine.field_specs import FieldType
 from engine.index.backend import Found, Scored
+from engine.index.cluster import statistics
 from engine.index.cluster.clause_limit import MOST_CLAUSES, ClauseFitter
 from engine.index.cluster.compiler import ClusterCompiler, Json, with_boost
 from engine.index.cluster.connection import Connection
@@ -20,7 +21,6 @@ from engine.index.query import COPY, Is, Order, Query, Where
 _OPTIONS = "search_type=dfs_query_then_fetch&allow_partial_search_results=false"
 # A cluster's distinct count is an estimate, which is all but exact up to the threshold.
 _DISTINCT = {"results": {"cardinality": {"field": "result", "precision_threshold": 40_000}}}
-_MOST_LANGUAGES = 1000
 _SHARD_VALUES = 10_000  # that each shard reports of a field; a count can only be too low where a field has more
 _MOST_SHARED = 50_000  # results with copies that are counted once; a cluster gives at most 65,535 buckets
 _COPIES = {"copies": {"filter": ClusterCompiler().native(COPY)}}
@@ -35,11 +35,11 @@ class ClusterReader:
         return self._connection
 
     def languages(self) -> tuple[str, ...]:
-        return self._compiler.languages
+        return self._statistics.languages
 
     def boosted_by(self, field: str | None) -> "ClusterReader":
         reader = copy(self)
-        reader._boost, reader._compiler = field, self._compiler
+        reader._boost, reader._statistics = field, self._statistics
         return reader
 
     def top(self, query: Query, limit: int) -> dict[int, float]:
@@ -66,7 +66,10 @@ class ClusterReader:
         return list(map(decode, answer["hits"]["hits"]))
 
     def originals(self, query: Query, limit: int) -> dict[int, int]:
-        request = {"query": self._ranked(query), "size": limit, "_source": False, "docvalue_fields": ["result"]}
+        if not self._statistics.copies:
+            return {}
+        copies = self._ranked(Where((COPY,), scored=query))
+        request = {"query": copies, "size": limit, "_source": False, "docvalue_fields": ["result"]}
         return {int(hit["_id"]): hit["fields"]["result"][0] for hit in self._search(request)["hits"]["hits"]}
 
     def scores(self, queries: Sequence[Query], ids: Sequence[int]) -> list[dict[int, float]]:
@@ -96,6 +99,8 @@ class ClusterReader:
         return counts
 
     def pages_per_result(self, query: Query, results: Sequence[int]) -> dict[int, int]:
+        if not any(map(self._statistics.may_have_copies, results)):
+            return {}
         sizes = {"sizes": {"terms": {"field": "result", "size": len(results)}}}
         answer = self._aggregate(Where((query, Is("result", tuple(results)))), sizes)
         return {bucket["key"]: bucket["doc_count"] for bucket in answer["sizes"]["buckets"]}
@@ -114,11 +119,12 @@ class ClusterReader:
         return {option["text"] for entries in answer.values() for entry in entries for option in entry["options"]}
 
     @cached_property
+    def _statistics(self) -> statistics.IndexStatistics:
+        return statistics.IndexStatistics.from_answer(self._search(statistics.REQUEST))
+
+    @cached_property
     def _compiler(self) -> ClusterCompiler:
-        languages = {"languages": {"terms": {"field": "languages", "size": _MOST_LANGUAGES}}}
-        answer = self._search({"size": 0, "track_total_hits": True, "aggs": languages})
-        commonest_first = tuple(bucket["key"] for bucket in answer["aggregations"]["languages"]["buckets"])
-        return ClusterCompiler(commonest_first, answer["hits"]["total"]["value"])
+        return ClusterCompiler(self._statistics.languages, self._statistics.pages)
 
     def _native(self, query: Query, room: int = MOST_CLAUSES) -> Json:
         return ClauseFitter(self._compiler).fitted(query, room)

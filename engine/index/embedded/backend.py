@@ -70,7 +70,8 @@ class EmbeddedBackend:
     def restrict(self, page_ids: Sequence[int], groups: Mapping[int, Sequence[str]]) -> None:
         """Nothing to do: only Orbweave reads this index, and each of its searches asks the store."""
 
-    def reader(self) -> EmbeddedReader | None:
+    def reader(self, generation: str | None = None) -> EmbeddedReader | None:
+        """The generation is not needed, since the files show each new commit."""
         with self._lock:
             return self._on_live_commit(self._reader_of)
 

@@ -21,7 +21,7 @@ from engine.index.embedded.facet_counts import count_results
 from engine.index.embedded.schema import SCHEMA, band_field, band_scale, decode, order_field
 from engine.index.embedded.vocabulary import Vocabulary
 from engine.index.fields.sort_fields import BOOST, BOOST_FIELDS
-from engine.index.query import COPY, Is, Order, Query
+from engine.index.query import COPY, Is, Order, Query, Where
 from engine.index.snippet_chunks import TextChunk
 
 Hits = list[tuple[Any, DocAddress]]  # each with its score, or the value that it is ordered by
@@ -81,7 +81,9 @@ class EmbeddedReader:
         return self._load(self._search(self._native(query), limit)[1])
 
     def originals(self, query: Query, limit: int) -> dict[int, int]:
-        hits = self._search(self._native(query), limit)[1]
+        if not self._copies:
+            return {}
+        hits = self._search(self._native(Where((COPY,), scored=query)), limit)[1]
         return dict(zip(self._values("id", hits), self._values("result", hits), strict=True))
 
     def scores(self, queries: Sequence[Query], ids: Sequence[int]) -> list[dict[int, float]]:
