@@ -61,7 +61,8 @@ LANGUAGES = {
     # An umlaut may be written as ae, oe or ue.
     "de": Language("german", stop_list=True, compounds=True, rewrites=(("(?<=[aou])(?<![aeq]u)e", ""),)),
     "el": Language("greek"),
-    "es": Language("spanish", stop_list=True),
+    # A final z is a c in the plural, as in luz and luces.
+    "es": Language("spanish", stop_list=True, stem_rewrites=(("z$", "c"),)),
     "et": Language("estonian", snowball_3, compounds=True),
     "eu": Language("basque", snowball_3),
     "fa": Language("persian", snowball_3, in_lucene=False),
@@ -88,7 +89,18 @@ LANGUAGES = {
     "nl": Language("dutch", stop_list=True, compounds=True),
     "no": Language("norwegian", stop_list=True, compounds=True),
     "pl": Language("polish", snowball_3, in_lucene=False),
-    "pt": Language("portuguese", stop_list=True),
+    # The stemmer misses the plurals that change the word's ending, as in versões, manuais, papéis and imagens.
+    "pt": Language(
+        "portuguese",
+        stop_list=True,
+        rewrites=(
+            ("ões$", "ão"),
+            ("(?<=..)oes$", "ao"),
+            ("(?<=..)ais$", "al"),
+            ("(?<=...)[ée]is$", "el"),
+            ("ns$", "m"),
+        ),
+    ),
     # The stemmer knows ș and ț only in their older form, with a cedilla.
     "ro": Language("romanian", rewrites=(("ș", "ş"), ("ț", "ţ"))),
     "sr": Language("serbian", snowball_3),
