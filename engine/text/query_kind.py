@@ -39,7 +39,7 @@ QUESTION = "|".join(
 
 _is_question = re.compile(QUESTION).match
 _has_keywords = re.compile(_at_least(3, 6)).match
-_has_identifier = re.compile(r"[a-z0-9](?:_|\.|::)[a-z]|[a-z]\(\)").search
+_has_identifier = re.compile(r"[a-z0-9](?:_|\.|::)[a-z]|[a-z]\(\)|(?:^| )[0-9]{3,}(?: |$)").search
 
 
 def kind_of(text: str) -> QueryKind:

@@ -15,6 +15,7 @@ KINDS = {
         "red wine",
         "os.path.join",
         "why not",
+        "printer error 502",
         "max_wal_size configuration parameter",
         "数据透视表",
         "アプリケーション",
