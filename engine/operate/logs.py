@@ -8,7 +8,7 @@ from engine.config import Settings
 from engine.errors import printable
 
 # These log each request that they make, or each retry with its traceback. We report the outcome ourselves.
-_TALKATIVE = ("elastic_transport", "elasticsearch", "urllib3", "filelock")
+_TALKATIVE = ("faiss", "elastic_transport", "elasticsearch", "urllib3", "filelock")
 
 
 class TextFormatter(logging.Formatter):
