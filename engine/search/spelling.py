@@ -15,6 +15,7 @@ from engine.search.rewording import other_wordings
 from engine.text import pinyin
 from engine.text.dictionary import Dictionary
 from engine.text.folding import Folded, fold
+from engine.text.query_kind import QueryKind
 from engine.text.stop_words import without_stop_words
 from engine.text.tokens import UNSPACED_RUN, spaced, words
 from engine.text.word_forms import written_forms
@@ -46,7 +47,10 @@ def suggest(reader: Reader, dictionary: Dictionary, query: str, plan: Plan) -> S
         return chinese
     if unknown and (joined := speller.join(query, [term.span for term in terms], unknown)):
         return joined
-    return speller.mend(query, terms, unknown) if 0 < len(unknown) <= MOST_CORRECTIONS else None
+    mended = speller.mend(query, terms, unknown) if 0 < len(unknown) <= MOST_CORRECTIONS else None
+    # A question is in the asker's own words, so one that no page holds is seldom a slip.
+    is_answered = plan.kind is QueryKind.QUESTION and plan.retrieved
+    return None if mended and is_answered and not mended.mends else mended
 
 
 def _checked(text: str) -> list[str]:

@@ -46,6 +46,13 @@ def test_a_question_finds_a_page_that_has_none_of_its_words(desk):
     assert public(desk, "are there any job openings")[0] == "/careers"
 
 
+def test_a_right_word_of_a_question_is_not_respelt(desk):
+    question = "are you firing or recruiting people now"
+    assert desk.search(question, mode="words").suggestion
+    assert desk.search(question).suggestion is None
+    assert desk.search("send your aplication to the recruiting team").suggestion.startswith("send your application")
+
+
 def test_questions_cross_languages(desk):
     assert public(desk, "你们在招聘工程师吗")[0] == "/careers"
     assert public(desk, "what time does the store open in the morning")[0] == "/zh"
