@@ -98,7 +98,7 @@ def test_a_body_that_is_cut_short_is_a_failed_visit(crawled):
 
 
 def test_a_site_is_asked_for_its_languages(website, orbweave):
-    site = website({"/": "Willkommen"})
+    site = website({"/": '<html lang="de">Willkommen'})
     orbweave.crawl(site, languages="de,zh-Hans")
     assert {seen.headers["Accept-Language"] for seen in site.requests} == {"de,zh-CN;q=0.9"}
 

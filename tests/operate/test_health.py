@@ -97,6 +97,7 @@ def test_a_cluster_that_has_lost_a_shard_is_not_healthy(orbweave, cluster):
         with httpx.Client(base_url=cluster["ORBWEAVE_ELASTICSEARCH_URL"], timeout=120) as client:
             name, same = backend.identity(), definition(store.settings) | {"aliases": {store.settings.index: {}}}
             node = next(iter(client.get("/_nodes/data:true/none").json()["nodes"]))
+            same["settings"] |= {"number_of_shards": 2, "number_of_replicas": 0}
             same["settings"]["routing.allocation"] = {"require._id": node, "total_shards_per_node": 1}
             client.delete(f"/{name}").raise_for_status()
             client.put(f"/{name}?wait_for_active_shards=0", json=same).raise_for_status()
