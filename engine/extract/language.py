@@ -81,7 +81,7 @@ def _tag(declared: str) -> str | None:
 
 
 def _sample(text: str) -> str:
-    """Slices from all over the text, with a space on each side of a line break."""
+    """A sample for language detection: slices from all over the text, with a space on each side of a line break."""
     if len(text) <= _SLICE * _SLICES:
         return text.replace("\n", " \n ")
     step = len(text) // _SLICES

@@ -68,14 +68,14 @@ def option_token(option: str) -> str:
 
 
 def _ends_compound(option: re.Match[str], language: str) -> bool:
-    """As in "Netzwerkkarten und -kabel", where the dash stands for the first part of the word before."""
+    """Whether a dash stands for part of the word before, as in "Netzwerkkarten und -kabel", and so starts no option."""
     before = option.string[max(option.start() - 10, 0) : option.start()].split()
     return option[0].islower() and bool(before) and is_stop_word(before[-1], language)
 
 
 @lru_cache(maxsize=10_000)
 def _is_sign(character: str) -> bool:
-    """Half of a flag is no sign, and neither is a skin tone or a sign that folds to letters."""
+    """Whether a character is a symbol to index. Half of a flag, a skin tone, or a sign that folds to letters is not."""
     is_symbol = unicodedata.category(character) in ("Sc", "Sm", "So") or character in "§¶†‡‰"
     return is_symbol and fold(character) == character and not _is_half_flag(character)
 

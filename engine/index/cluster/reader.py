@@ -77,7 +77,11 @@ class ClusterReader:
         return [self.top(Where(chosen, scored=query), len(ids)) for query in queries]
 
     def facets(self, query: Query, fields: Sequence[str]) -> dict[str, dict[str, int]]:
-        """Pages are counted first. Distinct counts take memory for each value, so only results with copies get them."""
+        """Count the results for each value of the fields.
+
+        Pages are counted first. Distinct counts take memory for each value, so they are used only for results that have
+        duplicates.
+        """
         terms = {
             name: {"terms": {"field": name, "size": counted_values(name), "shard_size": _SHARD_VALUES}}
             for name in fields

@@ -19,7 +19,7 @@ _CONTENT = "{{content words of q}}"  # becomes the query too, with analyzers tha
 
 
 class _TemplateCompiler(ClusterCompiler):
-    """The words are not known yet, so the cluster's own analyzers find their forms."""
+    """Compiles a query whose words are not known yet, so the cluster's own analyzers must find their forms."""
 
     def _match(self, match: Match) -> Json:
         def asking(analyzer: str, **options: object) -> Json:
@@ -44,7 +44,7 @@ _fitter = ClauseFitter(_TemplateCompiler(), longest=lambda _: "x " * 250)  # as 
 
 
 def template(profile: Profile) -> str:
-    """Mustache. Each parameter stands inside a JSON string, where the cluster escapes it."""
+    """The template's Mustache source. Each parameter stands inside a JSON string, where the cluster escapes it."""
     chosen = [Is("groups", ("{{groups}}",)), Is("site", ("{{site}}",)), Is("languages", ("{{language}}",))]
     groups, site, language = (json.dumps(_native(condition)) for condition in chosen)
     groups = groups.replace('"{{groups}}"', f'{{{{#groups}}}}"{{{{.}}}}", {{{{/groups}}}}"{PUBLIC}"')
@@ -67,7 +67,7 @@ def template(profile: Profile) -> str:
 
 
 def _ranking(profile: Profile) -> Json:
-    """Mustache can't tell a question from a look-up. An analyzer can: it leaves no token of a question."""
+    """The template's ranking query. Mustache can't tell a question from a short query, so an analyzer does that."""
     asked = {"query": _QUERY, "analyzer": "ask_unless_question", "zero_terms_query": "all"}
     is_question = {"match": {NAME_FIELDS["title"]: asked}}
     look_up = text_match(look_up_clauses(_QUERY, profile), _QUERY, profile, has_symbols=True)

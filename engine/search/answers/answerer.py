@@ -1,4 +1,4 @@
-"""Decides whether the pages answer a question, and who words the answer."""
+"""Decides whether the pages answer a question, and whether the answer is quoted or written by a chat model."""
 
 import logging
 import re
@@ -33,7 +33,7 @@ log = logging.getLogger("orbweave")
 
 
 class Answerer:
-    """Thread-safe and long-lived."""
+    """Answers questions. One instance can be kept and shared between threads."""
 
     def __init__(self, store: Store, searcher: Searcher) -> None:
         self._store, self._searcher = store, searcher
@@ -88,7 +88,10 @@ class Answerer:
 
 
 def _sendable(passages: list[Excerpt], chat: ChatServer) -> list[Excerpt]:
-    """Where the best passage must stay on this machine, quoting it is better than an answer from the others."""
+    """The passages that may be sent to the chat server.
+
+    Empty if the best one is private, since quoting it is then better.
+    """
     allowed = [passage for passage in passages if passage.page.site.public or chat.may_read_private_text]
     return allowed if allowed and allowed[0] is passages[0] else []
 

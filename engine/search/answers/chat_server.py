@@ -19,7 +19,7 @@ class ReplyTooLong(Unavailable):
 
 
 class ChatServer:
-    """The model is offered no tools, and only the text of its reply is read."""
+    """A client of the chat server. The model is offered no tools, and only the text of its reply is read."""
 
     def __init__(self, settings: Settings) -> None:
         assert settings.llm_url
@@ -59,7 +59,7 @@ class ChatServer:
         self._client.close()
 
     def _events(self, response: httpx2.Response, deadline: float) -> Iterator[bytes]:
-        """The limits are checked for every chunk, since a server may trickle bytes and never end a line."""
+        """The events of the response stream. Limits are checked for each chunk, since a server may never end a line."""
         unfinished = b""
         for chunk in response.iter_bytes():
             if time.monotonic() > deadline or response.num_bytes_downloaded > _MOST_BYTES:

@@ -67,7 +67,7 @@ def _claim_end(text: str) -> int | None:
 
 
 class CheckedAnswer:
-    """Grows by the sentences that the passages support. Its sources are numbered in the order of their first use."""
+    """An answer that accepts only sentences which the passages support. Sources are numbered in order of first use."""
 
     def __init__(self, passages: Sequence[Excerpt]) -> None:
         self._passages = passages
@@ -78,7 +78,10 @@ class CheckedAnswer:
         return CitedAnswer(self._text.strip(), list(self._sources.values()), generated=True)
 
     def add(self, claim: str) -> bool:
-        """A sentence with a missing or wrong citation gets the right one. One that no passage supports is refused."""
+        """Add a sentence, and correct its citation if that is missing or wrong.
+
+        One that no passage supports is refused.
+        """
         unlinked = _LINK_OR_TAG.sub(lambda match: match["code"] or _label(match), claim)
         marks = "".join(match[0] for match in _CITATION.finditer(unlinked) if not match["code"])
         text = _CITATION.sub(lambda match: match["code"] or "", unlinked).rstrip()
@@ -93,7 +96,7 @@ class CheckedAnswer:
         return True
 
     def _backing(self, text: str, cited: list[int]) -> list[int]:
-        """The passages that bear a sentence out: those that it cites, or else the best of the others."""
+        """The passages that support a sentence: those that it cites, or else the best of the others."""
         support = [_support(text, [passage]) for passage in self._passages]
         if sound := [at for at in cited if support[at] >= _LEAST_SUPPORT]:
             return sound
@@ -103,13 +106,13 @@ class CheckedAnswer:
 
 
 def _label(link: re.Match[str]) -> str:
-    """What is left of a link: its words, or the citation that it was made of."""
+    """The text that replaces a Markdown link: its label, kept in brackets if it is a citation's number."""
     label = link["label"] or ""
     return f"[{label}]" if label.isdecimal() else label
 
 
 def _support(claim: str, passages: Sequence[Excerpt]) -> float:
-    """Every number and address must stand in the passages just as it is written."""
+    """How well the passages support a sentence. Each number and address must appear in them exactly as written."""
     claim = _LIST_NUMBER.sub("", claim)
     text = "\n".join(line for one in passages for line in (one.page.title, *one.headings, one.text))
     if any(set(pattern.findall(claim)) - set(pattern.findall(text)) for pattern in (_NUMBER, _ADDRESS)):

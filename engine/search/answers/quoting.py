@@ -26,7 +26,7 @@ _BESIDE_LINKS = 0.6  # of the words that a passage matches, the share that must 
 
 
 def quoted_answer(excerpt: Excerpt, words: WordWeights) -> CitedAnswer | None:
-    """None for a passage that only names things, as a table of contents does."""
+    """The quotation that answers a question. None for a passage that only lists names, such as a table of contents."""
     document, blocks = excerpt.page.document, excerpt.page.blocks
     needles = words.needles(document.second_language or document.language)
     candidates = [at for at, block in excerpt.blocks.items() if _can_answer(block)]
@@ -84,13 +84,13 @@ def _names_what_follows(block: Block) -> bool:
 
 
 def _is_label(block: Block) -> bool:
-    """A heading, a defined term, or a question as in a list of questions and answers."""
+    """Whether a block is a label: a heading, a defined term, or a question in a FAQ."""
     is_question = block.role is not BlockRole.CODE and block.text.endswith(("?", "？")) and len(block.text) < _LONGEST
     return block.role in (BlockRole.HEADING, BlockRole.TERM) or is_question
 
 
 def _labels(blocks: Sequence[Block], at: int) -> list[Block]:
-    """Those that stand right before a block."""
+    """The headings, terms or questions that come right before a block."""
     return list(takewhile(_is_label, reversed(blocks[max(at - 3, 0) : at])))[::-1]
 
 

@@ -9,6 +9,6 @@ SENTENCE_END = re.compile(
 
 
 def sentences(text: str) -> list[str]:
-    """Each keeps the white space after it, so that neighbours can be joined into the original text."""
+    """Split text into sentences. Each keeps the white space after it, so that joining them gives the original text."""
     ends = [match.end() for match in SENTENCE_END.finditer(text)]
     return [text[start:end] for start, end in zip([0, *ends], [*ends, len(text)], strict=True) if start < end]

@@ -92,7 +92,7 @@ class MeaningRetriever(Retriever):
         return self._searches if is_english(text) else self._searches[:1]
 
     def _possible_queries(self, models: list[LazyVectorSearch], text: str) -> list["VectorQuery | None"]:
-        """An outage is logged once, however many searches meet it."""
+        """Embed the query with each model that works. An outage is logged once, however many searches meet it."""
         queries = [model.query_if_possible(text) for model in models]
         failure = next((model.failure for model in self._searches if model.failure), None)
         if failure and not self._failing:
