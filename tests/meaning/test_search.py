@@ -94,7 +94,9 @@ def test_no_private_page_is_found_by_meaning(desk):
 
 
 def test_a_filter_does_not_starve_the_results(desk, monkeypatch):
-    monkeypatch.setattr("engine.search.retrievers.meaning.PASSAGES", 3)
+    monkeypatch.setattr("engine.search.retrievers.meaning.PASSAGES", 1)
+    assert len(desk.paths(MONEY_BACK, mode="meaning")) > 10  # more passages are asked for, until there are enough pages
+    monkeypatch.setattr("engine.search.retrievers.meaning.CANDIDATES", 3)
     assert desk.paths(MONEY_BACK, site="desk")[0] == "/refunds"
     assert "/other/garden" in desk.paths(f"{MONEY_BACK} -order", site="crowd")
 

@@ -26,10 +26,15 @@ class VectorQuery:
     vector: np.ndarray
     chance: float  # the cosine that a text which means nothing reaches
 
-    def nearest_pages(self, passages: int, **among: Collection[int]) -> list[int]:
+    def nearest_pages(self, passages: int, fewest_pages: int, **among: Collection[int]) -> list[int]:
         """The pages of the nearest passages, in order. `site_id=` or `page_id=` says which may be found."""
-        nearest = self.index.nearest(self.vector, passages, **among)
-        return list(dict.fromkeys(page_id for page_id, _, cosine in nearest if cosine > self.chance))
+        while True:
+            found = self.index.nearest(self.vector, passages, **among)
+            near = [page_id for page_id, _, cosine in found if cosine > self.chance]
+            pages = list(dict.fromkeys(near))
+            if len(pages) >= fewest_pages or len(near) < passages:
+                return pages
+            passages *= 4  # a few long pages hold them all
 
     def compare(self, page_ids: Collection[int]) -> dict[int, Nearness]:
         return self.index.compare(self.vector, self._current(page_ids))

@@ -129,12 +129,12 @@ class MeaningRetriever(Retriever):
 
 def _nearest_allowed(search: Search, query: "VectorQuery") -> list[int]:
     """The nearest pages that the searcher may see and that pass the filters."""
-    nearest = query.nearest_pages(PASSAGES, site_id=search.visibility.site_ids)
+    nearest = query.nearest_pages(PASSAGES, CANDIDATES, site_id=search.visibility.site_ids)
     allowed = search.allowed(nearest)
     if len(allowed) < min(CANDIDATES, len(nearest)):
         # The filters have refused most of the nearest pages, so look among the pages that pass them.
         passing = search.reader.top(search.plan.scope, MOST_FILTERED)
-        nearest = query.nearest_pages(PASSAGES, page_id=allowed | passing.keys())
+        nearest = query.nearest_pages(PASSAGES, CANDIDATES, page_id=allowed | passing.keys())
         allowed = set(nearest)
     return [page_id for page_id in nearest if page_id in allowed][: 2 * CANDIDATES]
 
