@@ -24,8 +24,8 @@ def with_preferred_editions(
     better = {
         hit.page.id: ids
         for hit in selection.hits
-        if not _was_singled_out(hit, plan, selection)
-        if (ids := _preferred_to(hit.page.id, families.get(hit.page.id, ()), languages))
+        if hit.page.id in families and not _was_singled_out(hit, plan, selection)
+        if (ids := _preferred_to(hit.page.id, families[hit.page.id], languages))
     }
     if not (chosen := _first_that_fit(reader, plan, better)):
         return selection

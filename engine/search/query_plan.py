@@ -200,6 +200,8 @@ def _narrowed(scope: Where, choices: list[Choice], fields: Fields) -> Where:
     # No page is on two sites, so `site:a site:b` can only mean either.
     either: dict[str, list[Query]] = defaultdict(list)
     for choice in filterfalse(facet_filters.is_facet_choice, choices):
+        if all(term.kind == query_parser.WORD and not (term.required or term.refused) for term in choice):
+            continue  # an ordinary word only scores
         holding = [_holds(term, fields) for term in choice]
         conditions = [Where(refused=(one,)) if term.refused else one for term, one in zip(choice, holding, strict=True)]
         if len(choice) == 1 and choice[0].refused:
