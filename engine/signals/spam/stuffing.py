@@ -17,6 +17,7 @@ _FEW_WORDS = 10  # a text with no more different words than this is not code
 _IDEOGRAPHS = re.compile(r"[\u3040-\u9fff]+")
 _ITEM_BREAK = re.compile(r"[,;|·•、，；]|(?<=[\d\u3040-\u9fff])\s")
 _WORD = re.compile(r"[^\W\u3040-\u9fff]+(?:[./']\w+)*")
+_ASCII_WORD = re.compile(r"\w+(?:[./']\w+)*", re.ASCII)  # finds the same in ASCII, and faster
 _COMMON_WORDS = frozenset(
     "the and for that with this are not you from der die das und les des que los del een het "  # noqa: SIM905
     "yes no true false none null".split()
@@ -83,6 +84,8 @@ def _is_monotonous(paragraph: str) -> bool:
 
 def _words(text: str) -> list[str]:
     """Split text into words. Chinese has no spaces, so each pair of characters counts as a word."""
+    if text.isascii():
+        return _ASCII_WORD.findall(text.lower())
     pairs = [pair for run in _IDEOGRAPHS.findall(text) for pair in map(add, run, run[1:])]
     return _WORD.findall(text.lower()) + pairs
 

@@ -18,12 +18,13 @@ class PageText:
         self._document, self._sitewide = document, sitewide
         self._lines = document.text.split("\n")
         self._moved = set(filter(repeated.__contains__, self._lines))
-        self.own_size = len(self._body().encode())  # bytes in the lines that don't repeat
+        self.body = self._body()
+        self.own_size = len(self.body.encode())  # bytes in the lines that don't repeat
         # A page that consists mostly of repeated paragraphs is about them, like a product with a shared description.
         prose = {line for line in self._moved if len(line) >= PROSE}
         if self.own_size * 5 < sum(map(len, prose)):
             self._moved -= prose
-        self.body = self._body()
+            self.body = self._body()
 
     def move_to_side(self, lines: Set[str]) -> None:
         """Give these lines of the body a low weight too. Call this before reading any other property."""
@@ -79,7 +80,7 @@ class PageText:
         return [(number, 1, line) for number, line in enumerate(self._lines) if line in headings]
 
     def _body(self) -> str:
-        return "\n".join(filterfalse(self._moved.__contains__, self._lines))
+        return "\n".join(filterfalse(self._moved.__contains__, self._lines)) if self._moved else self._document.text
 
     @cached_property
     def _offsets(self) -> list[int]:

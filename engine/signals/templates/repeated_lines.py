@@ -87,7 +87,8 @@ def _held_by(counts: Sequence[Counter[str]], pages: int) -> Counter[str]:
 
 
 def count_lines(document: Document) -> Counter[str]:
-    return Counter(document.text.split("\n")) + _count_side_lines(document)
+    texts = [document.text, document.side_text, document.hidden_text, document.nosnippet_text]
+    return Counter("\n".join(texts).split("\n"))
 
 
 def _count_side_lines(document: Document) -> Counter[str]:
