@@ -41,6 +41,8 @@ def probe_beside(url: str, document: Document) -> str | None:
     if parts.fragment:
         return urlunsplit(parts._replace(fragment=_renamed(parts.fragment.partition("?")[0])))
     pairs = parse_qsl(parts.query)
+    if ("page", "404") in pairs:
+        return None  # the page only quotes its own number
     changed = [(name, value if name == "page" else _renumbered(value)) for name, value in pairs]
     path = _renamed(parts.path) if changed == pairs else _renumbered(parts.path)
     return urlunsplit(parts._replace(path=path, query=urlencode(changed)))

@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 import socket
 import ssl
 import subprocess
@@ -136,7 +135,7 @@ def pgbouncer(database_url, folder):
                 time.sleep(0.05)
             yield url.set(host="127.0.0.1", port=port).render_as_string(hide_password=False)
         finally:
-            process.send_signal(signal.SIGQUIT)
+            process.kill()
 
 
 def _listens(port):

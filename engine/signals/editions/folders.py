@@ -21,6 +21,7 @@ _PAGE_EXTENSION = re.compile(r"(?:^index)?\.(?:html?|php|aspx?|md)(?=$|[?#])")
 _VERSION_IN_TITLE = re.compile(r"\bv?\d+(?:\.\w+)+|\bv\d+\b")
 _LEAST_TRANSLATED = 0.1  # the share of a language's folder that must be in that language
 _SHARED_BY_BARE_NUMBERS = 3  # pages, since such a folder is seldom a version
+_MOST_BARE_NUMBERS = 50  # more such folders side by side are ids
 _NO_FOLDER = ""
 
 
@@ -103,8 +104,14 @@ def _versions_among(
     inner = [(name, one) for name, one in members if one.path[position + 1 :] != ("",)]
     # A folder's own page proves nothing: /releases/1.2/ and /releases/1.3/ are two pages, and not two versions of one.
     holders: dict[tuple[Path, str], set[str]] = defaultdict(set)
-    for name, one in inner:
-        holders[_without(one.path, position), title_without_version(one.page.title, [name])].add(name)
+    titled = [(name, one, title_without_version(one.page.title, [name])) for name, one in inner]
+    uses = Counter((name, title) for name, _, title in titled)
+    are_ids = sum(map(is_bare_number, names)) > _MOST_BARE_NUMBERS
+    for name, one, title in titled:
+        # Months, threads and products have numbered folders too, with numbered pages or with one title for all.
+        is_doubtful = are_ids or not title or uses[name, title] > 1 or one.path[-1].isdigit()
+        if not (is_bare_number(name) and is_doubtful):
+            holders[_without(one.path, position), title].add(name)
     for page in holders.keys() & titles:
         holders[page].add(_NO_FOLDER)
     shared = Counter(name for sharing in holders.values() if len(sharing) > 1 for name in sharing)
