@@ -1,11 +1,11 @@
 """`orbweave refresh`."""
 
-import json
 from dataclasses import asdict
 from typing import Annotated
 
 import typer
 
+from engine.cli.json_output import print_json
 from engine.config import load_settings
 from engine.errors import Unavailable, printable
 from engine.operate.refresh import refresh
@@ -20,7 +20,7 @@ def command(
     with Store(load_settings()) as store:
         results = refresh(store, urls)
     if as_json:
-        print(json.dumps(list(map(asdict, results)), indent=2))
+        print_json(list(map(asdict, results)))
     else:
         for result in results:
             print(printable(f"{result.url}: {result.message}"))

@@ -29,11 +29,6 @@ class Refreshed:
     message: str
 
 
-def sites_of(db: Connection, urls: Sequence[str]) -> list[Site]:
-    """The sites that a refresh of these URLs would touch. Raises BadInput for a URL that belongs to none."""
-    return list({site.id: site for site, _ in _targets(db, urls, None)}.values())
-
-
 def refresh(store: Store, urls: Sequence[str], only_site_ids: Collection[int] | None = None) -> list[Refreshed]:
     """Waits until the index has the changes. The crawl is another process, so any thread may call this."""
     began = time.time()

@@ -10,12 +10,15 @@ from engine.errors import NotFound
 from engine.extract.markdown.blocks import Block, BlockRole, section, to_markdown
 from engine.index.fields.typed_values import FieldReader
 from engine.model import Page, Reason, Site
+from engine.search.snippets import in_reading_order
 from engine.search.visibility import Groups, may_see
 from engine.signals.templates.page_loader import PageLoader
+from engine.signals.templates.title_suffixes import without_suffix
 from engine.store.crawl import held_visits, pages, sites, snapshots
 from engine.store.crawl.held_visits import Change
 from engine.store.crawl.snapshots import Snapshot
 from engine.store.database import Connection, Store
+from engine.store.signals import editions, templates
 from engine.urls import parse_url
 
 _MOST_HOPS = 10
@@ -35,10 +38,7 @@ class StoredPage:
     page: Page
     document: Document
     blocks: Sequence[Block]
-
-    @property
-    def title(self) -> str:
-        return self.document.title or self.page.url
+    title: str  # as results show it, without the site's suffix
 
     def url_of(self, fragment: str | None) -> str:
         """The URL of a section of a page. A hash route already has a `#`, so it gets no fragment."""
@@ -49,7 +49,8 @@ def read_page(store: Store, url: str, groups: Groups) -> PageMarkdown:
     stored, fragment = find_page(store, url, groups)
     blocks = section_of(stored, fragment)
     with store.read() as db:
-        fields = FieldReader.of_store(db).read(stored.page, stored.document).shown
+        edition = editions.by_ids(db, [stored.page.id]).get(stored.page.id)
+        fields = FieldReader.of_store(db).read(stored.page, stored.document, edition.version if edition else None).shown
     return PageMarkdown(stored.url_of(fragment), stored.title, to_markdown(blocks), fields)
 
 
@@ -97,7 +98,13 @@ def load_page(db: Connection, site: Site, page: Page) -> StoredPage | None:
     blocks = _blocks(site, page, snapshot)
     if loaded := next(PageLoader().load(db, [page.id]), None):
         blocks = _without_template(blocks, _lines(snapshot.document.text) - _lines(loaded.text.body))
-    return StoredPage(site, page, snapshot.document, blocks)
+    title = without_suffix(snapshot.document.title, templates.suffixes(db, [site.id]).get(site.id, ()))
+    return StoredPage(site, page, snapshot.document, blocks, in_reading_order(title) or page.url)
+
+
+def is_item_text(url: str, snapshot: Snapshot) -> bool:
+    """Whether a snapshot is the plain page made from an item's text, to which `keep` and `drop` don't apply."""
+    return snapshot.document.final and snapshot.body == resource_of(url, snapshot.document).body
 
 
 def _visible_page(db: Connection, url: str, groups: Groups) -> tuple[Site, Page] | None:
@@ -118,7 +125,7 @@ def _blocks(site: Site, page: Page, snapshot: Snapshot) -> list[Block]:
     from engine.extract.markdown.page_blocks import page_blocks, text_blocks
 
     document, options = snapshot.document, site.options
-    if document.final and snapshot.body == resource_of(page.url, document).body:
+    if is_item_text(page.url, snapshot):
         return text_blocks(document)
     resource = Resource(page.url, snapshot.body, snapshot.headers, keep=options.keep, drop=options.drop)
     blocks = page_blocks(resource, document)

@@ -87,12 +87,16 @@ def _picture(request: Request, page_id: int) -> Picture | None:
     store = services(request).store
     with store.read() as db:
         site, document = sites.get(db, page.site_id), snapshots.documents(db, [page.id]).get(page.id)
-        if not site or not document or not (url := FieldReader.of_store(db).read(page, document).shown.get("image")):
+        if not site or not document or is_refused(db, page):
+            return None
+        if not (url := FieldReader.of_store(db).read(page, document).shown.get("image")):
             return None
         for crawled in pages.by_keys(db, site.id, [url_key(url)]).values():
             stored = snapshots.get(db, crawled.id) if crawled.searchable else None
+            if is_refused(db, crawled) or (stored and not may_show(stored.document)):
+                return None
             if stored and stored.document.thumbnail:
-                return Picture("image/webp", stored.document.thumbnail) if may_show(stored.document) else None
+                return Picture("image/webp", stored.document.thumbnail)
     return _downloaded(store, site, url)
 
 

@@ -59,7 +59,7 @@ class Tools:
         if results.suggestion:
             summary += f' {"Searched for" if results.corrected else "Did you mean"}: "{results.suggestion}"'
         hits = (_hit(number, hit) for number, hit in enumerate(results.hits, (page - 1) * limit + 1))
-        return "\n\n".join([summary, *hits])
+        return "\n\n".join([summary, *results.notices, *hits])
 
     def passages(
         self,

@@ -11,9 +11,13 @@ from markupsafe import Markup, escape
 from selectolax.lexbor import LexborHTMLParser
 
 from engine.document import Resource
+from engine.extract.html.exclusions import apply_selectors
 from engine.extract.html.parsing import is_modest
+from engine.extract.html.tree import BREAK, Tree
 from engine.extract.strings import decode
+from engine.options import SiteOptions
 from engine.search.highlighting import Marker
+from engine.search.page_markdown import is_item_text
 from engine.search.results import Span
 from engine.search.snippets import query_marker
 from engine.store.crawl.snapshots import Snapshot
@@ -38,15 +42,26 @@ _PERMALINK_SIGNS = ("¶", "#", "§")
 _TAG = re.compile(r'(<[^">]*(?:"[^"]*"[^">]*)*>)')
 
 
-def readable_copy(snapshot: Snapshot, url: str, query: str) -> Markup:
+def readable_copy(snapshot: Snapshot, url: str, options: SiteOptions, query: str) -> Markup:
     document = snapshot.document
     if document.filetype == "html" and not document.problem and is_modest(snapshot.body):
-        html = _cleaned(decode(Resource(url, snapshot.body, snapshot.headers))[1], url)
+        html = _cleaned(_selected_markup(snapshot, url, options), url)
     else:
         headings = set(document.headings)
         blocks = (("h2" if line in headings else "p", escape(line)) for line in document.text.splitlines())
         html = "".join(f"<{tag}>{line}</{tag}>" for tag, line in blocks)
     return Markup(_with_marks(html, query, document.second_language or document.language))
+
+
+def _selected_markup(snapshot: Snapshot, url: str, options: SiteOptions) -> str:
+    """The page's HTML without what the site's options `keep` and `drop` leave out."""
+    resource = Resource(url, snapshot.body, snapshot.headers, keep=options.keep, drop=options.drop)
+    markup = decode(resource)[1]
+    if not (options.keep or options.drop) or is_item_text(url, snapshot):
+        return markup
+    tree = Tree(markup, resource.headers.get("content-type", ""))
+    apply_selectors(tree, resource)
+    return (tree.root.html or "").replace(BREAK, "")
 
 
 def _cleaned(html: str, url: str) -> str:

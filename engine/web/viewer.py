@@ -8,6 +8,7 @@ from fastapi import HTTPException, Request, Response
 
 from engine.model import Site
 from engine.options import PUBLIC, group_name
+from engine.search.visibility import may_see
 from engine.store.users import accounts
 from engine.web.base_path import base_path
 from engine.web.credentials import digest
@@ -30,7 +31,7 @@ class Viewer:
     refreshes: int | None = None  # the id of the one site that its token may refresh
 
     def may_see(self, site: Site) -> bool:
-        return not set(self.groups).isdisjoint(site.groups)
+        return may_see(self.groups, site.groups)
 
 
 ANONYMOUS = Viewer()

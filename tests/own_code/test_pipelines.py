@@ -8,7 +8,7 @@ from engine.crawl import item_edits
 from engine.crawl.item_edits import ItemContent
 from engine.document import Document, Kind, Link, Resource
 from engine.model import Fetched
-from engine.store.crawl import pages, snapshots
+from engine.store.crawl import pages, sites, snapshots
 from engine.web.snapshot_html import readable_copy
 from tests.own_code.project import DOC_FILES
 from tests.support.website import Reply, links, many_pages
@@ -37,9 +37,9 @@ def everything_shown(orbweave, site, folder):
         orbweave.run("export", folder / name, "--format", kind)
     with orbweave.store() as store, store.read() as db:
         [page] = pages.by_url(db, site.at("/contact"))
-        snapshot = snapshots.get(db, page.id)
+        snapshot, options = snapshots.get(db, page.id), sites.get(db, page.site_id).options
     files = [path.read_text() for path in folder.rglob("*") if path.is_file()]
-    return [*files, readable_copy(snapshot, page.url, ""), repr(snapshot), repr(orbweave.search("").hits)]
+    return [*files, readable_copy(snapshot, page.url, options, ""), repr(snapshot), repr(orbweave.search("").hits)]
 
 
 def test_the_pipeline_of_the_docs_redacts_and_drops_pages_that_answer_304(website, orbweave, project, tmp_path):

@@ -55,6 +55,7 @@ async def use_every_tool(connection, installation, is_member):
         assert len(json.dumps([tool.model_dump(exclude_none=True) for tool in tools])) < 3500
         assert installation.docs.at("/keys#rotating") in await call("search", query="successor", site="docs")
         assert await call("search", query="successor", language="zh") == "Results: 0."
+        assert "Unknown field 'colour'" in await call("search", query="key colour:red")
         assert "```sh\nacme keys rotate" in await call("passages", query="how to rotate a key")
         opening = await call("read", url=installation.docs.at("/keys"), length=100)
         assert "#revoking Revoking a key" in opening

@@ -8,7 +8,9 @@ import pytest
 from engine.crawl.item_edits import ItemContent, edited
 from engine.document import Resource
 from engine.model import Fetched
+from engine.operate import site_changes
 from engine.store.crawl import pages, sites, snapshots
+from engine.store.signals import editions, templates
 from tests.programs.sites import HIDDEN
 
 
@@ -59,6 +61,32 @@ def edit_as_a_pipeline(home, old, new, **changes):
         content = ItemContent(stored.document.title, stored.document.text.replace(old, new), {"team": "a"})
         item = edited(Fetched(Resource(page.url, stored.body, stored.headers), stored.document, 1), content)
         snapshots.save(db, {page.id: (1.0, item.resource, replace(item.document, **changes))})
+
+
+def test_titles_and_versions_are_those_of_the_results(home, caller):
+    edit_as_a_pipeline(home, "", "", title="Keys | Acme")
+    with home.store() as store, store.write() as db:
+        [page] = pages.by_url(db, home.docs.at("/keys"))
+        templates.replace_suffixes(db, page.site_id, [" | Acme"])
+        editions.replace(db, [page.id], {page.id: editions.Edition(page.id, "2.0", None, "en", 0, 0, False)})
+    whole = read(caller(), page.url).json()
+    [source] = caller().get("/api/answer?q=rotate a key").json()["sources"]
+    assert {one["title"] for one in (whole, source, passages(caller(), "rotate a key")[0])} == {"Keys"}
+    assert whole["fields"]["version"] == "2.0"
+
+
+def test_a_snapshot_leaves_out_what_drop_and_keep_do(home, caller):
+    snapshot = f"/snapshot/{caller().hits('successor')[0]['id']}"
+
+    def shown():
+        return re.findall("wombat|signs|successor|grace 30d", caller().texts(snapshot, "main")[0])
+
+    assert shown() == ["signs", "successor", "grace 30d"]
+    with home.store() as store:
+        site_changes.change(store, "docs", {"keep": "h2, pre"}, yes=True)
+    assert shown() == ["grace 30d"]
+    edit_as_a_pipeline(home, "30 days", "some days")
+    assert shown() == ["signs", "successor", "grace 30d"], "an item's text is shown whole"
 
 
 def test_a_pipelines_redaction_holds_before_the_index_has_it(home, caller):

@@ -140,3 +140,12 @@ def test_no_value_of_an_option_makes_the_api_fail(home, caller, crawls):
             statuses.add(ada.post("/api/sites", content=body, headers=JSON).status_code)
             statuses.add(ada.patch("/api/sites/vault", content=f'{{"{name}": {value}}}', headers=JSON).status_code)
     assert statuses <= {200, 201, 400, 409}
+
+
+def test_programs_are_served_under_a_base_path(server):
+    client = server(base_path="/search").visitor(headers={"authorization": "Bearer ada"})
+    assert client.patch("/search/api/sites/docs", json={"weight": 2}).json()["options"]["weight"] == 2
+    assert "event: answer" in client.get("/search/api/answer?q=rotate a key&stream=true").text
+    call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "list_sites", "arguments": {}}}
+    listed = client.post("/search/mcp", json=call, headers={"accept": "application/json, text/event-stream"})
+    assert "vault: " in listed.json()["result"]["content"][0]["text"]

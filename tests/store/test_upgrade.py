@@ -11,6 +11,8 @@ from pathlib import Path
 import psycopg
 import pytest
 
+from engine.store.crawl import sites
+from engine.store.users import accounts
 from tests.damage.test_store import run_unprivileged
 from tests.store.formats.installation import PASSWORD
 from tests.support.installation import Installation
@@ -54,6 +56,14 @@ def assert_keeps(records, earlier):
 def test_its_home_opens_and_the_index_is_rebuilt_unasked(released):
     assert_whole(Installation(released / "home"), released)
     assert not list(released.glob("home/index/layout5-*"))
+
+
+def test_its_group_named_public_in_capitals_stays_private(released):
+    with closing(sqlite3.connect(released / "home/store.sqlite")) as old, old:
+        old.execute("""UPDATE sites SET options = json_set(options, '$.groups', json('["Public"]'))""")
+        old.execute("""UPDATE users SET groups = '["Public"]'""")
+    with Installation(released / "home").store() as store, store.read() as db:
+        assert {site.groups for site in sites.every(db)} == {accounts.named(db, "ann").groups} == {("public-site",)}
 
 
 def test_its_home_is_searched_and_backed_up_though_it_is_read_only(released, tmp_path):

@@ -13,7 +13,8 @@ from engine.store.crawl import frontier, runs, sites
 from engine.store.indexing import index_queue
 from engine.store.scheduling import claims, heartbeats, jobs
 from engine.store.users import pins
-from tests.web.library import linked, page
+from tests.support.website import Reply
+from tests.web.library import linked, page, picture
 from tests.web.serving import application
 
 GARDEN = "/admin/sites/1"
@@ -108,6 +109,22 @@ def test_crawl_now_leaves_a_site_to_the_scheduler_that_has_its_secret(web, start
     pretend_a_scheduler_runs(web)
     assert ada.submit(f"{GARDEN}/crawl").status_code == 303
     assert (started, ada.texts(GARDEN, STATE)) == ([], ["Waiting"])
+
+
+def test_a_site_that_refuses_the_crawler_is_blocked_and_shows_no_pictures(copied, website):
+    head = '<meta property="og:image" content="/lamp.png">'
+    lamps = {f"/{n}": page(f"Lamp {n}", f"<p>Lantern number {n}</p>", head) for n in range(12)}
+    site = website(linked("Shop", lamps) | {"/lamp.png": picture()})
+    copied.crawl(site, name="shop")
+    with application(copied.store()) as web:
+        ada = web.visitor("ada")
+        shown = f"/picture/{ada.hits('lantern')[0]['id']}"
+        assert ada.get(shown).status_code == 200
+        site.pages = {"*": Reply("Forbidden", 403)}
+        copied.run("crawl", "shop", ok=False)
+        state, next_step = ada.texts("/admin/sites/4", f"{STATE}, .next-step")
+        assert (state, "turns the crawler away" in next_step) == ("Blocked", True)
+        assert ada.hits("lantern") and ada.get(shown).status_code == 404
 
 
 def test_confirmed_removals_and_an_edit_show_everywhere(copied, website):

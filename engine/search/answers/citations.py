@@ -114,7 +114,7 @@ def _label(link: re.Match[str]) -> str:
 def _support(claim: str, passages: Sequence[Excerpt]) -> float:
     """How well the passages support a sentence. Each number and address must appear in them exactly as written."""
     claim = _LIST_NUMBER.sub("", claim)
-    text = "\n".join(line for one in passages for line in (one.page.title, *one.headings, one.text))
+    text = "\n".join(line for one in passages for line in (one.page.document.title, *one.headings, one.text))
     if any(set(pattern.findall(claim)) - set(pattern.findall(text)) for pattern in (_NUMBER, _ADDRESS)):
         return 0.0
     return share_held(text, _needles(claim, passages[0]))

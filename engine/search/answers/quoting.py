@@ -31,7 +31,7 @@ def quoted_answer(excerpt: Excerpt, words: WordWeights) -> CitedAnswer | None:
     needles = words.needles(document.second_language or document.language)
     candidates = [at for at, block in excerpt.blocks.items() if _can_answer(block)]
     labels = [
-        excerpt.page.title,
+        document.title,
         *excerpt.headings,
         *(one.text for one in excerpt.blocks.values() if _names_what_follows(one)),
     ]
