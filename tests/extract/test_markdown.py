@@ -39,6 +39,8 @@ def rendered(text):
         ('<a href="/p"><h2>Card</h2><p>Text</p></a>', "## [Card](https://a.test/p)\n\n[Text](https://a.test/p)"),
         ('<ol start="9"><li>a<ul><li>b</ul><li>c</ol><ul><li>d</ul>', "9. a\n   - b\n10. c\n\n- d"),
         ("<p>__init__ <code>\\x</code><i><code>ff</code></i>", "\\_\\_init\\_\\_ `\\xff`"),
+        ("<p>[a]<span>(javascript:b)</span> [c]<span>: d</span> e[0]", "[a\\](javascript:b) [c\\]: d e[0]"),
+        ('<p>New!<a href="/p">See it!</a>', "New\\![See it!](https://a.test/p)"),
         ("<blockquote><p>a<p>b</blockquote>", "> a\n>\n> b"),
         ("<dl><dt>size<dd>How <i>large</i>.</dl>", "**size**\n\nHow *large*."),
         ("<p>snake_case, 2 * 3 and 10<sup>3</sup>", "snake_case, 2 * 3 and 10 ^3"),

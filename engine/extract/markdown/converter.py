@@ -14,6 +14,8 @@ _EMPHASIS = {"b", "strong", "i", "em"}
 _WHITE_SPACE = re.compile(r"\s+")
 _CODE_END = "\ufdd0"  # a Unicode noncharacter, which follows each code span until the whole block is converted
 _TOUCHING_CODE = re.compile(f"(?<!`)`{_CODE_END}`(?!`)")
+_TEXT_END = "\ufdd1"  # another, which follows a text whose last sign could start markup with what comes next
+_ACCIDENTAL_MARKUP = re.compile(rf"\]{_TEXT_END}(?=[(:])|!{_TEXT_END}(?=\[)")
 
 
 class Converter(MarkdownConverter):
@@ -26,9 +28,12 @@ class Converter(MarkdownConverter):
     def convert(self, html: str) -> str:
         """Convert HTML to Markdown.
 
-        Two code spans that touch become one, or their backticks would read as one delimiter.
+        Two code spans that touch become one, or their backticks would read as one delimiter. A sign at the end of one
+        text is escaped if it would make a link or a picture with the next.
         """
-        markdown = _TOUCHING_CODE.sub("", super().convert(html))
+        markdown = super().convert(html.replace(_CODE_END, "").replace(_TEXT_END, ""))
+        markdown = _ACCIDENTAL_MARKUP.sub(r"\\\g<0>", markdown).replace(_TEXT_END, "")
+        markdown = _TOUCHING_CODE.sub("", markdown)
         return markdown.replace(f"{_CODE_END}`", " `").replace(_CODE_END, "")
 
     def process_text(self, el: Any, parent_tags: set[str]) -> str:
@@ -36,7 +41,8 @@ class Converter(MarkdownConverter):
         if "_noformat" in parent_tags:
             return text
         begins_line = el.previous_sibling is None or el.previous_sibling.name == "br"
-        return escape_line(text) if begins_line and "_inline" not in parent_tags else escape_inline(text)
+        text = escape_line(text) if begins_line and "_inline" not in parent_tags else escape_inline(text)
+        return text + _TEXT_END if text.endswith(("]", "!")) else text
 
     def escape(self, text: str, parent_tags: set[str]) -> str:
         """Escape nothing here. `process_text` does the escaping, since it knows where a line begins."""
