@@ -31,7 +31,7 @@ def command(
 
 
 def _fetch(settings: Settings, url: str) -> dict[str, Any]:
-    command, environment = scrapy_command(settings, "live", url, "--nolog")
+    command, environment = scrapy_command(settings, "why_live", url, "--nolog")
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     if done.returncode:
         raise OrbweaveError(f"Can't fetch {url}: {done.stderr.strip().rpartition(chr(10))[2]}")

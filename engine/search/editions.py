@@ -8,9 +8,9 @@ from engine.index.fields.filter_fields import url_id
 from engine.index.query import AnyWord, Is, Where
 from engine.search.copy_layers import words_to_keep
 from engine.search.facet_filters import normalized_language
+from engine.search.hit_selection import Selection
 from engine.search.query_plan import Plan
 from engine.search.results import Alternate, Hit, SearchRequest
-from engine.search.selection import Selection
 from engine.store.signals.editions import Edition, FamilyPage
 
 Families = Mapping[int, Sequence[FamilyPage]]  # by the id of any page in them

@@ -7,10 +7,10 @@ from engine.search.editions import list_other_editions, with_preferred_editions
 from engine.search.explanation import explain
 from engine.search.folder_copies import move_into_folders
 from engine.search.highlighting import marker
+from engine.search.hit_selection import Selection, result_of
+from engine.search.matching_sections import matching_sections
 from engine.search.query_plan import Plan
 from engine.search.results import Hit, SearchRequest
-from engine.search.sections import matching_sections
-from engine.search.selection import Selection, result_of
 from engine.search.snippets import in_reading_order, passage_snippet, snippet
 from engine.signals.templates.title_suffixes import without_suffix
 from engine.store.database import Store

@@ -17,6 +17,7 @@ from engine.search.cache import ResultCache
 from engine.search.facet_filters import Fields
 from engine.search.facets import count_facets
 from engine.search.fusion import fuse
+from engine.search.hit_selection import leaves_out_pages, result_queries, select
 from engine.search.hits import present_hits
 from engine.search.index_recovery import IndexRecovery
 from engine.search.known_fields import SORTS, KnownFields, order_of
@@ -24,7 +25,6 @@ from engine.search.query_plan import Plan, plan
 from engine.search.results import Mode, Results, SearchRequest
 from engine.search.retrievers.interface import Closeness, Search
 from engine.search.retrievers.registry import RETRIEVERS
-from engine.search.selection import leaves_out_pages, result_queries, select
 from engine.search.spelling import Suggestion, suggest
 from engine.search.visibility import Visibility, VisibilityCheck
 from engine.search.word_weights import WordWeights, weigh_words

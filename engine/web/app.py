@@ -10,10 +10,10 @@ from engine.web import (
     api,
     assets,
     branding,
+    discovery_and_monitoring,
     facet_panel,
     hit_pictures,
     mcp_route,
-    monitoring_routes,
     preferences_page,
     reading_api,
     search_page,
@@ -64,7 +64,7 @@ def create_app(services: Services, *, loopback: bool = True) -> RequestGuard:
         sign_in_pages,
         account_page,
         preferences_page,
-        monitoring_routes,
+        discovery_and_monitoring,
         console,
     ):
         app.include_router(part.router)

@@ -1,4 +1,4 @@
-"""`scrapy live URL`, which `orbweave why --live` runs."""
+"""`scrapy why_live URL`, which `orbweave why --live` runs."""
 
 import argparse
 import json
@@ -20,7 +20,7 @@ class Command(ScrapyCommand):
         return "Fetch a URL by its site's rules, and print what would be extracted as JSON"
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        from crawler.live_check import LiveJob
+        from crawler.why_live_job import LiveJob
 
         if len(args) != 1:
             raise UsageError
