@@ -41,7 +41,7 @@ class UnknownIssuer(Exception):
 
 
 class GuardedDownloadHandler:
-    """Reads these keys of a request's meta:
+    """Downloads with libcurl, and refuses addresses that the crawler may not reach. It reads these keys of meta:
 
     named_host   the operator named the host, so it may have a private address
     first_bytes  read no more than this of the body

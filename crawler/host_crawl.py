@@ -42,7 +42,9 @@ class HostCrawl:
         depth_first: bool,
         only: Collection[int] | None,
     ) -> None:
-        """`deliver` returns once a visit has been through the pipelines, and is stored.
+        """Set up the crawl of one host of a site.
+
+        `deliver` returns once a visit has been through the pipelines, and is stored.
 
         `only` has the ids of the pages to visit, where the rest of the frontier is left to a later run.
         """
@@ -59,7 +61,7 @@ class HostCrawl:
         self._media_deadline: float | None = None
 
     def wake(self) -> None:
-        """The frontier has new pages for this host."""
+        """Tell the crawl that the frontier has new pages for this host."""
         self._frontier_changed.set()
 
     async def crawl(self, *, site_started: float) -> Postponed | None:

@@ -79,7 +79,10 @@ def _check_folder(options: SiteOptions) -> None:
 
 
 def _name_or_url(db: Connection, given: dict[str, Any]) -> dict[str, Any]:
-    """`site` is either a start URL or a name. scrapyd needs it, since it keeps the argument `name` for itself."""
+    """The arguments, with `site` replaced by `name` or `url`, whichever it is.
+
+    scrapyd needs `site`, since it keeps the argument `name` for itself.
+    """
     if "site" not in given:
         return given
     text = given.pop("site")

@@ -42,7 +42,10 @@ class Root(website.Root):
 
 class Launcher(launcher.Launcher):
     def stopService(self) -> Any:
-        """Stock scrapyd exits and leaves its jobs running, where nobody can list or cancel them."""
+        """Stop the running jobs too, and return a Deferred that fires when they have ended.
+
+        Stock scrapyd exits and leaves its jobs running, where nobody can list or cancel them.
+        """
         super().stopService()
         for job in self.processes.values():
             with suppress(ProcessExitedAlready):

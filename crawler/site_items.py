@@ -64,7 +64,10 @@ class SiteItems:
         self._index, self._close_job = index, close_job
 
     async def deliver(self, site: Site, visit: Visit) -> None:
-        """Returns once the visit is stored. Errors, redirects and sitemaps are no items, and go straight there."""
+        """Send a visit's item through the pipelines, and return once the visit is stored.
+
+        Errors, redirects and sitemaps have no item, and go straight to the store.
+        """
         if not _is_item(visit):
             await self._record(_with_identities(visit))
             return
@@ -122,7 +125,7 @@ class SiteItems:
         )
 
     async def _run_pipelines(self, item: PageItem, delivery: _Delivery) -> Visit | None:
-        """Returns the visit to store if a pipeline has dropped the item or failed on it."""
+        """Run the pipelines on an item. Returns the visit to store if one has dropped the item or failed on it."""
         crawler, visit = self._crawler, delivery.visit
         assert crawler.engine is not None
         send, about = crawler.signals.send_catch_log_async, {"response": None, "spider": crawler.spider}

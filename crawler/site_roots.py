@@ -56,7 +56,7 @@ class SiteRoots:
         return landing.visit
 
     async def add_sitemaps_of_further_host(self, page: Page) -> None:
-        """A further host that the operator named has sitemaps of its own."""
+        """Queue the sitemaps of the page's host, if it is a further host that the operator named."""
         scope = self.run.rules.scope
         if page.role is Role.PAGE and page.host not in scope.folders and not scope.is_open_web(page.host):
             await self.add_sitemaps(page.url)

@@ -14,7 +14,10 @@ LONGEST_WAIT = 1.0  # bounds the work that a crash can undo
 
 class VisitBatches:
     def __init__(self, write: Callable[[list[Visit]], Awaitable[list[Page | None]]], status: JobStatus) -> None:
-        """`write` stores one batch, and returns the page of each visit. If it raises, the job fails."""
+        """Start with an empty batch.
+
+        `write` stores one batch, and returns the page of each visit. If it raises, the job fails.
+        """
         self._write, self._status = write, status
         self._batch: list[tuple[Visit, asyncio.Future[Page | None]]] = []
         self._bytes = 0
@@ -23,7 +26,10 @@ class VisitBatches:
         self._wait = 0.01
 
     async def add(self, visit: Visit, *, urgent: bool) -> Page | None:
-        """Returns the visit's page once it is committed, or None. An urgent visit doesn't wait for others to come."""
+        """Add a visit to the batch, and return its page once that is committed, or None.
+
+        An urgent visit doesn't wait for others to come.
+        """
         committed: asyncio.Future[Page | None] = asyncio.get_running_loop().create_future()
         self._batch.append((visit, committed))
         self._bytes += visit.downloaded

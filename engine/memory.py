@@ -14,7 +14,10 @@ def share_arenas() -> None:
 
 
 def collect_rarely() -> None:
-    """Imports, links and rows make objects by the million and few cycles. Python would look for cycles every 700."""
+    """Make the garbage collector run less often.
+
+    Imports, links and rows make millions of objects and few cycles. By default it runs every 700 new objects.
+    """
     gc.set_threshold(20_000, 20, 20)
 
 

@@ -43,6 +43,9 @@ def variables(lines: Iterable[str]) -> list[str]:
 
 
 def refuse_new_variables(old: Iterable[str], new: Iterable[str]) -> None:
-    """For changes that come over the web, which must not read the server's variables or put one in another header."""
+    """Raise BadInput if a new or changed header line uses an environment variable.
+
+    Changes that come over the web must not read the server's variables, or put one in another header.
+    """
     if variables(set(new) - set(old)):
         raise BadInput("A header with a $VARIABLE can only be added or changed on the command line: orbweave site set")

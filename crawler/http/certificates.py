@@ -91,7 +91,7 @@ def _issuer_url(certificate: x509.Certificate) -> str | None:
 
 
 def _parse(data: bytes) -> list[x509.Certificate]:
-    """Authorities publish their certificates as DER, PKCS #7 or PEM."""
+    """The certificates in a DER, PEM or PKCS #7 file. Empty if it is none of these."""
     with suppress(ValueError):
         return [x509.load_der_x509_certificate(data)]
     with suppress(ValueError):

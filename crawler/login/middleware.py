@@ -16,7 +16,7 @@ _SHORTEST_MASKED = 16  # a shorter token may be an ordinary word, so it is maske
 
 
 class LoginMiddleware:
-    """Reads these keys of a request's meta:
+    """Applies a site's login to its requests, and refuses those that would sign out. It reads these keys of meta:
 
     signing_in  the request is part of a sign-in, so it doesn't wait for one
     anonymous   send no credentials

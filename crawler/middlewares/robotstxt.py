@@ -107,7 +107,10 @@ class RobotsFiles:
 
 
 def _next_hop(response: Response) -> str | None:
-    """A redirect to a sign-in page says what a 401 says. It is not followed, since that page may be out of reach."""
+    """The redirect target to follow for a robots.txt, or None.
+
+    A redirect to a sign-in page means the same as a 401. It is not followed, since that page may be out of reach.
+    """
     if not 300 <= response.status < 400 or not (target := location(response)):
         return None
     return None if is_sign_in_url(target) and not target.partition("?")[0].endswith("/robots.txt") else target

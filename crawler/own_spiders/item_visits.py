@@ -55,7 +55,10 @@ def _visit(url: str, content: Fetched) -> Visit:
 
 
 def _links(base: str, given: Any) -> Iterator[Link]:
-    """A link is a URL, a pair of a URL and its text, a dict with `url` and `text`, or what a LinkExtractor gives."""
+    """Yield an item's links, resolved against `base`.
+
+    A link is a URL, a pair of a URL and its text, a dict with `url` and `text`, or what a LinkExtractor gives.
+    """
     for link in [given] if isinstance(given, str) else given.items() if isinstance(given, Mapping) else given:
         flags = LinkFlag.MAIN
         match link:

@@ -74,9 +74,9 @@ class SpiderItems:
         return page
 
     async def close(self) -> None:
-        """Nothing is left to store, as each item waited for its commit.
+        """Note that the spider is stopping.
 
-        The run ends later, when the spider has closed.
+        Nothing is left to store, as each item waited for its commit. The run ends later, when the spider has closed.
         """
         self._stopping = True
 

@@ -71,7 +71,10 @@ class BuildFolder:
         return None if any(part.startswith(".") for part in real.relative_to(self._root).parts) else real
 
     def _listed_paths(self, folder: Path, prefix: str, parents: tuple[Path, ...]) -> Iterator[str]:
-        """Follows links between folders, such as latest -> 2.0, but not around a loop."""
+        """Yield the URL path of each page and document under a folder.
+
+        It follows symbolic links between folders, such as latest -> 2.0, but not around a loop.
+        """
         try:
             entries = sorted(folder.iterdir())
         except OSError as error:

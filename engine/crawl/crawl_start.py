@@ -80,9 +80,9 @@ def admit_named(db: Connection, rules: Admission, url: str, now: float) -> Page 
 
 
 def confirm_start(db: Connection, run: SiteRun, url: str, now: float) -> None:
-    """Call this when a new start URL first answers, at `url`.
+    """Remove the pages that only the earlier start URL covered, and give the others the new one's scheme.
 
-    Pages that only the earlier start URL covered are removed, and the others take the new scheme.
+    Call this when a new start URL first answers, at `url`.
     """
     _remove_ruled_out(db, run, now, start_has_answered=True)
     scheme, host = url.partition(":")[0], host_of(url)
@@ -124,7 +124,7 @@ def restart_at(db: Connection, run: SiteRun, url: str) -> None:
 
 
 def move_scope(db: Connection, rules: Admission, now: float) -> None:
-    """Call this when the start page redirects somewhere new. It queues the URLs that are now in scope.
+    """Save where the start page now redirects to, and queue the URLs that this brings into scope.
 
     It removes nothing. Pages at the old address leave later as orphans, if the removal guard agrees.
     """

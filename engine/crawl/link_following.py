@@ -68,9 +68,9 @@ class LinkFollower:
         }
 
     def finish(self) -> None:
-        """Call this once the links are stored.
+        """Lower the depth of pages that now have a shorter path, and fill the frontier.
 
-        It lowers the depth of pages that now have a shorter path, and fills the frontier.
+        Call this once the links are stored.
         """
         closer = self._closer
         while closer:

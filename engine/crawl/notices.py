@@ -165,8 +165,9 @@ def _is_bare(url: str, old: Document, new: Document) -> bool:
 
 
 def _has_lost_its_marks(old: Document, new: Document, template: Template) -> bool:
-    """Whether most of the page's distinctive words are gone: its rare words, or else its heading's words, or its
-    numbers.
+    """Whether the new text lacks most of the old page's distinctive words.
+
+    Those are its rare words, or else its heading's words, or else its numbers.
     """
     names = set(_tokens("\n".join([old.title, *old.headings[:1]])))
     rare = set(_tokens(old.text[:_LONGEST_READ])) - template.tokens

@@ -95,7 +95,10 @@ def same_server(start: str, landing: str) -> bool:
 
 @lru_cache(maxsize=10_000)
 def _compile(pattern: str) -> re.Pattern[str]:
-    """Text anywhere in a URL: `*` is any characters, `^` the start of the path and `$` the end of the URL."""
+    """Compile a URL pattern to a regular expression.
+
+    It matches anywhere in a URL: `*` is any characters, `^` the start of the path and `$` the end of the URL.
+    """
     text = unquote(pattern).removeprefix("^").removesuffix("$")
     first, *others = map(re.escape, re.split(r"\.?\*", text))
     start = r"^\w+://[^/]+" if pattern.startswith("^") and "://" not in text else "^.*?"

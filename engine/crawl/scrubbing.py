@@ -52,7 +52,10 @@ def scrub_for(store: Store, seconds: float, after: int = 0) -> int:
 
 
 def _new_damaged_snapshots(db: Connection, page_ids: Sequence[int]) -> list[int]:
-    """Leaves out the pages that are already waiting for their fetch, so that a site which is down isn't hammered."""
+    """The ids of those pages whose snapshot is damaged.
+
+    Leaves out the pages that are already waiting for their fetch, so that a site which is down isn't hammered.
+    """
     if not (damaged := snapshots.find_damaged(db, page_ids)):
         return []
     recorded = pages.by_ids(db, damage.recorded_among(db, damaged)).values()

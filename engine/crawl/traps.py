@@ -101,7 +101,7 @@ class Parent:
         return not url.endswith("/") or (numbered[-1] and sum(numbered) <= _MOST_NUMBERED_FOLDERS)
 
     def _with_new_session(self, url: str) -> Family | None:
-        """The link changes a value that the page's own URL has too, as a session id is changed."""
+        """The trap family of a link that changes a value in the page's own URL, as a new session id does, or None."""
         changed = {
             name: value
             for name, value in _values(url).items()
@@ -115,7 +115,7 @@ class Parent:
         return _family(50, "new session ids on pages with nothing new", self._words_hash) if suspect else None
 
     def _rearranged(self, url: str) -> Family | None:
-        """The link shows the page's own listing in another order, or with one more parameter."""
+        """The trap family of a link to the page's own listing in another order or with more parameters, or None."""
         parts = urlsplit(url)
         if not parts.query or parts.path != self._parts.path:
             return None
@@ -129,7 +129,7 @@ class Parent:
         return None
 
     def _dated(self, url: str) -> Family | None:
-        """The link leads from one date to another."""
+        """The trap family of a link that leads from one date to another, or None."""
         if not (date := _DATE.search(url.split("/", 3)[3])) or not _DATE.search(self.page.url.split("/", 3)[3]):
             return None
         if url.startswith(self.page.url.rstrip("/") + "/") and not _segments(url)[-1].isdigit():
@@ -143,7 +143,7 @@ class Parent:
         return _family(300, "calendar pages with nothing new", identity, provisional=not future)
 
     def _deeper(self, url: str) -> Family | None:
-        """The link adds a folder to the page's own path."""
+        """The trap family of a link that adds a folder to the page's own deep path, or None."""
         segments = _segments(url)
         if len(segments) < 5 or not self._extended_by(segments):
             return None
@@ -154,7 +154,7 @@ class Parent:
         return _family(1000, "ever deeper pages with nothing new", self._words_hash)
 
     def _renumbered(self, url: str) -> Family | None:
-        """The link differs from the page's URL in a number or a code."""
+        """The trap family of a link that differs from the page's URL in a number or a code, or None."""
         if _NUMBERED.sub("0", url) != self._shape and not self._extended_by(_segments(url)):
             return None
         changed = set(_NUMBERED.findall(url)) - set(_NUMBERED.findall(self.page.url))
@@ -165,7 +165,7 @@ class Parent:
         return _family(1000, _RANDOMLY_NAMED, self._words_hash)
 
     def _renamed(self, url: str) -> Family | None:
-        """The link leads to another name in the page's folder."""
+        """The trap family of a link to another name in the page's folder, or None. URLs with digits have none."""
         beside = _segments(url)[:-1] == self._segments[:-1]
         return (
             _family(1000, _RANDOMLY_NAMED, self._words_hash)
@@ -202,7 +202,10 @@ class Budgets:
     """Counts the URLs of each trap family of one site against its budget."""
 
     def __init__(self, spent: Iterable[tuple[int, int, int]] = ()) -> None:
-        """`spent` gives each family's key, its URLs so far, and the number of pages that led to them."""
+        """Start from what the families have used so far.
+
+        `spent` gives each family's key, its URLs so far, and the number of pages that led to them.
+        """
         self._spent = {key: (urls, parents, 0) for key, urls, parents in spent}
         self._words: dict[int, set[str]] = defaultdict(set)
 

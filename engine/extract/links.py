@@ -31,7 +31,7 @@ def without_fragment(href: str) -> str:
 
 class Links:
     def __init__(self, url: str, base: str | None = None, encoding: str = "utf-8", *, follow_all: bool = False) -> None:
-        """With `follow_all`, a link that says nofollow counts as an ordinary one."""
+        """Start collecting a page's links. With `follow_all`, one that says nofollow counts as an ordinary one."""
         self._url, self._follow_all = url, follow_all
         self._base = (base and resolve(url, base, encoding)) or url
         self._address = self._base.partition("#")[0].partition("?")[0]

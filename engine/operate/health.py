@@ -34,7 +34,10 @@ class Health:
 
 
 def check(store: Store) -> Health:
-    """Answer within PATIENCE_SECONDS. Concurrent callers share one check, so a hung database holds only one thread."""
+    """Check the store and the index, and report a failure if they don't answer in time.
+
+    Concurrent callers share one check, so a hung database holds only one thread.
+    """
     with _lock:
         # The first check also imports the index's libraries.
         patience = PATIENCE_SECONDS * (1 if store in _latest else 4)

@@ -48,7 +48,10 @@ class NodePool:
         return going
 
     def start(self, node: CrawlNode, job: str, arguments: dict[str, str], purpose: str) -> bool:
-        """A node that refuses the job counts as down until the next poll."""
+        """Start a job on a node, and return whether it started.
+
+        A node that refuses the job counts as down until the next poll.
+        """
         try:
             node.start(job, arguments)
         except Unavailable as error:

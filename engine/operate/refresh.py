@@ -30,7 +30,10 @@ class Refreshed:
 
 
 def refresh(store: Store, urls: Sequence[str], only_site_ids: Collection[int] | None = None) -> list[Refreshed]:
-    """Waits until the index has the changes. The crawl is another process, so any thread may call this."""
+    """Fetch these URLs now, wait until the index has the changes, and return what became of each.
+
+    The crawl is another process, so any thread may call this.
+    """
     began = time.time()
     with store.write() as db:
         targets = _targets(db, urls, only_site_ids)
@@ -67,7 +70,7 @@ def _targets(db: Connection, urls: Sequence[str], only_site_ids: Collection[int]
 
 
 def _crawl(store: Store, page_ids: list[int]) -> str | None:
-    """Returns what went wrong, if anything did."""
+    """Crawl these pages in another process. Returns what went wrong, or None."""
     try:
         run_crawl(store.settings, {"pages": ",".join(map(str, page_ids))})
     except OrbweaveError as problem:

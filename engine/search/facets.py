@@ -68,7 +68,7 @@ def _values(spec: FieldSpec | None, counts: Counter[str], kept: Collection[str])
 
 
 def _in_one_spelling(counts: Counter[str]) -> Mapping[str, int]:
-    """Filters ignore letter case, so Acme and ACME are counted together, under the commoner spelling."""
+    """Merge the counts of values that filters treat as equal, such as Acme and ACME, under the commoner spelling."""
     spellings: dict[str, str] = {}
     merged: dict[str, int] = defaultdict(int)
     for value, count in _commonest_first(counts):

@@ -62,7 +62,10 @@ def period(text: str) -> tuple[int, int] | None:
 
 
 def _between(spec: FieldSpec, first: str, excluding: str, last: str) -> InRange | None:
-    """a..b includes both ends, and a..<b leaves out b. Either end may be missing."""
+    """The condition for a range, or None if it is not valid.
+
+    a..b includes both ends, and a..<b leaves out b. Either end may be missing.
+    """
     low, high = _extent(spec, first), _extent(spec, last)
     if (first and not low) or (last and not high) or not (low or high):
         return None

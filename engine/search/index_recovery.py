@@ -15,7 +15,10 @@ T = TypeVar("T")
 
 
 class IndexRecovery:
-    """Searches share one rebuild. They wait for it until `patience` seconds after it began, or for ever with None."""
+    """Rebuilds the index when a search finds it broken.
+
+    Searches share one rebuild. They wait for it until `patience` seconds after it began, or for ever with None.
+    """
 
     def __init__(self, store: Store, patience: float | None) -> None:
         self._store, self._patience = store, patience

@@ -39,7 +39,7 @@ def matching_sections(
 
 
 def _best_snippets(page: IndexDocument, chunks: Sequence[TextChunk], body: str, words: Marker) -> Iterator[Snippet]:
-    """One for each section that holds about as much of the query as the best section does."""
+    """Yield a snippet for each section that holds about as much of the query as the best section does."""
     headings = {offset: (text,) for offset, _, text in page.outline}
     edges = sorted({0, *(offset for offset, _ in page.sections), len(body)})
     ranked = rank([Passage(start, end, headings.get(start, ())) for start, end in pairwise(edges)], body, words)

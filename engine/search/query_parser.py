@@ -132,7 +132,7 @@ def _opened(query: str, groups: list[re.Match[str]]) -> str:
 
 
 def _as_member(term: Term, group: re.Match[str], fields: Mapping[str, FieldSpec]) -> Term:
-    """The sign and the operator before a group hold for each of its terms."""
+    """The term with the sign and the operator of its group applied to it."""
     if not tokens(term.text).loose:
         return term
     operator = (group["operator"] or "").lower()

@@ -70,7 +70,10 @@ class Searcher:
         *,
         rebuild_patience: float | None = None,
     ) -> None:
-        """A search rebuilds a broken index, and waits for that at most `rebuild_patience` seconds."""
+        """Set up searching over a store's index.
+
+        A search rebuilds a broken index, and waits for that at most `rebuild_patience` seconds.
+        """
         self._store = store
         self._profile = profile or load_profile(store.settings)
         self._backend = backend or open_backend(store.settings)

@@ -48,7 +48,9 @@ class Evidence:
 
 
 class Signal:
-    """Most signals need only `weights` and `factors`. The other two methods store what takes many pages to compute.
+    """The base class of ranking signals, which give each page factors that multiply its score.
+
+    Most signals need only `weights` and `factors`. The other two methods store what takes many pages to compute.
 
     A sync calls `measure` on all signals, then `update` on all, and then `factors` for each page that it indexes. It
     may be killed at any point and run again, so `measure` and `update` must be safe to repeat.

@@ -9,7 +9,10 @@ from engine.store.signals.page_signals import Stage
 
 
 def update_signals(store: Store, now: float, *, everything: bool) -> None:
-    """Pages whose signals change are added to the index queue. `everything` recomputes even what seems current."""
+    """Bring the templates and all ranking signals up to date.
+
+    Pages whose signals change are added to the index queue. `everything` recomputes even what seems current.
+    """
     learn_templates(store)
     with store.read() as db:
         changed = page_signals.at_stage(db, Stage.CHANGED)

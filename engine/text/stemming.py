@@ -13,7 +13,10 @@ _STEMS_KEPT = 200_000
 
 
 class _Stems(dict[str, str]):
-    """Every word of every page is looked up here, and a plain dict takes half the time of `lru_cache`."""
+    """A cache of stems by word.
+
+    Every word of every page is looked up here, and a plain dict takes half the time of `lru_cache`.
+    """
 
     def __missing__(self, word: str) -> str:
         if len(self) > _STEMS_KEPT:

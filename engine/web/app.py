@@ -32,7 +32,10 @@ MAX_FORM_BYTES = 64 * 2**10
 
 class _Application(FastAPI):
     def openapi(self) -> dict[str, Any]:
-        """Declares the optional bearer token here, since a FastAPI dependency for it would slow every search."""
+        """The OpenAPI document, with the optional bearer token added.
+
+        It is declared here, since a FastAPI dependency for it would slow every search.
+        """
         document = super().openapi()
         document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
         document["security"] = [{}, {"token": []}]

@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 
 def base_path(request: Request) -> str:
-    """Such as "/search". It is empty when the application is at the root."""
+    """The path that the application is served under, such as "/search". It is empty at the root."""
     return request.scope.get("root_path", "")
 
 

@@ -112,7 +112,7 @@ def _downloaded(store: Store, site: Site, url: str) -> Picture | None:
 
 
 def _may_fetch(store: Store, site_id: int, scope: Scope, url: str) -> bool:
-    """On the site's own hosts, its `exclude` option and its robots.txt hold for pictures too."""
+    """Whether a picture may be fetched, by the site's saved robots.txt and, on its own hosts, its scope."""
     if scope.names(host_of(url)) and scope.refusal(url, Role.EMBED):
         return False
     with store.read() as db:

@@ -21,12 +21,15 @@ class Services:
 
     @cached_property
     def search_limiter(self) -> CapacityLimiter:
-        """Embedded searches share the interpreter's lock, so running many at once only makes each wait longer."""
+        """Limits how many searches run at once.
+
+        Embedded searches share the interpreter's lock, so running many at once only makes each wait longer.
+        """
         return CapacityLimiter(40 if self.store.settings.elasticsearch_url else 2)
 
     @cached_property
     def reading_limiter(self) -> CapacityLimiter:
-        """Markdown, passages and answers have their own threads, so that they never delay a search."""
+        """Limits the threads for Markdown, passages and answers. They have their own, so they never delay a search."""
         return CapacityLimiter(2)
 
     @cached_property
@@ -39,7 +42,7 @@ class Services:
 
     @cached_property
     def picture_limiter(self) -> CapacityLimiter:
-        """Slow hosts of pictures must not take all the threads that answer other requests."""
+        """Limits the threads that fetch pictures, so that slow hosts can't take those of other requests."""
         return CapacityLimiter(10)
 
 

@@ -15,7 +15,7 @@ class LastAdministrator(BadInput):
 
 
 def parse_groups(typed: str) -> tuple[str, ...]:
-    """Groups with commas between them."""
+    """The checked group names in a comma-separated text, each once."""
     return tuple(dict.fromkeys(checked_name(group_name(group)) for group in typed.split(",") if group.strip()))
 
 
@@ -30,7 +30,7 @@ def sites_by_group(db: Connection) -> dict[str, list[str]]:
 
 
 def check_another_admin(db: Connection, user: User) -> None:
-    """Call this before a user is removed or loses the role."""
+    """Raise LastAdministrator if the user is the only one. Call this before a user is removed or loses the role."""
     if accounts.is_last_admin(db, user):
         raise LastAdministrator
 

@@ -38,7 +38,7 @@ ANONYMOUS = Viewer()
 
 
 def viewer(request: Request) -> Viewer:
-    """Reads the store, unless the request has no credentials."""
+    """Who is making the request. The first call reads the store, unless the request has no credentials."""
     if not hasattr(request.state, "viewer"):
         request.state.viewer = _identify(request)
     return request.state.viewer

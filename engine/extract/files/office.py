@@ -88,7 +88,10 @@ def write_cells(draft: Draft, body: bytes) -> None:
 
 
 def _write_embedded(draft: Draft, package: Package, target: str, url: str) -> None:
-    """An altChunk is a whole file, often HTML or RTF, that Word converts and shows in its place."""
+    """Add the text of an embedded file (an altChunk) to the draft.
+
+    That is a whole file, often HTML or RTF, which Word converts and shows in its place.
+    """
     name = posixpath.normpath(posixpath.join("/word", unquote(target))).lstrip("/")
     if name not in package.names:
         draft.document.omissions.append("A file that it embeds is missing.")

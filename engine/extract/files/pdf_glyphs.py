@@ -100,7 +100,9 @@ def _is_under(letter: _Glyph, accent: _Glyph) -> bool:
 
 
 def _line_text(line: list[_Glyph]) -> str:
-    """PDFium gives right-to-left text forwards or backwards, depending on the program that wrote the file.
+    """A line's text in reading order.
+
+    PDFium gives right-to-left text forwards or backwards, depending on the program that wrote the file.
 
     So such a line is put into the order in which it is drawn, from left to right, and from there into reading order.
     """

@@ -28,7 +28,10 @@ def describe(document: Document, pdf: pdfium.PdfDocument, body: bytes) -> None:
 
 
 def _describe_from_xmp(document: Document, body: bytes) -> None:
-    """PDF 2.0 keeps these only as XMP, which PDFium doesn't read."""
+    """Fill in the title, description, keywords and date from the PDF's XMP metadata.
+
+    PDF 2.0 keeps these only as XMP, which PDFium doesn't read.
+    """
     from pypdf import PdfReader
 
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # it logs each flaw that it works around

@@ -19,7 +19,7 @@ _DEEPEST_LIST = 4
 
 class LinkedData:
     def __init__(self, roots: Iterable[Any]) -> None:
-        """Each root is a thing, or a list of them."""
+        """Collect the things in the roots, and index them by id. Each root is a thing, or a list of them."""
         tops = [top for root in roots for top in objects(root)]
         listed = [thing for top in tops for thing in (top, *objects(top.get("@graph")))]
         # A thing may be referred to by its id alone, so the fullest object with an id stands for it.

@@ -63,7 +63,10 @@ def _open_shadow_roots(parser: LexborHTMLParser, depth: int = 0) -> None:
 
 
 def _place_streamed_content(parser: LexborHTMLParser) -> None:
-    """React streams slow content last, as <div hidden id="S:0">, and a script moves it to <template id="B:0">."""
+    """Move the content that React streams to where a browser would show it.
+
+    React streams slow content last, as <div hidden id="S:0">, and a script moves it to <template id="B:0">.
+    """
     for part in parser.css('[hidden][id*="S:"], [hidden] [id*="S:"]')[:_MAX_STREAMED_PARTS]:
         if not (name := _STREAMED_ID.fullmatch(part.id or "")):
             continue
@@ -101,7 +104,7 @@ def _copy_inline_frames(parser: LexborHTMLParser) -> None:
 
 
 def _decode_cloudflare_emails(parser: LexborHTMLParser) -> None:
-    """Cloudflare replaces whatever looks like an email address with hex digits: a key, then the XORed bytes."""
+    """Restore the email addresses that Cloudflare has encoded as hex digits: a key, then the XORed bytes."""
     for node in parser.css("[data-cfemail]"):
         if re.fullmatch(r"([0-9a-fA-F]{2}){2,}", digits := node.attrs.sget("data-cfemail")):
             key, *encoded = bytes.fromhex(digits)

@@ -18,7 +18,7 @@ _LOOK_UP_CLAUSES = 3  # a cluster may look up a value or a range in several ways
 
 class ClauseFitter:
     def __init__(self, compiler: ClusterCompiler, longest: Callable[[str], str] = str) -> None:
-        """`longest` gives the longest text that a text of the query may stand for."""
+        """Fit the queries of this compiler. `longest` gives the longest text that a query's text may stand for."""
         self._compiler, self._longest = compiler, longest
 
     def fitted(self, query: Query, room: int = MOST_CLAUSES) -> Json:
@@ -68,7 +68,10 @@ class ClauseFitter:
                 return _LOOK_UP_CLAUSES
 
     def _sharing(self, parts: Sequence[Query], room: int) -> list[Json]:
-        """Each part may take an equal share of what is left, so the small and the light ones go first."""
+        """Compile the parts so that together they take at most `room` clauses.
+
+        Each part may take an equal share of what is left, so the small and the light ones go first.
+        """
         fitted: list[Json] = []
         for part in sorted(parts, key=lambda part: (self.clauses(self._compiler.native(part)), _weight(part))):
             fitted.append(self.fitted(part, room // (len(parts) - len(fitted))))

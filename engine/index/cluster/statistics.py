@@ -24,7 +24,7 @@ REQUEST: Json = {
 
 @dataclass(frozen=True, slots=True)
 class IndexStatistics:
-    """Of all pages, whoever may see them."""
+    """An index's languages and its counts of pages and copies. They cover all pages, whoever may see them."""
 
     pages: int
     languages: tuple[str, ...]  # the commonest first

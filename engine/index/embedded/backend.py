@@ -71,7 +71,10 @@ class EmbeddedBackend:
         """Nothing to do: only Orbweave reads this index, and each of its searches asks the store."""
 
     def reader(self, generation: str | None = None) -> EmbeddedReader | None:
-        """The generation is not needed, since the files show each new commit."""
+        """A reader of the latest commit, or None if there is no index.
+
+        The generation is not needed, since the files show each new commit.
+        """
         with self._lock:
             return self._on_live_commit(self._reader_of)
 

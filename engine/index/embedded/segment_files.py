@@ -38,7 +38,10 @@ def of_commit(folder: Path, meta: bytes) -> list[SegmentFile]:
 
 
 def verify(file: SegmentFile) -> None:
-    """Raises ValueError if the file is damaged. One that looks unchanged is read at most once a day."""
+    """Check a file against its checksum, and raise ValueError if it is damaged.
+
+    One that looks unchanged is read at most once a day.
+    """
     if not _matches_checksum(file, int(time.time() // DAY)):
         raise ValueError(f"{file.path} doesn't match its checksum")
 

@@ -46,7 +46,7 @@ def counted_values(name: str) -> int:
 
 
 def values(page: IndexDocument) -> dict[str, Any]:
-    """What is filtered, counted and sorted by. Fields that have no value are left out."""
+    """A page's values for filtering, counting and sorting, by field name. Fields with no value are left out."""
     read = ((field.name, field.read(page)) for field in FIELDS if not isinstance(field, TextField))
     boosts = {name: sort_fields.boost(page, name) for name in sort_fields.BOOST_FIELDS}
     return {name: value for name, value in read if value is not None} | boosts

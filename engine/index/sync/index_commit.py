@@ -53,7 +53,10 @@ class IndexCommit:
         *,
         fresh: bool = False,
     ) -> None:
-        """`fresh` says that the writer is on a new index, which holds nothing whatever the digests say."""
+        """Start a commit with no changes.
+
+        `fresh` says that the writer is on a new index, which holds nothing whatever the digests say.
+        """
         self._store, self._composer, self._writer, self._report, self._fresh = store, composer, writer, report, fresh
         self._access = access
         self._marks: dict[int, int] = {}

@@ -28,7 +28,10 @@ CutPage = tuple[PageSignals, list[QueuedPassage]]
 
 class EmbeddingQueue:
     def __init__(self, store: Store, choice: ModelChoice, wanted: Callable[[], PagesToEmbed]) -> None:
-        """`wanted` is asked before each batch, since a site may become private meanwhile."""
+        """Set up the queue for the chosen models.
+
+        `wanted` says which pages to embed. It is asked before each batch, since a site may become private meanwhile.
+        """
         self._store, self._choice, self._wanted = store, choice, wanted
         self._prior = load_profile(store.settings).prior
         self._open = cache(partial(open_model, store.settings))

@@ -29,7 +29,10 @@ class ModelName(NamedTuple):
 
 
 class ModelChoice(NamedTuple):
-    """By default there are two models, since no small multilingual one is as good on English as an English one."""
+    """The embedding models in use: a general one, and optionally one for English.
+
+    By default there are two models, since no small multilingual one is as good on English as an English one.
+    """
 
     general: ModelName  # for every page and query
     english: ModelName | None = None  # for English queries of English pages

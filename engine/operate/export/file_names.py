@@ -15,14 +15,17 @@ _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECA
 
 
 class FileNames:
-    """Names follow the URL where they can. One that is taken, in any letter case, gets a number."""
+    """Gives each exported URL a file name of its own.
+
+    Names follow the URL where they can. One that is taken, in any letter case, gets a number.
+    """
 
     def __init__(self, *reserved: str) -> None:
         self._taken = set(map(_identity, reserved))
         self._folders: dict[tuple[str, str], str] = {}
 
     def claim(self, url: str, extension: str) -> str:
-        """A relative path with forward slashes, which ends in the extension."""
+        """Reserve a file name for a URL. Returns a relative path with forward slashes, which ends in the extension."""
         parts = urlsplit(url)
         *segments, last = parts.path.split("/")[1:]
         folder = ""

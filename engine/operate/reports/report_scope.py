@@ -34,7 +34,7 @@ class ReportScope:
         return self.site_id in (None, page.site_id)
 
     def row(self, page: Page, *cells: str | int | None) -> Row:
-        """Every report's rows start with the site and the URL."""
+        """A report's row for a page: its site's name, its URL, and then the cells."""
         return self._names.get(page.site_id, ""), page.url, *cells
 
 

@@ -58,7 +58,10 @@ def _sentences(pieces: Iterable[str]) -> Iterator[str]:
 
 
 def _claim_end(text: str) -> int | None:
-    """A line that ends in a colon stands or falls with what it announces."""
+    """The offset at which the text's first claim ends, or None if it is not complete yet.
+
+    A line that ends in a colon belongs to the same claim as what it announces.
+    """
     for end in _CLAIM_END.finditer(text):
         claim = text[: end.end()].strip()
         if not end["code"] and len(claim.encode()) >= _SHORTEST_CLAIM and not claim.endswith((":", "：")):

@@ -20,7 +20,10 @@ FROM_ANOTHER_SITE = 3.0
 
 @dataclass(slots=True)
 class Graph:
-    """Pages are numbered from 0. Links are sorted by source and target, with at most one for each pair."""
+    """The link graph as arrays.
+
+    Pages are numbered from 0. Links are sorted by source and target, with at most one for each pair.
+    """
 
     site: np.ndarray  # of each page, numbered from 0
     depth: np.ndarray

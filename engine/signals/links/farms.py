@@ -21,7 +21,10 @@ class FarmAnalysis(NamedTuple):
 
 
 def find_farms(graph: Graph, owner: np.ndarray) -> FarmAnalysis:
-    """`owner` is the same for two pages that belong together. Links between such pages are never a farm."""
+    """Find the pages of link farms, and the links that together count as only one.
+
+    `owner` is the same for two pages that belong together. Links between such pages are never a farm.
+    """
     in_farm = np.zeros(len(graph), bool)
     shared_by = np.ones(len(graph.source), np.int32)
     for target, links in _linked_from_short_pages(graph):

@@ -39,5 +39,5 @@ def _common_suffixes(titles: list[str]) -> Iterator[str]:
 
 
 def _endings(title: str) -> Iterator[str]:
-    """The longest first, each with its separator."""
+    """The endings of a title that begin at a separator, the longest first, each with its separator."""
     return (title[found.start() :] for found in _SEPARATOR.finditer(title) if found.start())

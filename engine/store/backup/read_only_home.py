@@ -19,7 +19,10 @@ from engine.store.indexing import index_record
 
 @contextmanager
 def store_to_read(settings: Settings) -> Iterator[Store]:
-    """A store that can't be upgraded in place is upgraded in a temporary copy, with an index of its own."""
+    """Open the store for reading, even in a read-only home.
+
+    A store that can't be upgraded in place is upgraded in a temporary copy, with an index of its own.
+    """
     file = settings.home / STORE_FILE
     if settings.database_url or not file.exists() or not sqlite_file.is_read_only(file):
         with Store(settings) as store:

@@ -19,7 +19,10 @@ class ReplacedText(NamedTuple):
 
 
 def keep(db: Connection, page_ids: Collection[int], now: float) -> None:
-    """Keep the present text of these pages. A longer one that is kept already stays, as notices may follow."""
+    """Save the present text of these pages, before it is replaced.
+
+    A longer text that was saved earlier stays, since the present one may itself be a notice, such as an outage message.
+    """
     for chunk in chunks(page_ids, 100):
         for page_id, document in snapshots.documents(db, chunk).items():
             if len(document.text) > len(earlier.text if (earlier := get(db, page_id)) else ""):

@@ -187,7 +187,10 @@ def _note_new_audience(db: Connection, site_id: int, *, public: bool) -> None:
 
 
 def _mark_linked_elsewhere(db: Connection, site_id: int) -> None:
-    """Other sites' pages may carry this one's anchor text, also by way of a redirect or a duplicate."""
+    """Queue other sites' pages for the index, if this site knows their URLs.
+
+    They may carry this site's anchor text, also by way of a redirect or a duplicate.
+    """
     met = pages.alias()
     keys = select(met.c.key).where(met.c.site_id == site_id)
     index_queue.mark_where(db, pages.c.key.in_(keys) & (pages.c.site_id != site_id))

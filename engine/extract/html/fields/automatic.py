@@ -57,7 +57,10 @@ def _first_number(values: list[str]) -> float | str:
 
 
 def _number_or_text(values: list[str]) -> Any:
-    """Only a value that would be written the same way again is a number, so 007 and 3.10 stay text."""
+    """The values as a number if they are one plain number, and else as text.
+
+    Only a value that would be written the same way again is a number, so 007 and 3.10 stay text.
+    """
     number = plain_number(values[0]) if len(set(values)) == 1 else None
     return number if number is not None and f"{number:.15g}" == values[0] else one_or_many(values)
 

@@ -73,7 +73,10 @@ def _selected(root: Node, expression: str) -> list[str]:
 
 
 def _at_path(data: LinkedData, expression: str) -> list[str]:
-    """Keys with dots between them. Each applies to every entry of a list, unless [0] or [KEY=VALUE] picks some."""
+    """The values at a JSON-LD path such as offers.price, as text.
+
+    Each key applies to every entry of a list, unless [0] or [KEY=VALUE] picks some.
+    """
     path = expression.strip().removeprefix("$").removeprefix(".").removeprefix("@graph.")
     if _PATH_STEP.sub("", path) or not path:
         raise BadInput(f"Bad JSON-LD path {expression!r}. Write keys with dots between them, as in offers.price.")

@@ -108,7 +108,10 @@ def _add_title_suffixes() -> None:
 
 
 def _judge_refused_links_again() -> None:
-    """Fewer links now count as traps or as signing out. The next crawl reads the pages that hold them again."""
+    """Have the next crawl read again the pages whose links were refused as traps or as signing out.
+
+    Fewer links now count as either.
+    """
     op.execute(
         "UPDATE pages SET etag = NULL, last_modified = NULL, body_hash = NULL"
         " WHERE id IN (SELECT found_on FROM pages WHERE reason IN ('trap', 'sign_out'))"
@@ -117,7 +120,7 @@ def _judge_refused_links_again() -> None:
 
 
 def _refold_pins() -> None:
-    """A pin is stored under its folded query, and folding now covers more."""
+    """Fold each pin's query again. A pin is stored under its folded query, and folding now covers more."""
     db, pins = op.get_bind(), sa.table("pins", sa.column("id"), sa.column("query"), sa.column("url"))
     rows = db.execute(sa.select(pins).order_by(pins.c.id)).all()
     taken = {(row.query, row.url) for row in rows}
@@ -244,7 +247,10 @@ def _add_scanned_pages() -> None:
 
 
 def _add_side_text() -> None:
-    """Older documents lack the text outside their main text, so all are queued to be extracted again."""
+    """Add the storage for side text, queue all documents to be extracted again, and discard the templates.
+
+    Older documents lack the text outside their main text.
+    """
     op.add_column("pages", sa.Column("side_hash", sa.BigInteger))
     snapshot = sa.ForeignKey("snapshots.page_id", ondelete="CASCADE")
     op.create_table(
