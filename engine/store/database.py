@@ -1,6 +1,7 @@
 """Connections and transactions, the same on SQLite and PostgreSQL."""
 
 import json
+import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -37,6 +38,8 @@ class Store:
             raise Unavailable(f"Can't use {settings.home} as ORBWEAVE_HOME: {error.strerror}.") from None
         self.read_only = not self.shared and sqlite_file.is_read_only(self._file)
         self.engine = _connect(settings, read_only=self.read_only)
+        # Closing the last connection moves SQLite's log into the file, which is then whole by itself.
+        weakref.finalize(self, self.engine.dispose)
         self.location = self.engine.url.set(query={}).render_as_string() if self.shared else self.engine.url.database
         with self.read() as db:
             current = schema.is_current(db)

@@ -64,6 +64,10 @@ def test_a_running_server_notices(orbweave, kind, monkeypatch):
         assert health.check(store).store == "unavailable"
 
 
+def test_a_finished_crawl_leaves_the_whole_store_in_one_file(crawled_home):
+    assert [file.name for file in crawled_home.glob("store.*")] == ["store.sqlite"]
+
+
 def test_an_empty_database_does_not_empty_the_index(orbweave, postgres):
     orbweave.variables |= postgres
     index = contents(orbweave.home / "index")

@@ -76,5 +76,5 @@ def test_a_stop_list_applies_where_the_query_is_likely_in_its_language(query, la
 
 @pytest.mark.parametrize("code", LANGUAGES)
 def test_every_language_has_the_stemmer_and_stop_list_that_its_entry_names(code):
-    assert stem_in("xyz", code) == "xyz"
+    assert stem_in("xyq", code) == "xyq"
     assert not is_stop_word("xyz", code)
