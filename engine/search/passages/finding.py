@@ -9,7 +9,7 @@ from engine.errors import BadInput
 from engine.extract.markdown.blocks import Block, BlockRole, fragment_at, headings_above, to_markdown
 from engine.search.page_markdown import StoredPage, is_refused, load_page, may_show
 from engine.search.passages.locating import BlockLocator
-from engine.search.passages.ranking import RankedPassage, rank_page_passages
+from engine.search.passages.ranking import RankedPassage, score_passages
 from engine.search.results import SearchRequest
 from engine.search.searcher import Searcher
 from engine.search.visibility import may_see
@@ -102,7 +102,7 @@ def rank_passages(
         allowed = (one for one in loaded if may_see(request.groups, one.site.groups) and may_show(one.document))
         chosen = {one.page.id: one for one in islice((one for one in allowed if one.text.body), pages)}
     closeness = searcher.closeness(words.text, list(chosen)) if chosen and request.mode != "words" else {}
-    ranked = [passage for at, one in chosen.items() for passage in rank_page_passages(one, hits[at], words, closeness)]
+    ranked = score_passages([(one, hits[at]) for at, one in chosen.items()], words, closeness)
     ranked = _best_first(_spread(_best_first(ranked)))
     return words, [passage for passage in ranked if passage.score >= _LEAST_SCORE * ranked[0].score]
 
