@@ -13,7 +13,7 @@ def check_present(store: Store, backend: Backend) -> None:
     backend.reader()
     identity, documents = backend.identity(), backend.count()
     with store.read() as db:
-        if (index_record.get(db), index_record.any_indexed(db)) != (known, expected):
+        if (index_record.get(db), index_record.any_indexed(db)) != (known, expected) and backend.identity():
             return  # a sync has been at work meanwhile
         if documents and not known and (expected or not index_record.any_site(db)):
             raise BrokenIndex("foreign", "this store did not write it")

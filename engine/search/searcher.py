@@ -150,9 +150,12 @@ class Searcher:
         dictionary = self._dictionary()
         key = request, generation, visibility, pinned, dictionary, states
         if not (results := self._cache.get(key)):
-            results = self._answer(request, self._setting(request, generation, visibility, dictionary), pinned)
+            setting = self._setting(request, generation, visibility, dictionary)
+            results = self._answer(request, setting, pinned)
             if not results.total and self._on_own_index:
                 integrity.check_present(self._store, self._backend)  # "no results" must not mean "no index"
+                if not setting and self._backend.reader():
+                    return self._search(request)  # a rebuild has ended meanwhile
             if request.page == 1 and request.limit <= CACHED_LIMIT and not results.corrected:
                 self._cache.put(key, results)
         results.took_ms = round((time.perf_counter() - started) * 1000, 2)

@@ -26,6 +26,9 @@ _PLACES_TRIED = 6  # of the most telling word that the page holds, and half as m
 _DIRECTION_CONTROLS = re.compile("[\u202a-\u202e\u2066-\u2069]")
 _SENTENCE_END = re.compile(r"\n|[.!?;:] |[。！？；]")
 
+# The longest pages hold the words of most queries, so the same chunks are folded again and again.
+_folded_chunk = lru_cache(maxsize=200)(Folded)
+
 
 class Snippet(NamedTuple):
     text: str
@@ -193,7 +196,7 @@ def _first_with(needles: list[str], chunks: Sequence[TextChunk], words: Marker) 
     read: dict[int, Folded] = {}
     for needle in needles:
         for chunk in (chunk for chunk in chunks if chunk.may_introduce(needle)):
-            folded = read[chunk.start] = read.get(chunk.start) or Folded(chunk.read())
+            folded = read[chunk.start] = read.get(chunk.start) or _folded_chunk(chunk.read())
             if holds(folded.text, needle):
                 held = [other for other in words.needles if holds(folded.text, other)]
                 return _Reading(chunk.start, folded, held)
