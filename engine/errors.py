@@ -29,6 +29,10 @@ class Unavailable(OrbweaveError):
     """The store or the index can't be reached or written just now."""
 
 
+class TextRefused(Unavailable):
+    """An embedding server gave no vectors, and one of the texts may be the cause."""
+
+
 class CrawlFailed(OrbweaveError):
     """A crawl ended with a problem, such as a start page that could not be fetched."""
 

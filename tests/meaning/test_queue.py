@@ -98,16 +98,25 @@ def test_with_no_network_search_goes_by_words_and_says_so_once(orbweave, website
     assert result.stderr.count("Searching by words") == len(result.stderr.splitlines()) == 1
 
 
-def test_a_server_can_replace_the_model(orbweave, website, models, caplog):
+def test_a_server_can_replace_the_model_and_refuse_a_passage(orbweave, website, models, caplog):
     def embeddings(request):
-        vectors = models[1].embed_passages(json.loads(request.body)["input"]).tolist()
+        texts = json.loads(request.body)["input"]
+        if any(word in text for word in refused for text in texts):
+            return Reply("", 400)
+        vectors = models[1].embed_passages(texts).tolist()
         return json.dumps({"data": [{"index": at, "embedding": one} for at, one in enumerate(vectors)][::-1]})
 
+    refused = [""]
     server = website({"/v1/embeddings": embeddings})
     orbweave.variables |= {"ORBWEAVE_EMBEDDING_URL": server.at("/v1"), "ORBWEAVE_EMBEDDING_KEY": "sesame"}
     orbweave.crawl(website(HELP_DESK), groups="staff")
-    orbweave.run("embed")
+    assert "answered 400" in orbweave.run("embed", ok=False).stderr
+    refused[:] = ["damp cloth"]
+    assert "refused 1 passage;" in orbweave.run("embed").stdout
+    assert orbweave.json("status")["waiting"]["embed"] == 0
     assert orbweave.paths(MONEY_BACK)[0] == "/refunds"
+    refused.clear()
+    assert embedded(orbweave) == 1
     assert {request.headers["Authorization"] for request in server.requests} == {"Bearer sesame"}
     for answer, cause in ((Reply("", 500), "answered 500"), ('{"data": [{"embedding": "x"}]}', "one vector for each")):
         server.pages["/v1/embeddings"] = answer

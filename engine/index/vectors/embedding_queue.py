@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 
-from engine.errors import Unavailable
+from engine.errors import TextRefused, Unavailable
 from engine.index.ranking_profile import load_profile
 from engine.index.sync.compose import Composer
 from engine.index.vectors.model_choice import ModelChoice, ModelName
@@ -19,6 +19,7 @@ from engine.store.signals import page_signals
 from engine.store.signals.page_signals import PageSignals
 
 BATCH = 32
+_PROBE = "Is this model ready?"
 
 # Workers pick one of the next few batches by chance, so that several of them seldom embed the same one.
 _BATCHES_AHEAD = 8
@@ -36,11 +37,12 @@ class EmbeddingQueue:
         self._prior = load_profile(store.settings).prior
         self._open = cache(partial(open_model, store.settings))
         self._failures: dict[ModelName, Unavailable] = {}
+        self.refused = 0  # the number of texts that the embedding server has refused
 
     def prepare(self) -> int:
         """Queue the passages of new and changed pages. Returns the number of passages that now wait."""
         # A model must work before the queue is touched, or a mistyped name would erase the vectors of the last one.
-        if not any(self._vectors(model, ["Is this model ready?"]) for model in self._choice.models):
+        if not any(self._vectors(model, [_PROBE]) for model in self._choice.models):
             self._raise_failure()
         return self._cut_changed_pages()
 
@@ -51,25 +53,38 @@ class EmbeddingQueue:
             texts = {queued.stored.text_hash: queued.text for _, found in pages for queued in found}
             if changed := {passage.page_id for passage in batch if passage.text_hash not in texts}:
                 self._queue([(row, found) for row, found in pages if row.page_id in changed])
-            done: dict[int, bytes] = {}
+            done: dict[int, bytes | None] = {}
             for model in self._choice.models:
                 if hashes := list({one.text_hash for one in batch if one.model == model.id} & texts.keys()):
                     done.update(zip(hashes, self._vectors(model, [texts[one] for one in hashes]), strict=False))
             with self._store.write() as db:
-                saved = vectors.save_vectors(db, done)
+                saved = vectors.save_vectors(db, {one: vector for one, vector in done.items() if vector})
+                if refused := [one for one, vector in done.items() if not vector]:
+                    vectors.set_aside(db, refused)
+            self.refused += len(refused)
             yield saved
         self._raise_failure()
 
-    def _vectors(self, model: ModelName, texts: list[str]) -> list[bytes]:
-        """Embed texts with one model.
+    def _vectors(self, model: ModelName, texts: list[str]) -> list[bytes | None]:
+        """Embed texts with one model. A text that it refuses gets None.
 
         If the model fails, this returns an empty list, and the model is not used again.
         """
         try:
-            return [vector.tobytes() for vector in quantize(self._open(model).embed_passages(texts))]
+            return self._accepted_vectors(model, texts)
         except Unavailable as error:
             self._failures[model] = error
             return []
+
+    def _accepted_vectors(self, model: ModelName, texts: list[str]) -> list[bytes | None]:
+        """Embed texts, and halve a batch that is refused until the texts at fault are found."""
+        try:
+            return [vector.tobytes() for vector in quantize(self._open(model).embed_passages(texts))]
+        except TextRefused:
+            if half := len(texts) // 2:
+                return self._accepted_vectors(model, texts[:half]) + self._accepted_vectors(model, texts[half:])
+        self._open(model).embed_passages([_PROBE])  # if this fails too, the fault is the server's
+        return [None]
 
     def _raise_failure(self) -> None:
         for error in self._failures.values():

@@ -5,10 +5,12 @@ import numpy as np
 
 from engine.config import Settings
 from engine.crawl.addresses import is_loopback
-from engine.errors import Unavailable
+from engine.errors import TextRefused, Unavailable
 
 QUERY_SECONDS = 3  # after this a search goes by words
 PASSAGE_SECONDS = 120
+# What servers answer to a text that is too long, or that their model fails on.
+_REFUSALS = {400, 413, 422, 500}
 
 
 class ServerModel:
@@ -36,7 +38,8 @@ class ServerModel:
         except httpx2.HTTPError as error:
             raise Unavailable(f"{self._server} can't be reached ({type(error).__name__}).") from None
         if not response.is_success:
-            raise Unavailable(
+            failure = TextRefused if response.status_code in _REFUSALS else Unavailable
+            raise failure(
                 f"{self._server} answered {response.status_code} for the model {self._name}. "
                 "Check ORBWEAVE_EMBEDDING_URL, ORBWEAVE_EMBEDDING_MODEL and ORBWEAVE_EMBEDDING_KEY."
             )
@@ -46,5 +49,5 @@ class ServerModel:
         except (ValueError, TypeError, KeyError, AttributeError):
             vectors = np.empty(0, np.float32)
         if vectors.ndim != 2 or len(vectors) != len(texts) or not vectors.size or not np.isfinite(vectors).all():
-            raise Unavailable(f"{self._server} did not answer with one vector for each text.")
+            raise TextRefused(f"{self._server} did not answer with one vector for each text.")
         return vectors

@@ -13,6 +13,7 @@ from engine.store.tables.signals import signals
 from engine.store.tables.vectors import cut_pages, passages
 
 _VERSION = "vector_version"
+_REFUSED, _LAST = -1, 2**31 - 1  # priorities: out of the queue, and at its end
 
 
 class StoredPassage(NamedTuple):
@@ -105,6 +106,16 @@ def save_vectors(db: Connection, by_hash: Mapping[int, bytes]) -> int:
     for chunk in chunks(set(page_ids)):
         db.execute(cut_pages.update().where(cut_pages.c.page_id.in_(chunk)).values(version=changed))
     return len(page_ids)
+
+
+def set_aside(db: Connection, hashes: Collection[int]) -> None:
+    """Take the passages with these texts out of the queue, because the embedding server refuses them."""
+    refused = passages.update().where(passages.c.text_hash.in_(hashes), passages.c.priority.is_not(None))
+    db.execute(refused.values(priority=_REFUSED))
+
+
+def requeue_refused(db: Connection) -> None:
+    db.execute(passages.update().where(passages.c.priority == _REFUSED).values(priority=_LAST))
 
 
 def requeue(db: Connection, model: int, damaged: Sequence[bytes]) -> None:

@@ -24,7 +24,7 @@ passages = Table(
     Column("start", Integer, nullable=False),  # in the page's indexed text
     Column("stop", Integer, nullable=False),
     Column("text_hash", BigInteger, nullable=False, index=True),  # of the model's name and the text that it is given
-    Column("priority", Integer),  # the lowest is embedded first; NULL once it has a vector
+    Column("priority", Integer),  # the lowest is embedded first; NULL once it has a vector, -1 if refused
     Column("vector", LargeBinary),  # one signed byte for each dimension
     Index(None, "priority", "page_id", "model", "position"),
 )
