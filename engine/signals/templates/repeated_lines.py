@@ -1,8 +1,9 @@
 """Finds a site's template: the lines that repeat across its pages, and so say little about any one of them."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from engine.document import Document
@@ -12,10 +13,11 @@ WHOLE_SITE = 0
 FEWEST_PAGES = 6  # a line of main text on fewer pages than this keeps its full weight
 FEWEST_FOR_SITEWIDE = 3
 PROSE = 80  # characters in a line that is more than a label or a menu entry
+_MENU_SHARE = 0.9  # of a site's pages, which have a line of side text that belongs to its menus or footer
 
 
 class Sitewide(NamedTuple):
-    """The lines that stand on every page of a site. They are indexed on one page or a few, and not on all."""
+    """The lines that stand on every page of a site. They are indexed on one page, and not on all."""
 
     lines: dict[str, int]  # with how often every page has each; a page that has one more often keeps it
     indexed_on: list[int]  # the URL keys of the pages that keep them
@@ -63,27 +65,26 @@ def _common(counts: Counter[str], least: float) -> list[str]:
     return [line for line, count in counts.items() if count >= least and line]
 
 
-def find_sitewide(sample: Mapping[int, Document]) -> Sitewide:
-    """Find the lines that are on every page of a sample, given by URL key. The first pages that have them keep them."""
-    counts = {key: count_lines(document) for key, document in sample.items()}
-    # Most sites have an odd page without the menus, so about one page in thirty may lack a line of side text. A line
-    # of main text, such as "Vegan" on all recipes but two, tells the pages that have it from those that don't.
-    around = [_count_side_lines(document) for document in sample.values()]
-    usual = _held_by(list(counts.values()), len(sample)) | _held_by(around, len(sample) - (len(sample) + 20) // 30)
-    lines = {line: times for line, times in sorted(usual.items()) if line}
-    indexed_on, waiting = [], set(lines)
-    for key, held in counts.items():
-        if not waiting.isdisjoint(held):
-            indexed_on.append(key)
-            waiting.difference_update(held)
-    return Sitewide(lines, indexed_on)
+def find_sitewide(sample: Mapping[int, Document], others: Iterable[Document]) -> Sitewide:
+    """Find the lines that every page of a sample has, and each of the `others` too. The sample is given by URL key.
 
+    Most sites have an odd page with none of the menus, such as a bare file or a frame. It doesn't count. A page that
+    has some of them does, so a sidebar that only the home page lacks still finds every page that shows it.
+    """
+    pages_with = Counter(line for document in sample.values() for line in _side_lines(document))
+    menus = {line for line, pages in pages_with.items() if pages >= _MENU_SHARE * len(sample)}
 
-def _held_by(counts: Sequence[Counter[str]], pages: int) -> Counter[str]:
-    """The lines that at least this many pages have, each with how many times they all have it."""
-    pages_with = Counter(line for lines in counts for line in lines)
-    common = (line for line, holders in pages_with.items() if holders >= pages)
-    return Counter({line: sorted((lines[line] for lines in counts), reverse=True)[pages - 1] for line in common})
+    def has_template(document: Document) -> bool:
+        return not menus or not menus.isdisjoint(_side_lines(document))
+
+    first = next(key for key, document in sample.items() if has_template(document))
+    lines = count_lines(sample[first])
+    del lines[""]
+    for document in filter(has_template, chain(sample.values(), others)):
+        lines &= count_lines(document)
+        if not lines:
+            return Sitewide({}, [])
+    return Sitewide(dict(sorted(lines.items())), [first])
 
 
 def count_lines(document: Document) -> Counter[str]:
@@ -91,5 +92,5 @@ def count_lines(document: Document) -> Counter[str]:
     return Counter("\n".join(texts).split("\n"))
 
 
-def _count_side_lines(document: Document) -> Counter[str]:
-    return Counter("\n".join([document.side_text, document.hidden_text, document.nosnippet_text]).split("\n"))
+def _side_lines(document: Document) -> set[str]:
+    return set("\n".join([document.side_text, document.hidden_text, document.nosnippet_text]).split("\n")) - {""}
