@@ -14,6 +14,7 @@ from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+from engine.crawl.query_parameters import PAGING, arrangement, selection
 from engine.document import Document
 from engine.model import Page, Reason
 from engine.urls import fingerprint
@@ -24,10 +25,6 @@ LEAST_PARENTS = 5  # one hub may link to any number of pages
 SAMPLE = 100  # how many of a family's pages tell whether it is real
 FAR_DEPTH = 20  # dated pages this far from the start are reached by paging through a calendar or an archive
 
-_ARRANGEMENT = re.compile(
-    r"([^=]*[_.-])?((sort\w*|order_?by|ordering|per_?page|page_?size)[\d\[\]]*=.*|(order|dir|direction)=(a|de)sc)", re.I
-)
-_PAGING = re.compile(r".*page.*|p|pg|start|offset|from|skip|after|cursor", re.I)
 _RANDOM = re.compile(r"(?=[a-z]*\d)[a-z\d]{8,}", re.I)
 _DATE = re.compile(
     r"(?<!\d)((?:1[89]|2\d)\d\d)(?:[-/_]\d\d?|[01]\d[0-3]\d)(?!\d)|\b(?:year|y)=(\d+)|\b(?:month|date|day|week)="
@@ -105,7 +102,7 @@ class Parent:
         changed = {
             name: value
             for name, value in _values(url).items()
-            if self._values.get(name, value) != value and not _PAGING.fullmatch(name)
+            if self._values.get(name, value) != value and not PAGING.fullmatch(name)
         }
         random = any(map(_RANDOM.search, changed.values()))
         if self.page.reason is Reason.DUPLICATE:
@@ -120,8 +117,8 @@ class Parent:
         if not parts.query or parts.path != self._parts.path:
             return None
         before, after = parse_qsl(self._parts.query), parse_qsl(parts.query)
-        if _arrangement(after) not in ([], _arrangement(before)) and _selection(after) == _selection(before):
-            return _family(100, "ways to sort one listing", parts.netloc, parts.path, _selection(after))
+        if arrangement(after) not in ([], arrangement(before)) and selection(after) == selection(before):
+            return _family(100, "ways to sort one listing", parts.netloc, parts.path, selection(after))
         if len(after) > len(before) and set(after) == set(before):
             return _family(20, "queries that only repeat a parameter", parts.netloc)
         if len(after) > max(len(before), 3) and (set(before) < set(after) or len(set(after)) < len(after)):
@@ -239,13 +236,3 @@ def _values(url: str) -> dict[str, str]:
     """A URL's parameters by name, and its folders by position."""
     folders = {str(position): folder for position, folder in enumerate(_segments(url)[:-1])}
     return folders | dict(parse_qsl(url.partition("?")[2]))
-
-
-def _arrangement(parameters: list[tuple[str, str]]) -> list[tuple[str, str]]:
-    return sorted(pair for pair in parameters if _ARRANGEMENT.fullmatch("=".join(pair)))
-
-
-def _selection(parameters: list[tuple[str, str]]) -> list[tuple[str, str]]:
-    """The parameters that choose what a listing holds, such as a category, and not its order or its page."""
-    arranging = _arrangement(parameters)
-    return sorted(pair for pair in parameters if pair not in arranging and not _PAGING.fullmatch(pair[0]))

@@ -135,6 +135,21 @@ def test_products_with_one_title_and_description_are_different_things(library, f
     assert library.originals() == {"/print/p/40000": "/p/40000"}
 
 
+def test_pages_that_each_have_a_section_of_their_own_are_different_things(library):
+    kettle = page("Kettle", f"<h2>Description</h2>{STORY}<h2>Product details</h2>")
+    ends = {"/k": "Customer reviews", "/k/add": "Leave a product review", "/k/slip": "Customer reveiws"}
+    library.crawl(with_index({path: f"{kettle}<h2>{heading}</h2>" for path, heading in ends.items()}))
+    assert library.originals() == {"/k/slip": "/k"}
+
+
+def test_a_filter_makes_another_listing_and_an_order_does_not(library):
+    queries = ["", "?colour=red", "?facet=size:tall", "?sort=price", "?view=print", "?ref=mail"]
+    labels = "<aside><li>Red (9)<li>Tall<li>Price<li>Print</aside>"
+    shop = {f"/shirts{query}": page("Shirts", f"{labels}{STORY}<p>No. {n}") for n, query in enumerate(queries)}
+    library.crawl(with_index(shop))
+    assert library.originals() == {f"/shirts{query}": "/shirts" for query in queries[3:]}
+
+
 def test_copies_may_differ_in_times_and_counters(library):
     facts = "<p>Views: {0}</p><p>Updated: {1} at 10:0{0}</p><p>Visitor 10{0}</p><p>Author: Ann</p>"
     copies = {f"/{n}": page("Herons", STORY + facts.format(n, day)) for n, day in enumerate(["Monday", "Friday"])}

@@ -4,9 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice, pairwise
-from urllib.parse import unquote
+from urllib.parse import parse_qsl, unquote, urlsplit
 from zlib import crc32
 
+from engine.crawl.query_parameters import selection
 from engine.document import Document
 
 Attributes = dict[int, frozenset[int]]  # hashed labels, each with its hashed values
@@ -22,6 +23,7 @@ _LABELLED_VALUE = re.compile(
 # Two copies of a page often differ in a date, a time or a counter, so values with digits or days are left out.
 _VOLATILE = re.compile(r"\d|day\b|\bago\b")
 _URL_ID = re.compile(r"[a-z]*-?\d{4,}[a-z]*")
+_COUNT = re.compile(r" \(\d+\)$", re.MULTILINE)
 _TELLING_FIELDS = ("sku", "brand", "price")
 _READ = 5000  # characters of the main text, and of the text around it
 _LONGEST_CELL, _LONGEST_LINE = 40, 200
@@ -51,6 +53,7 @@ def _pairs(document: Document, url: str) -> Iterator[tuple[str, str]]:
         yield from (("sku", code) for code in re.findall(rf"{label}\W{{0,3}}([a-z-]*\d[a-z\d-]*)", lowered))
     path = unquote(url).lower().split("/", 3)[-1]
     yield from (("id in the url", name) for name in _URL_ID.findall(path) if name in lowered)
+    yield "filters", _filters(url, lowered)
     yield from (("code", code) for code in dict.fromkeys(_CODE.findall(main)))
     with_colon = (line for line in lowered.split("\n") if len(line) <= _LONGEST_LINE and (":" in line or "：" in line))
     # A table or a definition list has its label and its value on two lines.
@@ -58,3 +61,13 @@ def _pairs(document: Document, url: str) -> Iterator[tuple[str, str]]:
     cells = [pair for pair in pairwise(main.split("\n")) if pair[0] in labels and len(pair[1]) <= _LONGEST_CELL]
     inline = _LABELLED_VALUE.findall("\n".join(with_colon))
     yield from (pair for pair in cells + inline if not _VOLATILE.search(pair[1]))
+
+
+def _filters(url: str, text: str) -> str:
+    """The filters that a listing's URL sets, such as `colour=red` or `facet=colour:red`.
+
+    A parameter is a filter if the page shows its value as a label, perhaps with a count.
+    """
+    values = (value.lower().rpartition(":")[2] for _, value in selection(parse_qsl(urlsplit(url).query)))
+    named = {value for value in values if value[:1].isalpha() and not value.startswith("print")}
+    return " ".join(sorted(named.intersection(_COUNT.sub("", text).split("\n")))) if named else ""

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 from engine.model import Page
 from engine.options import DAY
-from engine.signals.duplicates.attributes import conflict
 from engine.signals.duplicates.page_subject import differ, have_same_name
 from engine.signals.duplicates.signature import FEWEST_FOR_SAME_NAME, FEWEST_SHINGLES, Signature
 from engine.text import minhash
@@ -76,7 +75,7 @@ def _strength(one: Candidate, other: Candidate) -> float:
         return 2.0
     same_site = one.page.site_id == other.page.site_id
     declared = _declares(one.page, other.page) or _declares(other.page, one.page)
-    if same_site and not declared and conflict(a.attributes, b.attributes):
+    if same_site and not declared and a.is_other_thing_than(b):
         return 0.0
     if a.exact and a.exact == b.exact:
         return 2.0
@@ -132,7 +131,7 @@ def _are_different_things(one: Candidate, other: Candidate) -> bool:
     """
     independent = all(page.canonical_key in (None, page.key) for page in (one.page, other.page))
     same_site = one.page.site_id == other.page.site_id
-    return independent and same_site and conflict(one.signature.attributes, other.signature.attributes)
+    return independent and same_site and one.signature.is_other_thing_than(other.signature)
 
 
 def _copied_alike(source: Candidate, later: Iterable[Candidate], overlap: float) -> bool:

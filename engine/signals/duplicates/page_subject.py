@@ -15,6 +15,9 @@ _COPY_LABEL = re.compile(
 _FILE_NAME = re.compile(r"/([a-z][\w.]{3,}?)(\.\w+)?$")
 _MANY_WORDS = 12  # in headings of this many words, one that is different may be a typo
 _LONGEST = 300  # characters of a title or heading that are read
+_MOST_SECTIONS = 30
+
+Sections = frozenset[frozenset[int]]  # the hashed words of each heading
 
 
 class Subject(NamedTuple):
@@ -70,6 +73,19 @@ def names(title: str, headings: Sequence[str]) -> set[str]:
     titled = _words(_TITLE_BREAK.split(title)[0])
     headed = [words for words in map(_words, headings[:1]) if words & titled]
     return {" ".join(sorted(words)) for words in (titled, *headed) if words}
+
+
+def sections(headings: Sequence[str]) -> Sections:
+    words = (_words(_unlabelled(heading)) for heading in headings[:_MOST_SECTIONS])
+    return frozenset(frozenset(crc32(word.encode()) & 0xFFFF for word in heading) for heading in words if heading)
+
+
+def each_has_own_section(one: Sections, other: Sections) -> bool:
+    """Whether each page has a heading that is like none of the other's, as two listings of different products have."""
+    return all(
+        any(all(2 * len(heading & rival) < len(heading) for rival in theirs) for heading in ours - theirs)
+        for ours, theirs in ((one, other), (other, one))
+    )
 
 
 def _unshared(one: Subject, other: Subject) -> frozenset[int]:

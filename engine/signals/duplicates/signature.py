@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from engine.document import Document, Kind
 from engine.model import Page
-from engine.signals.duplicates.attributes import Attributes, attributes
-from engine.signals.duplicates.page_subject import Subject, names, subject
+from engine.signals.duplicates.attributes import Attributes, attributes, conflict
+from engine.signals.duplicates.page_subject import Sections, Subject, each_has_own_section, names, sections, subject
 from engine.signals.templates.page_text import PageText
 from engine.text import minhash
 from engine.urls import fingerprint
@@ -26,18 +26,26 @@ class Signature:
     subject: Subject
     attributes: Attributes
     sketch: bytes  # the MinHash of the body
+    sections: Sections
+
+    def is_other_thing_than(self, other: "Signature") -> bool:
+        """Whether two similar pages of one site give different facts, or each has a section that the other lacks."""
+        return conflict(self.attributes, other.attributes) or each_has_own_section(self.sections, other.sections)
 
     def pack(self) -> bytes:
         labelled = [(label, sorted(values)) for label, values in self.attributes.items()]
         head = [self.bands, self.exact, self.shingles, [sorted(words) for words in self.subject], labelled]
+        head += sorted(map(sorted, self.sections))
         return json.dumps(head, separators=(",", ":")).encode() + b"\n" + self.sketch
 
     @classmethod
     def unpack(cls, packed: bytes) -> "Signature":
         head, _, sketch = packed.partition(b"\n")
-        bands, exact, shingles, words, labelled = json.loads(head)
+        bands, exact, shingles, words, labelled, *headings = json.loads(head)
         values = {label: frozenset(hashes) for label, hashes in labelled}
-        return cls(bands, exact, shingles, Subject(*map(frozenset, words)), values, sketch)
+        return cls(
+            bands, exact, shingles, Subject(*map(frozenset, words)), values, sketch, frozenset(map(frozenset, headings))
+        )
 
 
 def signature_of(page: Page, document: Document, text: PageText, groups: Iterable[str]) -> Signature:
@@ -60,7 +68,7 @@ def signature_of(page: Page, document: Document, text: PageText, groups: Iterabl
         labels.append(b"text %d" % exact)
     salt = repr(sorted(groups)).encode()
     bands = sorted({fingerprint(salt + label) >> 16 for label in labels})
-    return Signature(bands, exact, shingles, about, attributes(document, page.url), sketch)
+    return Signature(bands, exact, shingles, about, attributes(document, page.url), sketch, sections(document.headings))
 
 
 def _has_own_words(text: str) -> bool:
