@@ -12,7 +12,6 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
 
 from playwright.sync_api import sync_playwright
 
@@ -34,44 +33,34 @@ LEAST_FOUND = 0.995
 MISSES_LISTED = 30
 
 Pairs = set[tuple[str, str]]  # a word, and the URL of a page
+Lines = dict[str, list[str]]  # each line or table cell that a page shows, with its words
 
 _LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
 # The browser also says what a word is, so that the measure doesn't depend on Orbweave's tokenizer.
 _READ_LINES = """async () => {
     scrollTo(0, document.body.scrollHeight);
     await new Promise(done => requestIdleCallback(done, {timeout: 2000}));
-    // innerText joins the words of boxes that stand side by side, such as a row of tags. A reader sees them apart.
-    for (const box of document.body.querySelectorAll("*")) {
-        if (getComputedStyle(box).display.startsWith("inline-")) box.before(" "), box.after(" ");
-    }
     const segmenter = new Intl.Segmenter(undefined, {granularity: "word"});
     const words = line => [...segmenter.segment(line)].filter(part => part.isWordLike).map(part => part.segment);
     return document.body.innerText.toLowerCase().split(/[\\n\\t]/).map(line => [line.trim(), words(line)]);
 }"""
-_READ_LINKS = "Array.from(document.links, link => link.textContent.trim().toLowerCase())"
 
 
-class Shown(NamedTuple):
-    lines: dict[str, list[str]]  # each line or table cell that the page shows, with its words
-    links: set[str]  # the text of each link, also in a menu that is collapsed
-
-
-def read_in_browser(urls: Iterable[str], settings: Settings) -> dict[str, Shown]:
+def read_in_browser(urls: Iterable[str], settings: Settings) -> dict[str, Lines]:
     shown = {}
     with sync_playwright() as playwright:
         tab = playwright.chromium.launch(**launch_options(settings, _LOOPBACK_ONLY)).new_page()
         for url in urls:
             tab.context.clear_cookies()  # or a shop would show the pages that were read before
             tab.goto(url, wait_until="networkidle", timeout=240_000)
-            shown[url] = Shown(dict(tab.evaluate(_READ_LINES)), set(tab.evaluate(_READ_LINKS)))
+            shown[url] = dict(tab.evaluate(_READ_LINES))
     return shown
 
 
-def words_outside(left_out: set[str], shown: Mapping[str, Shown]) -> Pairs:
-    """The words that the pages show in other lines than these."""
-    return {
-        (word, url) for url, page in shown.items() for line in page.lines.keys() - left_out for word in page.lines[line]
-    }
+def words_to_find(shown: Mapping[str, Lines]) -> Pairs:
+    """The words that the pages show, apart from the lines that every page shows."""
+    everywhere = set.intersection(*map(set, shown.values()))
+    return {(word, url) for url, lines in shown.items() for line in lines.keys() - everywhere for word in lines[line]}
 
 
 def all_hits(searcher: Searcher, word: str) -> list[Hit]:
@@ -105,15 +94,9 @@ def compare(store: Store, start_url: str) -> bool:
     stands_for = {url: answer.url for url, answer in answers.items() if answer.searchable}
     stands_for |= {url: one.target for url, one in answers.items() if one.reason is Reason.DUPLICATE and one.target}
     shown = read_in_browser(stands_for, store.settings)
-    wanted = words_outside(set.intersection(*(set(page.lines) for page in shown.values())), shown)
+    wanted = words_to_find(shown)
     found = search_for({word for word, _ in wanted}, store)
-    missed = {(word, url) for word, url in wanted if (word, stands_for[url]) not in found}
-    share = report_words("words, less the lines on every page", wanted, missed)
-    # A start page often has a layout of its own, and a menu may open only the part that the reader is in.
-    inner = [shown[url] for url in shown.keys() - {start_url, explain(store, start_url).target}]
-    template = set.intersection(*(page.links.union(page.lines) for page in inner))
-    if (own := wanted & words_outside(template, shown)) != wanted:
-        report_words("words, less also the template of the inner pages", own, missed & own)
+    share = report_words(wanted, missed={(word, url) for word, url in wanted if (word, stands_for[url]) not in found})
 
     spam = find_spam(store.settings)
     report("pages demoted as spam", len(spam), ",d")
@@ -122,9 +105,9 @@ def compare(store: Store, start_url: str) -> bool:
     return share >= LEAST_FOUND and not spam
 
 
-def report_words(name: str, wanted: Pairs, missed: Pairs) -> float:
+def report_words(wanted: Pairs, missed: Pairs) -> float:
     """Returns the share that was found."""
-    report(name, len(wanted), ",d")
+    report("words, less the lines on every page", len(wanted), ",d")
     report("  that find their page", share := 1 - len(missed) / len(wanted), ".2%")
     examples = dict(sorted(missed))
     for word, pages in Counter(word for word, _ in sorted(missed)).most_common(MISSES_LISTED):
