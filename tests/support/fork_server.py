@@ -21,10 +21,26 @@ TIMEOUT_SECONDS = 240
 # None of these may read a setting, start a thread, install a reactor or keep `time.time` when it is imported.
 _PRELOADED = (
     "crawler.job",
+    "crawler.commands.crawl",
     "crawler.download_handler",
+    "crawler.summary",
+    "engine.cli.app",
+    "engine.extract.html.fields.automatic",
+    "engine.index.embedded.backend",
+    "engine.index.sync.syncer",
+    "engine.signals.duplicates.near_duplicates",
+    "engine.signals.links.graph_ranking",
+    "engine.signals.templates.learning",
     "engine.search.searcher",
     "scrapy.cmdline",
+    "scrapy.commands.check",
+    "scrapy.commands.parse",
+    "scrapy.commands.shell",
+    "scrapy.core.downloader",
     "scrapy.downloadermiddlewares.cookies",
+    "scrapy.downloadermiddlewares.retry",
+    "scrapy.spidermiddlewares.referer",
+    "twisted.web.client",
     "aiohttp.web",
     "itemadapter",
     "numpy",
@@ -35,6 +51,7 @@ _PRELOADED = (
 )
 _STREAMS = ("stdin", "stdout", "stderr")
 _idle_servers = []
+_exit_status = None  # in a fork whose script has ended with a plain status
 
 
 def run(command, environment, cwd, stdin="", startup_script=None):
@@ -63,6 +80,7 @@ def _start_server(cwd):
 
 def _serve():
     """Fork for each request, and answer with the fork's exit status."""
+    atexit.register(_exit_without_teardown)  # the first to be registered is the last to run
     for name in _PRELOADED:
         import_module(name)
     gc.freeze()
@@ -75,6 +93,7 @@ def _serve():
 
 
 def _become(command, environment, folder, startup_script):
+    global _exit_status
     for descriptor, name in enumerate(_STREAMS):
         with Path(folder, name).open("ab" if descriptor else "rb") as stream:
             os.dup2(stream.fileno(), descriptor)
@@ -85,7 +104,22 @@ def _become(command, environment, folder, startup_script):
     if startup_script:
         runpy.run_path(startup_script)
     sys.argv = command
-    runpy.run_path(command[0], run_name="__main__")
+    try:
+        runpy.run_path(command[0], run_name="__main__")
+        _exit_status = 0
+    except SystemExit as end:
+        if not isinstance(end.code, int | None):
+            raise
+        _exit_status = end.code or 0
+
+
+def _exit_without_teardown():
+    """End a fork once its threads and exit handlers have run. Freeing its modules costs as much as a short command."""
+    if _exit_status is not None:
+        gc.collect()
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(_exit_status)
 
 
 if __name__ == "__main__":
