@@ -1,6 +1,8 @@
 """The user's own spiders, in this project and in another, and Scrapy's commands."""
 
 import json
+import subprocess
+import sys
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
@@ -118,6 +120,22 @@ def test_the_addon_in_a_project_with_its_own_spiders_pipelines_and_reactor(eithe
     assert either_backend.paths("ask") == ["/b"]
     assert "not for sale" in either_backend.why("http://127.0.0.1:9/unwanted").message
     assert len((other.folder / "feed.jsonl").read_text().splitlines()) == 3
+
+
+@pytest.mark.parametrize("package", ["crawler", "engine"])
+def test_a_project_with_a_package_named_like_ours_is_told_so(orbweave, tmp_path, package):
+    other = Project(tmp_path / "other", orbweave)
+    other.add("scrapy.cfg", f"[settings]\ndefault = {package}.settings\n")
+    other.add(f"{package}/__init__.py", "")
+    # The `scrapy` command puts the project's folder last on the path, and `python` puts it first.
+    for code, message in (
+        (f"import sys; sys.path.append(sys.path.pop(0)); import {package}.settings", "which hides the project's own"),
+        ("from orbweave import Addon", f"Orbweave's package {package!r} is hidden by"),
+    ):
+        assert (
+            message
+            in subprocess.run([sys.executable, "-c", code], cwd=other.folder, capture_output=True, text=True).stderr
+        )
 
 
 def test_a_spider_stops_with_an_error_if_another_site_has_its_name(website, orbweave, project):
