@@ -6,7 +6,6 @@ from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 
 from crawler.orbweave_settings import load_scrapy_settings
-from engine import __version__
 
 # The `site` spider paces each host by itself.
 _POLITE = {"CONCURRENT_REQUESTS_PER_DOMAIN": 2, "AUTOTHROTTLE_ENABLED": True, "AUTOTHROTTLE_START_DELAY": 0.25}
@@ -28,6 +27,5 @@ class ProjectDefaults:
 
 def set_identity_and_limits(settings: BaseSettings) -> None:
     ours = load_scrapy_settings(settings)
-    contact = f" (+{ours.contact})" if ours.contact else ""
-    settings.set("USER_AGENT", f"Orbweave/{__version__}{contact}", "addon")
+    settings.set("USER_AGENT", ours.user_agent, "addon")
     settings.set("DOWNLOAD_MAXSIZE", ours.max_response_bytes, "addon")

@@ -8,8 +8,10 @@ from crawler.fetcher import Fetcher
 from crawler.job_store import JobStore
 from crawler.page_visit import PageVisitor
 from crawler.request_errors import HostClosed, Refused
+from engine.crawl import sign_in
 from engine.crawl.admission import MAX_REDIRECTS
 from engine.crawl.scope import Scope, same_server
+from engine.document import Document
 from engine.model import Excluded, Failed, Fetched, Page, Postponed, Reason, Redirected, Site, Unchanged, Visit
 from engine.options import start_folder
 from engine.store.crawl import pages
@@ -25,7 +27,8 @@ class Landing(NamedTuple):
 
 async def find_landing(visitor: PageVisitor, store: JobStore, first: Visit) -> Landing:
     """Follow the redirects from a visit to the start page, and say where they end or why they fail."""
-    start = visitor.client.fetcher.site.options.url
+    site = visitor.client.fetcher.site
+    start = site.options.url
     try:
         last = await _follow(visitor, store, first)
     except HostClosed as closed:
@@ -38,6 +41,10 @@ async def find_landing(visitor: PageVisitor, store: JobStore, first: Visit) -> L
             return Landing(first, problem=f"Can't fetch {start}{where}: {detail}.")
         case Fetched(document=document) if document.not_found:
             return Landing(first, problem=f"Can't crawl {start}: it says that the page was not found.")
+        case Fetched(document=document) if last is not first and _needs_login(site, last.page.url, document):
+            locked = replace(first, outcome=Failed(Reason.LOGIN_FAILED, "it leads to a sign-in page"))
+            advice = "Set the site's option auth, as docs/logins.md describes, or start from a public page."
+            return Landing(locked, problem=f"Can't crawl {start}: it leads to a sign-in page. {advice}")
     if target := _onward(last):
         return Landing(first, problem=f"Can't fetch {start}: it redirects to {target}, which is not followed.")
     url = last.url or last.page.url
@@ -76,6 +83,13 @@ async def _follow(visitor: PageVisitor, store: JobStore, first: Visit) -> Visit:
         fetcher.note_redirect(target)
         visit = await visitor.visit(replace(page, url=target))
     return visit
+
+
+def _needs_login(site: Site, url: str, document: Document) -> bool:
+    """Whether a new site with no login has sent the crawler to a sign-in page. One sign alone may be an article."""
+    if site.crawled_at is not None or site.options.auth or sign_in.is_sign_in_url(site.options.url):
+        return False
+    return sign_in.is_sign_in_url(url) + sign_in.is_titled_sign_in(document) + sign_in.is_bare_form(document) >= 2
 
 
 def _onward(visit: Visit) -> str | None:

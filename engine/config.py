@@ -19,6 +19,7 @@ from pydantic import (
     field_validator,
 )
 
+from engine import __version__
 from engine.errors import BadInput, invalid
 
 PREFIX = "ORBWEAVE_"
@@ -98,6 +99,10 @@ class Settings(BaseModel):
     @classmethod
     def _with_one_leading_slash(cls, path: Any) -> str:
         return f"/{str(path).strip('/')}".rstrip("/")
+
+    @property
+    def user_agent(self) -> str:
+        return f"Orbweave/{__version__}" + (f" (+{self.contact})" if self.contact else "")
 
     def as_variables(self) -> dict[str, str]:
         """Where this installation is, as the environment of another process. It reads the rest for itself."""

@@ -9,10 +9,11 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import IO
 
-import certifi
 from cryptography import x509
 from cryptography.hazmat.primitives.serialization import Encoding, pkcs7
 from cryptography.x509.verification import PolicyBuilder, Store, VerificationError
+
+from engine.crawl.authorities import trusted_authorities
 
 MOST_INTERMEDIATES = 3
 
@@ -48,9 +49,8 @@ class Authorities:
 
     @cached_property
     def _bundle(self) -> IO[bytes]:
-        files = [Path(ssl.get_default_verify_paths().cafile or certifi.where()), *filter(None, [self._ca_file])]
         bundle = NamedTemporaryFile(suffix=".pem")  # noqa: SIM115  (it lasts as long as this object)
-        bundle.write(b"\n".join(file.read_bytes() for file in files))
+        bundle.write(trusted_authorities(self._ca_file))
         bundle.flush()
         return bundle
 

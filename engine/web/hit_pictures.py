@@ -105,7 +105,7 @@ def _downloaded(store: Store, site: Site, url: str) -> Picture | None:
         if (site.id, url) in _downloads:
             return _downloads.get((site.id, url))
     scope = Scope(site)
-    found = download(url, partial(_may_fetch, store, site.id, scope), scope.names)
+    found = download(store.settings, url, partial(_may_fetch, store, site.id, scope), scope.names)
     with _lock:
         _downloads[site.id, url] = found
     return found

@@ -4,12 +4,12 @@ import socket
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import certifi
 import filetype
 import pycurl
 
-from engine import __version__
+from engine.config import Settings
 from engine.crawl.addresses import is_public
+from engine.crawl.authorities import trusted_authorities
 from engine.urls import host_of, resolve
 
 MOST_BYTES = 4 * 2**20
@@ -24,13 +24,15 @@ class Picture(NamedTuple):
     body: bytes
 
 
-def download(url: str, may_fetch: Callable[[str], bool], is_named: Callable[[str], bool]) -> Picture | None:
+def download(
+    settings: Settings, url: str, may_fetch: Callable[[str], bool], is_named: Callable[[str], bool]
+) -> Picture | None:
     """Download a picture, or return None. As in a crawl, only a host that `is_named` may have a private address."""
     for _ in range(_MOST_REDIRECTS + 1):
         if not may_fetch(url):
             return None
         try:
-            status, content_type, onward, body = _get(url, is_named(host_of(url)))
+            status, content_type, onward, body = _get(settings, url, is_named(host_of(url)))
         except pycurl.error:
             return None
         if not onward or not (target := resolve(url, onward)):
@@ -40,7 +42,7 @@ def download(url: str, may_fetch: Callable[[str], bool], is_named: Callable[[str
     return None
 
 
-def _get(url: str, may_be_private: bool) -> tuple[int, str, str | None, bytes]:
+def _get(settings: Settings, url: str, may_be_private: bool) -> tuple[int, str, str | None, bytes]:
     def open_socket(_purpose: int, target: Any) -> socket.socket | int:
         # libcurl calls this with the very address that it will connect to, so a name can't change after the check.
         is_allowed = may_be_private or is_public(target.addr[0])
@@ -50,8 +52,8 @@ def _get(url: str, may_be_private: bool) -> tuple[int, str, str | None, bytes]:
         curl.setopt(pycurl.URL, url.encode())
         curl.setopt(pycurl.OPENSOCKETFUNCTION, open_socket)
         curl.setopt(pycurl.PROXY, "")  # the check above would see only the proxy's address
-        curl.setopt(pycurl.CAINFO, certifi.where())
-        curl.setopt(pycurl.USERAGENT, f"Orbweave/{__version__}")
+        curl.setopt(pycurl.CAINFO_BLOB, trusted_authorities(settings.ca_file))
+        curl.setopt(pycurl.USERAGENT, settings.user_agent)
         curl.setopt(pycurl.MAXFILESIZE, MOST_BYTES)
         curl.setopt(pycurl.TIMEOUT, _SECONDS)
         curl.setopt(pycurl.NOSIGNAL, 1)

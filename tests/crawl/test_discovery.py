@@ -2,6 +2,7 @@
 
 import gzip
 
+from engine.web.picture_download import download
 from tests.support.certificates import private_ca
 from tests.support.website import Reply, links, many_pages, redirect, urlset
 
@@ -110,6 +111,31 @@ def test_a_start_url_that_redirects_to_https_with_a_private_ca(website, orbweave
     orbweave.variables["ORBWEAVE_CA_FILE"] = str(ca_file)
     orbweave.crawl(plain)
     assert sorted(hit.url for hit in orbweave.search().hits) == [secure.url, secure.at("p0"), secure.at("p1")]
+
+
+def test_the_server_fetches_pictures_with_the_crawlers_ca_and_contact(website, orbweave, tmp_path, monkeypatch):
+    def picture(site):
+        return download(orbweave.settings, site.at("/a.svg"), may_fetch=lambda _: True, is_named=lambda _: True)
+
+    (tmp_path / "system").mkdir()
+    (ca_file, tls), (system_ca, system_tls) = private_ca(tmp_path), private_ca(tmp_path / "system")
+    monkeypatch.setenv("SSL_CERT_FILE", str(system_ca))
+    pages = {"/a.svg": Reply("<svg/>", 200, {"Content-Type": "image/svg+xml"})}
+    private, public = website(pages, tls=tls), website(pages, tls=system_tls)
+    assert picture(private) is None
+    orbweave.variables |= {"ORBWEAVE_CA_FILE": str(ca_file), "ORBWEAVE_CONTACT": "ops@site.test"}
+    assert picture(private).body == picture(public).body == b"<svg/>"
+    assert private.requests[-1].headers["User-Agent"].endswith(" (+ops@site.test)")
+
+
+def test_a_new_site_that_asks_to_sign_in_says_so_and_indexes_no_form(website, orbweave):
+    form = "<title>Sign in</title><form method=post><input name=user><input type=password name=password></form>"
+    site = website({"/": redirect("/login?next=/", 302), "/login?next=/": form})
+    assert "leads to a sign-in page" in orbweave.crawl(site, ok=False).stderr
+    assert (orbweave.paths(), orbweave.reasons(site, "/")) == ([], ["login_failed"])
+    site.pages["/"] = "<title>Wiki</title>Welcome"
+    assert "held" not in orbweave.crawl(site).stderr
+    assert orbweave.paths() == ["/"]
 
 
 def test_a_site_that_was_first_tried_over_https_is_crawled_over_http(website, orbweave):
