@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from engine.config import Settings
 from engine.index.backend_choice import open_backend
 from engine.operate.crawl_command import start_crawl
-from engine.operate.why import Answer, explain
+from engine.operate.why import Explanation, explain
 from engine.store.crawl import pages
 from engine.store.database import Store
 from example.static import served
@@ -31,7 +31,7 @@ def fetched_by_wget(url: str) -> list[str]:
     return sorted(set(re.findall(r'URL:(\S+) .* -> ".*\.html?(?:\.\d+)?(?:\.tmp)?"', log)))
 
 
-def report_reasons(answers: Iterable[Answer]) -> None:
+def report_reasons(answers: Iterable[Explanation]) -> None:
     by_reason = defaultdict(list)
     for answer in answers:
         by_reason[answer.reason].append(answer)

@@ -13,7 +13,7 @@ from crawler.request_errors import HostClosed
 from engine.crawl.admission import Admission
 from engine.crawl.lifecycle import next_state
 from engine.model import Fetched, Page, Site, Visit
-from engine.operate.why import owner, worded
+from engine.operate.why import explain_reason, owner
 from engine.options import RunOptions, SiteOptions
 from engine.urls import host_of, parse_url, url_key
 
@@ -42,7 +42,7 @@ class LiveJob(Job):
         finally:
             await self.close()
         after = next_state(replace(page), visit, site.options)
-        answer = worded(self._url, site, after.reason, after.detail)
+        answer = explain_reason(self._url, site, after.reason, after.detail)
         message = answer.message.replace("It is in the results", "It can be indexed")
         self.findings = {"status": visit.status, "reason": after.reason, "message": message, "advice": answer.advice}
         if isinstance(visit.outcome, Fetched):

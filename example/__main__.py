@@ -62,7 +62,7 @@ def _crawl(*arguments: str) -> None:
 
 
 def _check_port(port: int) -> None:
-    """Better to hear of this before the crawl than after it."""
+    """Report a port that is in use before the crawl, and not after it."""
     try:
         socket.create_server(("127.0.0.1", port)).close()
     except (OSError, OverflowError) as error:
@@ -72,25 +72,25 @@ def _check_port(port: int) -> None:
 @contextmanager
 def _example_site(settings: Settings) -> Iterator[str]:
     """Serve the example. It stays in the results only as long as its links work."""
-    with Store(settings) as store, _turn(store) as ours, served(Path(__file__).parent / "site") as url:
+    with Store(settings) as store, _example_lock(store) as ours, served(Path(__file__).parent / "site") as url:
         if not ours:
             raise Unavailable("The example is already running. Stop it first.")
         try:
-            _forget(store)
+            _remove_example(store)
             yield url
         finally:
-            _forget(store)
+            _remove_example(store)
 
 
 def _remove_leftover(settings: Settings) -> None:
-    """A run that was killed had no time to do so."""
-    with Store(settings) as store, _turn(store) as ours:
+    """Remove the example site that a killed run left in the results."""
+    with Store(settings) as store, _example_lock(store) as ours:
         if ours:
-            _forget(store)
+            _remove_example(store)
 
 
 @contextmanager
-def _turn(store: Store) -> Iterator[bool]:
+def _example_lock(store: Store) -> Iterator[bool]:
     """Whether no other process is showing the example."""
     with ExitStack() as stack:
         try:
@@ -101,7 +101,7 @@ def _turn(store: Store) -> Iterator[bool]:
             yield True
 
 
-def _forget(store: Store) -> None:
+def _remove_example(store: Store) -> None:
     with store.read() as db:
         known = sites.find(db, NAME)
     if known:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from engine.cli.json_output import print_json
+from engine.cli.json_output import AsJson, print_json
 from engine.config import load_settings
 from engine.errors import printable
 from engine.search.results import SearchRequest
@@ -15,9 +15,9 @@ from engine.search.results import SearchRequest
 def command(
     question: Annotated[list[str], typer.Argument(help="What to ask.")],
     site: Annotated[str | None, typer.Option(help="Only this site.")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: AsJson = False,
 ) -> None:
-    """Answer a question from all pages, protected ones included, and name the sources."""
+    """Answer a question, with sources. It reads all pages, protected ones included."""
     from engine.search.answers.answerer import Answerer
     from engine.search.searcher import Searcher
     from engine.store.crawl import sites

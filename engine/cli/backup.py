@@ -18,7 +18,7 @@ def command(
     folder: Annotated[Path, typer.Argument(help="A new or empty folder; with --restore, the backup.")],
     restore: Annotated[bool, typer.Option("--restore", help="Fill an unused or damaged installation from it.")] = False,
 ) -> None:
-    """Copy the store, the settings and the word file to a folder. Crawls and searches may go on meanwhile."""
+    """Copy the store, the settings and words.txt to a folder. Crawls and searches may go on meanwhile."""
     if restore:
         _restore(folder)
     else:

@@ -8,7 +8,7 @@ from engine.errors import BadInput
 
 
 def command() -> None:
-    """Give vectors to the passages that wait for them, so that pages are found by meaning. It can be stopped."""
+    """Compute the vectors that find pages by meaning. It can be stopped and resumed."""
     from engine.cli.progress_bar import run_with_progress
     from engine.index.vectors.embedding_queue import EmbeddingQueue
     from engine.index.vectors.model_choice import MEANING_IS_OFF, chosen_models

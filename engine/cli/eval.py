@@ -1,6 +1,5 @@
 """`orbweave eval`."""
 
-import json
 from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from engine.cli.json_output import AsJson, print_json
 from engine.config import load_settings, read_toml
 from engine.errors import BadInput, printable
 
@@ -23,9 +23,9 @@ def command(
     base: Annotated[str | None, typer.Option(help="The URL that the paths are relative to.")] = None,
     compare: Annotated[Path | None, typer.Option(help="A TOML file with another [ranking] table.")] = None,
     worst: Annotated[int, typer.Option(min=0, help="How many queries to list.")] = 10,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: AsJson = False,
 ) -> None:
-    """Score the ranking on judged queries, or compare it with another profile."""
+    """Score the ranking on judged queries. It can also compare two profiles."""
     from engine.search.evaluation import evaluate, locate, trying
     from engine.search.judgments import read_judgments
     from engine.search.searcher import Searcher
@@ -41,7 +41,10 @@ def command(
         if other:
             with trying(store, other) as searcher:
                 report["compared"] = _comparison(current, evaluate(searcher, judged), worst)
-    print(printable(json.dumps(report, ensure_ascii=False, indent=2) if as_json else "\n".join(_lines(report))))
+    if as_json:
+        print_json(report)
+    else:
+        print(printable("\n".join(_lines(report))))
 
 
 def _profile_in(path: Path) -> "Profile":

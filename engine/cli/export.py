@@ -33,7 +33,7 @@ def command(
     protected: Annotated[bool, typer.Option("--protected", help="Include sites that are not public.")] = False,
     force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
 ) -> None:
-    """Write the stored pages as JSON Lines, WARC, Markdown, or a mirror to browse offline."""
+    """Export the stored pages. The formats are JSON Lines, WARC, Markdown, and a mirror to browse offline."""
     chosen = form or _format_of(target)
     if chosen == "mirror" and target == STANDARD_STREAM:
         raise BadInput("A mirror needs a folder, as in: orbweave export my-mirror")

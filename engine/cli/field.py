@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from engine.cli.json_output import AsJson
 from engine.config import load_settings
 from engine.errors import printable
 
@@ -53,7 +54,7 @@ def add(
 
 
 @command.command("list")
-def list_fields(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
+def list_fields(as_json: AsJson = False) -> None:
     """List the fields, with their rules and how many pages have each."""
     from engine.store.database import Store
 

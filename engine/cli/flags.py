@@ -7,7 +7,7 @@ from typing import Annotated, Any, TypeVar
 import typer
 from pydantic.fields import FieldInfo
 
-from engine.options import RunOptions, SiteOptions
+from engine.options import RunOptions, SiteOptions, format_span
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
@@ -26,7 +26,7 @@ def with_flags(fields: Mapping[str, FieldInfo]) -> Callable[[Command], Command]:
         signature = inspect.signature(command)
         own = [parameter for parameter in signature.parameters.values() if parameter.kind != parameter.VAR_KEYWORD]
         flags = [
-            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=_flag(field))
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=_flag(name, field))
             for name, field in fields.items()
         ]
         command.__signature__ = signature.replace(parameters=own + flags)  # type: ignore[attr-defined]
@@ -46,6 +46,8 @@ def given(options: Mapping[str, list[str] | None]) -> dict[str, str]:
     }
 
 
-def _flag(field: FieldInfo) -> Any:
-    default = f" (default: {field.default:g})" if isinstance(field.default, int | float) else ""
+def _flag(name: str, field: FieldInfo) -> Any:
+    default = ""
+    if isinstance(field.default, int | float):
+        default = f" (default: {format_span(field.default) if name.endswith('_interval') else f'{field.default:g}'})"
     return Annotated[list[str] | None, typer.Option(help=f"{field.description}{default}", metavar="VALUE")]

@@ -19,7 +19,7 @@ from engine.urls import origin_of
 
 
 def command(name: Annotated[str, typer.Argument(metavar="SITE", help="The site's name.")]) -> None:
-    """Sign in to a site in a browser, and save the session for its crawls."""
+    """Sign in to a site in a browser. The session is saved for its crawls."""
     settings = load_settings()
     with Store(settings) as store:
         with store.read() as db:

@@ -20,7 +20,7 @@ def command(
         str | None, typer.Option(envvar="ORBWEAVE_TOKEN", help="Show what this API token may see. Prefer the variable.")
     ] = None,
 ) -> None:
-    """Serve MCP on standard input and output, for an assistant. It shows public pages, unless told whose."""
+    """Serve MCP on standard input and output, for an assistant. With no user or token, it shows public pages."""
     from engine.search.searcher import Searcher
     from engine.web.mcp_tools import mcp_server
 

@@ -5,7 +5,7 @@ from engine.errors import printable
 
 
 def command() -> None:
-    """Move an embedded installation to PostgreSQL and a cluster, with no recrawl.
+    """Move to PostgreSQL and a cluster, with no recrawl.
 
     Set ORBWEAVE_DATABASE_URL and ORBWEAVE_ELASTICSEARCH_URL to where it should go, and keep them set afterwards.
     The store in ORBWEAVE_HOME is only read.

@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from engine.cli.json_output import AsJson
 from engine.config import load_settings
 from engine.errors import BadInput, printable
 from engine.timestamps import iso
@@ -36,7 +37,7 @@ def add(
 
 
 @command.command("list")
-def list_pins(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
+def list_pins(as_json: AsJson = False) -> None:
     """List the pins and boosts."""
     from engine.store.database import Store
     from engine.store.users import pins

@@ -5,14 +5,14 @@ from typing import Annotated
 
 import typer
 
-from engine.cli.json_output import print_json
+from engine.cli.json_output import AsJson, print_json
 from engine.config import load_settings
 from engine.errors import printable
 
 
 def command(
     url: Annotated[str, typer.Argument(help="A stored page's URL. With a #fragment, only that section.")],
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Print a stored page or document as Markdown."""
     from engine.search.page_markdown import read_page

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from engine.cli.json_output import print_json
+from engine.cli.json_output import AsJson, print_json
 from engine.config import load_settings
 from engine.errors import Unavailable, printable
 from engine.operate.refresh import refresh
@@ -14,7 +14,7 @@ from engine.store.database import Store
 
 def command(
     urls: Annotated[list[str], typer.Argument(metavar="URL...", help="Pages that are new, changed or removed.")],
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Fetch just these URLs now, within their sites. Pages that are gone leave the results at once."""
     with Store(load_settings()) as store:

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
+from engine.cli.json_output import AsJson
 from engine.config import load_settings
 from engine.errors import BadInput, OrbweaveError, printable
 from engine.operate import reports
@@ -27,11 +28,11 @@ def command(
     limit: Annotated[
         int | None, typer.Option(min=0, help=f"Most rows (default: {TERMINAL_ROWS}; all as JSON or CSV).")
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: AsJson = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV that is safe in a spreadsheet.")] = False,
     fail_on_broken: Annotated[bool, typer.Option("--fail-on-broken", help="Exit with 1 if a link is broken.")] = False,
 ) -> None:
-    """Show broken links, redirects, duplicates, orphans, HTML problems and changes."""
+    """Report on a site's problems and changes. The reports are listed below."""
     if as_csv and (as_json or not name):
         raise BadInput("--csv takes one report and no --json, as in: orbweave report broken --csv")
     if limit is None and not (name and (as_json or as_csv)):

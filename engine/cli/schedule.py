@@ -12,7 +12,7 @@ from engine.config import load_settings
 def command(
     once: Annotated[bool, typer.Option("--once", help="Crawl what is due now, wait for it, and exit.")] = False,
 ) -> None:
-    """Keep crawling the sites that are due: here, or on the scrapyd nodes in ORBWEAVE_SCRAPYD_URL."""
+    """Keep crawling the sites that are due. Crawls run here, or on the scrapyd nodes in ORBWEAVE_SCRAPYD_URL."""
     from engine.operate import logs
     from engine.operate.follow_up.background import work_off_all, working_in_background
     from engine.operate.scheduler import Scheduler

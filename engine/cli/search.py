@@ -8,7 +8,7 @@ from typing import Annotated, Any, cast
 
 import typer
 
-from engine.cli.json_output import print_json
+from engine.cli.json_output import AsJson, print_json
 from engine.config import load_settings
 from engine.errors import BadInput, printable, unknown
 from engine.search.results import Hit, Mode, Results, SearchRequest, Span
@@ -20,7 +20,7 @@ CONTEXT = {"ignore_unknown_options": True}
 def command(
     context: typer.Context,
     query: Annotated[list[str] | None, typer.Argument(help="What to find. With nothing, every page is listed.")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: AsJson = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print the hits as CSV, with their fields.")] = False,
     explain: Annotated[bool, typer.Option("--explain", help="Show each factor's share of each score.")] = False,
     facets: Annotated[bool, typer.Option("--facets", help="Also show facets and related words.")] = False,
@@ -113,6 +113,7 @@ def _show_hit(number: int, hit: Hit) -> None:
 
 def _field_text(value: Any) -> str:
     text = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+    text = text.removesuffix(".0") if isinstance(value, float) else text
     return " ".join(text.split())[:80]
 
 

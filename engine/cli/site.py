@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from engine.cli.flags import SITE_FLAGS, Yes, given, with_flags
+from engine.cli.json_output import AsJson
 from engine.cli.site_lists import export_sites, import_sites
 from engine.config import load_settings
 from engine.errors import BadInput, printable
@@ -28,7 +29,7 @@ def _note(lines: list[str]) -> None:
 
 
 @command.command("list")
-def list_sites(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
+def list_sites(as_json: AsJson = False) -> None:
     """List the sites, with their options."""
     with Store(load_settings()) as store, store.read() as db:
         listed = [(site, pages.count_searchable(db, site.id)) for site in sites.every(db)]

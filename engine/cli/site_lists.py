@@ -88,7 +88,7 @@ def export_sites(
     form: Annotated[Literal["csv", "toml"] | None, typer.Option("--format", help="Default: by name, else csv.")] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
 ) -> None:
-    """Write every site and its options, in a form that `site import` reads."""
+    """Write every site and its options to a file. `site import` reads it back."""
     write = WRITERS.get(form or file.suffix.lower().removeprefix("."), WRITERS["csv"])
     with Store(load_settings()) as store, store.read() as db:
         every = sites.every(db)

@@ -4,10 +4,9 @@ import json
 import time
 from contextlib import closing
 from dataclasses import asdict
-from typing import Annotated, Any
+from typing import Any
 
-import typer
-
+from engine.cli.json_output import AsJson
 from engine.config import load_settings
 from engine.crawl import scrubbing
 from engine.errors import BrokenIndex, OrbweaveError, Unavailable, printable
@@ -23,7 +22,7 @@ from engine.store.database import Store
 _SCRUB_SECONDS = 0.5
 
 
-def command(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
+def command(as_json: AsJson = False) -> None:
     """Show how the store, the index and each site stand."""
     with Store(load_settings()) as store, closing(open_backend(store.settings)) as backend:
         if not store.read_only:

@@ -1,12 +1,12 @@
 """`orbweave user`: accounts, their groups and their API tokens."""
 
-import json
 import shlex
 import sys
 from typing import Annotated, Any
 
 import typer
 
+from engine.cli.json_output import AsJson, print_json
 from engine.config import load_settings
 from engine.errors import BadInput
 from engine.operate.confirmation import agrees, has_terminal
@@ -71,7 +71,7 @@ def change(
     ] = False,
     yes: Sure = False,
 ) -> None:
-    """Change a user's groups, role or password, or revoke all of their tokens."""
+    """Change a user's groups, role or password. It can also revoke all of their tokens."""
     if groups is None and admin is None and not password and not revoke_tokens:
         raise BadInput("Say what to change, with --groups, --admin, --no-admin, --password or --revoke-tokens.")
     password_hash = _new_password() if password else None
@@ -126,13 +126,13 @@ def remove(name: Name, yes: Sure = False) -> None:
 
 
 @command.command("list")
-def list_users(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
+def list_users(as_json: AsJson = False) -> None:
     """List the users."""
     with Store(load_settings()) as store, store.read() as db:
         users = [(user, accounts.token_labels(db, user)) for user in accounts.every(db)]
     if as_json:
         rows = [{"name": u.name, "admin": u.admin, "groups": u.groups, "tokens": labels} for u, labels in users]
-        print(json.dumps(rows, ensure_ascii=False, indent=2))
+        print_json(rows)
     elif not users:
         print("There are no users. Add one with: orbweave user add NAME")
     else:

@@ -7,17 +7,18 @@ from typing import Annotated, Any
 
 import typer
 
+from engine.cli.json_output import AsJson
 from engine.config import Settings, load_settings
 from engine.errors import OrbweaveError, printable
 from engine.operate.crawl_command import scrapy_command
-from engine.operate.why import Answer, explain
+from engine.operate.why import Explanation, explain
 from engine.store.database import Store
 
 
 def command(
     url: Annotated[str, typer.Argument(help="Any URL, crawled or not.")],
     live: Annotated[bool, typer.Option("--live", help="Also fetch it now, and show what would be extracted.")] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Say whether a URL is in the results, and if not, why."""
     settings = load_settings()
@@ -38,7 +39,7 @@ def _fetch(settings: Settings, url: str) -> dict[str, Any]:
     return dict(json.loads(done.stdout))
 
 
-def _lines(answer: Answer) -> list[str]:
+def _lines(answer: Explanation) -> list[str]:
     lines = [
         answer.url,
         f"{'Searchable' if answer.searchable else 'Not searchable'} ({answer.reason}). {answer.message}",

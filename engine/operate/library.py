@@ -106,7 +106,7 @@ class Orbweave:
         """Answer a question from the pages. The result's `answer` is None if they don't hold one."""
         return self._answerer.answer(SearchRequest(question, self._groups, **scope))
 
-    def why(self, url: str) -> why.Answer:
+    def why(self, url: str) -> why.Explanation:
         """Whether a URL is in the results, and if not, why. It is for the operator, and sees all sites."""
         return why.explain(self._store, url)
 

@@ -10,7 +10,7 @@ from engine.crawl.build_folder import BuildFolder
 from engine.errors import BadInput, NotFound, OrbweaveError, Unavailable
 from engine.model import Excluded, Page, Reason, Site
 from engine.operate.crawl_command import run_crawl
-from engine.operate.why import owner, worded
+from engine.operate.why import explain_reason, owner
 from engine.store.crawl import held_visits, pages, sites
 from engine.store.database import Connection, Store
 from engine.store.indexing import index_queue
@@ -81,14 +81,14 @@ def _crawl(store: Store, page_ids: list[int]) -> str | None:
 def _result(db: Connection, site: Site, url: str, chosen: Page | Excluded, began: float) -> Refreshed:
     if isinstance(chosen, Excluded):
         return Refreshed(
-            url, site.name, False, False, chosen.reason, worded(url, site, chosen.reason, chosen.detail).message
+            url, site.name, False, False, chosen.reason, explain_reason(url, site, chosen.reason, chosen.detail).message
         )
     page = pages.get(db, chosen.id) or chosen
     if held_visits.of_pages(db, [page.id]):
-        message = worded(url, site, Reason.NOTICE, None).message + " Its stored text is kept."
+        message = explain_reason(url, site, Reason.NOTICE, None).message + " Its stored text is kept."
         return Refreshed(url, site.name, False, page.searchable, Reason.NOTICE, message)
     fetched = (page.visited_at or 0) >= began and page.failing_since is None
-    message = worded(url, site, page.reason, page.detail).message
+    message = explain_reason(url, site, page.reason, page.detail).message
     if page.searchable and not fetched:
         message = f"It could not be fetched, and keeps its stored text: {page.detail or 'the crawl ended early'}."
     return Refreshed(url, site.name, fetched, page.searchable, page.reason, message)

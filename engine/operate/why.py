@@ -43,7 +43,7 @@ _FAILURES = (Reason.TIMEOUT, Reason.TOO_SLOW, Reason.HTTP_ERROR, Reason.UNREACHA
 
 
 @dataclass(frozen=True, slots=True)
-class Seen:
+class PastVisit:
     at: str
     outcome: str
     status: int | None
@@ -51,7 +51,7 @@ class Seen:
 
 
 @dataclass(slots=True)
-class Answer:
+class Explanation:
     url: str
     searchable: bool
     reason: Reason
@@ -62,21 +62,21 @@ class Answer:
     depth: int | None = None
     next_visit: str | None = None
     route: list[str] = field(default_factory=list)  # from the start page or a sitemap, to the URL itself
-    visits: list[Seen] = field(default_factory=list)  # newest first
+    visits: list[PastVisit] = field(default_factory=list)  # newest first
     replaced_text: str | None = None  # what the page said before a short text took its place
 
 
-def explain(store: Store, typed_url: str) -> Answer:
+def explain(store: Store, typed_url: str) -> Explanation:
     url = parse_url(typed_url)
     with store.read() as db:
         site, page = owner(db, url)
         if site is None:
             advice = f"Crawl it with: orbweave crawl {shlex.quote(url)}"
-            return Answer(url, False, Reason.OUT_OF_SCOPE, "It belongs to no site that is crawled.", advice)
+            return Explanation(url, False, Reason.OUT_OF_SCOPE, "It belongs to no site that is crawled.", advice)
         if site.options.spider:
             answer = _of_own_spider(db, site, page, url)
         else:
-            answer = _known(db, site, page) if page else _unknown(db, site, url)
+            answer = _of_known_page(db, site, page) if page else _of_unknown_url(db, site, url)
         if page and snapshots.find_damaged(db, [page.id]):
             answer.message += " Its stored copy is damaged, so it may only be found by its name and anchor text."
             answer.advice = answer.advice or "The next crawl fetches it again."
@@ -89,7 +89,7 @@ def explain(store: Store, typed_url: str) -> Answer:
     return answer
 
 
-def _add_index_problem(store: Store, answer: Answer) -> None:
+def _add_index_problem(store: Store, answer: Explanation) -> None:
     try:
         with closing(open_backend(store.settings)) as backend:
             integrity.check_complete(store, backend)
@@ -114,32 +114,32 @@ def owner(db: Connection, url: str) -> tuple[Site | None, Page | None]:
     return next(iter(covering or [site for site, scope in scopes if host_of(url) in scope.folders]), None), None
 
 
-def _of_own_spider(db: Connection, site: Site, page: Page | None, url: str) -> Answer:
+def _of_own_spider(db: Connection, site: Site, page: Page | None, url: str) -> Explanation:
     """The answer for a site of the user's own spider.
 
     It has no scope or schedule: the spider decides what is fetched.
     """
     if page and page.reason is not Reason.NOT_YIELDED:
-        return replace(_known(db, site, page), next_visit=None, depth=None)
+        return replace(_of_known_page(db, site, page), next_visit=None, depth=None)
     if line := saved_robots.load(db, site.id, origin_of(url)).blocking_line(url):
-        return worded(url, site, Reason.ROBOTS, f"{origin_of(url)}/robots.txt, {line}")
-    return worded(url, site, Reason.NOT_YIELDED, None)
+        return explain_reason(url, site, Reason.ROBOTS, f"{origin_of(url)}/robots.txt, {line}")
+    return explain_reason(url, site, Reason.NOT_YIELDED, None)
 
 
-def _unknown(db: Connection, site: Site, url: str) -> Answer:
+def _of_unknown_url(db: Connection, site: Site, url: str) -> Explanation:
     if refusal := Admission(site).refusal(Page(0, site.id, url_key(url), url, host_of(url))):
-        return worded(url, site, refusal.reason, refusal.detail)
+        return explain_reason(url, site, refusal.reason, refusal.detail)
     start = next(iter(pages.by_keys(db, site.id, [url_key(site.options.url)]).values()), None)
     if start is None:
-        return worded(url, site, Reason.QUEUED, "the site has not been crawled")
+        return explain_reason(url, site, Reason.QUEUED, "the site has not been crawled")
     if start.reason in _HOST_TROUBLE or (start.reason is Reason.ROBOTS and site.crawled_at is None):
-        return worded(url, site, start.reason, start.detail)
+        return explain_reason(url, site, start.reason, start.detail)
     if line := saved_robots.load(db, site.id, origin_of(url)).blocking_line(url):
-        return worded(url, site, Reason.ROBOTS, f"{origin_of(url)}/robots.txt, {line}")
-    answer = worded(url, site, Reason.NEVER_LINKED, None)
+        return explain_reason(url, site, Reason.ROBOTS, f"{origin_of(url)}/robots.txt, {line}")
+    answer = explain_reason(url, site, Reason.NEVER_LINKED, None)
     counts = pages.count_by_reason(db, site.id)
     if _options_changed(db, site) and not counts.keys().isdisjoint(_BY_OPTIONS):
-        return worded(url, site, Reason.QUEUED, "the last crawl had other options, and the next may reach it")
+        return explain_reason(url, site, Reason.QUEUED, "the last crawl had other options, and the next may reach it")
     if unread := [f"{counts[reason]:,} {WORDS[reason].label}" for reason in _DEAD_ENDS + _FAILURES if reason in counts]:
         answer.message += f" It may lie behind a page that was not read: {', '.join(unread)}."
     # If the crawl stopped at a limit, advise on that limit: a page beyond it may already link to this URL.
@@ -152,7 +152,7 @@ def _options_changed(db: Connection, site: Site) -> bool:
     return option_hashes.of_site(db, site.id).scope != Admission(site).signature
 
 
-def _apply_new_options(db: Connection, site: Site, page: Page, answer: Answer) -> None:
+def _apply_new_options(db: Connection, site: Site, page: Page, answer: Explanation) -> None:
     """Correct an answer that comes from the last crawl by what the next one will do with the current options."""
     refusal = Admission(site).refusal(page)
     changed = _options_changed(db, site)
@@ -163,24 +163,24 @@ def _apply_new_options(db: Connection, site: Site, page: Page, answer: Answer) -
     now_kept = page.reason is Reason.LANGUAGE and site.options.keeps_language(page.language)
     if (changed and page.reason in _BY_OPTIONS) or now_kept:
         cause_now = refusal or Excluded(Reason.QUEUED, "the site's options have changed since its last crawl")
-        current = worded(page.url, site, cause_now.reason, cause_now.detail)
+        current = explain_reason(page.url, site, cause_now.reason, cause_now.detail)
         answer.reason, answer.message, answer.advice = current.reason, current.message, current.advice
 
 
-def worded(url: str, site: Site, reason: Reason, detail: str | None) -> Answer:
+def explain_reason(url: str, site: Site, reason: Reason, detail: str | None) -> Explanation:
     words = WORDS[reason]
     message = f"{words.message}: {detail.rstrip('.')}." if detail else f"{words.message}."
-    return Answer(url, False, reason, message, words.advice, site.name)
+    return Explanation(url, False, reason, message, words.advice, site.name)
 
 
-def _known(db: Connection, site: Site, page: Page) -> Answer:
+def _of_known_page(db: Connection, site: Site, page: Page) -> Explanation:
     target = pages.get(db, page.target_id) if page.target_id else None
     detail = None if page.reason is Reason.INDEXED else target.url if target else page.detail
-    answer = worded(page.url, site, _cause(db, page, page.reason), detail)
+    answer = explain_reason(page.url, site, _cause(db, page, page.reason), detail)
     answer.searchable, answer.depth, answer.next_visit = page.searchable, page.depth, iso(page.next_visit)
     answer.target = target.url if target else None
     answer.route = _route(db, page)
-    answer.visits = [Seen(iso(v.at) or "", v.outcome, v.status, v.detail) for v in visits.of_page(db, page.id)]
+    answer.visits = [PastVisit(iso(v.at) or "", v.outcome, v.status, v.detail) for v in visits.of_page(db, page.id)]
     if page.searchable:
         _add_notes(db, site, page, answer)
     elif page.reason is Reason.REDIRECTED and target:
@@ -204,7 +204,7 @@ def _cause(db: Connection, page: Page, reason: Reason) -> Reason:
     return Reason.NOFOLLOW if reason is Reason.ORPHANED and routes.is_linked_with_nofollow(db, page.id) else reason
 
 
-def _add_notes(db: Connection, site: Site, page: Page, answer: Answer) -> None:
+def _add_notes(db: Connection, site: Site, page: Page, answer: Explanation) -> None:
     """Add what else affects how a searchable page is found: holds, copies, groups and the index."""
     notes = []
     if page.reason is not Reason.INDEXED:
@@ -238,12 +238,12 @@ def _add_notes(db: Connection, site: Site, page: Page, answer: Answer) -> None:
     elif indexed is None and index_queue.is_marked(db, page.id):
         answer.searchable, answer.reason = False, Reason.INDEX_BEHIND
     if not answer.searchable:
-        plain = worded(page.url, site, answer.reason, indexed.rejected if indexed else None)
+        plain = explain_reason(page.url, site, answer.reason, indexed.rejected if indexed else None)
         answer.message, answer.advice = plain.message, plain.advice
     answer.message = " ".join([answer.message, *notes])
 
 
-def _add_destination(db: Connection, page: Page, end: Page, answer: Answer) -> None:
+def _add_destination(db: Connection, page: Page, end: Page, answer: Explanation) -> None:
     passed = {page.id}
     while end.reason is Reason.REDIRECTED and end.id not in passed and end.target_id:
         passed.add(end.id)

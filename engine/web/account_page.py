@@ -8,7 +8,7 @@ from engine.errors import BadInput
 from engine.store.crawl import sites
 from engine.store.users import accounts
 from engine.store.users.accounts import User
-from engine.web import credentials, csrf, forms, token_forms
+from engine.web import credentials, csrf, token_forms
 from engine.web.csrf import Field
 from engine.web.error_pages import SignInNeeded
 from engine.web.services import services
@@ -72,18 +72,4 @@ def change_password(request: Request, user: OwnUser, current: Field = "", passwo
     return see_other("/account", done="password")
 
 
-@router.post("/tokens")
-def create_token(request: Request, user: OwnUser, fields: forms.Fields) -> Response:
-    try:
-        with services(request).store.write() as db:
-            secret = token_forms.create(db, user, fields)
-    except BadInput as error:
-        return _page(request, user, 400, token_error=str(error), token_form=fields)
-    return _page(request, user, new_token=secret)
-
-
-@router.post("/tokens/revoke")
-def revoke_token(request: Request, user: OwnUser, label: Field = "") -> Response:
-    with services(request).store.write() as db:
-        accounts.revoke_token(db, user, label)
-    return see_other("/account", done="revoked")
+router.include_router(token_forms.routes(_user, _page, lambda _: "/account"))

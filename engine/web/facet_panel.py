@@ -17,8 +17,6 @@ TABS = ("image", "document")  # values of `filetype` that the page shows as tabs
 _UNLISTED = ("sku",)  # nobody picks one from a list
 _RANGE_PARTS = ("range", "low", "high")
 
-Parameters = list[tuple[str, str]]
-
 
 @dataclass(frozen=True, slots=True)
 class Option:

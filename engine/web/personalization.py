@@ -30,7 +30,7 @@ class _Click(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Taste:
+class Favourites:
     sites: tuple[tuple[str, float], ...] = ()  # each with its clicks, as a share of those of the most clicked site
     language: str | None = None
 
@@ -39,20 +39,20 @@ def opted_in(request: Request) -> bool:
     return COOKIE in request.cookies and not from_elsewhere(request.headers)
 
 
-def taste(request: Request, page: int = 1) -> Taste:
+def favourites(request: Request, page: int = 1) -> Favourites:
     """The sites and language that the searcher prefers, from their clicks.
 
     Later pages of results ignore clicks made since the first page, or the order would shift and repeat hits.
     """
     clicks = [click for click in _clicks(request) if page == 1 or click.state == _SETTLED][-COUNTED_CLICKS:]
     if not clicks:
-        return Taste()
+        return Favourites()
     counts = Counter(int(click.site_id) for click in clicks).most_common(FAVOURED_SITES)
     languages = Counter(click.language for click in clicks if click.language)
     with services(request).store.read() as db:
         clicked = [(sites.get(db, site_id), count / counts[0][1]) for site_id, count in counts]
     favoured = tuple((site.name, share) for site, share in clicked if site and viewer(request).may_see(site))
-    return Taste(favoured, max(languages, key=languages.__getitem__, default=None))
+    return Favourites(favoured, max(languages, key=languages.__getitem__, default=None))
 
 
 def learn(request: Request, response: Response, page: Page) -> None:

@@ -27,7 +27,7 @@ def preferences_page(request: Request) -> Response:
         request,
         "preferences.html",
         opted_in=personalization.opted_in(request),
-        taste=personalization.taste(request),
+        favourites=personalization.favourites(request),
         days=days,
     )
 

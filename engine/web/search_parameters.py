@@ -14,7 +14,7 @@ from engine.search.results import Mode, Results, SearchRequest
 from engine.search.searcher import MAX_DEPTH, MAX_QUERY_LENGTH
 from engine.web import language
 from engine.web.page_access import MAX_ID
-from engine.web.personalization import taste
+from engine.web.personalization import favourites
 from engine.web.services import services
 from engine.web.viewer import address, viewer
 
@@ -64,7 +64,7 @@ def _earlier_values(request: Request) -> list[str]:
 
 
 def search_request(request: Request, asked: Filters, page: int = 1, **more: Any) -> SearchRequest:
-    favoured = taste(request, page)
+    favoured = favourites(request, page)
     return SearchRequest(
         asked.q,
         groups=viewer(request).groups,

@@ -167,7 +167,7 @@ def refresh_pages(request: Request, urls: Annotated[list[str], Body(embed=True)]
 
 
 @_managing.get("/why")
-def explain_url(request: Request, url: PageUrl) -> why.Answer:
+def explain_url(request: Request, url: PageUrl) -> why.Explanation:
     """Say whether a URL is in the results, and if not, why."""
     return why.explain(services(request).store, url)
 

@@ -137,21 +137,9 @@ def cancel_link(request: Request, user: KnownUser) -> Response:
     return see_other(f"/admin/users/{user.id}", done="cancelled")
 
 
-@router.post("/{user_id}/tokens")
-def create_token(request: Request, user: KnownUser, fields: forms.Fields) -> Response:
-    try:
-        with services(request).store.write() as db:
-            secret = token_forms.create(db, user, fields)
-    except BadInput as error:
-        return _user_page(request, user, 400, token_error=str(error), token_form=fields)
-    return _user_page(request, user, new_token=secret)
-
-
-@router.post("/{user_id}/tokens/revoke")
-def revoke_token(request: Request, user: KnownUser, label: Field = "") -> Response:
-    with services(request).store.write() as db:
-        accounts.revoke_token(db, user, label)
-    return see_other(f"/admin/users/{user.id}", done="revoked")
+router.include_router(
+    token_forms.routes(_user, _user_page, lambda user: f"/admin/users/{user.id}"), prefix="/{user_id}"
+)
 
 
 @router.post("/{user_id}/remove")
