@@ -4,9 +4,6 @@ import asyncio
 import os
 import pickle
 import signal
-import socket
-import subprocess
-import sys
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,7 +14,7 @@ from engine.document import Document, Resource
 from engine.errors import Unavailable
 from engine.extract.extraction import extract, unread
 from engine.extract.interface import Unreadable
-from engine.extract.worker import HEADER, frame
+from engine.workers.process import HEADER, frame, launch
 
 T = TypeVar("T")
 
@@ -27,14 +24,7 @@ MEMORY_PER_WORKER = 2**30
 _MAX_WORKERS = 4
 # Enough that a worker never idles while the loop is busy elsewhere.
 _TASKS_IN_FLIGHT = 8
-_ENVIRONMENT = {
-    # OpenBLAS reserves address space for a thread on each core.
-    "OPENBLAS_NUM_THREADS": "1",
-    # Otherwise glibc hands each page's tree back to the kernel, and faults it in again for the next.
-    "MALLOC_TRIM_THRESHOLD_": str(32 * 2**20),
-    "MALLOC_MMAP_THRESHOLD_": str(8 * 2**20),
-}
-_BOOT = "import sys; sys.path[:] = {path!r}; from engine.extract.worker import serve; serve({fd}, {seconds}, {memory})"
+_PRELOADED = "engine.extract.html.page"  # the reader that nearly every crawl needs first
 
 
 @dataclass(slots=True)
@@ -135,11 +125,8 @@ class _Worker:
         self._on_progress, self._on_death = on_progress, on_death
         self._loop: asyncio.AbstractEventLoop | None = None
         self._incoming, self._outgoing = bytearray(), bytearray()
-        self._channel, theirs = socket.socketpair()
-        with theirs:
-            for end in (self._channel, theirs):
-                end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 2**20)
-            self._process = _launch(theirs.fileno(), seconds, memory)
+        self._process = launch(_PRELOADED, seconds, memory)
+        self._channel = self._process.channel
         self._channel.setblocking(False)
 
     def send(self, task: _Task) -> None:
@@ -157,10 +144,7 @@ class _Worker:
         if self._loop:
             self._loop.remove_reader(self._channel)
             self._loop.remove_writer(self._channel)
-        self._process.kill()
-        self._process.communicate()
-        self._channel.close()
-        return self._process.returncode
+        return self._process.stop()
 
     def _write(self) -> bool:
         """Send queued bytes to the worker. Returns whether all have been sent."""
@@ -197,19 +181,6 @@ class _Worker:
                 _answer(self.tasks.popleft(), result)
             self.ready = True  # The first message only says that the worker has started.
         self._on_progress()
-
-
-def _launch(descriptor: int, seconds: float, memory: int) -> "subprocess.Popen[bytes]":
-    # The code may be in an egg that only sys.path knows. An empty entry would stand for the working directory.
-    path = [entry for entry in sys.path if entry not in ("", ".")]
-    return subprocess.Popen(
-        [sys.executable, "-P", "-c", _BOOT.format(path=path, fd=descriptor, seconds=seconds, memory=memory)],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        pass_fds=[descriptor],
-        start_new_session=True,
-        env={**os.environ, **_ENVIRONMENT},
-    )
 
 
 def _answer(task: _Task, result: Any) -> None:

@@ -92,7 +92,8 @@ def band_scale(band: str) -> float:
     return _BAND_START * _BAND_WIDTH ** int(band)
 
 
-def encode(document: IndexDocument) -> Document:
+def encode(document: IndexDocument) -> dict[str, Any]:
+    """The page's values for the fields of the schema, with its text as tokens."""
     values = registry.values(document) | _own_fields(document)
     for name in BOOST_FIELDS:
         band = values[band_field(name)] = str(math.floor(math.log(values[name] / _BAND_START, _BAND_WIDTH)))
@@ -103,7 +104,7 @@ def encode(document: IndexDocument) -> Document:
     values[registry.NAME_FIELDS["title"]] = spaced(names).loose.replace(" ", "") or registry.FILLER
     values["text"], chunks = _stored_text(document.body)
     values["shown"] = json.dumps([registry.shown(document), chunks], ensure_ascii=False).encode(errors="replace")
-    return Document.from_dict(values, SCHEMA)
+    return values
 
 
 def _own_fields(document: IndexDocument) -> dict[str, Any]:

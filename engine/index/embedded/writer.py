@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
-from tantivy import Index
+from tantivy import Document, Index
 
 from engine.errors import Unavailable
 from engine.index.document import IndexDocument
-from engine.index.embedded.schema import encode
+from engine.index.embedded.schema import SCHEMA, encode
+from engine.workers.second_process import SecondProcess
 
 # Indexing a page costs more than composing it, so with one thread tantivy's queue of 10,000 documents would fill up.
 # But threads share pages out by chance, and the score of three words near each other depends a little on what else
@@ -16,6 +18,10 @@ from engine.index.embedded.schema import encode
 MOST_FOR_ONE_THREAD = 5000
 # Of all threads together. Eight segments are mapped at once when they merge, so small ones keep that peak low.
 SEGMENT_BYTES = 128_000_000
+# With fewer pages, starting a process to share the tokenising costs more than it saves.
+FEWEST_FOR_TWO_PROCESSES = 400
+
+_CHARACTERS_PER_EMPTY_PAGE = 3000  # a page's other fields cost about as much to encode as this much text
 
 
 class EmbeddedWriter:
@@ -25,24 +31,30 @@ class EmbeddedWriter:
         self._pending = False
         # Each deletion stays in memory and is tried on every segment, so a new index gets only those that it needs.
         self._written: set[int] | None = set() if empty else None
+        self._encoder = SecondProcess(__name__, start=pages >= FEWEST_FOR_TWO_PROCESSES)
 
     def write(self, documents: Sequence[IndexDocument], deletions: Sequence[int]) -> dict[int, str]:
         self._pending |= bool(documents or deletions)
         rejected = {}
+        # All are encoded before any is added. So tantivy's threads work while the caller composes the next batch, and
+        # neither core waits for long.
+        encoded = self._encoder.map(_encoded, documents, _cost)
         with explained(self._folder):
             for page_id in deletions:
                 self._writer.delete_documents_by_term("id", page_id)
-            for document in documents:
+            for document, values in zip(documents, encoded, strict=True):
                 if self._written is None or document.id in self._written:
                     self._writer.delete_documents_by_term("id", document.id)
                 else:
                     self._written.add(document.id)
                 try:
-                    encoded = encode(document)
+                    if isinstance(values, Exception):
+                        raise values
+                    converted = Document.from_dict(values, SCHEMA)
                 except (ValueError, OverflowError) as error:
                     rejected[document.id] = str(error)
                 else:
-                    self._writer.add_document(encoded)
+                    self._writer.add_document(converted)
         return rejected
 
     def commit(self) -> None:
@@ -52,9 +64,23 @@ class EmbeddedWriter:
             self._pending = False
 
     def close(self) -> None:
+        self._encoder.close()
         # A merge that fails, as on a full disk, leaves the last commit as it was.
         with suppress(ValueError):
             self._writer.wait_merging_threads()
+
+
+def _encoded(document: IndexDocument) -> dict[str, Any] | Exception:
+    try:
+        return encode(document)
+    except (ValueError, OverflowError) as error:
+        return error
+
+
+def _cost(document: IndexDocument) -> int:
+    # Short values, such as headings, cost more for each character than running text does.
+    values = len(document.anchors) + len(document.headings) + len(document.emphasis)
+    return _CHARACTERS_PER_EMPTY_PAGE + len(document.body) + len(document.side_text) + 40 * values
 
 
 @contextmanager

@@ -1,0 +1,116 @@
+"""A worker process. It makes each call that arrives on its socket, and sends back the result.
+
+It is not forked, since its parent has threads and open databases. Nor does `multiprocessing` start it, which would
+import the parent's main script again, and with it Scrapy or a user's program.
+"""
+
+import fcntl
+import gc
+import os
+import pickle
+import resource
+import signal
+import socket
+import struct
+import subprocess
+import sys
+from contextlib import suppress
+from importlib import import_module
+from typing import IO, Any, NamedTuple
+
+HEADER = struct.Struct("!Q")
+
+_ENVIRONMENT = {
+    # OpenBLAS reserves address space for a thread on each core.
+    "OPENBLAS_NUM_THREADS": "1",
+    # Otherwise glibc hands each page's tree back to the kernel, and faults it in again for the next.
+    "MALLOC_TRIM_THRESHOLD_": str(32 * 2**20),
+    "MALLOC_MMAP_THRESHOLD_": str(8 * 2**20),
+}
+_BOOT = "import sys; sys.path[:] = {path!r}; from engine.workers.process import serve; serve{arguments!r}"
+
+
+class WorkerProcess(NamedTuple):
+    """The parent's end of a worker. Its first message only says that it is ready."""
+
+    process: "subprocess.Popen[bytes]"
+    channel: socket.socket
+
+    def stop(self) -> int:
+        """End the process, and return its exit status."""
+        self.process.kill()
+        self.process.communicate()
+        self.channel.close()
+        return self.process.returncode
+
+
+def launch(module: str, seconds: float = 0, memory: int = 0) -> WorkerProcess:
+    """Start a worker that first imports this module. Each call has these limits, where 0 stands for none."""
+    # The code may be in an egg that only sys.path knows. An empty entry would stand for the working directory.
+    path = [entry for entry in sys.path if entry not in ("", ".")]
+    ours, theirs = socket.socketpair()
+    with theirs:
+        for end in (ours, theirs):
+            end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 2**20)
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-c", _BOOT.format(path=path, arguments=(theirs.fileno(), module, seconds, memory))],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            pass_fds=[theirs.fileno()],
+            start_new_session=True,
+            env={**os.environ, **_ENVIRONMENT},
+        )
+    return WorkerProcess(process, ours)
+
+
+def frame(value: object) -> bytes:
+    """One message: its length, and then the pickled value."""
+    data = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+    return HEADER.pack(len(data)) + data
+
+
+def read_message(stream: IO[bytes]) -> Any:
+    """The next value from a blocking stream. Raises EOFError if the other process has ended."""
+    return pickle.loads(_read(stream, *HEADER.unpack(_read(stream, HEADER.size))))
+
+
+def _read(stream: IO[bytes], size: int) -> bytes:
+    if len(data := stream.read(size)) < size:
+        raise EOFError
+    return data
+
+
+def serve(descriptor: int, module: str, seconds: float, memory: int) -> None:
+    _set_limits(memory)
+    import_module(module)
+    gc.freeze()
+    # If the parent has ended, even in the middle of a message, the worker ends quietly too.
+    with (
+        suppress(ConnectionError, EOFError),
+        socket.socket(fileno=descriptor) as channel,
+        channel.makefile("rb") as calls,
+    ):
+        channel.sendall(frame(None))
+        while True:
+            call = read_message(calls)
+            # The alarm's default action ends the process, even within a parser that never returns to Python.
+            signal.setitimer(signal.ITIMER_REAL, seconds)
+            result = call()
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            channel.sendall(frame(result))
+
+
+def _set_limits(memory: int) -> None:
+    # The parent decides when to stop, and may want its last pages read first.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    for fatal in (signal.SIGALRM, signal.SIGIO, signal.SIGPIPE):
+        signal.signal(fatal, signal.SIG_DFL)
+    # End with the parent: when it dies, standard input closes, and the kernel sends SIGIO, which is fatal.
+    fcntl.fcntl(0, fcntl.F_SETOWN, os.getpid())
+    fcntl.fcntl(0, fcntl.F_SETFL, os.O_ASYNC)
+    soft, hard = resource.getrlimit(resource.RLIMIT_AS)
+    if memory and (soft == resource.RLIM_INFINITY or soft > memory):
+        resource.setrlimit(resource.RLIMIT_AS, (memory, hard))
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    # A page makes thousands of short-lived objects and hardly any cycles.
+    gc.set_threshold(100_000)
