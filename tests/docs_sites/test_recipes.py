@@ -1,16 +1,19 @@
-"""Runs the commands of the recipes for a docs site in CI and for an intranet."""
+"""Runs the commands of the recipes for docs sites, intranets and many sites."""
 
 import re
 import shlex
 
 from tests.docs_sites.test_versions import manual
+from tests.logins.portal import PASSWORD, Portal, chapters
 from tests.support.installation import PROJECT
 from tests.support.website import Reply, links
 
+RECIPES = (PROJECT / "docs/recipes.md").read_text()
+
 
 def commands(heading, replacements):
-    section = (PROJECT / "docs/recipes.md").read_text().partition(f"## {heading}\n")[2].partition("\n## ")[0]
-    text = "".join(re.findall(r"```\n(.*?)```", section, re.DOTALL))
+    section = RECIPES.partition(f"## {heading}\n")[2].partition("\n## ")[0]
+    text = "".join(re.findall(r"```sh\n(.*?)```", section, re.DOTALL)).replace("\\\n", "")
     for written, real in replacements.items():
         text = text.replace(written, str(real))
     return [shlex.split(line, comments=True) for line in text.splitlines()]
@@ -29,7 +32,32 @@ def test_a_docs_site_in_ci(orbweave, tmp_path):
     assert "It is in the results" in refreshed
 
 
-def test_an_intranet(website, orbweave):
+def test_many_sites(website, orbweave, tmp_path):
+    docs, blog = website({"/": "A manual of tea"}), website({"/": "News of tea"})
+    listed = re.search(r"```csv\n(.*?)```", RECIPES, re.DOTALL)[1]
+    listed = listed.replace("https://docs.example.org/", docs.url).replace("https://blog.example.org/", blog.url)
+    (tmp_path / "sites.csv").write_text(listed)
+    export, *lines, _serve = commands("Many sites", {"sites.csv": tmp_path / "sites.csv"})
+    orbweave.variables.update([export[1].split("=")])
+    for line in lines:
+        orbweave.execute(*line)
+    assert [hit.category for hit in orbweave.search("tea").hits] == ["Manuals", "Blogs"]
+    assert "you@example.org" in blog.requests[0].headers["User-Agent"]
+
+
+def test_an_intranet_with_a_login(website, orbweave):
+    site = website({"*": Portal(chapters(1))})
+    replacements = {"https://wiki.example.org/": site.url, "...": shlex.quote(PASSWORD), "user crawler": "user ann"}
+    export, crawl, add_user, _serve = commands("An intranet with a login", replacements)
+    orbweave.variables.update([export[1].split("=")])
+    orbweave.execute(*crawl)
+    orbweave.execute(*add_user, stdin="a long password")
+    [bo] = orbweave.json("user", "list")
+    assert orbweave.paths("nebula", groups=tuple(bo["groups"])) == ["/0"]
+    assert orbweave.paths("nebula", groups=("public",)) == []
+
+
+def test_an_intranet_behind_a_gateway(website, orbweave):
     def guarded(text):
         hidden = {"X-Robots-Tag": "noindex"}
         return lambda seen: Reply(text, 200 if seen.headers["X-Gateway-Token"] == "the-token" else 401, hidden)
@@ -37,7 +65,9 @@ def test_an_intranet(website, orbweave):
     pages = {f"/{part}/leave": guarded(f"<title>Holiday</title><p>Holiday {part}</p>") for part in ("archive", "hr")}
     home = '<meta name="robots" content="none"><a rel="nofollow" href="/hr/leave">HR</a>' + links("/archive/leave")
     site = website({"/": guarded(home), **pages})
-    export, first, second, search = commands("An intranet", {"https://wiki.example.org/": site.url, "...": "the-token"})
+    export, first, second, search = commands(
+        "An intranet behind a gateway", {"https://wiki.example.org/": site.url, "...": "the-token"}
+    )
     orbweave.variables.update([export[1].split("=")])
 
     complaint = orbweave.execute(*first, ok=False).stderr
