@@ -1,6 +1,7 @@
 """Fingerprints that tell when two links lead to one page, and when two pages have the same content."""
 
 import re
+from functools import lru_cache
 
 from engine.crawl.admission import EMBED, REDIRECT, UNFOLLOWED
 from engine.document import Document, Kind, Link, LinkFlag, Resource
@@ -12,6 +13,7 @@ _RESTRICTIONS = EMBED | UNFOLLOWED | int(LinkFlag.NOFOLLOW)
 _SHOWN = EMBED | int(LinkFlag.MAIN)
 # Times, dates, durations and long random ids, which a footer may change with every request.
 _VOLATILE = re.compile(r"\d+(:\d\d)+|\d{4}-\d\d-\d\d|\d[\d.]* ?m?s(ec\w*)?\b|\b[\da-f-]{16,}\b")
+_LONGEST_KNOWN_LINE = 1000
 # These follow from where a page stands, so they may differ between two addresses of the same page.
 _FIELDS_OF_THE_ADDRESS = ("breadcrumb", "image")
 
@@ -43,7 +45,15 @@ def side_fingerprint(document: Document) -> int | None:
     fields = sorted(
         (name, repr(value)) for name, value in document.fields.items() if name not in _FIELDS_OF_THE_ADDRESS
     )
-    return fingerprint(_VOLATILE.sub("", text) + (repr(fields) if fields else "")) if text or fields else None
+    lines = [_known_line(line) if len(line) <= _LONGEST_KNOWN_LINE else _steady(line) for line in text.split("\n")]
+    return fingerprint("\n".join(lines) + (repr(fields) if fields else "")) if text or fields else None
+
+
+def _steady(line: str) -> str:
+    return _VOLATILE.sub("", line)
+
+
+_known_line = lru_cache(maxsize=5000)(_steady)  # the pattern is slow, and a site's menus repeat on every page
 
 
 def links_by_identity(visit: Visit) -> dict[int, Link]:

@@ -1,6 +1,7 @@
 """Runs the right format's reader on a resource, then applies the limits and fills in the type and language."""
 
 from pkgutil import resolve_name
+from typing import Any
 
 from engine.document import Document, Kind, Resource
 from engine.extract.directives import obey_headers
@@ -49,6 +50,13 @@ def extract(resource: Resource) -> Document:
     except BaseException as error:
         problem = f"It is damaged, or not what its type says ({type(error).__name__}: {str(error)[:200]})."
     return _finish(Document(problem=squeeze(problem)), resource, labels, chosen or labels.format)
+
+
+def extract_for_sending(resource: Resource) -> tuple[Document, list[tuple[Any, ...]]]:
+    """The document, and apart from it its links as plain tuples, which are pickled five times as fast."""
+    document = extract(resource)
+    rows, document.links = list(map(tuple, document.links)), []
+    return document, rows
 
 
 def unread(resource: Resource, problem: str) -> Document:

@@ -4,7 +4,7 @@ import re
 from functools import cache
 from typing import Any
 
-from engine.extract.strings import word_set
+from engine.extract.strings import beyond_ascii, word_set
 
 _SLICE = 300
 _SLICES = 8
@@ -34,9 +34,10 @@ def detect_language(text: str, declared: str | None = None) -> str | None:
     claimed = _tag(declared or "")
     sample = _sample(text)
     prose = "".join(_PROSE.findall(f" {sample} ")).split()
-    if not sample.isascii() and (language := _east_asian(sample, len(prose), claimed)):
+    non_ascii = beyond_ascii(sample)
+    if non_ascii and (language := _east_asian(sample, non_ascii, len(prose), claimed)):
         return language
-    letters = 0 if sample.isascii() else _count(_OTHER_LETTERS, sample) / len(sample)
+    letters = _count(_OTHER_LETTERS, non_ascii) / len(sample) if non_ascii else 0
     if letters < 0.1 and _is_english(prose):
         return "en"
     if not _WORD.search(sample):
@@ -92,10 +93,10 @@ def _count(script: re.Pattern[str], text: str) -> int:
     return sum(map(len, script.findall(text)))
 
 
-def _east_asian(sample: str, prose_words: int, claimed: str | None) -> str | None:
+def _east_asian(sample: str, non_ascii: str, prose_words: int, claimed: str | None) -> str | None:
     """Chinese, Japanese or Korean, if their characters outweigh the text in Latin letters."""
-    han = "".join(_HAN.findall(sample))
-    kana, hangul = _count(_KANA, sample), _count(_HANGUL, sample)
+    han = "".join(_HAN.findall(non_ascii))
+    kana, hangul = _count(_KANA, non_ascii), _count(_HANGUL, non_ascii)
     if not (characters := len(han) + kana + hangul):
         return None
     # Technical writing is full of Latin code and names, which count for far less than Latin sentences.

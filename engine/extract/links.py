@@ -1,7 +1,9 @@
 """Gathers a resource's links: one `Link` per URL, however often it is written."""
 
 import re
-from functools import lru_cache
+from collections.abc import Iterable
+from functools import lru_cache, partial
+from typing import Any
 
 from engine.document import Link, LinkFlag
 from engine.extract.strings import squeeze
@@ -27,6 +29,11 @@ def without_fragment(href: str) -> str:
     """Drop the fragment, unless it is an app's route such as `#/about`, which names a page of its own."""
     address, _, fragment = href.partition("#")
     return href if fragment.startswith(("/", "!")) else address
+
+
+def links_from(rows: Iterable[tuple[Any, ...]]) -> list[Link]:
+    """Links from plain tuples of all their fields. `Link(...)` takes three times as long, and a site has millions."""
+    return list(map(partial(tuple.__new__, Link), rows))
 
 
 class Links:
@@ -71,4 +78,4 @@ class Links:
             texts[text[:MAX_ANCHOR_LENGTH]] = None
 
     def gathered(self) -> list[Link]:
-        return [Link(url, "\n".join(self._texts[url]), flags) for url, flags in self._flags.items()]
+        return links_from([(url, "\n".join(self._texts[url]), flags, None) for url, flags in self._flags.items()])

@@ -12,8 +12,9 @@ from typing import Any, TypeVar
 
 from engine.document import Document, Resource
 from engine.errors import Unavailable
-from engine.extract.extraction import extract, unread
+from engine.extract.extraction import extract_for_sending, unread
 from engine.extract.interface import Unreadable
+from engine.extract.links import links_from
 from engine.workers.process import HEADER, frame, launch
 
 T = TypeVar("T")
@@ -52,9 +53,11 @@ class ExtractionPool:
     async def extract(self, resource: Resource) -> Document:
         """Extract a resource in a worker. Raises Unavailable only if no worker can be started."""
         try:
-            return await self.run(partial(extract, resource))
+            document, links = await self.run(partial(extract_for_sending, resource))
         except Unreadable as error:
             return unread(resource, str(error))
+        document.links = links_from(links)
+        return document
 
     async def run(self, call: Callable[[], T]) -> T:
         """Make a picklable call in a worker. Raises Unreadable if it crashes the worker, or passes its limits."""

@@ -11,6 +11,12 @@ _INVISIBLE = re.compile("[\x01-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u2060\u
 
 _UNSPACED = "[\u3001-\u30ff\u3400-\u9fff\uff01-\uff5e]"
 _WRAP_IN_WORD = re.compile(rf"\n(?<={_UNSPACED}\n)[ \t]*(?={_UNSPACED})")
+_HAS_UNSPACED = re.compile(_UNSPACED)
+
+_ASCII = bytes(range(128))
+_USUAL = b"\0\t\n\r" + bytes(range(32, 127))
+_AS_SPACES = bytes.maketrans(b"\t\n\r", b"   ")
+_SPACES = re.compile(b"   *")
 
 
 def decode(resource: Resource) -> tuple[str, str]:
@@ -20,8 +26,36 @@ def decode(resource: Resource) -> tuple[str, str]:
 
 def squeeze(text: str) -> str:
     """The text as one line with single spaces. A line break within Chinese or Japanese is removed, with no space."""
+    if text.isprintable() and "  " not in text:
+        return text.strip()
     line = " ".join((text if text.isascii() else _WRAP_IN_WORD.sub("", text)).split())
     return line if line.isprintable() else " ".join(_INVISIBLE.sub("", line).replace("\0", " ").split())
+
+
+def squeeze_parts(text: str) -> list[str]:
+    """`squeeze` for each part of a text between NULs, leaving out the empty ones.
+
+    It works on the whole text at once, which takes a third of the time.
+    """
+    rare = "".join(set(_encoded(text).translate(None, _USUAL).decode(errors="surrogatepass")))
+    if _HAS_UNSPACED.search(rare):
+        text = _WRAP_IN_WORD.sub("", text)
+    for character in _INVISIBLE.findall(rare):
+        text = text.replace(character, "")
+    for character in filter(str.isspace, rare):
+        text = text.replace(character, " ")
+    parts = filter(None, map(bytes.strip, _encoded(text).translate(_AS_SPACES).split(b"\0")))
+    lines = _SPACES.sub(b" ", b"\n".join(parts)).decode()
+    return lines.split("\n") if lines else []
+
+
+def beyond_ascii(text: str) -> str:
+    """The text without its ASCII, found at the speed of a copy."""
+    return _encoded(text).translate(None, _ASCII).decode(errors="surrogatepass")
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="surrogatepass")
 
 
 def word_set(*lines: str) -> frozenset[str]:

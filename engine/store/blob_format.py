@@ -4,14 +4,13 @@ The header is a skippable frame of Zstandard, so `zstd -d` still unpacks a blob.
 its blobs count as version 0.
 """
 
-import json
 import struct
 import zlib
 from typing import Any
 
 from pydantic_core import from_json
 
-from engine import compression
+from engine import compression, json_bytes
 from engine.errors import DamagedBlob
 
 # Raise it when stored values change their shape, and convert the older ones where they are read, by `version_of`.
@@ -38,7 +37,7 @@ def unpack(blob: bytes) -> bytes:
 
 
 def pack_json(value: Any) -> bytes:
-    return pack(json.dumps(value, ensure_ascii=False).encode("utf-8", "replace"))
+    return pack(json_bytes.dump(value))
 
 
 def unpack_json(blob: bytes) -> Any:

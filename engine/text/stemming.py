@@ -29,7 +29,9 @@ stem = _Stems().__getitem__
 
 def _stem_by_script(word: str) -> str:
     """The stem of a folded word: English for Latin letters, Russian for Cyrillic, and so on."""
-    for code in ("en",) if word.isascii() else SCRIPT_LANGUAGES:
+    if word.isascii():
+        return stem_in(word, "en")
+    for code in SCRIPT_LANGUAGES:
         language = LANGUAGES[code]
         # A cluster's stemmers can be told to skip a tagged token, but its rewrites can't.
         skipped = word.startswith(TAG)

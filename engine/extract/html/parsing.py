@@ -11,6 +11,7 @@ VOID_TAGS = word_set("area base basefont br col embed frame hr img input link me
 
 _SELF_CLOSED = re.compile(r"""<([a-z][\w:-]*+)(?:[^<>"'/]++|"[^"<]*+"|'[^'<]*+'|/(?!>))*+/>""", re.IGNORECASE)
 _SELF_CLOSED_TITLE = re.compile(r"<(title)\s*/>")
+_SLASH_AT_END = re.compile("/>")
 _SHADOW_ROOTS = "template[shadowrootmode], template[shadowroot]"
 _STREAMED_ID = re.compile(r"(.*)S:([0-9a-f]+)")
 _MAX_SHADOW_DEPTH = 20
@@ -30,7 +31,7 @@ def is_modest(body: bytes) -> bool:
 def parse(markup: str, content_type: str = "") -> LexborHTMLParser:
     # An HTML parser takes <title/> or <script/> for a start tag, and the rest of the page for its content.
     is_xhtml = "xml" in content_type or markup.startswith("<?xml")
-    parser = LexborHTMLParser((_SELF_CLOSED if is_xhtml else _SELF_CLOSED_TITLE).sub(_with_end_tag, markup))
+    parser = LexborHTMLParser(_with_end_tags(markup) if is_xhtml else _SELF_CLOSED_TITLE.sub(_with_end_tag, markup))
     # Searching the markup for a word costs far less than a CSS query, and few pages need any of these steps.
     if "shadowroot" in markup:
         _open_shadow_roots(parser)
@@ -45,6 +46,17 @@ def parse(markup: str, content_type: str = "") -> LexborHTMLParser:
         for glyphs in parser.css(".katex-mathml + .katex-html"):
             glyphs.decompose(recursive=False)
     return parser
+
+
+def _with_end_tags(markup: str) -> str:
+    """Give each self-closed tag an end tag. They are found by their ends, since few of all tags are self-closed."""
+    pieces, copied, searched = [], 0, 0
+    for slash in _SLASH_AT_END.finditer(markup):
+        start, searched = markup.rfind("<", searched, slash.start()), slash.end()
+        if start >= 0 and (tag := _SELF_CLOSED.match(markup, start)):
+            pieces += markup[copied:start], _with_end_tag(tag)
+            copied = tag.end()
+    return "".join([*pieces, markup[copied:]])
 
 
 def _with_end_tag(tag: re.Match[str]) -> str:

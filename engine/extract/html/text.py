@@ -10,7 +10,7 @@ from engine.document import Document
 from engine.extract.html.style import declarations, stands_out
 from engine.extract.html.tree import BREAK, HEADINGS, Tree, attribute
 from engine.extract.interface import LONGEST_PHRASE
-from engine.extract.strings import squeeze
+from engine.extract.strings import squeeze, squeeze_parts
 
 # A Unicode noncharacter. While the text is read, it starts a marker line in front of each heading.
 _MARKER = "\ufdd0"
@@ -53,8 +53,9 @@ def text_of(nodes: Iterable[Node]) -> str:
     return "\n".join(lines_of(BREAK.join(node.text() for node in nodes if not node.is_comment_node)))
 
 
-def lines_of(text: str) -> Iterator[str]:
-    return filter(None, map(squeeze, filter(None, map(str.strip, text.split(BREAK)))))
+def lines_of(text: str) -> list[str]:
+    """The text of each block, from the text of a node."""
+    return squeeze_parts(text)
 
 
 def cut_permalinks(tree: Tree) -> None:

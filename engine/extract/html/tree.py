@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import chain
 from typing import Literal, get_args
 
 from selectolax.lexbor import LexborNode as Node
@@ -39,9 +38,10 @@ class Tree:
         self.body: Node = self.parser.body or self.root
         self.cut_ids: set[int] = set()
         # Each CSS query walks the whole tree, and costs half as much as this one walk for all tags.
-        self._by_tag: dict[str | None, list[Node]] = defaultdict(list)
+        by_tag_id: dict[int, list[Node]] = defaultdict(list)
         for node in self.root.traverse():
-            self._by_tag[node.tag].append(node)
+            by_tag_id[node.tag_id].append(node)
+        self._by_tag = {nodes[0].tag: nodes for nodes in by_tag_id.values()}
         self._by_attribute: dict[str, list[Node]] = defaultdict(list)
         for node in self.root.css(_WITH_ATTRIBUTES):
             for name in node.attributes:
@@ -57,7 +57,11 @@ class Tree:
 
     def every(self, *tags: str) -> list[Node]:
         """All elements with these tags, grouped by tag, including those that have been cut."""
-        return list(chain.from_iterable(filter(None, map(self._by_tag.get, tags))))
+        found: list[Node] = []
+        for tag in tags:
+            if tag in self._by_tag:
+                found += self._by_tag[tag]
+        return found
 
     def having(self, name: Attribute) -> list[Node]:
         """All elements with this attribute, including those that have been cut."""
@@ -68,7 +72,8 @@ class Tree:
         return self.still_kept(self.every(*tags))
 
     def still_kept(self, nodes: Iterable[Node]) -> list[Node]:
-        return [node for node in nodes if node.mem_id not in self.cut_ids]
+        cut_ids = self.cut_ids
+        return [node for node in nodes if node.mem_id not in cut_ids]
 
     def cut(self, nodes: Iterable[Node]) -> list[Node]:
         """Detach nodes from the page, and return those that were still in it. Their text and links stay readable."""

@@ -1,13 +1,13 @@
 """The tantivy schema, and the conversion of a page to a tantivy document."""
 
-import json
 import math
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from pydantic_core import from_json
 from tantivy import Document, Filter, Index, Schema, SchemaBuilder, TextAnalyzerBuilder, Tokenizer
 
+from engine import json_bytes
 from engine.compression import compress, decompress
 from engine.field_specs import OWN_SLOTS, FieldSpec, FieldType
 from engine.index.document import IndexDocument
@@ -103,7 +103,7 @@ def encode(document: IndexDocument) -> dict[str, Any]:
     names = "\n".join(title_names(document.title))
     values[registry.NAME_FIELDS["title"]] = spaced(names).loose.replace(" ", "") or registry.FILLER
     values["text"], chunks = _stored_text(document.body)
-    values["shown"] = json.dumps([registry.shown(document), chunks], ensure_ascii=False).encode(errors="replace")
+    values["shown"] = json_bytes.dump([registry.shown(document), chunks])
     return values
 
 
@@ -126,12 +126,18 @@ def _tokens(field: TextField, document: IndexDocument) -> dict[str, Any]:
     if not loose.strip():
         loose = exact = registry.FILLER
     # A phrase doesn't run on from one value of a field to the next.
-    values = loose.split("\n") if field.many else [loose]
+    values = list(map(_stemmed_value, loose.split("\n"))) if field.many else [_stemmed(loose)]
     if extras := other_spellings(text, document.stemmed_in):
-        values.append(spaced(extras).loose)
-    tokens: dict[str, Any] = {name: [" ".join(map(stem, value.split())) for value in values]}
-    tokens[exact_field(name)] = [exact, " ".join(map(stem, tagged_stems(text, document.stemmed_in).split()))]
+        values.append(_stemmed(spaced(extras).loose))
+    tokens = {name: values, exact_field(name): [exact, _stemmed(tagged_stems(text, document.stemmed_in))]}
     return tokens | _names(field, loose)
+
+
+def _stemmed(tokens: str) -> str:
+    return " ".join(map(stem, tokens.split()))
+
+
+_stemmed_value = lru_cache(maxsize=5000)(_stemmed)  # headings and anchor texts repeat, within a page and across pages
 
 
 def _names(field: TextField, loose: str) -> dict[str, str]:

@@ -13,10 +13,17 @@ from engine.document import Document
 Attributes = dict[int, frozenset[int]]  # hashed labels, each with its hashed values
 
 _CODE = re.compile(r"[A-Z](?<!\w[A-Z])[A-Z\d-]{2,18}\d[A-Z]*\b")
-_CODE_LABELS = (
-    *("sku", "isbn", "upc", "gtin", "mpn", "货号", "貨號", "型号", "型號", "编号", "編號"),
-    *(f"{thing} {name}" for thing in ("item", "part", "model", "product") for name in ("no", "number", "code", "id")),
-)
+# Each label with a part that it shares with others. A page is searched for those few parts first.
+_CODE_LABELS = {
+    **{label: label for label in ("sku", "isbn", "upc", "gtin", "mpn")},
+    **{label: label[1] for label in ("货号", "貨號", "型号", "型號", "编号", "編號")},
+    **{
+        f"{thing} {name}": f"{thing} "
+        for thing in ("item", "part", "model", "product")
+        for name in ("no", "number", "code", "id")
+    },
+}
+_LABEL_PARTS = frozenset(_CODE_LABELS.values())
 _LABELLED_VALUE = re.compile(
     r"(?:^|(?<=[.,;|·] ))([^\W\d][^\d\n:：.,;|·]{0,24})[:：] ?([^\n:：.,;|·]{1,40})(?=$|[.,;|·])", re.MULTILINE
 )
@@ -49,13 +56,14 @@ def _pairs(document: Document, url: str) -> Iterator[tuple[str, str]]:
     main, side = document.text[:_READ], f"{document.side_text[-_READ:]}\n{document.hidden_text[:_READ]}"
     lowered = f"{main}\n{side}".lower()
     # Most pages have no such facts, so the slow patterns run only where a plain search finds a part of them.
-    for label in filter(lowered.__contains__, _CODE_LABELS):
+    parts = set(filter(lowered.__contains__, _LABEL_PARTS))
+    for label in (label for label, part in _CODE_LABELS.items() if part in parts and label in lowered):
         yield from (("sku", code) for code in re.findall(rf"{label}\W{{0,3}}([a-z-]*\d[a-z\d-]*)", lowered))
     path = unquote(url).lower().split("/", 3)[-1]
     yield from (("id in the url", name) for name in _URL_ID.findall(path) if name in lowered)
     yield "filters", _filters(url, lowered)
     yield from (("code", code) for code in dict.fromkeys(_CODE.findall(main)))
-    with_colon = (line for line in lowered.split("\n") if len(line) <= _LONGEST_LINE and (":" in line or "：" in line))
+    with_colon = [line for line in lowered.split("\n") if (":" in line or "：" in line) and len(line) <= _LONGEST_LINE]
     # A table or a definition list has its label and its value on two lines.
     labels = set(document.emphasis)
     cells = [pair for pair in pairwise(main.split("\n")) if pair[0] in labels and len(pair[1]) <= _LONGEST_CELL]

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
-from operator import add
+from operator import add, eq
 from typing import NamedTuple
 
 SHARE = 0.15  # of the words of a passage
@@ -35,8 +35,11 @@ class Repeat(NamedTuple):
 
 def overused(text: str, times: int, share: float = SHARE) -> Iterator[Repeat]:
     """The words that stand in the text at least so many times, as at least that share of its words."""
-    words = _words(text)
+    if len(text) < times or len(words := _words(text)) < times:
+        return
     counts = Counter(words)
+    if max(counts.values()) < share * len(words):
+        return
     for word, count in counts.most_common(5):
         if count < max(times, share * len(words)):
             return
@@ -56,7 +59,8 @@ def stuffed_words(text: str, title: str, times: int) -> Iterator[Repeat]:
             if (repeat.times >= times or repeat.times >= MOST_OF_IT * repeat.words) and not _is_list(repeat, passage):
                 yield repeat
     # A table repeats its cells too, so one short line over and over counts only if the title has the word.
-    for line, run in groupby(lines):
+    may_have_run = any(map(eq, lines, lines[2 * times - 1 :]))
+    for line, run in groupby(lines) if may_have_run else ():
         if (count := len(list(run))) >= 2 * times:
             yield from (repeat for repeat in overused(f"{line} " * count, times) if repeat.word in title.lower())
 

@@ -1,11 +1,12 @@
 """Divides a page's text into its body and its text of low weight, by the template of its site."""
 
+from collections import Counter
 from collections.abc import Mapping, Set
 from functools import cached_property
 from itertools import accumulate, filterfalse
 
 from engine.document import Document
-from engine.signals.templates.repeated_lines import PROSE, count_lines
+from engine.signals.templates.repeated_lines import PROSE
 
 
 class PageText:
@@ -84,12 +85,16 @@ class PageText:
 
     @cached_property
     def _offsets(self) -> list[int]:
-        return [0, *accumulate(0 if line in self._moved else len(line) + 1 for line in self._lines)]
+        moved = self._moved
+        return [0, *accumulate([0 if line in moved else len(line) + 1 for line in self._lines])]
 
     @cached_property
     def _left_out(self) -> set[str]:
-        counts = count_lines(self._document)
+        document = self._document
+        around = f"{document.side_text}\n{document.hidden_text}\n{document.nosnippet_text}".split("\n")
+        counts = Counter(filter(self._sitewide.__contains__, self._lines + around))
         return {line for line, usual in self._sitewide.items() if counts[line] <= usual}
 
     def _without_sitewide(self, text: str) -> str:
-        return "\n".join(line for line in dict.fromkeys(text.split("\n")) if line and line not in self._left_out)
+        lines = filter(None, dict.fromkeys(text.split("\n")))
+        return "\n".join(filterfalse(self._left_out.__contains__, lines))
