@@ -6,18 +6,14 @@ python -m benchmarks.sizing URL
 import argparse
 import os
 import tempfile
-import time
-import tracemalloc
 from contextlib import ExitStack
 from pathlib import Path
 from resource import struct_rusage
 
 import psycopg
 
+from benchmarks.graph_memory import memory_to_rank
 from benchmarks.servers import BIN, Postgres, SearchNode, Server
-from engine.config import Settings
-from engine.signals.links.graph_ranking import rank_graph
-from engine.store.database import Store
 
 INDEX = "orbweave"
 
@@ -35,14 +31,6 @@ def cpu_so_far(server: Server) -> float:
     """Seconds, with those of the children that have ended, as PostgreSQL's do with their connections."""
     fields = Path(f"/proc/{server.process.pid}/stat").read_text().rpartition(")")[2].split()
     return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
-
-
-def memory_to_rank(home: Path) -> int:
-    with Store(Settings.model_validate({"home": home})) as store, store.read() as db:
-        rank_graph(db, time.time())  # so that imports and caches don't count
-        tracemalloc.start()
-        rank_graph(db, time.time())
-        return tracemalloc.get_traced_memory()[1]
 
 
 def measure(url: str, folder: Path, postgres: Postgres, search: SearchNode) -> None:

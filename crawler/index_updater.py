@@ -4,6 +4,7 @@ import logging
 import signal
 import threading
 import time
+from collections.abc import Collection
 from contextlib import closing, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -26,21 +27,23 @@ LEAST_PAUSE = 3.0
 PAUSE_AFTER_OUTAGE = 15.0
 
 
+def check_index(store: Store) -> None:
+    """Raise if a job could not write to the index. An outage of the cluster is ignored, so the crawl can go on."""
+    if store.shared or store.settings.elasticsearch_url:
+        from engine.index.sync import Sync
+
+        with suppress(Unavailable), closing(Sync(store)) as sync:
+            sync.check()
+
+
 class IndexUpdater:
-    def __init__(self, store: Store, status: JobStatus) -> None:
+    def __init__(self, store: Store, status: JobStatus, site_ids: Collection[int], *, every_site: bool = False) -> None:
+        """`site_ids` are the job's own sites. With `every_site`, it ends by bringing all others up to date too."""
+        self._site_ids, self._every_site = site_ids, every_site
         self.finishing = False  # the crawl is over, and only the index is left
         self._store, self._status = store, status
         self._crawl_ended = threading.Event()
         self._follower: threading.Thread | None = None
-
-    def check(self) -> None:
-        """Raise if this job could not write to the index.
-
-        An outage of the cluster is ignored, so the crawl can go on.
-        """
-        if self._store.shared or self._store.settings.elasticsearch_url:
-            with suppress(Unavailable):
-                self._sync.check()
 
     def follow(self) -> None:
         """From now on, index the stored pages in a background thread."""
@@ -61,7 +64,7 @@ class IndexUpdater:
             if status.ending != "stopped":
                 extract_outdated(self._store)
             with closing(self._sync) as sync:
-                report = sync.catch_up()
+                report = sync.catch_up(None if self._every_site else self._site_ids)
         except OrbweaveError as error:
             status.add_problem(
                 f"The pages are stored, but the index is behind. {error} The next crawl or reindex catches up."
@@ -86,7 +89,7 @@ class IndexUpdater:
             idle = 1 - (time.process_time() - worked) / pause
             seconds, started = max(SHORTEST_STEP, idle * LONGEST_STEP), time.monotonic()
             try:
-                self._sync.step(seconds)
+                self._sync.step(seconds, self._site_ids)
             except OrbweaveError as error:
                 logger.warning("The index is falling behind, and the crawl goes on. %s", error)
                 pause = PAUSE_AFTER_OUTAGE

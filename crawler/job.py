@@ -14,7 +14,7 @@ from crawler.fetcher import Fetcher
 from crawler.host_crawl import HostCrawl
 from crawler.host_leases import HostLeases, HostTaken
 from crawler.host_throttles import HostThrottles
-from crawler.index_updater import IndexUpdater
+from crawler.index_updater import IndexUpdater, check_index
 from crawler.item_destination import set_destination
 from crawler.job_arguments import JobPlan, make_plan
 from crawler.job_status import JobStatus
@@ -66,8 +66,9 @@ class Job:
         for site in self.plan.sites if self.plan.named else ():
             scrubbing.scrub_site(self.store, site.id)
         self.status = JobStatus()
-        self.index = IndexUpdater(self.store, self.status)
-        self.index.check()
+        own = [site.id for site in self.plan.sites]
+        self.index = IndexUpdater(self.store, self.status, own, every_site=self.plan.is_for_every_site)
+        check_index(self.store)
         self._job_store = JobStore(self.store)
         self.id = self._job_store.job_id
         with self.store.read() as db:

@@ -30,6 +30,11 @@ class JobPlan:
     depth_limit: int | None  # Scrapy's DEPTH_LIMIT, which stands in for the site's depth during this run
     pages: dict[int, list[Page]] = field(default_factory=dict)  # by site id, where only these are to be fetched
 
+    @property
+    def is_for_every_site(self) -> bool:
+        """Whether the job was given no site that exists. It then also does the work that spans the installation."""
+        return not (self.named or self.pages or (self.options.due and self.sites))
+
 
 def make_plan(store: Store, arguments: Mapping[str, Any], scrapy_settings: BaseSettings) -> JobPlan:
     """Check the arguments, and remember those that describe a site."""

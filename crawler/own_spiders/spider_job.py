@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from contextlib import AsyncExitStack
 
 from crawler.host_leases import HostLeases
-from crawler.index_updater import IndexUpdater
+from crawler.index_updater import IndexUpdater, check_index
 from crawler.job_status import JobStatus
 from crawler.job_store import JobStore
 from crawler.visit_batches import VisitBatches
@@ -77,14 +77,13 @@ class SpiderJob:
 
     async def _open(self) -> None:
         store = Store(self._settings)
-        index = IndexUpdater(store, self._status)
-        index.check()
+        check_index(store)
         self._store = JobStore(store)
         self._resources.push_async_callback(self._store.close)
         # Two runs of one spider would each remove what only the other has yielded.
         await self._resources.enter_async_context(HostLeases(self._store).holding(f"spider {self._spider}", math.inf))
         await self._store.write(self._begin)
-        self.index = index
+        self.index = IndexUpdater(store, self._status, [self._run.site.id])
 
     def _begin(self, db: Connection) -> None:
         self._run = spider_run.begin(db, self._spider, self._start_url, self._store.job_id, self._started)

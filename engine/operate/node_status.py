@@ -1,10 +1,12 @@
 """A scheduler's view of its nodes: which are up, and what runs on them."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 
 from engine.errors import OrbweaveError, Unavailable
 from engine.operate.crawl_nodes import CrawlNode
+
+INDEX_JOB_PREFIX = "index-"  # of the name of a job that crawls nothing, and so takes no slot
 
 log = logging.getLogger(__name__)
 
@@ -27,12 +29,13 @@ class NodePool:
 
     def __init__(self, nodes: Iterable[CrawlNode]) -> None:
         self.nodes = list(nodes)
-        self.loads: dict[CrawlNode, set[str]] = {}  # the jobs on each node that is up
+        self.loads: dict[CrawlNode, set[str]] = {}  # the jobs that take a slot, on each node that is up
+        self.has_index_job = False
         self.unfinished: set[str] = set()  # jobs that were started from here, and are still going
         self._outages = Outages()
 
-    def poll(self) -> dict[str, bool]:
-        """The jobs that the nodes know of, and whether each is still going."""
+    def poll(self, embedding: Set[str]) -> dict[str, bool]:
+        """The jobs that the nodes know of, and whether each is still going. Those that are `embedding` take no slot."""
         going: dict[str, bool] = {}
         self.loads = {}
         for node in self.nodes:
@@ -42,9 +45,10 @@ class NodePool:
                 self._outages.note(node.name, error)
             else:
                 self._outages.end(node.name)
-                self.loads[node] = {job for job in known if known[job]}
+                self.loads[node] = {job for job in known if known[job] and _is_crawl(job)} - embedding
                 going |= known
-        self.unfinished = {job for job in self.unfinished if going.get(job)}
+        self.unfinished = {job for job in self.unfinished if going.get(job)} - embedding
+        self.has_index_job = any(going[job] and not _is_crawl(job) for job in going)
         return going
 
     def start(self, node: CrawlNode, job: str, arguments: dict[str, str], purpose: str) -> bool:
@@ -58,7 +62,8 @@ class NodePool:
             self._outages.note(node.name, error)
             del self.loads[node]
             return False
-        self.loads[node].add(job)
+        if _is_crawl(job):
+            self.loads[node].add(job)
         self.unfinished.add(job)
         log.info("Started job %s on %s: %s.", job, node.name, purpose)
         return True
@@ -67,3 +72,7 @@ class NodePool:
         """Raise Unavailable if every node is down."""
         if not self.loads:
             raise Unavailable(" ".join(self._outages.values()))
+
+
+def _is_crawl(job: str) -> bool:
+    return not job.startswith(INDEX_JOB_PREFIX)

@@ -6,26 +6,24 @@ import threading
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
-from engine.errors import BadInput, OrbweaveError, Unavailable
+from engine.errors import BadInput, Unavailable
 from engine.model import Site
-from engine.operate import crawl_nodes, pending_access, repairs, schedule_policy, site_secrets
+from engine.operate import crawl_nodes, repairs, schedule_policy, site_secrets
 from engine.operate.crawl_nodes import CrawlNode
+from engine.operate.index_upkeep import INDEX, IndexUpkeep
 from engine.operate.node_status import NodePool, Outages
 from engine.operate.schedule_outlook import read_states
 from engine.operate.schedule_policy import PlannedJob, SiteState
 from engine.store.crawl import frontier
 from engine.store.database import Store
-from engine.store.indexing import index_queue
-from engine.store.scheduling import claims, heartbeats
+from engine.store.scheduling import claims, embedding_jobs, heartbeats
 
-SYNC_SECONDS = 5
 RESTART_SECONDS = 60
 
-_STORE, _INDEX = "The store", "The index"
-_NO_SITE = "0"  # a job that is told to refresh this site id crawls nothing, and only updates the index
+_STORE = "The store"
 
 log = logging.getLogger(__name__)
 
@@ -66,8 +64,7 @@ class Scheduler:
         self._pool = NodePool(crawl_nodes.configured(store.settings))
         self._states: list[SiteState] = []
         self._outages = Outages()
-        self._scrubber, self._index_repair = repairs.Scrubber(store), repairs.IndexRepair(store)
-        self._index_check_due = time.monotonic()
+        self._scrubber, self._index = repairs.Scrubber(store), IndexUpkeep(store, self._pool, self._outages)
         self._id = uuid.uuid4().hex
         self._without_secret: set[int] = set()  # the ids of the sites that are left to other schedulers
         self._reported_without_secret: set[int] = set()
@@ -106,8 +103,8 @@ class Scheduler:
         left = [state.site for state in self._due() if state.site.id in self._without_secret]
         if names := [site.name for site in left if not self._has_scheduler(site)]:
             problems.append(f"These sites are due, and no running scheduler has their secrets: {', '.join(names)}.")
-        if _INDEX in self._outages:
-            problems.append(f"The pages are stored, but the index is behind. {self._outages[_INDEX]}")
+        if INDEX in self._outages:
+            problems.append(f"The pages are stored, but the index is behind. {self._outages[INDEX]}")
         if problems:
             raise Unavailable(" ".join(problems))
 
@@ -139,7 +136,9 @@ class Scheduler:
 
     def _poll(self) -> None:
         """Read each site's state. The nodes are asked first, so the runs of every ended job are already stored."""
-        unfinished, now = self._pool.poll(), time.time()
+        with self._store.read() as db:
+            embedding = embedding_jobs.names(db)
+        unfinished, now = self._pool.poll(embedding), time.time()
         self._states = [
             self._record_result(state, now) if state.crawl_is_over(unfinished, now) else state
             for state in self._read(now)
@@ -252,43 +251,7 @@ class Scheduler:
             ]
 
     def _catch_up(self) -> None:
-        """Repair the index, and write what it has missed, as during an outage, without waiting for the next crawl."""
-        try:
-            pending_access.write(self._store)  # these can't wait for a job to end
-        except OrbweaveError as error:
-            self._outages.note(_INDEX, error)
-            return
-        if any(self._pool.loads.values()) or any(state.busy for state in self._states):
-            return  # every job catches up as it ends
-        self._repair_index()
-        with self._store.read() as db:
-            if not index_queue.count(db):
-                return
-        from engine.index.sync import Sync
-
-        try:
-            with closing(Sync(self._store)) as sync:
-                report = sync.step(SYNC_SECONDS)
-        except OrbweaveError as error:
-            self._outages.note(_INDEX, error)
-            return
-        self._outages.end(_INDEX)
-        if report.written or report.deleted:
-            # The index takes writes again. Ranking links and folding copies can take long, so a job does the rest.
-            for node in list(self._pool.loads):
-                if self._pool.start(node, uuid.uuid4().hex, {"due": _NO_SITE}, "bringing the index up to date"):
-                    break
-
-    def _repair_index(self) -> None:
-        if time.monotonic() < self._index_check_due:
-            return
-        try:
-            self._index_repair.step()
-        except OrbweaveError as error:
-            self._outages.note(_INDEX, error)
-        else:
-            self._outages.end(_INDEX)
-        self._index_check_due = time.monotonic() + repairs.CHECK_SECONDS
+        self._index.step(is_crawling=any(self._pool.loads.values()) or any(state.busy for state in self._states))
 
     def _shut_down(self) -> None:
         self._release_without_penalty([job for node in self._pool.nodes for job in node.stop_own_jobs()])

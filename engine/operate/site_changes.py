@@ -56,7 +56,7 @@ def change(store: Store, name: str, values: Mapping[str, Any], *, yes: bool = Fa
             check_loss(db, sites.named(db, name), values)
     with transaction(store) as db:
         site = sites.change(db, sites.named(db, name), values)
-    update_index(store)
+    update_index(store, site)
     return site
 
 
@@ -72,8 +72,8 @@ def register(store: Store, values: Mapping[str, Any], *, yes: bool = False) -> S
 def confirm(store: Store, name: str) -> int:
     """Apply the changes that the guard holds, and return how many they were."""
     with transaction(store) as db:
-        count = apply_held(db, sites.named(db, name))
-    update_index(store)
+        count = apply_held(db, site := sites.named(db, name))
+    update_index(store, site)
     return count
 
 
@@ -104,7 +104,7 @@ def remove(store: Store, name: str) -> None:
         if time.monotonic() > deadline:
             raise Unavailable(f"{name} is being crawled by {job}, which did not stop. Nothing was removed.")
         time.sleep(0.5)
-    update_index(store)
+    update_index(store, site)
     store.forget_deleted()
 
 
@@ -117,15 +117,16 @@ def _remove_pins(db: Connection, site: Site) -> None:
             pins.erase(db, pin)
 
 
-def update_index(store: Store) -> None:
+def update_index(store: Store, site: Site | None = None) -> None:
+    """Index the changes of one site, or of every site that has any."""
     with store.read() as db:
-        if not index_queue.count(db):
+        if not (behind := index_queue.count_by_site(db)):
             return
     from engine.index.sync import Sync
 
     try:
         with closing(Sync(store)) as sync:
-            sync.catch_up()
+            sync.catch_up([site.id] if site else behind)
     except Unavailable as error:
         advice = "The next crawl catches up."
         if unwritten := pending_access.count_unwritten(store):

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from engine.model import Page, Site
 from engine.store.crawl import pages, sites
-from engine.store.database import Connection, Store, chunks
+from engine.store.database import Connection, SiteIds, Store, chunks
 from engine.store.indexing import index_queue
 from engine.store.signals import link_graph, page_signals
 from engine.store.signals.page_signals import PageSignals, Stage
@@ -23,12 +23,11 @@ class SiteCache(dict[int, Site | None]):
         return self.setdefault(site_id, sites.get(self._db, site_id))
 
 
-def note_changes(store: Store, queued: Mapping[int, int]) -> set[int]:
+def note_changes(store: Store, queued: Mapping[int, int]) -> None:
     """Give each queued page a row in `signals`, and set its stage to CHANGED if its content has changed.
 
-    Links to a redirect or a duplicate count for the page at its end. Such pages are queued too, and returned.
+    Links to a redirect or a duplicate count for the page at its end. Such pages are handed over to their sites.
     """
-    credited: set[int] = set()
     for chunk in chunks(queued, 1000):
         with store.read() as db:
             known, stamps = page_signals.by_ids(db, chunk), page_signals.content_stamps(db, chunk)
@@ -39,7 +38,7 @@ def note_changes(store: Store, queued: Mapping[int, int]) -> set[int]:
                 if page.searchable and (site := sites_by_id[page.site_id])
             }
             from_crawls = [page_id for page_id in chunk if queued[page_id] != index_queue.OWN]
-            elsewhere = link_graph.ends(db, from_crawls) - set(chunk)
+            elsewhere = {end for end in link_graph.ends(db, from_crawls) if end not in queued}
         latest = (
             current.get(page_id) or PageSignals(page_id, row.site_id, stamp=GONE) for page_id, row in known.items()
         )
@@ -51,9 +50,16 @@ def note_changes(store: Store, queued: Mapping[int, int]) -> set[int]:
         with store.write() as db:
             page_signals.add(db, (row for page_id, row in current.items() if page_id not in known))
             page_signals.update(db, ("site_id", "stamp", "stage"), changed)
-            index_queue.add(db, elsewhere)
-        credited |= elsewhere
-    return credited
+            index_queue.hand_over(db, elsewhere)
+
+
+def take_handovers(store: Store, site_ids: SiteIds) -> None:
+    """Queue the pages that were handed over to these sites."""
+    with store.read() as db:
+        if not index_queue.has_handovers(db, site_ids):
+            return
+    with store.write() as db:
+        index_queue.take_handovers(db, site_ids)
 
 
 def _stamp(page: Page, site: Site, content: int | None) -> int:

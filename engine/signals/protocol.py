@@ -7,7 +7,7 @@ from typing import ClassVar, NamedTuple
 from engine.document import Document
 from engine.model import Page, Site
 from engine.signals.templates.page_text import PageText
-from engine.store.database import Connection, Store
+from engine.store.database import Connection, SiteIds, Store
 from engine.store.signals.editions import Edition
 from engine.store.signals.page_signals import PageSignals
 
@@ -50,7 +50,7 @@ class Evidence:
 class Signal:
     """The base class of ranking signals, which give each page factors that multiply its score.
 
-    Most signals need only `weights` and `factors`. The other two methods store what takes many pages to compute.
+    Most signals need only `weights` and `factors`. The other methods store what takes many pages to compute.
 
     A sync calls `measure` on all signals, then `update` on all, and then `factors` for each page that it indexes. It
     may be killed at any point and run again, so `measure` and `update` must be safe to repeat.
@@ -61,8 +61,15 @@ class Signal:
     def measure(self, store: Store, page_ids: Sequence[int]) -> None:
         """Store values for these pages, whose content has changed or which have left the results."""
 
-    def update(self, store: Store, now: float, *, everything: bool) -> None:
-        """Refresh values that depend on many pages, and add the pages whose values changed to the index queue."""
+    def update(self, store: Store, site_ids: SiteIds, now: float, *, everything: bool) -> None:
+        """Refresh these sites' values that depend on many pages, and queue the pages whose values changed.
+
+        Other sites may be syncing meanwhile, so their rows are only read. Their pages go to `index_queue.hand_over`.
+        """
+
+    def outdated_sites(self, store: Store, now: float) -> Iterable[int]:
+        """The sites that need `update` although none of their pages has changed."""
+        return ()
 
     def factors(self, evidence: Evidence, weights: Weights) -> Iterable[Factor]:
         raise NotImplementedError

@@ -2,13 +2,13 @@
 
 import json
 import weakref
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from itertools import islice
 from typing import Any, Self, TypeVar
 
-from sqlalchemy import URL, Connection, Engine, NullPool, Table, create_engine, event, make_url
+from sqlalchemy import URL, ColumnElement, Connection, Engine, NullPool, Table, create_engine, event, make_url, true
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import ArgumentError, DatabaseError, DBAPIError, InterfaceError, OperationalError
 
@@ -17,9 +17,10 @@ from engine.errors import BadInput, Unavailable
 from engine.store import schema, sqlite_file
 from engine.store.sqlite_file import STORE_FILE
 
-__all__ = ["STORE_FILE", "Connection", "Store", "chunks", "insert_rows", "placeholder", "upsert"]
+__all__ = ["STORE_FILE", "Connection", "SiteIds", "Store", "among", "chunks", "insert_rows", "placeholder", "upsert"]
 
 T = TypeVar("T")
+SiteIds = Collection[int] | None  # None stands for every site
 
 
 class Store:
@@ -160,6 +161,10 @@ def insert_rows(db: Connection, table: Table, rows: Sequence[tuple[Any, ...]]) -
         slots = ", ".join([placeholder(db)] * len(table.columns))
         names = ", ".join(f'"{column.name}"' for column in table.columns)
         db.exec_driver_sql(f"INSERT INTO {table.name} ({names}) VALUES ({slots})", list(rows))
+
+
+def among(column: ColumnElement[int], site_ids: SiteIds) -> ColumnElement[bool]:
+    return true() if site_ids is None else column.in_(sorted(site_ids))
 
 
 def chunks(values: Iterable[T], size: int = 2000) -> Iterator[list[T]]:

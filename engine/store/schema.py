@@ -8,7 +8,7 @@ from engine.errors import Unavailable
 from engine.store.tables import metadata
 
 # Oldest first. Each is the module v<version> of engine.store.migrations.versions.
-VERSIONS = ("0001", "0002")
+VERSIONS = ("0001", "0002", "0003")
 
 _UPGRADE_LOCK = 0x6F7262
 _version = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))

@@ -124,7 +124,7 @@ def change_site(
         raise HTTPException(409, f"{loss} Nothing was changed. To go ahead, add ?yes=true.") from None
     with site_changes.transaction(store) as db:
         web_site_changes.change(db, site, options)
-    site_changes.update_index(store)
+    site_changes.update_index(store, site)
     return site_summary(store, site.id)
 
 

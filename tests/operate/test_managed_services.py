@@ -154,4 +154,4 @@ def test_two_crawls_at_once_through_pgbouncer(postgres, website, tmp_path):
         with orbweave.store() as store:
             for _ in range(3):
                 with sync_lock(store, wait=True) as held, sync_lock(store, wait=False) as second:
-                    assert held() and second is None
+                    assert held.still_held() and second is None

@@ -47,8 +47,7 @@ class ClusterBackend:
     @contextmanager
     def writer(self, pages: int = 0) -> Iterator[ClusterWriter]:
         if not self.identity():
-            with self.rebuild():
-                pass
+            self._create_first_index()
         if not self._template_stored:
             self._store_template()
         yield (writer := ClusterWriter(self._connection, self._alias))
@@ -119,6 +118,14 @@ class ClusterBackend:
 
     def close(self) -> None:
         self._connection.close()
+
+    def _create_first_index(self) -> None:
+        """Two jobs may do this at once. Both ask for one name, so the cluster makes only one index."""
+        try:
+            create_index(self._connection, self._settings, f"{self._alias}-{'0' * 16}", self._alias)
+        except Unavailable:
+            if not self.identity():
+                raise
 
     def _live(self) -> dict[str, int]:
         """The indexes behind the alias, with their layouts."""

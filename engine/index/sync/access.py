@@ -6,24 +6,24 @@ first, with a few requests that don't wait for the pages to be composed again.
 
 from engine.index.backend import Backend
 from engine.options import PUBLIC
-from engine.store.database import Store
+from engine.store.database import SiteIds, Store
 from engine.store.indexing import site_access, withheld_pages
 
 
 class AccessWriter:
-    """Writes changes of access during one commit to the index. The caller must hold the sync lock."""
+    """Writes changes of access during one commit to the index. The caller must have locked the sites."""
 
-    def __init__(self, store: Store, backend: Backend) -> None:
-        self._store, self._backend = store, backend
+    def __init__(self, store: Store, backend: Backend, site_ids: SiteIds) -> None:
+        self._store, self._backend, self._site_ids = store, backend, site_ids
         self.taken_out: set[int] = set()  # pages that the index may no longer hold, whatever their digests say
 
     def write(self) -> None:
         """Take the withheld pages out of the index, and give each site's pages its current groups."""
         with self._store.read() as db:
             # Nothing releases a withheld page during a commit, so the same count means the same pages.
-            grown = withheld_pages.count(db) != len(self.taken_out)
-            page_ids = withheld_pages.read_marks(db).keys() - self.taken_out if grown else set()
-            changes = site_access.unwritten(db)
+            grown = withheld_pages.count_of_sites(db, self._site_ids) != len(self.taken_out)
+            page_ids = withheld_pages.read_marks(db, self._site_ids).keys() - self.taken_out if grown else set()
+            changes = site_access.unwritten(db, self._site_ids)
         if page_ids or changes:
             self._backend.restrict(sorted(page_ids), {site_id: change.groups for site_id, change in changes.items()})
             self.taken_out |= page_ids
@@ -33,9 +33,9 @@ class AccessWriter:
 
 
 def protect_sites(store: Store, backend: Backend) -> None:
-    """Hide the sites that are no longer public, while another process holds the sync lock.
+    """Hide the sites that are no longer public, though another sync may have locked them.
 
-    The changes still count as unwritten, since that process may be about to write pages with their old groups.
+    The changes still count as unwritten, since that sync may be about to write pages with their old groups.
     """
     with store.read() as db:
         wanted = {

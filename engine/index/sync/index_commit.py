@@ -1,7 +1,7 @@
 """Writes the pages of the index queue to the backend, and records in the store that they are indexed."""
 
 import uuid
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -62,7 +62,7 @@ class IndexCommit:
         self._marks: dict[int, int] = {}
         self._states: dict[int, IndexedState] = {}
         self._finished: list[int] = []  # gone from the index, and from their groups of copies
-        self._sent: list[int] = []
+        self._sent: dict[int, int] = {}  # the site of each page
 
     def send(self, marks: Mapping[int, int]) -> None:
         """Write those of the marked pages that differ from what the index holds."""
@@ -79,11 +79,6 @@ class IndexCommit:
             self._write([(one, rows[page_id]) for page_id, one in composed.items()])
             self._delete([row for page_id, row in rows.items() if page_id not in composed])
         self._access.write()  # access may have changed while the last batch was being composed
-
-    def postpone(self, page_ids: Iterable[int]) -> None:
-        """Keep these pages in the index queue, because they have changed again since they were sent."""
-        for page_id in page_ids:
-            self._marks.pop(page_id, None)
 
     def _compose(self, page_ids: list[int]) -> tuple[dict[int, PageSignals], dict[int, Composed]]:
         with self._store.read() as db:
@@ -109,7 +104,8 @@ class IndexCommit:
 
     def _delete(self, rows: list[PageSignals]) -> None:
         causes = {} if self._fresh else self._send_to_backend(rows, [], [row.page_id for row in rows])
-        self.postpone(causes)  # a deletion that was refused is tried again
+        for page_id in causes:
+            self._marks.pop(page_id, None)  # a deletion that was refused is tried again
         gone = [row for row in rows if row.page_id not in causes]
         self._report.deleted += len(gone)
         self._states |= {row.page_id: IndexedState(_UNCERTAIN, None, None, "") for row in gone}
@@ -124,7 +120,7 @@ class IndexCommit:
         if not self._fresh and (trusted := [row.page_id for row in rows if row.digest != _UNCERTAIN]):
             with self._store.write() as db:
                 page_signals.assign(db, trusted, digest=_UNCERTAIN)
-        self._sent += [row.page_id for row in rows]
+        self._sent |= {row.page_id: row.site_id for row in rows}
         return self._writer().write(documents, deletions)
 
     def record(self, still_held: Callable[[], bool]) -> None:

@@ -1,46 +1,48 @@
-"""Runs the steps of a sync in order, under the sync lock."""
+"""Chooses the sites to sync, and locks them."""
 
 import logging
+import math
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
-from functools import cache
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
 
 from engine.config import read_toml
-from engine.crawl import scrubbing
-from engine.errors import BrokenIndex, DamagedBlob, Unavailable
+from engine.errors import BrokenIndex
 from engine.index import integrity
 from engine.index.backend_choice import open_backend
 from engine.index.ranking_profile import load_profile
-from engine.index.sync.access import AccessWriter, protect_sites
-from engine.index.sync.compose import Composer
-from engine.index.sync.index_commit import LOCK_LOST, IndexCommit, SyncReport
+from engine.index.sync.access import protect_sites
+from engine.index.sync.backlog import SyncBacklog, crawling_sites, read_backlog, site_batches
+from engine.index.sync.index_commit import SyncReport
+from engine.index.sync.locked_sync import LockedSync
 from engine.index.sync.ownership import Ownership
-from engine.memory import give_back
-from engine.signals.changed_pages import note_changes
+from engine.signals.links.site_ranking import SMALL_WORK, rank_together, with_linked_sites
 from engine.signals.prior import PriorWeights
-from engine.signals.updating import update_signals
+from engine.signals.updating import outdated_sites
 from engine.store import facts
-from engine.store.database import Store, chunks
-from engine.store.indexing import field_catalog, index_queue, withheld_pages
-from engine.store.indexing.sync_lock import sync_lock
-from engine.store.signals import page_signals
-from engine.store.signals.page_signals import Stage
+from engine.store.crawl import sites
+from engine.store.database import SiteIds, Store, chunks
+from engine.store.indexing import field_catalog, index_queue, site_access, withheld_pages
+from engine.store.indexing.sync_lock import MOST_SITES, ranking_lock, sync_lock
+from engine.store.scheduling import heartbeats
+from engine.store.signals import page_signals, site_graphs, site_rankings
 
-COMMIT_EVERY = 25_000  # pages; this bounds the work that a crash undoes
-STEP_BATCH = 100
+_MOST_LISTED_SITES = 10_000  # a statement takes only so many parameters
+_ROUNDS = 5  # the sync of one site may hand pages over to another, and that to a third
 
 log = logging.getLogger(__name__)
 
 
 class Sync:
-    """Keeps the index in step with the store. Any number may exist, in any processes, and a lock runs one at a time."""
+    """Keeps the index in step with the store. Many may run, in any processes, but only one for each site."""
 
     def __init__(self, store: Store, clock: Callable[[], float] = time.time) -> None:
         self._store, self._clock = store, clock
         self._backend = open_backend(store.settings)
         self._ownership = Ownership(store, self._backend)
-        self._cursor = 0
+        self._is_embedded = store.settings.elasticsearch_url is None
+        self._cursors: dict[int, int] = {}
 
     def check(self) -> None:
         """Raise BadInput if a sync would refuse the weights or the index, so that a crawl can say so at its start."""
@@ -49,34 +51,39 @@ class Sync:
 
     def write_access(self) -> None:
         """Bring the index up to date on who may see what, and on nothing else. Never waits for another sync."""
-        with sync_lock(self._store, wait=False) as held:
-            if not self._ownership.is_current():
-                return  # it needs rebuilding, which is for `catch_up`
-            if held:
-                self._send_withheld(held, SyncReport())
-            else:
-                protect_sites(self._store, self._backend)
+        if self._ownership.is_current():  # otherwise it needs rebuilding, which is for `catch_up`
+            self._write_access(SyncReport())
 
-    def step(self, seconds: float) -> SyncReport:
-        """Index marked pages for about that many seconds, without updating the signals. Never waits for the lock."""
+    def step(self, seconds: float, site_ids: SiteIds = None) -> SyncReport:
+        """Index marked pages for about that many seconds, without updating the signals. Never waits for a lock."""
         report, deadline = SyncReport(), time.monotonic() + seconds
-        with sync_lock(self._store, wait=False) as held:
-            if held is None:
-                return report
-            if not self._ownership.is_current():
-                if self._ownership.remembered():
-                    return report  # it needs rebuilding, which is for `catch_up`
-                self._build(held, report, {})
-            self._send_withheld(held, report)
-            with self._commit(held, report) as commit:
-                for marks in self._next_marks(deadline):
-                    commit.postpone(note_changes(self._store, marks))
-                    commit.send(marks)
+        if not (self._ownership.is_current() or self._create_first_index(report)):
+            return report
+        self._write_access(report)
+        with self._store.read() as db:
+            marked = index_queue.count_by_site(db) if site_ids is None else index_queue.sites_with_marks(db, site_ids)
+        turn = {site_id: place for place, site_id in enumerate(self._cursors)}
+        chosen = sorted(marked, key=lambda site_id: turn.get(site_id, -1))[:MOST_SITES]
+        with self._locked(chosen, report, wait=False) as sync:
+            if sync and self._ownership.is_current():
+                sync.step([one for one in chosen if one in (sync.lock.site_ids or ())], self._cursors, deadline)
         return report
 
-    def catch_up(self) -> SyncReport:
-        """Bring the signals up to date, and index every marked page. A broken index is rebuilt."""
-        return self._sync(rebuild=False)
+    def catch_up(self, site_ids: SiteIds = None) -> SyncReport:
+        """Bring the signals of these sites up to date, and index their marked pages. A broken index is rebuilt.
+
+        The work follows the size of these sites. Without any named, it covers all but those that are being crawled.
+        """
+        report = SyncReport()
+        with self._store.read() as db:
+            allowance = math.inf if site_ids is None else SMALL_WORK + site_graphs.count_urls(db, site_ids)
+        self._apply_new_weights()
+        self._rebuild_if_broken(report, allowance)
+        self._write_access(report)
+        own = self._outdated_sites() if site_ids is None else dict.fromkeys(site_ids, 0)
+        self._sync_own(own, report)
+        self._sync_across_sites(own, report, allowance)
+        return report
 
     def repair(self) -> SyncReport:
         """Like `catch_up`, for callers that were not asked to write: it builds no index in a new place."""
@@ -85,106 +92,151 @@ class Sync:
 
     def rebuild(self) -> SyncReport:
         """Work out every signal again, build a new index beside the live one, and swap it in."""
-        return self._sync(rebuild=True)
+        report = SyncReport()
+        self._apply_new_weights()
+        with self._locked(None, report, wait=True) as sync:
+            assert sync is not None
+            if self._ownership.is_live():
+                sync.send_withheld()
+            sync.rebuild()
+        return report
 
     def close(self) -> None:
         self._backend.close()
 
-    def _sync(self, rebuild: bool) -> SyncReport:
-        report = SyncReport()
-        with sync_lock(self._store, wait=True) as held:
-            assert held is not None
-            current = self._ownership.is_live() if rebuild else self._is_sound()
-            if current:
-                self._send_withheld(held, report)
-            rebuild = rebuild or not current
-            marks = self._prepare_marks(everything=rebuild)
-            if rebuild or (marks and self._needs_fresh_index()):
-                with self._store.read() as db:
-                    every = dict.fromkeys(page_signals.every_id(db), index_queue.OWN)
-                if len(every) > COMMIT_EVERY:
-                    # Merging a large index maps hundreds of megabytes. The store's caches make room for that.
-                    self._store.close()
-                    give_back()
-                self._build(held, report, every | marks)
-                marks = self._prepare_marks(everything=False)  # what crawls changed meanwhile
-            for chunk in chunks(marks.items(), COMMIT_EVERY):
-                with self._commit(held, report, len(chunk)) as commit:
-                    commit.send(dict(chunk))
-        return report
+    @contextmanager
+    def _locked(
+        self, site_ids: SiteIds, report: SyncReport, *, wait: bool, whole_index: bool = False
+    ) -> Iterator[LockedSync | None]:
+        with sync_lock(self._store, site_ids, wait=wait, whole_index=whole_index) as lock:
+            store, backend, ownership = self._store, self._backend, self._ownership
+            yield LockedSync(store, backend, ownership, lock, self._weights(), self._clock, report) if lock else None
 
-    def _is_sound(self) -> bool:
-        """Whether the live index is intact, and only lacks the queued pages. Otherwise it must be rebuilt."""
-        current = self._ownership.is_current()
-        try:
-            integrity.check_thoroughly(self._store, self._backend)
-        except BrokenIndex as problem:
-            log.warning("%s Rebuilding it from the store.", problem)
+    def _create_first_index(self, report: SyncReport) -> bool:
+        """Create an empty index if the store has never had one. Returns whether there is now a usable index."""
+        if self._ownership.remembered():
             return False
-        return current
+        with self._locked(None, report, wait=False) as sync:
+            if sync and not self._ownership.remembered():
+                sync.build({})
+        return self._ownership.is_current()
 
-    def _send_withheld(self, held: Callable[[], bool], report: SyncReport) -> None:
-        """Index the pages that must be hidden first, however long the rest of the queue is."""
-        with self._store.read() as db:
-            marks = withheld_pages.read_marks(db)
-        note_changes(self._store, marks)
-        with self._commit(held, report, len(marks)) as commit:
-            commit.send(marks)
+    def _rebuild_if_broken(self, report: SyncReport, allowance: float) -> None:
+        if self._ownership.is_current() and not self._damage(allowance):
+            return
+        with self._locked(None, report, wait=True) as sync:
+            assert sync is not None
+            # Another sync may have been replacing the index, or has repaired it meanwhile.
+            is_current = self._ownership.is_current()
+            if damage := self._damage(math.inf):
+                log.warning("%s Rebuilding it from the store.", damage)
+            if damage or not is_current:
+                sync.rebuild()
 
-    def _needs_fresh_index(self) -> bool:
-        """Whether a field has changed its type, or many pages were indexed during the crawl, before they had signals.
-
-        Replaced documents stay in BM25's statistics for a while, so a new index gives steadier scores than updates do.
-        """
-        with self._store.read() as db:
-            if field_catalog.pending_retyping(db):
-                return True
-            known, unknown = page_signals.count_digests(db)
-        return unknown * 4 >= known and self._backend.count() + self._backend.stale() > known
-
-    def _prepare_marks(self, everything: bool) -> dict[int, int]:
-        """Update the signals, setting aside any damaged data. Returns the marks of the pages to index."""
-        if everything:
-            self._scrub()
+    def _damage(self, allowance: float) -> BrokenIndex | None:
+        """What is wrong with the index. A large one is checked less closely, and `serve` and `schedule` do the rest."""
         try:
-            return self._update_signals(everything)
-        except DamagedBlob:
-            self._scrub()
-            return self._update_signals(everything)
+            is_small = self._backend.count() <= allowance
+            (integrity.check_thoroughly if is_small else integrity.check_present)(self._store, self._backend)
+        except BrokenIndex as problem:
+            return problem
+        return None
 
-    def _scrub(self) -> None:
+    def _write_access(self, report: SyncReport) -> None:
         with self._store.read() as db:
-            page_ids = page_signals.every_id(db)
-        scrubbing.scrub(self._store, page_ids)
+            site_ids = site_access.unwritten(db).keys() | withheld_pages.site_ids(db)
+        for chunk in chunks(sorted(site_ids), MOST_SITES):
+            with self._locked(chunk, report, wait=False) as sync:
+                if sync:
+                    sync.send_withheld()
+        if site_ids:
+            protect_sites(self._store, self._backend)
 
-    def _update_signals(self, everything: bool) -> dict[int, int]:
-        store, now = self._store, self._clock()
-        self._mark_outdated(now, everything)
-        with store.read() as db:
-            noted = index_queue.read(db)
-        note_changes(store, noted)
-        update_signals(store, now, everything=everything)
-        with store.read() as db:
-            marks = index_queue.read(db)
-        note_changes(
-            store, {page: version for page, version in marks.items() if version != noted.get(page, index_queue.OWN)}
-        )
-        return marks
+    def _outdated_sites(self) -> dict[int, int]:
+        backlog = read_backlog(self._store, self._clock())
+        return {**dict.fromkeys(outdated_sites(self._store, self._clock()) - backlog.crawling, 0), **backlog.pages}
 
-    def _mark_outdated(self, now: float, everything: bool) -> None:
-        """Mark the pages whose prior has expired, or all pages if the weights have changed."""
+    def _sync_own(self, pages: Mapping[int, int], report: SyncReport) -> None:
+        """Sync some sites, given with the number of pages that each has waiting, and wait for their locks."""
+        with self._store.read() as db:
+            is_retyped = field_catalog.pending_retyping(db) is not None
+        if is_retyped or self._is_worth_a_new_index(pages):
+            site_ids = pages if len(pages) <= _MOST_LISTED_SITES else None
+            with self._locked(site_ids, report, wait=is_retyped or self._is_embedded, whole_index=True) as sync:
+                if sync:
+                    sync.catch_up(may_replace_index=True)
+                    return
+        for batch in site_batches(pages):
+            with self._locked(batch, report, wait=True) as sync:
+                assert sync is not None
+                sync.catch_up()
+
+    def _is_worth_a_new_index(self, site_ids: Collection[int]) -> bool:
+        """Whether building one would cost at most a few times these sites' new pages, and hold up no other job."""
+        if not self._is_embedded and crawling_sites(self._store).difference(site_ids):
+            return False
+        with self._store.read() as db:
+            new = page_signals.count_new(db, site_ids)
+        return new > 0 and new * 5 >= self._backend.count()
+
+    def _sync_across_sites(self, own: Collection[int], report: SyncReport, allowance: float) -> None:
+        """Rank linked sites together, and index what that and the own sites' syncs have changed on other sites.
+
+        With a limited allowance it waits for no lock, and leaves large work to the scheduler's job.
+        """
+        wait = allowance == math.inf
+        with self._store.read() as db:
+            most_pages = allowance if heartbeats.running(db, time.time()) else math.inf
+        backlog = read_backlog(self._store, self._clock())
+        if backlog.unranked:
+            self._rank_linked_sites(own, backlog, report, allowance)
+            backlog = read_backlog(self._store, self._clock())
+        done: Counter[int] = Counter()
+        for _ in range(_ROUNDS):
+            if not backlog.pages or backlog.pages == done or backlog.pages.total() > most_pages:
+                return
+            for batch in site_batches(done := backlog.pages):
+                with self._locked(batch, report, wait=wait) as sync:
+                    if sync:
+                        sync.catch_up()
+            backlog = read_backlog(self._store, self._clock())
+
+    def _rank_linked_sites(
+        self, own: Collection[int], backlog: SyncBacklog, report: SyncReport, allowance: float
+    ) -> None:
+        """No site is locked while the graph is ranked. Each is locked only to store and index its own new ranks."""
+        wait = allowance == math.inf
+        with ranking_lock(self._store, wait=wait) as is_free:
+            if not is_free:
+                return
+            with self._store.read() as db:
+                own_first = sorted(backlog.unranked, key=lambda site_id: (site_id not in own, site_id))
+                if not (site_ids := with_linked_sites(db, own_first, allowance)):
+                    return
+            ranking = rank_together(self._store, site_ids, self._clock())
+            skipped = set(ranking.sites)
+            for batch in site_batches({one: state.pages for one, state in ranking.sites.items()}):
+                idle = set(batch) - crawling_sites(self._store)
+                with self._locked(idle, report, wait=wait) as sync:
+                    if sync and sync.lock.site_ids:
+                        ranking.store(self._store, sync.lock.site_ids)
+                        skipped -= sync.lock.site_ids
+                        sync.catch_up()
+            with self._store.write() as db:
+                site_rankings.make_provisional(db, skipped)
+
+    def _apply_new_weights(self) -> None:
+        """Queue every page, if the weights of the prior have changed."""
         weights = self._weights().model_dump()
         with self._store.read() as db:
-            reweighed = facts.get(db, "prior") != weights
-            outdated = page_signals.every_id(db) if everything or reweighed else page_signals.due_for_review(db, now)
-        for chunk in chunks(outdated, 10_000):
+            if (last := facts.get(db, "prior")) == weights:
+                return
+            site_ids = sites.by_ids(db, None) if last else ()
+        for site_id in site_ids:
             with self._store.write() as db:
-                index_queue.add(db, chunk)
-                if everything:
-                    page_signals.assign(db, chunk, stage=Stage.CHANGED)
-        if reweighed:
-            with self._store.write() as db:
-                facts.put(db, "prior", weights)
+                index_queue.mark_site(db, site_id)
+        with self._store.write() as db:
+            facts.put(db, "prior", weights)
 
     def _weights(self) -> PriorWeights:
         """Read the ranking weights from the file again.
@@ -194,41 +246,3 @@ class Sync:
         settings = self._store.settings
         ranking = read_toml(settings.home / "orbweave.toml", missing_ok=True).get("ranking", {})
         return load_profile(settings.model_copy(update={"ranking": ranking})).prior
-
-    def _next_marks(self, deadline: float) -> Iterator[Mapping[int, int]]:
-        """Batches of marks, from where the last step stopped, so that often-changed pages don't hold up the others."""
-        while True:
-            with self._store.read() as db:
-                marks = index_queue.read(db, self._cursor, STEP_BATCH)
-            self._cursor = max(marks) if len(marks) == STEP_BATCH else 0
-            yield marks
-            if self._cursor == 0 or time.monotonic() >= deadline:
-                return
-
-    @contextmanager
-    def _commit(self, held: Callable[[], bool], report: SyncReport, pages: int = 0) -> Iterator[IndexCommit]:
-        with ExitStack() as stack:
-            writer = cache(lambda: stack.enter_context(self._backend.writer(pages)))  # only if something differs
-            composer, access = Composer(self._weights(), self._clock()), AccessWriter(self._store, self._backend)
-            commit = IndexCommit(self._store, composer, access, writer, report)
-            yield commit
-        self._ownership.note_commit()
-        commit.record(held)
-
-    def _build(self, held: Callable[[], bool], report: SyncReport, marks: Mapping[int, int]) -> None:
-        composer, access = Composer(self._weights(), self._clock()), AccessWriter(self._store, self._backend)
-        with self._store.read() as db:
-            retyping = field_catalog.pending_retyping(db)
-        with self._backend.rebuild(len(marks)) as writer:
-            commit = IndexCommit(self._store, composer, access, lambda: writer, report, fresh=True)
-            commit.send(marks)
-            writer.commit()
-            access.write()
-            if not held():
-                raise Unavailable(LOCK_LOST)
-            self._ownership.announce_swap()
-        commit.record(held)
-        self._ownership.adopt()
-        if retyping:
-            with self._store.write() as db:
-                field_catalog.note_rebuilt(db, retyping)

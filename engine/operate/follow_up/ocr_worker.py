@@ -48,10 +48,10 @@ def read_waiting_pages(store: Store) -> Iterator[int]:
 def update_index(store: Store) -> None:
     """Index the new text. While a crawl runs that is left to the crawl, so that it never waits for the index lock."""
     with store.read() as db:
-        if not index_queue.count(db) or jobs.running(db, store.settings.home, time.time()):
+        if not (behind := index_queue.count_by_site(db)) or jobs.running(db, store.settings.home, time.time()):
             return
     with closing(Sync(store)) as sync:
-        sync.catch_up()
+        sync.catch_up(behind)
 
 
 def _take_next(store: Store) -> ScannedPage | None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
 from engine.signals.protocol import Evidence, Factor, Signal, Weight, Weights
-from engine.store.database import Store
+from engine.store.database import SiteIds, Store
 from engine.store.signals import page_signals
 from engine.store.signals.page_signals import Stage
 
@@ -17,13 +17,13 @@ class Duplicates(Signal):
 
         store_signatures(store, page_ids)
 
-    def update(self, store: Store, now: float, *, everything: bool) -> None:
+    def update(self, store: Store, site_ids: SiteIds, now: float, *, everything: bool) -> None:
         with store.read() as db:
-            waiting = page_signals.at_stage(db, Stage.MEASURED)
+            waiting = page_signals.at_stage(db, site_ids, Stage.MEASURED, Stage.REGROUP)
         if waiting:
             from engine.signals.duplicates.grouping import regroup
 
-            regroup(store, waiting)
+            regroup(store, site_ids, waiting)
 
     def factors(self, evidence: Evidence, weights: Weights) -> Iterator[Factor]:
         if evidence.stored.original_id is not None:

@@ -8,7 +8,7 @@ from engine.signals.duplicates.near_duplicates import Candidate
 from engine.signals.duplicates.signature import Signature, signature_of
 from engine.signals.templates.page_loader import PageLoader
 from engine.store.crawl import pages
-from engine.store.database import Connection, Store, chunks
+from engine.store.database import Connection, SiteIds, Store, chunks
 from engine.store.indexing import index_queue
 from engine.store.signals import editions, minhashes, page_signals
 from engine.store.signals.page_signals import Stage
@@ -29,7 +29,8 @@ def store_signatures(store: Store, page_ids: Sequence[int]) -> None:
             minhashes.replace(db, chunk, {page_id: signature.pack() for page_id, signature in new.items()})
             minhashes.refile(db, before - after, after - before)
             page_signals.update(db, ("own_size",), {page: (size,) for page, size in sizes.items()})
-            page_signals.regroup(db, {page_id for bucket in left_behind.values() for page_id in bucket})
+            neighbours = {page_id for bucket in left_behind.values() for page_id in bucket}
+            index_queue.hand_over(db, neighbours.difference(chunk), regroup=True)
 
 
 def _load(db: Connection, page_ids: Iterable[int]) -> dict[int, Signature]:
@@ -40,27 +41,33 @@ def _band_entries(found: dict[int, Signature]) -> set[tuple[int, int]]:
     return {(band, page_id) for page_id, signature in found.items() for band in signature.bands}
 
 
-def regroup(store: Store, waiting: Sequence[int]) -> None:
-    """Find the groups of these pages and of all pages that resemble them, and store each copy's original."""
+def regroup(store: Store, site_ids: SiteIds, waiting: Sequence[int]) -> None:
+    """Find the groups of these pages and of all pages that resemble them, and store each copy's original.
+
+    A group may have pages of other sites. Their own syncs find the same group, so those pages are only handed over.
+    """
     done: set[int] = set()
     for chunk in chunks((page_id for page_id in waiting if page_id not in done), 1000):
         with store.read() as db:
             found, buckets = _connected_pages(db, chunk)
             rows = page_signals.by_ids(db, {*chunk, *found})
+            compared = {page_id for bucket in buckets for page_id in bucket} & found.keys() & rows.keys()
             candidates = {
                 page.id: Candidate(page, found[page.id], rows[page.id].authority or 0)
-                for page in pages.by_ids(db, {page_id for bucket in buckets for page_id in bucket}).values()
+                for page in pages.by_ids(db, compared).values()
             }
             originals = _originals(db, near_duplicates.group(candidates, buckets))
-        moved = {page: (originals.get(page),) for page, row in rows.items() if row.original_id != originals.get(page)}
+        own = {page for page, row in rows.items() if site_ids is None or row.site_id in site_ids}
+        moved = {page for page, row in rows.items() if row.original_id != originals.get(page)}
+        unsettled = {page for page, row in rows.items() if row.stage in (Stage.MEASURED, Stage.REGROUP)}
         with store.write() as db:
-            page_signals.update(db, ("original_id",), moved)
+            page_signals.update(db, ("original_id",), {page: (originals.get(page),) for page in sorted(moved & own)})
             # The other editions of a page follow their default edition into its result.
-            index_queue.add(db, {*moved, *editions.led_by(db, moved)})
-            page_signals.assign(
-                db, [page for page, row in rows.items() if row.stage == Stage.MEASURED], stage=Stage.SETTLED
-            )
-        done.update(rows)
+            index_queue.add(db, {*(moved & own), *editions.led_by(db, moved & own)})
+            page_signals.assign(db, sorted(unsettled & own), stage=Stage.SETTLED)
+            # Another site's sync may be grouping its unsettled pages right now, without having seen ours.
+            index_queue.hand_over(db, (moved | unsettled) - own, regroup=True)
+        done.update(own.difference(chunk))
 
 
 def _connected_pages(db: Connection, page_ids: Iterable[int]) -> tuple[dict[int, Signature], list[list[int]]]:

@@ -7,10 +7,11 @@ from engine.document import Document
 from engine.signals.editions.families import address_key, find_editions
 from engine.signals.protocol import Evidence, Factor, Signal, Weight, Weights
 from engine.store.crawl import snapshots
-from engine.store.database import Store, chunks
+from engine.store.database import SiteIds, Store, chunks
 from engine.store.indexing import index_queue
-from engine.store.signals import editions
+from engine.store.signals import editions, page_signals
 from engine.store.signals.editions import Declared
+from engine.store.signals.page_signals import Stage
 
 _LONGEST_VERSION = 50
 _MOST_VERSIONS = 10
@@ -26,17 +27,18 @@ class Editions(Signal):
             with store.write() as db:
                 editions.replace_declared(db, chunk, {page_id: one for page_id, one in declared.items() if any(one)})
 
-    def update(self, store: Store, now: float, *, everything: bool) -> None:
+    def update(self, store: Store, site_ids: SiteIds, now: float, *, everything: bool) -> None:
         with store.read() as db:
-            site_ids = editions.sites_to_update(db)
-        for site_id in site_ids:
+            edited = page_signals.sites_at_stage(db, site_ids, Stage.MEASURED)
+        for site_id in edited:
             with store.read() as db:
                 known, found = editions.of_site(db, site_id), find_editions(editions.site_pages(db, site_id))
             if changed := [page for page in known.keys() | found.keys() if known.get(page) != found.get(page)]:
                 with store.write() as db:
                     editions.replace(db, changed, {page: found[page] for page in changed if page in found})
                     copies = editions.copies_of(db, changed)
-                    index_queue.add(db, {*changed, *copies, *editions.led_by(db, copies)})
+                    index_queue.add(db, changed)
+                    index_queue.hand_over(db, {*copies, *editions.led_by(db, copies)})
 
     def factors(self, evidence: Evidence, weights: Weights) -> Iterator[Factor]:
         if (edition := evidence.edition) and edition.outdated:

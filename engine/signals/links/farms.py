@@ -7,17 +7,19 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.signals.links.anchor_text import SITEWIDE_LINKS
-from engine.signals.links.authority import Graph
+from engine.signals.links.graph import Graph, Links, count_into
 
 FEWEST_PAGES = 50
 SHORT_PAGE = 800  # bytes of a page's own text
 SHORT_PAGE_SHARE = 0.9  # of the pages that link to the target
 MOST_OTHER_LINKS = 2  # a page with more has a menu, so it belongs to a real site
 
+_FEWEST_AT_ONCE = 10_000  # links
+
 
 class FarmAnalysis(NamedTuple):
     in_farm: np.ndarray  # for each page, whether it is part or target of a farm
-    shared_by: np.ndarray  # for each link, how many links share the weight of one with it
+    shared_by: np.ndarray  # for each page, how many of its links from short pages share the weight of one
 
 
 def find_farms(graph: Graph, owner: np.ndarray) -> FarmAnalysis:
@@ -26,45 +28,61 @@ def find_farms(graph: Graph, owner: np.ndarray) -> FarmAnalysis:
     `owner` is the same for two pages that belong together. Links between such pages are never a farm.
     """
     in_farm = np.zeros(len(graph), bool)
-    shared_by = np.ones(len(graph.source), np.int32)
-    for target, links in _linked_from_short_pages(graph):
-        pages = graph.source[links]
+    shared_by = np.ones(len(graph), np.int32)
+    for target, pages in _linked_from_short_pages(graph):
         # Even outside a farm, many short pages that link only to one target count together as one link.
         if not _other_links(graph, target, pages, main_only=True):
-            shared_by[links] = len(links)
+            shared_by[target] = len(pages)
         foreign = pages[owner[pages] != owner[target]]
         if len(foreign) >= FEWEST_PAGES and _other_links(graph, target, foreign, main_only=False) <= MOST_OTHER_LINKS:
             in_farm[foreign] = in_farm[target] = True
     return FarmAnalysis(in_farm, shared_by)
 
 
-def _linked_from_short_pages(graph: Graph) -> Iterator[tuple[int, np.ndarray]]:
-    """Each page that gets nearly all its links from the main text of short pages, with the indexes of those links."""
-    short = (graph.own_size >= 0) & (graph.own_size < SHORT_PAGE)
-    from_short = short[graph.source] & graph.main
+def from_short_pages(graph: Graph, links: Links) -> np.ndarray:
+    """Which of these links are in the main text of a short page."""
     # A start page links to its site's pages so that they can be found.
-    from_start = np.flatnonzero(from_short & (graph.depth == 0)[graph.source])
-    from_short[from_start] = graph.site[graph.source[from_start]] != graph.site[graph.target[from_start]]
-    counts = np.bincount(graph.target[from_short], minlength=len(graph))
+    is_start_of_target = graph.is_start[links.source] & (links.via == links.target)
+    return graph.is_short[links.source] & links.main & ~is_start_of_target
+
+
+def _linked_from_short_pages(graph: Graph) -> Iterator[tuple[int, np.ndarray]]:
+    """Each page that gets nearly all its links from the main text of short pages, with those pages in rising order."""
+    suspects, counts = _suspects(graph)
+    # They are taken in groups, so that the links in memory are about as many as the graph has pages.
+    group_of = np.cumsum(counts) // max(len(graph) // 2, _FEWEST_AT_ONCE)
+    for group in np.unique(group_of):
+        targets, sizes = suspects[group_of == group], counts[group_of == group]
+        is_chosen = np.zeros(len(graph), bool)
+        is_chosen[targets] = True
+        pairs, filled = np.empty(sizes.sum(), np.int64), 0
+        for links in graph.links():
+            chosen = is_chosen[links.target] & from_short_pages(graph, links)
+            found = links.target[chosen].astype(np.int64) << 32 | links.source[chosen]
+            pairs[filled : filled + len(found)] = found
+            filled += len(found)
+        pairs.sort()
+        for target, size, end in zip(targets, sizes, np.cumsum(sizes), strict=True):
+            yield int(target), pairs[end - size : end].astype(np.int32)
+
+
+def _suspects(graph: Graph) -> tuple[np.ndarray, np.ndarray]:
+    """The pages that get nearly all their links from short pages, and the number of those links for each."""
+    counts, totals = np.zeros(len(graph), np.int32), np.zeros(len(graph), np.int32)
+    for links in graph.links():
+        count_into(counts, links.target[from_short_pages(graph, links)])
+        count_into(totals, links.target)
+    many = np.flatnonzero(counts >= SITEWIDE_LINKS).astype(np.int32)
     # Every page has one ordinary link: the one that the crawl found it by.
-    totals = np.bincount(graph.target, minlength=len(graph)) - 1
-    suspect = (counts >= SITEWIDE_LINKS) & (counts >= SHORT_PAGE_SHARE * totals)
-    links = np.flatnonzero(from_short & suspect[graph.target])
-    links = links[np.argsort(graph.target[links], kind="stable")]
-    targets = np.flatnonzero(suspect)
-    yield from zip(targets.tolist(), np.split(links, np.cumsum(counts[targets]))[:-1], strict=True)
+    suspects = many[counts[many] >= SHORT_PAGE_SHARE * (totals[many] - 1)]
+    return suspects, counts[suspects]
 
 
 def _other_links(graph: Graph, target: int, pages: np.ndarray, *, main_only: bool) -> int:
     """The median number of links that these pages have, apart from those to the target and to each other."""
-    inside = {target, *pages.tolist()}
-    sample = pages[:: len(pages) // 20 + 1]
-    spans = (_links_of(graph, page) for page in sample)
-    linked = (graph.target[span][graph.main[span]] if main_only else graph.target[span] for span in spans)
-    return median_high(len(set(targets.tolist()) - inside) for targets in linked)
-
-
-def _links_of(graph: Graph, page: int) -> slice:
-    """The range of the graph's link arrays that holds a page's outgoing links."""
-    number = graph.source.dtype.type(page)  # or numpy would convert the whole array to search it
-    return slice(graph.source.searchsorted(number), graph.source.searchsorted(number, "right"))
+    sample = map(graph.links_of, pages[:: len(pages) // 20 + 1].tolist())
+    linked = (links.target[links.main] if main_only else links.target for links in sample)
+    return median_high(
+        int(np.count_nonzero((targets != target) & (pages.take(pages.searchsorted(targets), mode="clip") != targets)))
+        for targets in linked
+    )

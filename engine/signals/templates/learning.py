@@ -6,12 +6,11 @@ from heapq import nsmallest
 from itertools import chain
 
 from engine.model import Site
-from engine.signals.changed_pages import SiteCache
 from engine.signals.templates import repeated_lines
 from engine.signals.templates.repeated_lines import FEWEST_FOR_SITEWIDE, FEWEST_PAGES, WHOLE_SITE
 from engine.signals.templates.title_suffixes import find_suffixes
-from engine.store.crawl import snapshots
-from engine.store.database import Connection, Store, chunks
+from engine.store.crawl import sites, snapshots
+from engine.store.database import Connection, SiteIds, Store, chunks
 from engine.store.signals import page_signals, templates
 from engine.store.signals.page_signals import Stage
 from engine.store.signals.templates import Member, SiteTemplate
@@ -20,12 +19,11 @@ from engine.urls import fingerprint
 _CHECKED_PAGES = 1000
 
 
-def learn_templates(store: Store) -> None:
-    """Learn the templates of the sites that have changed pages."""
+def learn_templates(store: Store, site_ids: SiteIds) -> None:
+    """Learn the templates of those of the sites that have changed pages."""
     with store.read() as db:
-        sites = SiteCache(db)
-        changed = [site for site_id in page_signals.changed_sites(db) if (site := sites[site_id])]
-    for site in changed:
+        changed = sites.by_ids(db, page_signals.sites_at_stage(db, site_ids, Stage.CHANGED))
+    for site in changed.values():
         _learn_site(store, site)
 
 

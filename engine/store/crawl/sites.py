@@ -4,15 +4,15 @@ import time
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from sqlalchemy import Row, bindparam, exists, select
+from sqlalchemy import Row, bindparam, exists, select, true
 
 from engine.errors import BadInput, unknown
 from engine.model import Site
 from engine.options import PUBLIC, SiteOptions, is_label, plain_spaces
 from engine.store.crawl import revisit_times, robots_rules
-from engine.store.database import Connection, upsert
+from engine.store.database import Connection, SiteIds, chunks, upsert
 from engine.store.indexing import index_queue, site_access, withheld_pages
-from engine.store.signals import link_graph
+from engine.store.signals import link_graph, site_graphs, site_rankings
 from engine.store.tables.crawl import links, pages, sites
 from engine.urls import without_scheme
 
@@ -26,6 +26,11 @@ def _site(row: Row[Any]) -> Site:
 
 def every(db: Connection) -> list[Site]:
     return [_site(row) for row in db.execute(select(sites).order_by(sites.c.name))]
+
+
+def by_ids(db: Connection, site_ids: SiteIds) -> dict[int, Site]:
+    chosen = [true()] if site_ids is None else (sites.c.id.in_(chunk) for chunk in chunks(site_ids))
+    return {row.id: _site(row) for condition in chosen for row in db.execute(select(sites).where(condition))}
 
 
 def get(db: Connection, site_id: int) -> Site | None:
@@ -176,6 +181,7 @@ def _note_new_audience(db: Connection, site_id: int, *, public: bool) -> None:
     if not (shared := link_graph.shared_urls(db, site_id)):
         return
     _mark_linked_elsewhere(db, site_id)
+    site_rankings.make_provisional(db, {other for _, other in site_graphs.linked_sites(db, [site_id])})
     # Anchor text passes between sites: from this one to others, and from protected sites to this one.
     lent = link_graph.credited_with(db, {own.id for own, _ in shared if not own.searchable and not public})
     others = (get(db, other_id) for other_id in {row.site_id for _, row in shared})

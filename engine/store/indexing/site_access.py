@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Row, bindparam, select
 from engine.model import Site
 from engine.options import SiteOptions
 from engine.store import facts
-from engine.store.database import Connection, upsert
+from engine.store.database import Connection, SiteIds, among, upsert
 from engine.store.tables.access import regrouped_sites
 from engine.store.tables.crawl import sites
 
@@ -47,9 +47,10 @@ def regrouped(db: Connection) -> dict[int, GroupChange]:
     return _changes(db)
 
 
-def unwritten(db: Connection) -> dict[int, GroupChange]:
+def unwritten(db: Connection, site_ids: SiteIds = None) -> dict[int, GroupChange]:
     """The changes that the index is not known to have, by site id."""
-    return _changes(db, regrouped_sites.c.version != regrouped_sites.c.written_version)
+    is_unwritten = regrouped_sites.c.version != regrouped_sites.c.written_version
+    return _changes(db, is_unwritten, among(regrouped_sites.c.site_id, site_ids))
 
 
 def note_written(db: Connection, changes: Mapping[int, GroupChange]) -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, Row, Select, bindparam, func, select, union
 
 from engine.store import facts
-from engine.store.database import Connection, chunks, upsert
+from engine.store.database import Connection, SiteIds, among, chunks, upsert
 from engine.store.signals.page_signals import PageSignals
 from engine.store.tables import crawl as crawl_tables
 from engine.store.tables.signals import signals
@@ -32,10 +32,11 @@ class WaitingPassage(NamedTuple):
 
 
 class PagesToEmbed(NamedTuple):
-    """The indexed pages of all sites but those that are skipped."""
+    """The indexed pages of some sites or of all, but for those that are skipped."""
 
     models: int  # the id of the choice of embedding models
     skipped_sites: Collection[int] = ()
+    site_ids: SiteIds = None
 
 
 def version(db: Connection) -> int:
@@ -163,7 +164,8 @@ def _vectors_of(db: Connection, hashes: Collection[int]) -> dict[int, bytes]:
 
 def _is_wanted(wanted: PagesToEmbed) -> ColumnElement[bool]:
     # A digest of 0 means that the index doesn't hold the page, or that the sync is writing it.
-    return (signals.c.digest != 0) & signals.c.site_id.not_in(wanted.skipped_sites)
+    of_sites = among(signals.c.site_id, wanted.site_ids) & signals.c.site_id.not_in(wanted.skipped_sites)
+    return (signals.c.digest != 0) & of_sites
 
 
 def _is_current(models: int) -> ColumnElement[bool]:

@@ -7,11 +7,11 @@ recorded in the transaction that hides it, and is released when the sync clears 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 
-from sqlalchemy import ColumnElement, Text, func, select, true
+from sqlalchemy import ColumnElement, Select, Text, func, select, true
 
 from engine.document import Kind
 from engine.model import Page, Reason
-from engine.store.database import Connection, chunks, upsert
+from engine.store.database import Connection, SiteIds, among, chunks, upsert
 from engine.store.indexing import index_queue
 from engine.store.signals import link_graph
 from engine.store.tables.access import withheld_pages
@@ -61,9 +61,24 @@ def ids_as_text(db: Connection) -> tuple[str, str]:
     return found.get(True, ""), found.get(False, "")
 
 
-def read_marks(db: Connection) -> dict[int, int]:
-    """The version of each withheld page's mark, by page id."""
-    return dict(db.execute(select(marks).where(marks.c.page_id.in_(select(withheld_pages.c.page_id)))).all())
+def read_marks(db: Connection, site_ids: SiteIds) -> dict[int, int]:
+    """The version of the mark of each withheld page of these sites, by page id."""
+    return dict(db.execute(_marked(site_ids, marks.c.page_id, marks.c.version)).all())
+
+
+def count_of_sites(db: Connection, site_ids: SiteIds) -> int:
+    return db.scalar(_marked(site_ids, func.count())) or 0
+
+
+def site_ids(db: Connection) -> set[int]:
+    """The sites that have withheld pages."""
+    return set(db.scalars(_marked(None, marks.c.site_id + 0).distinct()))
+
+
+def _marked(site_ids: SiteIds, *columns: ColumnElement[int]) -> Select:
+    # + 0: there are far fewer withheld pages than marks, so the index of the marks' sites must not lead.
+    is_withheld = marks.c.page_id.in_(select(withheld_pages.c.page_id))
+    return select(*columns).select_from(marks).where(is_withheld, among(marks.c.site_id + 0, site_ids))
 
 
 def count(db: Connection) -> int:

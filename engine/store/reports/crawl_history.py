@@ -4,7 +4,7 @@ from sqlalchemy import func, select
 
 from engine.store.crawl.runs import Run
 from engine.store.database import Connection
-from engine.store.tables.crawl import marks, pages, runs
+from engine.store.tables.crawl import marks, runs
 
 
 def ended_since(db: Connection, since: float, site_id: int | None = None) -> list[Run]:
@@ -16,4 +16,4 @@ def ended_since(db: Connection, since: float, site_id: int | None = None) -> lis
 
 def awaiting_index(db: Connection) -> set[int]:
     """The ids of the sites that have pages in the index queue. A run may end before all its pages are indexed."""
-    return set(db.scalars(select(pages.c.site_id).distinct().where(pages.c.id.in_(select(marks.c.page_id)))))
+    return set(db.scalars(select(marks.c.site_id).distinct()))

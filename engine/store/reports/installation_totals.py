@@ -4,7 +4,8 @@ from sqlalchemy import ColumnElement, func, select
 
 from engine.store.crawl.runs import COUNTERS
 from engine.store.database import Connection
-from engine.store.tables.crawl import frontier, holds, jobs, marks, runs, sites
+from engine.store.indexing import index_queue
+from engine.store.tables.crawl import frontier, holds, jobs, runs, sites
 from engine.store.tables.scheduling import claims
 
 
@@ -17,9 +18,10 @@ def levels(db: Connection, now: float) -> dict[str, int]:
         "jobs_running": count.where(jobs.c.expires_at > now),
         "frontier_pages": count.select_from(frontier),
         "held_pages": count.where(holds.c.blocked),
-        "index_lag_pages": count.select_from(marks),
     }
-    return {name: db.scalar(statement) or 0 for name, statement in counts.items()}
+    return {name: db.scalar(statement) or 0 for name, statement in counts.items()} | {
+        "index_lag_pages": index_queue.count(db)
+    }
 
 
 def work_since(db: Connection, since: float) -> dict[str, int]:

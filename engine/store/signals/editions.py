@@ -7,7 +7,6 @@ from sqlalchemy import Table, select
 
 from engine.model import Role
 from engine.store.database import Connection, chunks
-from engine.store.signals.page_signals import Stage
 from engine.store.tables.crawl import pages
 from engine.store.tables.signals import declared_editions, editions, signals
 
@@ -52,11 +51,6 @@ class FamilyPage(NamedTuple):
 
 
 _EDITION = [editions.c[name] for name in Edition._fields]
-
-
-def sites_to_update(db: Connection) -> list[int]:
-    """The sites with pages that have changed since their families were last found."""
-    return list(db.scalars(select(signals.c.site_id).where(signals.c.stage == Stage.MEASURED).distinct()))
 
 
 def site_pages(db: Connection, site_id: int) -> list[SitePage]:

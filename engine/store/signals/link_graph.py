@@ -1,7 +1,7 @@
 """The link graph as ranking reads it: who links to a page, and where a link's credit ends up."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, exists, func, select
@@ -9,17 +9,16 @@ from sqlalchemy import ColumnElement, exists, func, select
 from engine.document import LinkFlag
 from engine.model import Reason
 from engine.store.database import Connection, chunks
-from engine.store.tables.crawl import links, pages, sites
-from engine.store.tables.signals import signals
+from engine.store.tables.crawl import links, pages
 
 _NO_CREDIT = int(LinkFlag.NOFOLLOW | LinkFlag.LISTED)
 _FOR_MACHINES = int(LinkFlag.CANONICAL | LinkFlag.REDIRECT | LinkFlag.FEED | LinkFlag.SITEMAP)
 # A page may link to a URL for readers as well as for machines, and then the link has a text.
-_passes_credit = (links.c.flags.bitwise_and(_NO_CREDIT) == 0) & (
+PASSES_CREDIT = (links.c.flags.bitwise_and(_NO_CREDIT) == 0) & (
     (links.c.flags.bitwise_and(_FOR_MACHINES) == 0) | (links.c.text != "")
 )
 # The links of a page that is kept out of the results on purpose still count. Those of a removed page don't.
-_links_count = pages.c.searchable | (pages.c.reason == Reason.NOINDEX) | (pages.c.reason == Reason.LANGUAGE)
+LINKS_COUNT = pages.c.searchable | (pages.c.reason == Reason.NOINDEX) | (pages.c.reason == Reason.LANGUAGE)
 
 
 class Node(NamedTuple):
@@ -71,7 +70,7 @@ def credited_with(db: Connection, page_ids: Iterable[int]) -> dict[int, int]:
 
 def pages_whose_links_count(db: Connection, page_ids: Iterable[int]) -> dict[int, bool]:
     """Those of these pages that give anchor text to others, and whether each is searchable itself."""
-    statement = select(pages.c.id, pages.c.searchable).where(_links_count)
+    statement = select(pages.c.id, pages.c.searchable).where(LINKS_COUNT)
     rows = (db.execute(statement.where(pages.c.id.in_(chunk))) for chunk in chunks(page_ids))
     return {page_id: searchable for chunk in rows for page_id, searchable in chunk}
 
@@ -81,7 +80,7 @@ def targets_of_lost_texts(db: Connection, source_ids: Iterable[int]) -> set[int]
     lost = links.alias()
     same_link = (links.c.target_id == lost.c.target_id, links.c.text == lost.c.text, pages.c.id == links.c.source_id)
     gave_text = (lost.c.text != "", lost.c.flags.bitwise_and(_NO_CREDIT) == 0)
-    statement = select(lost.c.target_id).where(*gave_text, ~exists().where(*same_link, _passes_credit, _links_count))
+    statement = select(lost.c.target_id).where(*gave_text, ~exists().where(*same_link, PASSES_CREDIT, LINKS_COUNT))
     rows = (db.scalars(statement.where(lost.c.source_id.in_(chunk))) for chunk in chunks(source_ids))
     return {target_id for chunk in rows for target_id in chunk}
 
@@ -122,7 +121,7 @@ def incoming(db: Connection, page_ids: Iterable[int]) -> dict[int, list[tuple[in
     """The links to each page, as the linking site, the flags, the text, and how many pages link like that."""
     columns = links.c.target_id, pages.c.site_id, links.c.flags, links.c.text
     statement = select(*columns, func.count()).join_from(links, pages, pages.c.id == links.c.source_id)
-    statement = statement.where(_passes_credit, _links_count, links.c.source_id != links.c.target_id).group_by(*columns)
+    statement = statement.where(PASSES_CREDIT, LINKS_COUNT, links.c.source_id != links.c.target_id).group_by(*columns)
     found = defaultdict(list)
     for chunk in chunks(page_ids):
         for target_id, site_id, flags, text, count in db.execute(statement.where(links.c.target_id.in_(chunk))).all():
@@ -134,54 +133,3 @@ def link_text(db: Connection, page_id: int) -> str:
     """The texts of a page's own links, one a line."""
     shown = links.c.flags.bitwise_and(int(LinkFlag.MAIN | LinkFlag.EMBED)) == int(LinkFlag.MAIN)
     return "\n".join(db.scalars(select(links.c.text).where(links.c.source_id == page_id, shown)))
-
-
-def pages_by_host(db: Connection, site_id: int) -> dict[str, list[int]]:
-    """For each host of a site, the ids of its pages whose links count."""
-    found = defaultdict(list)
-    for host, page_id in db.execute(select(pages.c.host, pages.c.id).where(pages.c.site_id == site_id, _links_count)):
-        found[host].append(page_id)
-    return found
-
-
-def link_changes(db: Connection) -> dict[int, int]:
-    return dict(db.execute(select(sites.c.id, sites.c.links_changed)).all())
-
-
-def unranked(db: Connection) -> dict[int, int]:
-    """How many pages each site has gained since the graph was last ranked."""
-    statement = select(signals.c.site_id, func.count()).where(signals.c.authority.is_(None))
-    return dict(db.execute(statement.group_by(signals.c.site_id)).all())
-
-
-def every_node(db: Connection) -> Iterator[list[tuple[int, ...]]]:
-    """Every URL of the link graph, in batches.
-
-    A row has the page's id, its site's id, its URL key, whether it is searchable, the id of its redirect target or
-    original (or 0), whether its links count, its depth, and the size of its text without the site's template (or -1).
-    """
-    columns = pages.c.id, pages.c.site_id, pages.c.key, pages.c.searchable, func.coalesce(pages.c.target_id, 0)
-    statement = select(*columns, _links_count, pages.c.depth, func.coalesce(signals.c.own_size, -1))
-    statement = statement.outerjoin_from(pages, signals, pages.c.id == signals.c.page_id).order_by(pages.c.id)
-    last = 0
-    while rows := db.execute(statement.where(pages.c.id > last).limit(20_000)).all():
-        last = rows[-1][0]
-        yield list(map(tuple, rows))
-
-
-def outgoing(db: Connection, first: int, last: int, new_since: float) -> list[tuple[int, str]]:
-    """The links of the pages in a range of ids, as one string for each page, which loads far faster than rows.
-
-    Each number is a target's id times four, plus two if the link is new, plus one if it is in the main text.
-    """
-    new = (links.c.first_seen >= int(new_since)).cast(links.c.flags.type)
-    code = links.c.target_id * 4 + new * 2 + links.c.flags.bitwise_and(int(LinkFlag.MAIN))
-    statement = select(links.c.source_id, func.aggregate_strings(code.cast(links.c.text.type), ","))
-    statement = statement.where(links.c.source_id.between(first, last), _passes_credit)
-    return list(db.execute(statement.group_by(links.c.source_id)).all())
-
-
-def ranks(db: Connection, page_ids: Iterable[int]) -> dict[int, tuple[float | None, bool, bool]]:
-    statement = select(signals.c.page_id, signals.c.authority, signals.c.sitewide, signals.c.farm)
-    rows = (db.execute(statement.where(signals.c.page_id.in_(chunk))) for chunk in chunks(page_ids))
-    return {page_id: (authority, sitewide, farm) for chunk in rows for page_id, authority, sitewide, farm in chunk}

@@ -8,7 +8,7 @@ from sqlalchemy import bindparam, exists, select
 from engine.store import blob_format
 from engine.store.database import Connection, chunks, insert_rows
 from engine.store.tables.crawl import runs
-from engine.store.tables.signals import bands, likenesses, signals
+from engine.store.tables.signals import bands, likenesses
 
 
 def by_ids(db: Connection, page_ids: Iterable[int]) -> dict[int, bytes]:
@@ -50,12 +50,6 @@ def shared(db: Connection, wanted: Iterable[int]) -> dict[int, list[int]]:
         for band, page_id in db.execute(statement.where(bands.c.band.in_(chunk))).all():
             found[band].append(page_id)
     return found
-
-
-def grouped(db: Connection) -> set[int]:
-    """The ids of all near-duplicates, and of their originals."""
-    rows = db.execute(select(signals.c.page_id, signals.c.original_id).where(signals.c.original_id.is_not(None)))
-    return {page_id for row in rows for page_id in row}
 
 
 def crawl_ends(db: Connection, site_id: int) -> Sequence[float]:

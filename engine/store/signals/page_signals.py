@@ -1,17 +1,21 @@
 """Reads and writes the table `signals`, which has a row for each page that the index may hold."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from enum import IntEnum
 from operator import attrgetter
 from typing import Any
 
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import ColumnElement, exists, func, literal_column, select, true
 
-from engine.store.database import Connection, chunks, insert_rows, placeholder
+from engine.store.database import Connection, SiteIds, among, chunks, insert_rows, placeholder
 from engine.store.tables.crawl import pages, snapshots
 from engine.store.tables.signals import signals
 from engine.urls import fingerprint
+
+# Adding 0 keeps a query off the index of sites, for where another index leads to far fewer rows.
+_SITE = signals.c.site_id + literal_column("0")
 
 
 class Stage(IntEnum):
@@ -20,6 +24,7 @@ class Stage(IntEnum):
     CHANGED = 0
     MEASURED = 1  # its signature is current, but not its group of copies
     SETTLED = 2
+    REGROUP = 3  # its content is unchanged, but its group of copies must be found again
 
 
 @dataclass(slots=True)
@@ -91,16 +96,31 @@ def erase(db: Connection, page_ids: Iterable[int]) -> None:
         db.execute(signals.delete().where(signals.c.page_id.in_(chunk)))
 
 
-def at_stage(db: Connection, stage: Stage) -> list[int]:
-    return _ids(db, signals.c.stage == stage)
+def at_stage(db: Connection, site_ids: SiteIds, *stages: Stage) -> list[int]:
+    return _ids(db, signals.c.stage.in_(stages), site_ids)
 
 
-def changed_sites(db: Connection) -> list[int]:
-    return list(db.scalars(select(signals.c.site_id).where(signals.c.stage == Stage.CHANGED).distinct()))
+def sites_at_stage(db: Connection, site_ids: SiteIds, stage: Stage) -> list[int]:
+    return sorted(_count_by_site(db, (signals.c.stage == stage) & among(_SITE, site_ids)))
 
 
-def due_for_review(db: Connection, now: float) -> list[int]:
-    return _ids(db, signals.c.review_at <= now)
+def count_outdated(db: Connection, now: float) -> Counter[int]:
+    """For each site, how many of its pages have signals that are unfinished, or have expired."""
+    unfinished = signals.c.stage.in_([stage for stage in Stage if stage is not Stage.SETTLED])
+    return _count_by_site(db, unfinished) | _count_by_site(db, signals.c.review_at <= now)
+
+
+def count_pages(db: Connection, site_ids: Iterable[int]) -> Counter[int]:
+    return _count_of_sites(db, site_ids, true())
+
+
+def count_unranked(db: Connection, site_ids: Iterable[int]) -> Counter[int]:
+    """How many pages each site has gained since its links were last ranked."""
+    return _count_of_sites(db, site_ids, signals.c.authority.is_(None))
+
+
+def due_for_review(db: Connection, site_ids: SiteIds, now: float) -> list[int]:
+    return _ids(db, signals.c.review_at <= now, site_ids)
 
 
 def every_id(db: Connection) -> list[int]:
@@ -108,21 +128,31 @@ def every_id(db: Connection) -> list[int]:
     return sorted({*db.scalars(select(signals.c.page_id)), *db.scalars(select(pages.c.id).where(pages.c.searchable))})
 
 
-def _ids(db: Connection, condition: ColumnElement[bool]) -> list[int]:
-    return sorted(db.scalars(select(signals.c.page_id).where(condition)))
+def _ids(db: Connection, condition: ColumnElement[bool], site_ids: SiteIds) -> list[int]:
+    return sorted(db.scalars(select(signals.c.page_id).where(condition, among(_SITE, site_ids))))
+
+
+def _count_by_site(db: Connection, condition: ColumnElement[bool]) -> Counter[int]:
+    return Counter(dict(db.execute(select(_SITE, func.count()).where(condition).group_by(_SITE)).all()))
+
+
+def _count_of_sites(db: Connection, site_ids: Iterable[int], condition: ColumnElement[bool]) -> Counter[int]:
+    counts = select(signals.c.site_id, func.count()).where(condition).group_by(signals.c.site_id)
+    rows = (db.execute(counts.where(signals.c.site_id.in_(chunk))) for chunk in chunks(site_ids))
+    return Counter({site_id: count for chunk in rows for site_id, count in chunk})
 
 
 def regroup(db: Connection, page_ids: Iterable[int]) -> None:
     """Queue these pages to have their groups of copies computed again."""
     for chunk in chunks(page_ids):
         settled = signals.c.page_id.in_(chunk) & (signals.c.stage + 0 == Stage.SETTLED)  # + 0: not by stage's index
-        db.execute(signals.update().where(settled).values(stage=Stage.MEASURED))
+        db.execute(signals.update().where(settled).values(stage=Stage.REGROUP))
 
 
 def with_near_copies(db: Connection, page_ids: Iterable[int]) -> list[int]:
     """Those of the pages that are a near copy, or the original of one."""
     copy = signals.alias()
-    is_grouped = signals.c.original_id.is_not(None) | signals.c.page_id.in_(select(copy.c.original_id))
+    is_grouped = signals.c.original_id.is_not(None) | exists().where(copy.c.original_id == signals.c.page_id)
     grouped = select(signals.c.page_id).where(is_grouped)
     return [
         page_id for chunk in chunks(page_ids) for page_id in db.scalars(grouped.where(signals.c.page_id.in_(chunk)))
@@ -139,6 +169,15 @@ def count_digests(db: Connection) -> tuple[int, int]:
     """The number of pages that the index is known to hold, and the number that are absent or uncertain."""
     every, known = db.execute(select(func.count(), func.count().filter(signals.c.digest != 0))).one()
     return known, every - known
+
+
+def count_new(db: Connection, site_ids: Iterable[int]) -> int:
+    """How many searchable pages of these sites the index lacks, or got before they had any signals."""
+    is_indexed = exists().where(
+        signals.c.page_id == pages.c.id, signals.c.digest != 0, signals.c.authority.is_not(None)
+    )
+    new = select(func.count()).where(pages.c.searchable, ~is_indexed)
+    return sum(db.scalar(new.where(pages.c.site_id.in_(chunk))) or 0 for chunk in chunks(site_ids))
 
 
 def content_stamps(db: Connection, page_ids: Iterable[int]) -> dict[int, int]:

@@ -185,6 +185,20 @@ marks = Table(
     metadata,
     Column("page_id", Id, primary_key=True, autoincrement=False),
     Column("version", BigInteger, nullable=False),
+    Column("site_id", Id, nullable=False, server_default="0"),
+    Index(None, "site_id", "page_id"),
+)
+
+# Pages that a sync has found to be out of date, but whose site another sync may be working on. The next sync of that
+# site turns them into marks. Rows are only added and deleted, so two syncs never wait for each other here.
+handovers = Table(
+    "handovers",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("page_id", Id, nullable=False),
+    Column("site_id", Id, nullable=False, index=True),
+    Column("regroup", Boolean, nullable=False),  # its group of copies must be found again, too
+    sqlite_autoincrement=True,
 )
 
 # One crawling process.

@@ -1,4 +1,4 @@
-"""What ranking derives from the crawl. Only the sync writes these tables."""
+"""What ranking derives from the crawl. Only the sync that has locked a site writes its rows."""
 
 from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, ForeignKey, Integer, LargeBinary, Table, Text
 
@@ -22,6 +22,21 @@ signals = Table(
     Column("review_at", Double, index=True),  # when its freshness next drops
     Column("rejected", Text),  # why the index refused it
     Column("notes", Text, nullable=False),  # why it is demoted, one reason a line
+)
+
+# The state of each site's links when its pages' authority was last computed.
+site_rankings = Table(
+    "site_rankings",
+    metadata,
+    owner("site_id", "sites", primary_key=True),
+    Column("ranked_at", Double, nullable=False),
+    Column("links_changed", BigInteger, nullable=False),  # the site's value at that time
+    Column("conditions", JSON, nullable=False),  # values whose change always calls for a new ranking
+    Column("links", BigInteger, nullable=False),
+    Column("pages", BigInteger, nullable=False),
+    Column(
+        "provisional", Boolean, nullable=False
+    ),  # it has yet to be ranked together with the sites that it is linked with
 )
 
 # What a page is compared with others by: a packed engine.signals.duplicates.signature.Signature.

@@ -74,7 +74,7 @@ def weigh(request: Request, fields: forms.Fields, site: Field, q: Field = "", wa
             sites.change(db, current, forms.safe_edits(fields, {"weight": str(current.options.weight)}))
     except BadInput as error:
         return _page(request, q, "", str(error), None if isinstance(error, forms.OutdatedForm) else fields)
-    site_changes.update_index(store)
+    site_changes.update_index(store, current)
     return see_other("/admin/ranking", q=q, was=was, done="saved")
 
 

@@ -149,7 +149,7 @@ def change(request: Request, site: KnownSite, typed: forms.Fields) -> Response:
             web_site_changes.change(db, site, forms.safe_edits(typed, _as_typed(site)))
     except BadInput as error:
         return _site_page(request, site, {} if isinstance(error, forms.OutdatedForm) else typed, error)
-    site_changes.update_index(store)
+    site_changes.update_index(store, site)
     return see_other(f"/admin/sites/{site.id}", done="saved")
 
 
@@ -186,7 +186,7 @@ def confirm(request: Request, site: KnownSite, shown_held: Field = "") -> Respon
             site_changes.apply_held(db, site)
     except forms.OutdatedForm as error:
         return _site_page(request, site, {}, error)
-    site_changes.update_index(store)
+    site_changes.update_index(store, site)
     return see_other(f"/admin/sites/{site.id}", done="confirmed")
 
 
