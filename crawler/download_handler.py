@@ -1,6 +1,7 @@
 """The download handler, on libcurl: verified TLS, the address guard, and limits on a response's size and time.
 
-libcurl accepts most of the malformed responses that browsers accept. The HTTP parsers of Python's clients don't.
+libcurl accepts most of the malformed responses that browsers accept, and a relay mends the others. The HTTP parsers
+of Python's clients accept far fewer.
 """
 
 import asyncio
@@ -18,6 +19,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
+from crawler.http.mending_relay import MendingRelay
 from crawler.http.response_reader import ResponseReader
 from crawler.request_errors import Refused
 from engine.crawl.addresses import is_public
@@ -30,8 +32,10 @@ if TYPE_CHECKING:
 
 DNS_CACHE_SECONDS = 300
 IDLE_CONNECTION_SECONDS = 4
+MENDING_SECONDS = 60  # after a malformed response, so that a host's further pages are not asked for twice
 _UNKNOWN_ISSUER = (20, 21)  # OpenSSL's results of verifying a chain that leads to no known certificate
-_MALFORMED_REPLY = pycurl.E_FTP_WEIRD_SERVER_REPLY  # libcurl uses it for HTTP too
+# libcurl's errors for a bad header line (also in HTTP), status line or Transfer-Encoding, and for a line too long.
+_MALFORMED = (pycurl.E_FTP_WEIRD_SERVER_REPLY, pycurl.E_UNSUPPORTED_PROTOCOL, pycurl.E_BAD_CONTENT_ENCODING, 100)
 _LARGEST_CERTIFICATE = 2**16
 _PROXY_AUTHORIZATION = b"Proxy-Authorization"
 
@@ -62,6 +66,7 @@ class GuardedDownloadHandler:
         self._pools: dict[bool, pycurl.AsyncCurlMulti] = defaultdict(pycurl.AsyncCurlMulti)
         self._addresses: dict[tuple[str, int], tuple[float, list[str], int]] = {}  # expiry, addresses and port
         self._issuers: dict[str, bytes] = {}  # by host, the intermediate certificates that its server does not send
+        self._mending: dict[str, float] = {}  # by host, until when its responses go through a MendingRelay
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -89,18 +94,33 @@ class GuardedDownloadHandler:
         for pool in self._pools.values():
             await pool.aclose()
 
-    async def _download(self, request: Request, *, ignore_length: bool = False) -> Response:
+    async def _download(self, request: Request) -> Response:
+        mending = bool(self._mending) and self._mending.get(host_of(request.url), 0) > time.monotonic()
         curl = await self._connection(request)
-        _describe(curl, request, ignore_length)
         try:
-            return await ResponseReader(request, self._max_size).read(self._pool(request), curl)
+            return await (self._transfer_mended if mending else self._transfer)(request, curl)
         except pycurl.error as error:
             if curl.getinfo(pycurl.SSL_VERIFYRESULT) in _UNKNOWN_ISSUER:
                 raise UnknownIssuer from None
-            if error.args[0] == _MALFORMED_REPLY and request.method == "GET" and not ignore_length:
-                # Browsers ignore a Content-Length that is no number. libcurl has to be told so beforehand.
-                return await self._download(request, ignore_length=True)
+            if error.args[0] in _MALFORMED and not mending:
+                self._mending[host_of(request.url)] = time.monotonic() + MENDING_SECONDS
+                if request.method in ("GET", "HEAD"):
+                    return await self._download(request)
             raise Refused(_failure(error, curl, request)) from None
+
+    async def _transfer(self, request: Request, curl: pycurl.Curl) -> Response:
+        _describe(curl, request)
+        return await ResponseReader(request, self._max_size).read(self._pool(request), curl)
+
+    async def _transfer_mended(self, request: Request, curl: pycurl.Curl) -> Response:
+        async with MendingRelay(curl, request.url, request.meta["download_timeout"]) as relay:
+            try:
+                response = await self._transfer(request, relay.client)
+            except pycurl.error as error:
+                raise Refused(_failure(error, relay.client, request)) from None
+        if relay.was_reset and not any(name in response.headers for name in ("content-length", "transfer-encoding")):
+            raise Refused(Failed(Reason.UNREACHABLE, f"the connection broke after {len(response.body):,} bytes"))
+        return response
 
     def _pool(self, request: Request) -> pycurl.AsyncCurlMulti:
         return self._pools[bool(request.meta.get("named_host"))]
@@ -197,7 +217,7 @@ def _pin(curl: pycurl.Curl, addresses: list[str], port: int) -> None:
     curl.setopt(pycurl.CONNECT_TO, [f"::{alias}:{port}"])
 
 
-def _describe(curl: pycurl.Curl, request: Request, ignore_length: bool) -> None:
+def _describe(curl: pycurl.Curl, request: Request) -> None:
     """Give libcurl the request's method, headers and body."""
     lines = [
         _header_line(name, b", ".join(values))
@@ -212,9 +232,6 @@ def _describe(curl: pycurl.Curl, request: Request, ignore_length: bool) -> None:
         curl.setopt(pycurl.CUSTOMREQUEST, request.method)
         # A header with no value is one that libcurl must not add by itself.
         lines += [name + b":" for name in (b"Expect", b"Content-Type") if name not in request.headers]
-    if ignore_length:
-        curl.setopt(pycurl.IGNORE_CONTENT_LENGTH, 1)
-        lines.append(b"Connection: close")
     curl.setopt(pycurl.HTTPHEADER, lines)
 
 

@@ -6,6 +6,7 @@ import socket
 import socketserver
 import threading
 import zlib
+from contextlib import contextmanager
 
 import brotli
 import pytest
@@ -30,7 +31,6 @@ def chunk(body):
 SHOWN = {
     "doubled": lambda page: reply(page, f"Content-Length: {len(page)}"),
     "listed": lambda page: reply(page, f"Content-Length: {len(page)}, {len(page)}", length=False),
-    "nonsense": lambda page: reply(page, "Content-Length: unknown", length=False),
     "overlong": lambda page: reply(page, "Content-Length: 99999", length=False),
     "surplus": lambda page: reply(page) + b"\n\njunk",
     "spaced": lambda page: reply(page, "X Powered By: hand", "Server : old", "Größe: 1"),
@@ -50,6 +50,17 @@ SHOWN = {
     "brotli": lambda page: reply(brotli.compress(page), "Content-Encoding: br"),
     "framed": lambda page: reply(zstd.compress(page[:50]) + zstd.compress(page[50:]), "Content-Encoding: zstd"),
 }
+MENDED = {
+    "nonsense": lambda page: reply(page, "Content-Length: unknown", length=False),
+    "colonless": lambda page: reply(gzip.compress(page), "X-Powered-By PHP", GZIP),
+    "blank": lambda page: b"\r\n" + reply(chunk(page) + b"0\r\n\r\n", CHUNKED, length=False),
+    "marked": lambda page: b"\xef\xbb\xbf" + reply(page),
+    "versioned": lambda page: reply(page, status="HTTP/1.2 200 OK"),
+    "codeless": lambda page: reply(page, status="HTTP/1.1 OK"),
+    "returned": lambda page: reply(page, "X-One: 1\rX-Two: 2"),
+    "binary": lambda page: reply(page, "Transfer-Encoding: binary"),
+    "wordy": lambda page: reply(page, "X-Debug: " + "x" * 150_000),
+}
 CUT = {
     "cutgzip": lambda page: reply(gzip.compress(page)[:-30], GZIP),
     "cutdeflate": lambda page: reply(zlib.compress(page)[:-30], "Content-Encoding: deflate"),
@@ -58,7 +69,7 @@ CUT = {
     "cutchunks": lambda page: reply(chunk(page[:-50]), CHUNKED, length=False),
     "cutlength": lambda page: reply(page)[:-50],
 }
-MAKERS = SHOWN | CUT | {"picky": reply}
+MAKERS = SHOWN | MENDED | CUT | {"picky": reply}
 
 
 class Handler(socketserver.StreamRequestHandler):
@@ -71,19 +82,29 @@ class Handler(socketserver.StreamRequestHandler):
         elif name in MAKERS:
             self.wfile.write(MAKERS[name](page))
         else:
-            self.wfile.write(reply(links(*MAKERS).encode(), status="HTTP/1.1 " + ("404 No" if name else "200 OK")))
+            index = links(*self.server.names).encode()
+            self.wfile.write(reply(index, status="HTTP/1.1 " + ("404 No" if name else "200 OK")))
+
+
+@contextmanager
+def serving(names, tls=None):
+    """A site whose start page links to the pages of these names."""
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler, bind_and_activate=False) as server:
+        server.names, server.request_queue_size = names, 128
+        server.server_bind()
+        server.server_activate()
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        yield f"http{'s' * bool(tls)}://127.0.0.1:{server.server_address[1]}/"
+        server.shutdown()
 
 
 @pytest.fixture(scope="module")
 def crawled(tmp_path_factory):
-    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler, bind_and_activate=False) as server:
-        server.request_queue_size = 128
-        server.server_bind()
-        server.server_activate()
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-        url, orbweave = f"http://127.0.0.1:{server.server_address[1]}/", Installation(tmp_path_factory.mktemp("home"))
+    orbweave = Installation(tmp_path_factory.mktemp("home"))
+    with serving([*SHOWN, *CUT, "picky"]) as url:
         orbweave.crawl(url)
-        server.shutdown()
     return url, orbweave
 
 
@@ -95,6 +116,14 @@ def test_what_chromium_shows_is_indexed(crawled):
 def test_a_body_that_is_cut_short_is_a_failed_visit(crawled):
     url, orbweave = crawled
     assert {name: orbweave.why(url + name).reason for name in CUT} == dict.fromkeys(CUT, "unreachable")
+
+
+def test_a_head_that_libcurl_refuses_is_mended_also_over_tls(orbweave, tmp_path):
+    ca_file, tls = private_ca(tmp_path)
+    orbweave.variables["ORBWEAVE_CA_FILE"] = str(ca_file)
+    with serving([*MENDED, *SHOWN, *CUT], tls) as url:
+        orbweave.crawl(url)
+    assert {name for name in MAKERS if orbweave.paths(f"word{name}") == [f"/{name}"]} == {*MENDED, *SHOWN}
 
 
 def test_a_site_is_asked_for_its_languages(website, orbweave):
