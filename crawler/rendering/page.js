@@ -124,6 +124,49 @@
     if (scrolled.size) await nextFrame().then(nextFrame);
   };
 
+  const MOST_BUTTONS = 20;
+  const LONGEST_LABEL = 60;
+  let firstTexts = null;
+
+  const descendants = (node, found = []) => {
+    for (const child of shown(node)) {
+      found.push(child);
+      if (!["script", "style", "noscript"].includes(child.localName)) descendants(child, found);
+    }
+    return found;
+  };
+  const textNodes = () => descendants(document.body ?? document).filter((node) => node.nodeType === Node.TEXT_NODE);
+
+  // A link is followed by the crawler. A form's button, or a label that stands for one of its fields, is left alone.
+  const mayPress = (element) => {
+    const href = element.closest("a[href]")?.getAttribute("href");
+    const button = element.closest("button");
+    const usesForm = element.closest("label") || (button?.form && button.type !== "button");
+    return element.checkVisibility() && !usesForm && !button?.disabled && (!href || /^(#$|#!$|javascript:)/.test(href));
+  };
+
+  // Clicks the controls whose whole text matches the pattern. Says whether there was one.
+  const pressMore = (pattern) => {
+    const label = new RegExp(pattern, "i");
+    const matches = (node) => label.test(textOf(node).replace(/\s+/g, " ").trim());
+    const texts = textNodes().filter((node) => node.data.trim());
+    firstTexts ??= texts.map((node) => node.data);
+    const short = texts.filter((node) => node.data.trim().length < LONGEST_LABEL && node.parentElement);
+    const controls = short.map(({ parentElement }) => parentElement.closest("button, a, [role=button]") ?? parentElement);
+    const found = [...new Set(controls)].filter((one) => matches(one) && mayPress(one)).slice(0, MOST_BUTTONS);
+    // A click also reaches the elements around its target.
+    const pressed = found.filter((one) => !found.some((other) => other !== one && one.contains(other)));
+    for (const control of pressed) control.click();
+    return pressed.length > 0;
+  };
+
+  // Whether the page still shows nearly all that it showed before the first press. Some buttons turn the page.
+  const keptText = () => {
+    const now = new Set(textNodes().map((node) => node.data));
+    const length = (texts) => texts.join("").length;
+    return length(firstTexts.filter((text) => !now.has(text))) <= Math.max(length(firstTexts) / 10, LONGEST_LABEL);
+  };
+
   // Under a hash route, a link to a section can't be a fragment, so it is written `#/route?id=section`.
   const sectionOf = (href) => {
     const [route, query] = href.split("?");
@@ -163,5 +206,6 @@
     return html.length > longest ? null : html;
   };
 
-  Object.defineProperty(window, "__orbweave", { value: Object.freeze({ progress, scrollDown, scrollBack, markup }) });
+  const value = Object.freeze({ progress, scrollDown, scrollBack, pressMore, keptText, markup });
+  Object.defineProperty(window, "__orbweave", { value });
 })();

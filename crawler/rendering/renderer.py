@@ -13,6 +13,7 @@ from scrapy.http import Response
 from crawler.job_status import JobStatus
 from crawler.job_store import JobStore
 from crawler.rendering.asset_cache import AssetCache
+from crawler.rendering.load_more import has_load_more_button
 from crawler.rendering.request_routing import RequestRouter
 from crawler.rendering.tab import RenderFailed, Tab
 from crawler.run_limits import RunLimits
@@ -45,7 +46,7 @@ def wants_browser(page: Page, shell: Fetched, options: SiteOptions) -> bool:
     is_html = document.kind is Kind.PAGE and document.filetype == "html" and not document.problem
     if options.render == "never" or page.role is not Role.PAGE or not is_html or document.refresh:
         return False
-    return _needs_browser(page, shell, options) or _adds_text_later(shell.resource.body)
+    return _needs_browser(page, shell, options) or _adds_text_later(shell)
 
 
 def _needs_browser(page: Page, shell: Fetched, options: SiteOptions) -> bool:
@@ -54,9 +55,11 @@ def _needs_browser(page: Page, shell: Fetched, options: SiteOptions) -> bool:
     return options.render == "always" or shell.document.needs_browser or is_route
 
 
-def _adds_text_later(html: bytes) -> bool:
-    """Whether a short inline script writes text on scrolling, or into a shadow root."""
-    scripts = (part.partition(b"</script")[0] for part in html.split(b"<script")[1:])
+def _adds_text_later(shell: Fetched) -> bool:
+    """Whether a page has a "Load more" button, or a short script that writes on scrolling or into a shadow root."""
+    scripts = [part.partition(b"</script")[0] for part in shell.resource.body.split(b"<script")[1:]]
+    if scripts and has_load_more_button(shell.document):
+        return True
     return any(
         len(code) < _LONGEST_LOADER and _LOADS_LATE.search(code) and _WRITES_TEXT.search(code) for code in scripts
     )
@@ -169,6 +172,7 @@ class Renderer:
             return Unchanged()
         document = await self._pool.extract(resource)
         await self._check_complete(page, document, router)
+        document.omissions += tab.omissions
         return Fetched(resource, replace(document, needs_browser=False), body_hash)
 
     async def _check_complete(self, page: Page, document: Document, router: RequestRouter) -> None:

@@ -47,7 +47,7 @@ class RequestRouter:
         self.answered = 0
         self.advanced_at = time.monotonic()  # when a path was last answered for the first time
         self._asked: Counter[str] = Counter()
-        self._loads = 0
+        self._loads = self._presses = 0
         self._closed = False
 
     @property
@@ -83,6 +83,11 @@ class RequestRouter:
     def note_progress(self) -> None:
         self.advanced_at = time.monotonic()
 
+    def expect_press(self) -> None:
+        """A button is about to be pressed. It may repeat a request, but can't leave the page or send a form."""
+        self._presses += 1
+        self.note_progress()
+
     def give_up_waiting(self) -> None:
         for url in self.pending.values():
             self.failures[_path(url)] = Failed(Reason.TIMEOUT, "it did not answer in time")
@@ -100,7 +105,7 @@ class RequestRouter:
             return None
         self._asked[path] += 1
         first = self._asked[path] == 1
-        if self._asked[path] > MOST_REPEATS or self._asked.total() > MOST_REQUESTS:
+        if self._asked[path] > MOST_REPEATS + self._presses or self._asked.total() > MOST_REQUESTS:
             return None
         if request.resource_type in _ASSETS:
             key = (self._fetcher.site.id, self._host, url)
@@ -116,7 +121,7 @@ class RequestRouter:
 
     async def _navigate(self, request: Request, url: str) -> Response | None:
         """Answer the page's own load and reloads. Frames and other documents are crawled as pages of their own."""
-        if request.frame.parent_frame:
+        if request.frame.parent_frame or self._presses:
             return None
         self._loads += 1
         if self._loads == 1:

@@ -1,4 +1,4 @@
-"""Waits until a page's scripts are done, scrolls it to its end, and reads its markup."""
+"""Waits until a page's scripts are done, scrolls it to its end, presses "Load more", and reads its markup."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from functools import cache
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
+from crawler.rendering.load_more import PRESSED
 from crawler.rendering.request_routing import RequestRouter
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ LOOK_EVERY = 0.1
 QUIET_SECONDS = 0.3  # with no request, no timer and no change of text
 RESTLESS_SECONDS = 4.0  # after the last request, for a page that keeps changing or is still empty
 MOST_SCROLLS = 45  # to the end of a page that keeps growing
+MOST_PRESSES = 200
 _UNFINISHED = re.compile(r"^$|\bloading\W*$|\bloading(\.\.\.|…)|加[载載]中|正在加载|載入中", re.IGNORECASE)
 
 
@@ -32,6 +34,7 @@ class Tab:
         self.router, self._longest = router, longest
         self.markup: str | None = None
         self.url = router.url  # where its router has moved to
+        self.omissions: list[str] = []
 
     @property
     def finished(self) -> bool:
@@ -61,10 +64,35 @@ class Tab:
     async def read(self, page: Page) -> None:
         await self._settle(page)
         await self._scroll(page)
-        markup = await page.evaluate("values => __orbweave.markup(...values)", [self.router.url, self._longest])
-        if not isinstance(markup, str):
+        markup, url = await self._markup(page), page.url
+        if markup is None:
             raise RenderFailed(f"it grew to more than {self._longest:,} characters")
-        self.markup, self.url = markup, page.url
+        if await self._load_more(page):
+            await self._scroll(page)
+            markup = await self._markup(page) or markup
+        self.markup, self.url = markup, url
+
+    async def _markup(self, page: Page) -> str | None:
+        """None if it is too long."""
+        markup = await page.evaluate("values => __orbweave.markup(...values)", [self.router.url, self._longest])
+        return markup if isinstance(markup, str) else None
+
+    async def _load_more(self, page: Page) -> bool:
+        """Press "Load more" for as long as that brings more text. Returns whether it added to the page."""
+        for presses in range(MOST_PRESSES):
+            if self.router.pending or self.finished:
+                return presses > 0
+            self.router.expect_press()
+            before = await _progress(page)
+            if not await page.evaluate("label => __orbweave.pressMore(label)", PRESSED):
+                return presses > 0
+            await self._settle(page)
+            if not await page.evaluate("__orbweave.keptText()"):
+                return False
+            if (await _progress(page)).get("length", 0) <= before.get("length", 0):
+                return True
+        self.omissions.append(f'Its "Load more" button was pressed only {MOST_PRESSES} times.')
+        return True
 
     async def _scroll(self, page: Page) -> None:
         """Scroll down for as long as that brings more text."""
