@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
+from scrapy.utils.python import global_object_name
 
 logger = logging.getLogger("orbweave")
 
@@ -13,21 +14,25 @@ _HANDLERS = dict.fromkeys(("http", "https"), "crawler.download_handler.GuardedDo
 
 # A redirect is a visit of its own, so each hop meets the scope, robots.txt and the address guard, and no header
 # follows it to another host. Retries are made by the fetcher, which knows Retry-After and dead hosts.
+_REPLACED_MIDDLEWARES = (
+    "scrapy.downloadermiddlewares.offsite.OffsiteMiddleware",
+    "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware",
+    "scrapy.downloadermiddlewares.httpauth.HttpAuthMiddleware",
+    "scrapy.downloadermiddlewares.retry.RetryMiddleware",
+    "scrapy.downloadermiddlewares.redirect.MetaRefreshMiddleware",
+    "scrapy.downloadermiddlewares.redirect.RedirectMiddleware",
+    "scrapy.downloadermiddlewares.cookies.CookiesMiddleware",
+    "scrapy.downloadermiddlewares.stats.DownloaderStats",
+    "crawler.own_spiders.robots_middleware.SpiderRobotsMiddleware",
+)
 _DOWNLOADER_MIDDLEWARES = {
-    "scrapy.downloadermiddlewares.offsite.OffsiteMiddleware": None,
-    "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
-    "scrapy.downloadermiddlewares.httpauth.HttpAuthMiddleware": None,
-    "scrapy.downloadermiddlewares.retry.RetryMiddleware": None,
-    "scrapy.downloadermiddlewares.redirect.MetaRefreshMiddleware": None,
-    "scrapy.downloadermiddlewares.redirect.RedirectMiddleware": None,
-    "scrapy.downloadermiddlewares.cookies.CookiesMiddleware": None,
-    "crawler.own_spiders.robots_middleware.SpiderRobotsMiddleware": None,
     "crawler.middlewares.robotstxt.RobotsMiddleware": 100,
     "crawler.middlewares.build_folder.BuildFolderMiddleware": 200,
     "crawler.login.middleware.LoginMiddleware": 300,
     "crawler.middlewares.politeness.PacingMiddleware": 650,
     "crawler.middlewares.cookies.CookiesMiddleware": 700,
     "crawler.middlewares.site_headers.SiteHeadersMiddleware": 710,
+    "crawler.stats.DownloadStats": 850,
 }
 
 # The pacing middleware decides what each host gets, up to these.
@@ -61,6 +66,12 @@ def apply(settings: BaseSettings) -> None:
         logger.warning("The site spider ignores the setting %s. %s.", name, instead)
     settings.setdict(_CEILINGS, "addon")
     settings["DOWNLOAD_HANDLERS"].update(_HANDLERS, "cmdline")
+    settings.set("STATS_CLASS", "crawler.stats.StatsCollector", "addon")
+    # Scrapy imports a middleware even if it is set to None, and its cookies bring in a whole HTTP client.
+    for middlewares in (settings["DOWNLOADER_MIDDLEWARES_BASE"], settings["DOWNLOADER_MIDDLEWARES"]):
+        for key in list(middlewares):
+            if (key if isinstance(key, str) else global_object_name(key)) in _REPLACED_MIDDLEWARES:
+                del middlewares[key]
     settings["DOWNLOADER_MIDDLEWARES"].update(_DOWNLOADER_MIDDLEWARES, "spider")
     settings["EXTENSIONS"].set("crawler.progress_line.Progress", 0, "addon")
 

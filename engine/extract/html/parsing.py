@@ -50,7 +50,8 @@ def parse(markup: str, content_type: str = "") -> LexborHTMLParser:
 
 def _with_end_tags(markup: str) -> str:
     """Give each self-closed tag an end tag. They are found by their ends, since few of all tags are self-closed."""
-    pieces, copied, searched = [], 0, 0
+    pieces: list[str] = []
+    copied = searched = 0
     for slash in _SLASH_AT_END.finditer(markup):
         start, searched = markup.rfind("<", searched, slash.start()), slash.end()
         if start >= 0 and (tag := _SELF_CLOSED.match(markup, start)):
