@@ -42,7 +42,7 @@ def test_the_example_commands_of_the_options_page_run(website, orbweave):
     site = website({"/": "hello"})
     for line in re.search(r"```\n(.*?)```", OPTIONS, re.DOTALL)[1].splitlines():
         command = line.partition("#")[0].replace("https://docs.example.org/", site.url)
-        orbweave.finish(orbweave.start(*command.replace("docs.example.org", f"127.0.0.1:{site.port}").split()))
+        orbweave.execute(*command.replace("docs.example.org", f"127.0.0.1:{site.port}").split())
     [stored] = orbweave.json("site", "list")
     assert (stored["depth"], stored["weight"], stored["pages"]) == (3, 2, 1)
 

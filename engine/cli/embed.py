@@ -35,7 +35,7 @@ def command() -> None:
         skipped = wanted().skipped_sites
     if skipped:
         print(
-            f"Left out {counted(len(skipped), 'private site')}. "
+            f"Left out {counted(len(skipped), 'protected site')}. "
             "To send their text to the embedding server, set ORBWEAVE_EMBEDDING_PRIVATE=true."
         )
     print(f"Embedded {counted(done, 'passage')}.")
