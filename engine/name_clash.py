@@ -1,5 +1,6 @@
 """Explains the import errors of a Scrapy project whose own package is named like one of Orbweave's."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -11,11 +12,9 @@ def refuse_to_hide_project(package: str) -> None:
     """
     for folder in map(Path, sys.path):
         theirs = folder / package
-        if (
-            (folder / "scrapy.cfg").exists()
-            and (theirs / "__init__.py").exists()
-            and not (folder / "orbweave").is_dir()
-        ):
+        # Unlike Path.exists, os.access doesn't raise an error in a folder that this user may not read.
+        is_project = os.access(folder / "scrapy.cfg", os.F_OK) and not os.access(folder / "orbweave", os.F_OK)
+        if is_project and os.access(theirs / "__init__.py", os.F_OK):
             raise ImportError(
                 f"Orbweave has a top-level package named {package!r}, which hides the project's own at {theirs}. "
                 "Rename the project's package, or install Orbweave in another environment."
