@@ -52,6 +52,11 @@ def test_what_stands_beside_main_is_side_text(read):
     assert (page.text, page.side_text) == (STORY, "Sale!\nFollow us\nA reply\nre ply")
 
 
+def test_what_a_button_or_a_read_only_field_shows_is_side_text(read):
+    fields = ["type=submit value=Order", "readonly value=PEAR10", "type=hidden readonly value=token", "value=typed"]
+    assert read(STORY + "".join(f"<input {field}>" for field in fields)).side_text == "Order\nPEAR10"
+
+
 def test_text_marked_nosnippet_is_set_apart_unless_it_is_the_page(read):
     page = read(f"<p>{STORY} <span data-nosnippet>Spoiler</span><footer>Us <i data-nosnippet>Phone</i></footer>")
     assert (page.text, page.side_text, page.nosnippet_text, page.nosnippet) == (STORY, "Us", "Spoiler\nPhone", False)

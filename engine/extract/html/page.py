@@ -10,7 +10,7 @@ from engine.extract.html.landmarks import cut_side_text
 from engine.extract.html.markup_problems import tree_problems
 from engine.extract.html.metadata import Metadata
 from engine.extract.html.outgoing_links import gather_links
-from engine.extract.html.text import cut_edit_links, read_text, text_of
+from engine.extract.html.text import cut_edit_links, input_texts, read_text, text_of
 from engine.extract.html.tree import Tree
 from engine.extract.html.word_breaks import separate_words
 from engine.extract.links import Links
@@ -58,10 +58,11 @@ def _divide_text(tree: Tree, document: Document, is_narrowed: bool) -> bool:
     """
     cut_nosnippet_text(tree, document)
     word_pieces = separate_words(tree)
+    labels = input_texts(tree)
     ruby_readings = tree.cut(tree.kept("rt"))
     edit_links = cut_edit_links(tree)
     side = [] if is_narrowed else cut_side_text(tree)
-    side_lines = [text_of([*(side or ()), *ruby_readings, *edit_links]), *word_pieces]
+    side_lines = [text_of([*(side or ()), *ruby_readings, *edit_links]), *word_pieces, *labels]
     document.side_text = "\n".join(filter(None, side_lines))
     document.hidden_text = text_of(cut_hidden_text(tree))
     return side is not None

@@ -53,6 +53,17 @@ def text_of(nodes: Iterable[Node]) -> str:
     return "\n".join(lines_of(BREAK.join(node.text() for node in nodes if not node.is_comment_node)))
 
 
+def input_texts(tree: Tree) -> list[str]:
+    """The labels of <input> buttons, and the text in fields that only display it, such as a code to copy."""
+    shown = (node for node in tree.kept("input") if _shows_value(node))
+    return [squeeze(attribute(node, "value")) for node in shown]
+
+
+def _shows_value(field: Node) -> bool:
+    kind = attribute(field, "type").lower() or "text"
+    return kind in ("submit", "button", "reset") or (kind == "text" and "readonly" in field.attrs)
+
+
 def lines_of(text: str) -> list[str]:
     """The text of each block, from the text of a node."""
     return squeeze_parts(text)
