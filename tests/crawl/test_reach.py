@@ -16,7 +16,7 @@ def fresh_word(seed):
 def test_a_blog_of_older_posts_and_eleven_years_of_a_calendar_are_reached(website, orbweave):
     def blog(number):
         posts = [f"/post/{number}-{n}" for n in range(3)]
-        older = f'<a href="/blog/{number + 1}">Older posts</a>' * (number < 99)
+        older = f'<a href="/blog/{number + 1}">Older posts</a>' * (number < 299)
         return {f"/blog/{number}": "Blog" + links(*posts) + older} | {at: f"essay {fresh_word(at)}" for at in posts}
 
     def month(seen):
@@ -27,11 +27,11 @@ def test_a_blog_of_older_posts_and_eleven_years_of_a_calendar_are_reached(websit
         events = f'<a href="/event/{year}-{number}">{fresh_word(seen.path)}</a>' * (2015 <= year < 2026)
         return f"Calendar {events}" + links(*(f"/calendar?month={y}-{m + 1}" for y, m in near))
 
-    pages = {path: page for number in range(100) for path, page in blog(number).items()}
+    pages = {path: page for number in range(300) for path, page in blog(number).items()}
     pages |= {f"/event/{y}-{m}": f"concert {fresh_word(y * 12 + m)}" for y in range(2015, 2026) for m in range(1, 13)}
     site = website({"/": links("/blog/0", "/calendar?month=2026-1"), **pages, "*": month})
     assert "cut as a trap" in orbweave.run("crawl", site.url).stdout
-    assert (orbweave.search("essay").total, orbweave.search("concert").total) == (300, 132)
+    assert (orbweave.search("essay").total, orbweave.search("concert").total) == (900, 132)
 
 
 def test_a_generator_of_fresh_pages_ends_at_the_page_budget_which_can_be_raised(website, orbweave):
