@@ -18,9 +18,7 @@ _SIDE_ROLES = frozenset((*_LANDMARK_ROLES.values(), "search", "menubar"))
 _NAMES = re.compile(
     r"""(?P<notice>
         (site|page|global|main|print)?[-_]?footer | nav[-_]?(bar|header|footer) | breadcrumbs? | skip[-_]?(links?|nav)
-        | ads? | adsbygoogle | advert(s|isement|ising)? | ad[-_](banner|box|container|slot|unit|wrapper) | banner[-_]ad
-        | ([\w-]*[-_])?(cookies?|consent|gdpr)[-_]?(banner|bar|consent|dialog|modal|notice|popup|warning)[\w-]*
-        | onetrust-consent-sdk | cybotcookiebotdialog | cc-window
+        | ads? | advert\w* | [\w-]*(cookies?|consent|gdpr)[-_]?(banner|bar|consent|dialog|modal|notice|popup)[\w-]*
     ) | (?P<menu>
         (site|main|top|side|left|right|global|primary)?[-_]?(nav|navigation|menu|sidebar) | pagination | pager
     )""",
@@ -39,7 +37,7 @@ def cut_side_text(tree: Tree) -> list[Node] | None:
     side: list[Node] = []
     in_side: set[int] = set()
     for node in _candidates(tree, with_roles):
-        if node.mem_id not in in_side and not _holds_content(node, total, bool(mains)):
+        if node.mem_id not in in_side and not _holds_content(node, total):
             side.append(node)
             in_side.update([inner.mem_id for inner in node.traverse()])
     outermost = [node for node in side if node.parent and node.parent.mem_id not in in_side]
@@ -85,7 +83,7 @@ def _role(node: Node) -> str:
 
 def _in_content(node: Node) -> bool:
     return any(
-        ancestor.tag in ("main", "article", "section", "blockquote", "figure") or _role(ancestor) == "main"
+        ancestor.tag in ("main", "article", "section") or _role(ancestor) == "main"
         for ancestor in ancestors(node)
     )
 
@@ -94,10 +92,8 @@ def _is_mostly_links(node: Node) -> bool:
     return sum(map(size, node.css("a[href]"))) > size(node) * 0.6
 
 
-def _holds_content(node: Node, total: int, page_has_main: bool) -> bool:
+def _holds_content(node: Node, total: int) -> bool:
     """Whether an element that looks like a menu or header holds real content, as an unclosed or misused tag can."""
-    if node.css_matches("main, [role=main]"):
+    if node.css_matches("main, [role=main], h1"):
         return True
-    if node.css_matches("h1") and (node.tag == "header" or _role(node) == "banner" or not _is_mostly_links(node)):
-        return True
-    return not page_has_main and size(node) > max(total / 2, _LONGEST_NOTICE) and not _is_mostly_links(node)
+    return size(node) > max(total / 2, _LONGEST_NOTICE) and not _is_mostly_links(node)
