@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shutil
 import signal
 import socket
 import subprocess
@@ -14,6 +15,7 @@ from typing import Any
 
 import httpx
 import psycopg
+from psycopg.conninfo import conninfo_to_dict
 
 PROJECT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
@@ -85,6 +87,25 @@ class Postgres(Server):
 
     def start(self) -> None:
         super().start()
+        self.wait_until(lambda: psycopg.connect(self.url).close() is None)  # type: ignore[func-returns-value]
+
+
+class PgBouncer(Server):
+    """A pooler in transaction mode before a PostgreSQL server. `url` names the same database through it."""
+
+    def __init__(self, folder: Path, database_url: str) -> None:
+        folder.mkdir(exist_ok=True)
+        server, port = conninfo_to_dict(database_url), free_port()
+        target = " ".join(f"{key}={server[key]}" for key in ("host", "port", "user", "password") if key in server)
+        (folder / "pgbouncer.ini").write_text(
+            f"[databases]\n* = {target}\n[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\n"
+            "unix_socket_dir =\nauth_type = any\npool_mode = transaction\nserver_round_robin = 1\n"
+            "server_login_retry = 1\ndefault_pool_size = 40\nmax_client_conn = 400\n"
+        )
+        self.url = f"postgresql://{server['user']}@127.0.0.1:{port}/{server['dbname']}"
+        as_user = ["--user", "nobody"] if os.geteuid() == 0 else []  # it refuses to run as root
+        program = shutil.which("pgbouncer") or "/usr/sbin/pgbouncer"
+        super().__init__(folder, [program, *as_user, "pgbouncer.ini"], {}, signal.SIGQUIT)
         self.wait_until(lambda: psycopg.connect(self.url).close() is None)  # type: ignore[func-returns-value]
 
 

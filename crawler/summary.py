@@ -9,6 +9,7 @@ from engine.model import Reason
 from engine.operate.follow_up.registry import describe_backlogs
 from engine.operate.status import advice, counted, describe_reasons, describe_run
 from engine.store.crawl import held_visits, pages, runs, sites
+from engine.store.signals import site_rankings
 
 SITES_IN_FULL = 10
 
@@ -35,7 +36,13 @@ def summarise(job: Job) -> list[str]:
             visited, total = sum(run.visited for run in done), sum(run.pages or 0 for run in done)
             lines.append(f"{len(done):,} sites: {counted(total, 'page')} in the results, {visited:,} visited")
             lines += filter(None, [describe_reasons(all_reasons)])
-        lines += describe_backlogs(job.store)
+        own = {run.site_id for run in done}
+        lines += describe_backlogs(job.store, None if job.plan.is_for_every_site else own)
+        if not own.isdisjoint(site_rankings.provisional(db)):
+            lines.append(
+                "The links to and from other sites are not ranked yet. `serve` and `schedule` do this in the "
+                "background. To do it now: orbweave crawl"
+            )
         if job.status.ending not in (None, "failed"):
             lines.append("The crawl is unfinished. The same command goes on from here.")
         elif set(all_reasons) - {Reason.INDEXED}:

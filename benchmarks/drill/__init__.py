@@ -1,1 +1,1 @@
-"""A crawl on two scrapyd nodes, PostgreSQL and two OpenSearch nodes, while one of each fails. Run `make drill`."""
+"""A crawl on two scrapyd nodes, PgBouncer, PostgreSQL and two OpenSearch nodes, with failures. Run `make drill`."""

@@ -8,17 +8,20 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import TypeVar
 
 from benchmarks.many_sites import Sites, crowded, visitors
-from benchmarks.servers import BIN, PROJECT, Postgres, Scrapyd, SearchNode, Server, wait_until
+from benchmarks.servers import BIN, PROJECT, PgBouncer, Postgres, Scrapyd, SearchNode, Server, wait_until
 from engine.config import Settings
 from engine.errors import Unavailable
+from engine.index.sync import Sync
+from engine.index.sync.backlog import read_backlog
 from engine.store.crawl import sites as site_rows
 from engine.store.database import Store
-from engine.store.reports import installation_totals
+from engine.store.scheduling import embedding_jobs
+from engine.store.signals import page_signals
 
 S = TypeVar("S", bound=Server)
 
@@ -34,11 +37,14 @@ class Drill:
         self.manager.wait_for_green(nodes=1)
         self.joiner = self._own(SearchNode(folder / "search-2", joins=self.manager))
         self.postgres = self._own(Postgres(folder / "postgres"))
+        self.pooler = self._own(PgBouncer(folder / "pgbouncer", self.postgres.url))
         self.joiner.wait_for_green(nodes=2)
-        settings = Settings.model_validate({"home": folder / "home", "database_url": self.postgres.url})
+        variables = self._variables("drill").items()
+        given = {name.removeprefix("ORBWEAVE_").lower(): value for name, value in variables if "ORBWEAVE_" in name}
+        settings = Settings.model_validate(given)
         self.store = stack.enter_context(Store(settings))
         conf = (PROJECT / "deploy/scrapyd.conf").read_text()
-        conf = conf.replace("runner = crawler.scrapyd_runner", "runner = benchmarks.drill.runner\nmax_proc = 4")
+        conf = conf.replace("runner = crawler.scrapyd_runner", "runner = benchmarks.drill.runner\nmax_proc = 5")
         self.nodes = [self._own(Scrapyd(folder / name, self._variables(name), conf)) for name in ("node-1", "node-2")]
 
     def _own(self, server: S) -> S:
@@ -50,7 +56,7 @@ class Drill:
         return {
             "PYTHONPATH": str(PROJECT),
             "ORBWEAVE_HOME": str(self.folder / name / "home"),
-            "ORBWEAVE_DATABASE_URL": self.postgres.url,
+            "ORBWEAVE_DATABASE_URL": self.pooler.url,
             "ORBWEAVE_ELASTICSEARCH_URL": f"{self.joiner.api.base_url},{self.manager.api.base_url}",
             "ORBWEAVE_SHARDS": "2",
             "ORBWEAVE_REPLICAS": "1",
@@ -116,15 +122,16 @@ class Drill:
         self.say("Started the search node.")
 
     def _writes(self) -> int:
-        """To any index of the first node. The live one stands still while a job builds a new one beside it."""
+        """The number of documents that the first node has indexed."""
         [node] = self.manager.api.get("/_nodes/_local/stats/indices/indexing").json()["nodes"].values()
         return int(node["indices"]["indexing"]["index_total"])
 
     def _settled(self) -> bool:
         with suppress(Unavailable), self.store.read() as db:
             crawled = all(site.crawled_at and not site.pass_started for site in site_rows.every(db))
-            indexed = not installation_totals.levels(db, time.time())["index_lag_pages"]
-            return crawled and indexed and not any(node.jobs("pending", "running") for node in self.nodes)
+            backlog = read_backlog(self.store, time.time())
+            jobs = {job["id"] for node in self.nodes for job in node.jobs("pending", "running")}
+            return crawled and not any(backlog) and jobs <= embedding_jobs.names(db)
         return False
 
     def verdict(self) -> bool:
@@ -140,7 +147,26 @@ class Drill:
         print(f"{shared} sites passed from one job to another, and {at_once} had two jobs at once.")
         turned_away = self._rival.read_text().count("is being crawled by")
         print(f"The rival job was turned away from {turned_away} hosts.")
-        return not faults and not at_once and turned_away > 0
+        overlaps, differing = self._count_overlapping_writes(), self._count_changed_by_rebuild()
+        print(f"{overlaps} writes to the index from one scrapyd node overlapped a write from the other.")
+        print(f"A rebuild from the store changes {differing} documents.")
+        return not (faults or at_once or differing) and turned_away > 0 and overlaps > 0
+
+    def _count_overlapping_writes(self) -> int:
+        logs = ((node.folder / "writes").read_text().splitlines() for node in self.nodes)
+        first, second = ([tuple(map(float, line.split())) for line in log] for log in logs)
+        return sum(any(began < end and start < ended for start, end in second) for began, ended in first)
+
+    def _count_changed_by_rebuild(self) -> int:
+        """Jobs that index side by side must end with the anchor text and ranks that one process gives."""
+        before = self._digests()
+        with closing(Sync(self.store)) as sync:
+            sync.rebuild()
+        return len(self._digests().items() - before.items())
+
+    def _digests(self) -> dict[int, int]:
+        with self.store.read() as db:
+            return {page_id: row.digest for page_id, row in page_signals.by_ids(db, page_signals.every_id(db)).items()}
 
 
 def main() -> None:

@@ -1,8 +1,32 @@
-"""scrapyd's runner, with the job's process id in its User-Agent, so that a site can tell one job from another."""
+"""scrapyd's runner, with two additions that let the drill watch a job.
+
+The job's process id is in its User-Agent, so that a site can tell one job from another. And the times at which it sends
+pages to the cluster go into the file `writes` in its node's folder.
+"""
 
 import os
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from unittest.mock import patch
 
 from scrapyd.runner import main
 
+from engine.index.cluster.writer import ClusterWriter
+from engine.index.document import IndexDocument
+
+_write = ClusterWriter.write
+
+
+def _timed_write(self: ClusterWriter, documents: Sequence[IndexDocument], deletions: Sequence[int]) -> dict[int, str]:
+    began = time.monotonic()
+    rejected = _write(self, documents, deletions)
+    if documents:
+        with Path("writes").open("a") as log:
+            print(began, time.monotonic(), file=log)
+    return rejected
+
+
 os.environ["ORBWEAVE_CONTACT"] = f"job-{os.getpid()}"
-main()
+with patch.object(ClusterWriter, "write", _timed_write):
+    main()

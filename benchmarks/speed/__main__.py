@@ -6,10 +6,10 @@ from pathlib import Path
 
 from benchmarks.speed.harness import Bench
 from benchmarks.speed.real_sites import measure_crawls, measure_searches
-from benchmarks.speed.scale import measure_growth, measure_politeness
+from benchmarks.speed.scale import measure_changes, measure_growth, measure_politeness
 from engine.search.judgments import read_judgments
 
-PARTS = ("crawl", "search", "growth", "politeness")
+PARTS = ("crawl", "search", "growth", "changes", "politeness")
 
 
 def main() -> None:
@@ -18,7 +18,7 @@ def main() -> None:
     parser.add_argument("--names", nargs="+", help="the sites to crawl; the last is searched (default: all, by size)")
     parser.add_argument("--queries", type=Path, help="a judgments file; without it, searches are not measured")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
-    parser.add_argument("--pages", type=int, default=100_000, help="the size of the generated site")
+    parser.add_argument("--pages", type=int, default=500_000, help="the size of the largest generated site")
     arguments = parser.parse_args()
     found = sorted(
         (page.parent for page in arguments.sites.glob("*/index.html")), key=lambda site: len(list(site.rglob("*")))
@@ -33,7 +33,9 @@ def main() -> None:
             if "search" in arguments.parts and arguments.queries:
                 measure_searches(bench, *crawled[-1], list(read_judgments(arguments.queries)))
         if "growth" in arguments.parts:
-            measure_growth(bench, arguments.pages)
+            measure_growth(bench, arguments.sites, arguments.pages)
+        if "changes" in arguments.parts:
+            measure_changes(bench, arguments.pages // 25)
         if "politeness" in arguments.parts:
             measure_politeness(bench)
 

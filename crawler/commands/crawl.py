@@ -9,6 +9,7 @@ from scrapy.commands import crawl
 from scrapy.crawler import Crawler
 
 from crawler.job import Job
+from crawler.node_embedding import embed_on_node
 from crawler.orbweave_settings import load_scrapy_settings
 from crawler.own_spiders.spider_items import PROBLEMS_STAT
 from crawler.process_tuning import prepare_process
@@ -33,7 +34,7 @@ class Command(crawl.Command):
         except OrbweaveError as error:
             self.exitcode = 2 if isinstance(error, BadInput) else 1
             return self._tell([], [str(error)])
-        opts.spargs = {"job": job}
+        scrapyd_job, opts.spargs = opts.spargs.get("_job"), {"job": job}
         # Scrapy filters by level only in its handler, after a record has been made for each response.
         logging.getLogger("scrapy.core.engine").setLevel(self.settings["LOG_LEVEL"])
         if self.settings["LOG_LEVEL"] == "INFO":
@@ -41,7 +42,10 @@ class Command(crawl.Command):
                 logging.getLogger(name).setLevel(logging.WARNING)
         super().run(args, opts)
         self.exitcode = self.exitcode or int(bool(job.status.problems))
-        return self._tell(summarise(job), job.status.problems)
+        self._tell(summarise(job), job.status.problems)
+        if scrapyd_job and job.settings.elasticsearch_url and job.plan.sites and job.status.ending != "stopped":
+            embed_on_node(job.store, scrapyd_job, [site.id for site in job.plan.sites])
+        return None
 
     def _run_own_spider(self, args: list[str], opts: argparse.Namespace) -> None:
         assert self.settings is not None

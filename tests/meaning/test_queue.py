@@ -9,6 +9,8 @@ from sqlalchemy import select
 
 from engine.index.vectors.model_choice import ENGLISH, chosen_models
 from engine.operate.follow_up.embedding import backlog, pages_to_embed
+from engine.operate.node_status import INDEX_JOB_PREFIX, NodePool
+from engine.store.scheduling import embedding_jobs
 from engine.store.tables.vectors import passages
 from tests.meaning.help_desk import HELP_DESK, MONEY_BACK, article, site_of
 from tests.support.website import Reply
@@ -134,3 +136,20 @@ def test_private_text_goes_to_a_server_elsewhere_only_by_the_operators_word(orbw
     orbweave.variables["ORBWEAVE_EMBEDDING_PRIVATE"] = "true"
     with orbweave.store() as store:
         assert backlog(store).count == 1 + len(HELP_DESK)
+
+
+def test_on_a_cluster_a_scrapyd_job_embeds_its_site_and_frees_its_slot(orbweave, website, cluster):
+    orbweave.variables |= cluster | {"ORBWEAVE_EMBEDDING_MODEL": ENGLISH}
+    orbweave.crawl(website(HELP_DESK), _job="first")
+    assert orbweave.json("status")["waiting"]["embed"] == 0 < len(stored_vectors(orbweave))
+
+    class Node:
+        name = "node"
+
+        def jobs(self):
+            return dict.fromkeys(["first", "second", INDEX_JOB_PREFIX + "third"], True)
+
+    pool = NodePool([node := Node()])
+    with orbweave.store() as store, store.read() as db:
+        pool.poll(embedding_jobs.names(db))
+    assert (pool.loads, pool.has_index_job) == ({node: {"second"}}, True)

@@ -1,17 +1,13 @@
 """Clusters and databases as hosting services set them up. A proxy stands for those that can't be built here."""
 
 import json
-import os
-import socket
 import ssl
-import subprocess
-import time
-from contextlib import closing, contextmanager
+from contextlib import closing
 
 import httpx
 import pytest
-from sqlalchemy import make_url
 
+from benchmarks.servers import PgBouncer
 from engine.config import Settings
 from engine.index.cluster.connection import Connection
 from engine.store.indexing.sync_lock import sync_lock
@@ -116,42 +112,21 @@ def test_a_database_that_is_not_in_utf8(website, tmp_path):
         assert "encoding is LATIN1" in Installation(tmp_path / "latin", **variables).run("status", ok=False).stderr
 
 
-@contextmanager
-def pgbouncer(database_url, folder):
-    """The URL of the same database, through a pooler in transaction mode."""
-    url = make_url(database_url)
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    password = f"password={url.password}" if url.password else ""
-    (folder / "pgbouncer.ini").write_text(
-        f"[databases]\n* = host={url.host} port={url.port or 5432} user={url.username} {password}\n"
-        f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
-        "auth_type = any\npool_mode = transaction\nserver_round_robin = 1\n"
-    )
-    as_user = ["--user", "nobody"] if os.geteuid() == 0 else []
-    with subprocess.Popen(["pgbouncer", "--quiet", *as_user, folder / "pgbouncer.ini"]) as process:
-        try:
-            while process.poll() is None and not _listens(port):
-                time.sleep(0.05)
-            yield url.set(host="127.0.0.1", port=port).render_as_string(hide_password=False)
-        finally:
-            process.kill()
-
-
-def _listens(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
+@pytest.fixture
+def pgbouncer(postgres, tmp_path):
+    pooler = PgBouncer(tmp_path / "pgbouncer", postgres["ORBWEAVE_DATABASE_URL"])
+    yield pooler.url
+    pooler.stop()
 
 
 @pytest.mark.needs("pgbouncer")
-def test_two_crawls_at_once_through_pgbouncer(postgres, website, tmp_path):
-    with pgbouncer(postgres["ORBWEAVE_DATABASE_URL"], tmp_path) as url:
-        orbweave = Installation(tmp_path / "home", ORBWEAVE_DATABASE_URL=url)
-        sites = [website({"/": f"{word} tea"}) for word in ("green", "black")]
-        for crawl in [orbweave.start_crawl(site) for site in sites]:
-            orbweave.finish(crawl)
-        assert orbweave.search("tea").total == 2
-        with orbweave.store() as store:
-            for _ in range(3):
-                with sync_lock(store, wait=True) as held, sync_lock(store, wait=False) as second:
-                    assert held.still_held() and second is None
+def test_two_crawls_at_once_through_pgbouncer(pgbouncer, website, tmp_path):
+    orbweave = Installation(tmp_path / "home", ORBWEAVE_DATABASE_URL=pgbouncer)
+    sites = [website({"/": f"{word} tea"}) for word in ("green", "black")]
+    for crawl in [orbweave.start_crawl(site) for site in sites]:
+        orbweave.finish(crawl)
+    assert orbweave.search("tea").total == 2
+    with orbweave.store() as store:
+        for _ in range(3):
+            with sync_lock(store, wait=True) as held, sync_lock(store, wait=False) as second:
+                assert held.still_held() and second is None

@@ -83,8 +83,7 @@ def _role(node: Node) -> str:
 
 def _in_content(node: Node) -> bool:
     return any(
-        ancestor.tag in ("main", "article", "section") or _role(ancestor) == "main"
-        for ancestor in ancestors(node)
+        ancestor.tag in ("main", "article", "section") or _role(ancestor) == "main" for ancestor in ancestors(node)
     )
 
 

@@ -7,16 +7,16 @@ from importlib.util import find_spec
 from engine.config import Settings
 from engine.operate.follow_up.backlog import Backlog
 from engine.store.crawl import ocr_queue
-from engine.store.database import Store
+from engine.store.database import SiteIds, Store
 
 _EXAMPLES = 10
 
 
-def backlog(store: Store) -> Backlog:
+def backlog(store: Store, site_ids: SiteIds = None) -> Backlog:
     with store.read() as db:
-        count = ocr_queue.count(db) if store.settings.ocr else 0
+        count = ocr_queue.count(db, site_ids) if store.settings.ocr else 0
         blocked = obstacle(store.settings) if count else None
-        examples = ocr_queue.waiting_urls(db, _EXAMPLES) if blocked else ()
+        examples = ocr_queue.waiting_urls(db, site_ids, _EXAMPLES) if blocked else ()
     return Backlog(count, "Scanned PDF pages waiting for OCR", blocked, tuple(examples))
 
 

@@ -1,9 +1,11 @@
 """The signal that keeps each site's families of editions up to date, and lowers the pages of old versions."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import ClassVar
 
 from engine.document import Document
+from engine.signals.editions.candidates import possible_editions
 from engine.signals.editions.families import address_key, find_editions
 from engine.signals.protocol import Evidence, Factor, Signal, Weight, Weights
 from engine.store.crawl import snapshots
@@ -32,7 +34,8 @@ class Editions(Signal):
             edited = page_signals.sites_at_stage(db, site_ids, Stage.MEASURED)
         for site_id in edited:
             with store.read() as db:
-                known, found = editions.of_site(db, site_id), find_editions(editions.site_pages(db, site_id))
+                known = editions.of_site(db, site_id)
+                found = find_editions(possible_editions(partial(editions.site_pages, db, site_id)))
             if changed := [page for page in known.keys() | found.keys() if known.get(page) != found.get(page)]:
                 with store.write() as db:
                     editions.replace(db, changed, {page: found[page] for page in changed if page in found})

@@ -7,6 +7,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from engine import version_names
 from engine.store.signals.editions import SitePage
@@ -52,6 +53,13 @@ def title_without_version(title: str | None, names: Collection[str]) -> str:
 def primary_language(tag: str | None) -> str | None:
     code = (tag or "").lower().replace("_", "-").partition("-")[0]
     return _OTHER_CODES.get(code, code) or None
+
+
+@lru_cache(maxsize=10_000)
+def may_name_edition(folder: str) -> bool:
+    """Whether a folder's name alone allows that it stands for a language or a version."""
+    name = folder.lower()
+    return bool(_LANGUAGE_TAG.fullmatch(name)) or is_version_like(name) or is_bare_number(name)
 
 
 def place(pages: Sequence[SitePage]) -> list[Placed]:

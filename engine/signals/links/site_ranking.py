@@ -90,7 +90,7 @@ def rank_own_sites(store: Store, site_ids: SiteIds, now: float, *, everything: b
 
 def waiting_sites(db: Connection, now: float) -> set[int]:
     """The sites that wait to be ranked together with those that they are linked with."""
-    return site_rankings.waiting(db, now - LONGEST_WAIT)
+    return site_rankings.provisional(db) | site_rankings.older_than(db, now - LONGEST_WAIT)
 
 
 def with_linked_sites(db: Connection, site_ids: Iterable[int], most_urls: float) -> set[int]:

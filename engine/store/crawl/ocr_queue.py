@@ -12,7 +12,7 @@ from sqlalchemy import ColumnElement, func, select
 from engine.document import Document
 from engine.store import blob_format
 from engine.store.crawl.snapshots import document_fields
-from engine.store.database import Connection
+from engine.store.database import Connection, SiteIds, among
 from engine.store.tables.crawl import pages, snapshots
 from engine.store.tables.ocr import scanned_pages
 
@@ -39,12 +39,17 @@ def known_texts(db: Connection, page_id: int) -> dict[ScannedPage, str]:
     return {ScannedPage(row.page_id, row.number, row.file_hash): row.text for row in db.execute(statement)}
 
 
-def count(db: Connection) -> int:
-    return db.scalar(select(func.count()).select_from(scanned_pages).where(_IS_WAITING)) or 0
+def count(db: Connection, site_ids: SiteIds = None) -> int:
+    return db.scalar(select(func.count()).select_from(scanned_pages).where(_is_waiting_on(site_ids))) or 0
 
 
-def waiting_urls(db: Connection, limit: int) -> list[str]:
-    return list(db.scalars(select(pages.c.url).where(_IS_WAITING).distinct().order_by(pages.c.url).limit(limit)))
+def waiting_urls(db: Connection, site_ids: SiteIds, limit: int) -> list[str]:
+    urls = select(pages.c.url).where(_is_waiting_on(site_ids)).distinct()
+    return list(db.scalars(urls.order_by(pages.c.url).limit(limit)))
+
+
+def _is_waiting_on(site_ids: SiteIds) -> ColumnElement[bool]:
+    return _IS_WAITING & among(pages.c.site_id, site_ids)
 
 
 def take_next(db: Connection, now: float) -> ScannedPage | None:

@@ -1,6 +1,6 @@
 """Reads and writes the tables `editions` and `declared_editions`."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy import Table, select
@@ -53,7 +53,7 @@ class FamilyPage(NamedTuple):
 _EDITION = [editions.c[name] for name in Edition._fields]
 
 
-def site_pages(db: Connection, site_id: int) -> list[SitePage]:
+def site_pages(db: Connection, site_id: int) -> Iterator[SitePage]:
     own = (pages.c[name] for name in SitePage._fields if name not in Declared._fields)
     statement = (
         select(*own, declared_editions.c.versions, declared_editions.c.translations)
@@ -61,8 +61,8 @@ def site_pages(db: Connection, site_id: int) -> list[SitePage]:
         .outerjoin(declared_editions, declared_editions.c.page_id == pages.c.id)
         .where(signals.c.site_id == site_id, pages.c.searchable, pages.c.role == Role.PAGE)
     )
-    rows = db.execute(statement)
-    return [SitePage._make([*page, versions or (), dict(named or ())]) for *page, versions, named in rows]
+    rows = db.execute(statement.execution_options(yield_per=2000))
+    return (SitePage._make([*page, versions or (), dict(named or ())]) for *page, versions, named in rows)
 
 
 def of_site(db: Connection, site_id: int) -> dict[int, Edition]:

@@ -41,10 +41,12 @@ def make_provisional(db: Connection, site_ids: Iterable[int]) -> None:
         db.execute(site_rankings.update().where(site_rankings.c.site_id.in_(chunk)).values(provisional=True))
 
 
-def waiting(db: Connection, ranked_before: float) -> set[int]:
-    """The sites whose ranking is provisional or old."""
-    is_waiting = site_rankings.c.provisional | (site_rankings.c.ranked_at < ranked_before)
-    return set(db.scalars(select(site_rankings.c.site_id).where(is_waiting)))
+def provisional(db: Connection) -> set[int]:
+    return set(db.scalars(select(site_rankings.c.site_id).where(site_rankings.c.provisional)))
+
+
+def older_than(db: Connection, moment: float) -> set[int]:
+    return set(db.scalars(select(site_rankings.c.site_id).where(site_rankings.c.ranked_at < moment)))
 
 
 def link_changes(db: Connection, site_ids: Iterable[int]) -> dict[int, int]:
