@@ -30,6 +30,13 @@ if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
 
 def pytest_configure(config):
     config.pluginmanager.register(OptionalPrograms())
+    config.addinivalue_line("markers", "cluster: the test uses the cluster; set by its fixture or its parameter")
+
+
+def pytest_itemcollected(item):
+    parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
+    if "cluster" in item.fixturenames or any(isinstance(one, str) and one.startswith("cluster") for one in parameters):
+        item.add_marker("cluster")
 
 
 @pytest.hookimpl(wrapper=True)
