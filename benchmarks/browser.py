@@ -24,8 +24,9 @@ from engine.model import Reason
 from engine.operate.chromium import launch_options
 from engine.operate.crawl_command import start_crawl
 from engine.operate.why import explain
+from engine.search.request_limits import MAX_LIMIT
 from engine.search.results import Hit, SearchRequest
-from engine.search.searcher import MAX_LIMIT, Searcher
+from engine.search.searcher import Searcher
 from engine.signals.prior import SPAM
 from engine.store.database import Store
 

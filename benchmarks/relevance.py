@@ -23,7 +23,8 @@ from engine.model import Role
 from engine.operate.crawl_command import start_crawl
 from engine.search.evaluation import DEPTH, Evaluation, JudgedAnswer, answer, evaluate, judge, locate, trying
 from engine.search.judgments import read_judgments
-from engine.search.searcher import MAX_QUERY_LENGTH, Searcher
+from engine.search.request_limits import MAX_QUERY_LENGTH
+from engine.search.searcher import Searcher
 from engine.store.crawl import pages
 from engine.store.database import Store
 from example.static import served

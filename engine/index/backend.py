@@ -1,6 +1,6 @@
 """The interface of an index backend. An outage raises `engine.errors.Unavailable`."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -38,6 +38,9 @@ class Reader(Protocol):
     def opened(self) -> object:
         """An object that identifies the open index. It stays the same while an embedded index's files are unchanged."""
 
+    def is_empty(self) -> bool:
+        """Whether the index holds no page at all now."""
+
     def languages(self) -> tuple[str, ...]:
         """The languages of all pages, hidden ones included, the commonest first. Chinese is also listed by script."""
 
@@ -73,8 +76,17 @@ class Reader(Protocol):
     def counts(self, queries: Sequence[Query], within: Query) -> list[int]:
         """For each query, the number of pages that match both it and `within`."""
 
-    def spelt_like(self, word: str) -> set[str]:
-        """Exact tokens within an edit or two of the word, from all pages, whoever may see them."""
+    def have_matches(self, queries: Sequence[Query], within: Query) -> list[bool]:
+        """For each query, whether any page matches both it and `within`. It costs less than `counts`."""
+
+    def possible_words(self, words: Collection[str], within: Query) -> set[str]:
+        """Those of the words that may be exact tokens of a body or a title, in a page that matches `within`.
+
+        It costs much less than a search, and may keep words that only hidden pages hold, or that none does.
+        """
+
+    def spelt_like(self, word: str, within: Query) -> set[str]:
+        """Exact tokens within an edit or two of the word: those of the pages in `within`, and maybe of hidden ones."""
 
 
 class Writer(Protocol):

@@ -1,12 +1,15 @@
 """Reads the index of pages and the index of embedded media as one. Most queries need only the first."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
 from operator import itemgetter
+from typing import TypeVar
 
 from engine.index.backend import Found, Reader, Scored, in_order
 from engine.index.query import EMBEDDED, Boosted, Order, Query, Where
+
+T = TypeVar("T")
 
 
 class ReaderWithMedia:
@@ -16,6 +19,9 @@ class ReaderWithMedia:
 
     def opened(self) -> object:
         return self._pages.opened()
+
+    def is_empty(self) -> bool:
+        return self._pages.is_empty()
 
     def languages(self) -> tuple[str, ...]:
         return self._pages.languages()
@@ -62,15 +68,27 @@ class ReaderWithMedia:
 
     def counts(self, queries: Sequence[Query], within: Query) -> list[int]:
         """Count the matches of each query. Media are counted only for the queries that no page matches."""
-        counts = self._pages.counts(queries, within)
-        unmatched = [at for at, count in enumerate(counts) if not (count or _refuses_media(queries[at]))]
-        for media in self._readers(within)[1:] if unmatched else ():
-            for at, count in zip(unmatched, media.counts([queries[at] for at in unmatched], within), strict=True):
-                counts[at] = count
-        return counts
+        return self._pages_first(lambda reader, asked: reader.counts(asked, within), queries, within)
 
-    def spelt_like(self, word: str) -> set[str]:
-        return self._pages.spelt_like(word) | (self._media.spelt_like(word) if self._media else set())
+    def have_matches(self, queries: Sequence[Query], within: Query) -> list[bool]:
+        return self._pages_first(lambda reader, asked: reader.have_matches(asked, within), queries, within)
+
+    def possible_words(self, words: Collection[str], within: Query) -> set[str]:
+        return {word for reader in self._readers(within) for word in reader.possible_words(words, within)}
+
+    def spelt_like(self, word: str, within: Query) -> set[str]:
+        return {other for reader in self._readers(within) for other in reader.spelt_like(word, within)}
+
+    def _pages_first(
+        self, ask: Callable[[Reader, Sequence[Query]], list[T]], queries: Sequence[Query], within: Query
+    ) -> list[T]:
+        """Ask the pages about each query, and then the media about those that no page matches."""
+        answers = ask(self._pages, queries)
+        unmatched = [at for at, answer in enumerate(answers) if not (answer or _refuses_media(queries[at]))]
+        for media in self._readers(within)[1:] if unmatched else ():
+            for at, answer in zip(unmatched, ask(media, [queries[at] for at in unmatched]), strict=True):
+                answers[at] = answer
+        return answers
 
     @cached_property
     def _media(self) -> Reader | None:

@@ -44,6 +44,14 @@ class Prefix:
 
 
 @dataclass(frozen=True, slots=True)
+class Numbered:
+    """Pages with an exact token that is this word and then a digit, as iphone15 is. The word has only letters."""
+
+    field: str
+    word: str
+
+
+@dataclass(frozen=True, slots=True)
 class Is:
     field: str
     values: tuple[str | int, ...]
@@ -119,7 +127,8 @@ class Order:
     descending: bool = True
 
 
-Query = Match | AnyWord | AnyMarked | Prefix | Is | Between | InRange | PageScores | AnyOf | BestOf | Where | Boosted
+_ByText = Match | AnyWord | AnyMarked | Prefix | Numbered
+Query = _ByText | Is | Between | InRange | PageScores | AnyOf | BestOf | Where | Boosted
 
 EMBEDDED = Is("flags", ("embedded",))
 COPY = Is("flags", ("copy",))

@@ -12,7 +12,7 @@ from pydantic import SecretStr
 from engine.config import LOGO_FILES, STYLE_FILE, Settings, read_toml
 from engine.errors import BadInput, Unavailable
 from engine.operate.output_files import new_folder
-from engine.search.searcher import WORDS_FILE
+from engine.search.words_file import WORDS_FILE
 from engine.store import sqlite_file
 from engine.store.backup import sqlite_copy
 from engine.store.backup.read_only_home import store_to_read

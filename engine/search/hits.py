@@ -1,6 +1,6 @@
 """Turns the pages that were selected into the hits that a searcher sees."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from engine.index.backend import Reader, Scored
 from engine.search.editions import list_other_editions, with_preferred_editions
@@ -14,18 +14,24 @@ from engine.search.results import Hit, SearchRequest
 from engine.search.snippets import in_reading_order, passage_snippet, snippet
 from engine.signals.templates.title_suffixes import without_suffix
 from engine.store.database import Store
-from engine.store.signals import editions, templates
+from engine.store.signals import editions
 from engine.text.query_kind import QueryKind
 from engine.timestamps import iso
 
 
 def present_hits(
-    store: Store, reader: Reader, request: SearchRequest, planned: Plan, selection: Selection
+    store: Store,
+    reader: Reader,
+    request: SearchRequest,
+    planned: Plan,
+    selection: Selection,
+    suffixes: Mapping[int, Collection[str]],
 ) -> list[Hit]:
-    with store.read() as db:
-        suffixes = templates.suffixes(db, {hit.page.site_id for hit in selection.hits})
-        folded = [hit.page.id for hit in selection.hits if selection.sizes.get(result_of(hit), 1) > 1]
-        families = editions.families(db, folded) if folded else {}
+    """The selected pages as hits. `suffixes` has the title suffixes of their sites."""
+    families = {}
+    if folded := [hit.page.id for hit in selection.hits if selection.sizes.get(result_of(hit), 1) > 1]:
+        with store.read() as db:
+            families = editions.families(db, folded)
     selection = with_preferred_editions(reader, request, planned, selection, families)
     best = max(hit.score for hit in selection.hits)
     if request.page > 1 or planned.order:

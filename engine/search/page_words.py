@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 from engine.index.backend import Reader, Scored
-from engine.index.query import AnyOf, Match, Query, Where
+from engine.index.query import AnyOf, Match, Numbered, Query, Where
 from engine.text.folding import Folded, fold
 from engine.text.tokens import UNSPACED_RUN, tokens
 
@@ -22,6 +22,10 @@ class PageWords:
         """For each query, how many pages match it and all of `beside`."""
         return self.reader.counts(queries, self.scope.also(*beside)) if queries else []
 
+    def held(self, queries: Sequence[Query], *beside: Query) -> list[bool]:
+        """For each query, whether any page matches it and all of `beside`."""
+        return self.reader.have_matches(queries, self.scope.also(*beside)) if queries else []
+
     def commonest(self, texts: Sequence[str], *beside: Query) -> list[str]:
         """Those of the words or phrases that some page holds in just that form, the commonest first."""
         counts = self.counts(list(map(verbatim, texts)), *beside)
@@ -30,10 +34,11 @@ class PageWords:
     def as_written(self, text: str, pattern: str | None = None) -> str | None:
         """Some folded text as a page writes it, with its accents and in its script, and in lower case.
 
-        `pattern` is what to look for in the folded page, if that is not the text itself.
+        `pattern` is what to look for in the folded page, if that is not the text itself. It has one length.
         """
-        edge = "" if UNSPACED_RUN.match(text) else "[a-z0-9]"
-        wanted = re.compile(f"(?<!{edge}){pattern or re.escape(text)}(?!{edge})" if edge else re.escape(text))
+        own = pattern or re.escape(text)
+        # A pattern that begins with a look-behind is tried at every place, which is far slower.
+        wanted = re.compile(re.escape(text) if UNSPACED_RUN.match(text) else f"{own}(?<![a-z0-9]{own})(?![a-z0-9])")
         for hit in self.reader.sample(self.scope.also(verbatim(text)), _PAGES_READ):
             folded = Folded(readable_text(hit, text))
             if found := wanted.search(folded.text):
@@ -55,6 +60,11 @@ def verbatim(text: str) -> Query:
             for field in _FIELDS
         )
     )
+
+
+def numbered(word: str) -> Query:
+    """Pages that hold a word of letters with a digit right after it."""
+    return AnyOf(tuple(Numbered(field, word) for field in _FIELDS))
 
 
 def readable_text(hit: Scored, needle: str) -> str:

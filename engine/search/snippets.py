@@ -43,6 +43,26 @@ class _Reading(NamedTuple):
     held: list[str]  # the needles that stand in it
 
 
+class _ChunkScan:
+    """Looks for needles in a chunk. It reads the chunk at most once, and looks for each needle only once."""
+
+    __slots__ = ("_folded", "_held", "chunk")
+
+    def __init__(self, chunk: TextChunk) -> None:
+        self.chunk = chunk
+        self._folded: Folded | None = None
+        self._held: dict[str, bool] = {}
+
+    def folded(self) -> Folded:
+        self._folded = self._folded or _folded_chunk(self.chunk.read())
+        return self._folded
+
+    def holds(self, needle: str) -> bool:
+        if needle not in self._held:
+            self._held[needle] = holds(self.folded().text, needle)
+        return self._held[needle]
+
+
 class _Place(NamedTuple):
     start: int  # of a chunk, in the page's text
     text: str  # the chunk
@@ -181,25 +201,23 @@ def _best_chunk(chunks: Sequence[TextChunk], words: Marker) -> _Reading | None:
     """The first chunk with the most specific query word, or a later chunk with a word that it lacks, if that has more
     words.
     """
-    if not (first := _first_with(words.needles, chunks, words)):
+    scans = list(map(_ChunkScan, chunks))
+    if not (first := _first_with(words.needles, scans, words)):
         return None
     lesser = words.needles[words.needles.index(first.held[0]) :]
     lacking = [needle for needle in lesser if needle not in first.held and len(needle.encode()) >= SHORT]
     if not lacking or first.start == chunks[-1].start:
         return first
-    rival = _first_with(lacking, [chunk for chunk in chunks if chunk.start > first.start], words)
+    rival = _first_with(lacking, [scan for scan in scans if scan.chunk.start > first.start], words)
     return rival if rival and len(rival.held) > len(first.held) else first
 
 
-def _first_with(needles: list[str], chunks: Sequence[TextChunk], words: Marker) -> _Reading | None:
+def _first_with(needles: list[str], scans: Sequence[_ChunkScan], words: Marker) -> _Reading | None:
     """The first chunk with the earliest of these needles that any of them holds."""
-    read: dict[int, Folded] = {}
     for needle in needles:
-        for chunk in (chunk for chunk in chunks if chunk.may_introduce(needle)):
-            folded = read[chunk.start] = read.get(chunk.start) or _folded_chunk(chunk.read())
-            if holds(folded.text, needle):
-                held = [other for other in words.needles if holds(folded.text, other)]
-                return _Reading(chunk.start, folded, held)
+        for scan in scans:
+            if scan.chunk.may_introduce(needle) and scan.holds(needle):
+                return _Reading(scan.chunk.start, scan.folded(), list(filter(scan.holds, words.needles)))
     return None
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from engine.index.backend import Reader
 from engine.index.query import AnyWord, Query
 from engine.search.completion import complete
-from engine.search.page_words import PageWords, verbatim
+from engine.search.page_words import PageWords, numbered, verbatim
 from engine.search.pinyin_lookup import chinese_for
 from engine.search.query_parser import WORD, Term
 from engine.search.query_plan import Plan, phrase
@@ -38,8 +38,7 @@ def suggest(reader: Reader, dictionary: Dictionary, query: str, plan: Plan) -> S
     visible, written = PageWords(reader, plan.visible), written_forms(query)
     telling = without_stop_words(" ".join(term.text for term in terms), reader.languages())
     typed = {word: _holding(written.get(word, word)) for word in _checked(telling)}
-    counts = visible.counts(list(typed.values()))
-    missing = (word for word, count in zip(typed, counts, strict=True) if not count)
+    missing = (word for word, is_held in zip(typed, visible.held(list(typed.values())), strict=True) if not is_held)
     unknown = [word for word in missing if not other_wordings(visible, _as_typed(word, query))]
     speller = _Speller(PageWords(reader, plan.filters), dictionary, {w: typed[w] for w in typed if w not in unknown})
     # One unknown word may be pinyin too, but `mend` decides between that and a typo.
@@ -103,7 +102,7 @@ class _Speller:
             if any(word in fold(term.text) for word in corrections):
                 corrected = corrected[: term.span[0]] + _replaced(term.text, corrections) + corrected[term.span[1] :]
         first, *others = [AnyWord(corrections.get(word, word)) for word in (*unknown, *self._known)]
-        mends = not any(map(self._is_two_words, corrections)) and self._pages.counts([first], *others)[0] > 0
+        mends = not any(map(self._is_two_words, corrections)) and self._pages.held([first], *others)[0]
         return Suggestion(corrected, mends) if corrected != query else None
 
     def read_as_pinyin(self, query: str, terms: list[Term]) -> Suggestion | None:
@@ -174,7 +173,8 @@ class _Speller:
         if not (3 if self._known else 4) <= len(word) <= 80:
             return None
         # A different number is a different thing, and not a typo.
-        alike = [one for one in self._pages.reader.spelt_like(word) if _DIGITS.findall(one) == _DIGITS.findall(word)]
+        similar = self._pages.reader.spelt_like(word, self._pages.scope)
+        alike = [one for one in similar if _DIGITS.findall(one) == _DIGITS.findall(word)]
         for edits in (1, 2) if len(word) > 8 else (1,):
             close = [other for other in alike if OSA.distance(word, other) == edits]
             beside = self._pages.commonest(close, *self._known.values()) if self._known else []
@@ -185,19 +185,20 @@ class _Speller:
     def _by_parts(self, identifier: str) -> str | None:
         """Correct an identifier that has a typo in one of its parts."""
         parts = spaced(identifier).loose.split()
-        counts = self._pages.counts(list(map(AnyWord, parts))) if len(parts) > 1 else []
-        unknown = [part for part, count in zip(parts, counts, strict=False) if not count]
+        held = self._pages.held(list(map(AnyWord, parts))) if len(parts) > 1 else []
+        unknown = [part for part, is_held in zip(parts, held, strict=False) if not is_held]
         if len(unknown) == 1 and (better := self._respelt(unknown[0])):
             mended = _replaced(identifier, {unknown[0]: better})
-            return mended if self._pages.counts([AnyWord(mended)])[0] else None
+            return mended if self._pages.held([AnyWord(mended)])[0] else None
         return None
 
     def _splits(self, word: str) -> list[str]:
         """The ways to cut the word in two that some page holds side by side. A number is never cut."""
         if not (word.isalnum() and 4 <= len(word) <= 30):
             return []
-        cuts = (at for at in range(1, len(word)) if not word[at - 1 : at + 1].isdigit())
-        return self._pages.commonest([f"{word[:at]} {word[at:]}" for at in cuts])
+        cuts = [(word[:at], word[at:]) for at in range(1, len(word)) if not word[at - 1 : at + 1].isdigit()]
+        possible = self._pages.reader.possible_words({piece for cut in cuts for piece in cut}, self._pages.scope)
+        return self._pages.commonest([" ".join(cut) for cut in cuts if possible.issuperset(cut)])
 
     def _linked(self, splits: list[str]) -> str | None:
         """The word as a page writes it, with a hyphen or an apostrophe."""
@@ -206,7 +207,7 @@ class _Speller:
 
     def _numbered(self, word: str) -> str | None:
         """The name of a model or a version that the pages write only with its number, as in iPhone15."""
-        if not (word.isalpha() and len(word) >= 3):
+        if not (word.isalpha() and len(word) >= 3 and self._pages.held([numbered(word)])[0]):
             return None
         offers = complete(self._pages.reader, Dictionary(), word, self._pages.scope, 8)
         return next((offer for offer in map(fold, offers) if offer.removeprefix(word).isdigit()), None)

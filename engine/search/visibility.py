@@ -13,6 +13,7 @@ from functools import cached_property, lru_cache
 from engine.index.query import AnyOf, Is, Match, Query, Where
 from engine.store.database import Connection, Store, chunks
 from engine.store.indexing import site_access, withheld_pages
+from engine.store.indexing.search_state import SearchState
 
 Groups = tuple[str, ...] | None  # None is the operator, who sees every site
 
@@ -47,7 +48,7 @@ class Visibility:
 class VisibilityCheck:
     """Works out what each audience may see.
 
-    Threads can share it. While nothing changes, a check costs two small reads.
+    Threads can share it. While nothing changes and no page is withheld, a check reads nothing more.
     """
 
     def __init__(self, store: Store) -> None:
@@ -56,14 +57,15 @@ class VisibilityCheck:
         self._groups_by_site = lru_cache(maxsize=1)(self._read_groups_by_site)
         self._known: tuple[object, dict[Groups, Visibility]] = (None, {})
 
-    def for_groups(self, db: Connection, groups: Groups) -> Visibility:
-        """What these groups may see.
+    def for_groups(self, db: Connection, state: SearchState, groups: Groups) -> Visibility:
+        """What these groups may see, given the state that was just read from the store.
 
         Call this before opening the index, or an old version of a hidden page could show.
         """
-        version, withheld = site_access.version(db), withheld_pages.ids_as_text(db)
-        state, known = self._known
-        if state != (version, withheld) or len(known) > _AUDIENCES_KEPT:
+        version = state.access_version
+        withheld = withheld_pages.ids_as_text(db) if state.has_withheld_pages else ("", "")
+        known_for, known = self._known
+        if known_for != (version, withheld) or len(known) > _AUDIENCES_KEPT:
             self._known = (version, withheld), (known := {})
         if groups not in known:
             whole, with_hidden_anchors = (_is_among("id", json.loads(f"[{ids}]")) for ids in withheld)

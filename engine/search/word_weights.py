@@ -46,7 +46,8 @@ def weigh_words(reader: Reader, visible: Where, text: str) -> WordWeights:
         for at, (word, count) in enumerate(zip(asked, counts, strict=True))
         if not _spans_two_words(asked, counts, at)
     }
-    return WordWeights(text, {word: weight / sum(weights.values()) for word, weight in weights.items()}, total)
+    whole = sum(weights.values())
+    return WordWeights(text, {word: weight / whole for word, weight in weights.items()}, total)
 
 
 def _spans_two_words(asked: list[str], counts: list[int], at: int) -> bool:

@@ -90,6 +90,8 @@ class Folded:
         self.source = original
         self.text, changes = _fold(original)
         self._places, self._shifts = [0], [0]
+        if not changes:
+            return
         if uneven := "".join(old for old, new in changes.items() if len(new) != 1 or _JOINING.match(new)):
             for match in re.finditer(f"[{uneven}]", original):
                 before = original[max(match.start() - 2, 0) : match.start()]

@@ -9,8 +9,8 @@ from pydantic import Field, TypeAdapter
 
 from engine.errors import BadInput
 from engine.model import Page
+from engine.search.request_limits import MAX_DEPTH, MAX_LIMIT, MAX_SECTIONS
 from engine.search.results import Results
-from engine.search.searcher import MAX_DEPTH, MAX_LIMIT, MAX_SECTIONS
 from engine.web import personalization, search_parameters
 from engine.web.cors import share
 from engine.web.page_access import MAX_ID, visible_page

@@ -14,8 +14,8 @@ from engine.errors import BadInput
 from engine.search.answers.cited_answer import CitedAnswer
 from engine.search.page_markdown import PageMarkdown, read_page
 from engine.search.passages.finding import BUDGET, MAX_BUDGET, FoundPassage, find_passages
+from engine.search.request_limits import MAX_QUERY_LENGTH
 from engine.search.results import SearchRequest
-from engine.search.searcher import MAX_QUERY_LENGTH
 from engine.web.api import PROBLEMS, client_of
 from engine.web.cors import share
 from engine.web.search_parameters import Filters, search_request, unknown_parameters

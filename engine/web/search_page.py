@@ -11,8 +11,8 @@ from fastapi import APIRouter, Query, Request, Response
 from engine.document import Kind
 from engine.search import query_parser
 from engine.search.known_fields import Fields
+from engine.search.request_limits import MAX_DEPTH
 from engine.search.results import Results, SearchRequest
-from engine.search.searcher import MAX_DEPTH
 from engine.text.query_kind import QueryKind, kind_of
 from engine.web import personalization, search_parameters
 from engine.web.facet_panel import FacetPanel

@@ -10,8 +10,8 @@ from pydantic import BaseModel, Field
 from engine.errors import BadInput, unknown
 from engine.index.fields.registry import FACETS
 from engine.operate import metrics
+from engine.search.request_limits import MAX_DEPTH, MAX_QUERY_LENGTH
 from engine.search.results import Mode, Results, SearchRequest
-from engine.search.searcher import MAX_DEPTH, MAX_QUERY_LENGTH
 from engine.web import language
 from engine.web.page_access import MAX_ID
 from engine.web.personalization import favourites

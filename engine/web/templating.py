@@ -14,7 +14,7 @@ from jinja2.runtime import Context
 from markupsafe import Markup, escape
 
 from engine.operate.reason_texts import WORDS
-from engine.search.searcher import MAX_QUERY_LENGTH
+from engine.search.request_limits import MAX_QUERY_LENGTH
 from engine.web import branding, csrf, language
 from engine.web.assets import asset_url
 from engine.web.base_path import base_path, route_path

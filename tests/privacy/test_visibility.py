@@ -7,7 +7,7 @@ import pytest
 from engine.search.results import SearchRequest
 from engine.search.visibility import VisibilityCheck
 from engine.store.crawl import sites
-from engine.store.indexing import withheld_pages
+from engine.store.indexing import search_state, withheld_pages
 from engine.store.users import pins
 from tests.signals.library import link, page, prose, with_index
 
@@ -139,7 +139,7 @@ def test_visible_site_ids_follow_the_store(store):
 
     def visible():
         with store.read() as db:
-            return [check.for_groups(db, groups).site_ids for groups in (PUBLIC, STAFF, None)]
+            return [check.for_groups(db, search_state.read(db), groups).site_ids for groups in (PUBLIC, STAFF, None)]
 
     assert visible() == [{open_site.id}, {open_site.id, closed.id}, {open_site.id, closed.id}]
     with store.write() as db:

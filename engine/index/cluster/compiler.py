@@ -16,6 +16,7 @@ from engine.index.query import (
     InRange,
     Is,
     Match,
+    Numbered,
     PageScores,
     Prefix,
     Query,
@@ -53,6 +54,8 @@ class ClusterCompiler:
                 return {"multi_match": {"fields": EXACT_FIELDS, **asked}}
             case Prefix(field, prefix):
                 return {"prefix": {f"{field}.exact": prefix}}
+            case Numbered(field, word):
+                return {"regexp": {f"{field}.exact": f"{word}[0-9].*"}}
             case Is(field, values):
                 return {"terms": {field: list(values)}}
             case Between(field, low, high):

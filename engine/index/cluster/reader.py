@@ -1,6 +1,6 @@
 """Searches of the cluster."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from copy import copy
 from functools import cached_property
 from typing import Any
@@ -33,6 +33,9 @@ class ClusterReader:
 
     def opened(self) -> object:
         return self._connection
+
+    def is_empty(self) -> bool:
+        return not self._search({"size": 0, "track_total_hits": 1})["hits"]["total"]["value"]
 
     def languages(self) -> tuple[str, ...]:
         return self._statistics.languages
@@ -115,7 +118,13 @@ class ClusterReader:
         answer = self._aggregate(within, {"each": each}, room)
         return [bucket["doc_count"] for bucket in answer["each"]["buckets"]]
 
-    def spelt_like(self, word: str) -> set[str]:
+    def have_matches(self, queries: Sequence[Query], within: Query) -> list[bool]:
+        return list(map(bool, self.counts(queries, within)))
+
+    def possible_words(self, words: Collection[str], within: Query) -> set[str]:
+        return set(words)
+
+    def spelt_like(self, word: str, within: Query) -> set[str]:
         options = {"analyzer": "keyword", "suggest_mode": "always", "prefix_length": 0, "min_word_length": 3}
         options |= {"size": 30, "max_term_freq": 0.999}
         fields = {name: {"text": word, "term": {"field": f"{name}.exact", **options}} for name in ("body", "title")}

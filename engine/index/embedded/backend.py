@@ -8,6 +8,7 @@ import threading
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from io import FileIO
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -75,6 +76,8 @@ class EmbeddedBackend:
 
         The generation is not needed, since the files show each new commit.
         """
+        if (opened := self._open) and self._is_live(opened[0]):
+            return opened[1]
         with self._lock:
             return self._on_live_commit(self._reader_of)
 
@@ -105,6 +108,17 @@ class EmbeddedBackend:
         with explained(self._folder, "read"), suppress(FileNotFoundError):
             return (self._folder / "live").read_text(errors="replace")
         return None
+
+    def _is_live(self, commit: _Commit) -> bool:
+        """Whether a commit is still the latest, and its files are unchanged. Every search asks this."""
+        try:
+            return (
+                _content(f"{self._folder}/live") == commit.folder.name.encode()
+                and _content(f"{commit.folder}/{META_FILE}") == commit.meta
+                and segment_files.are_unchanged(commit.files)
+            )
+        except OSError:
+            return False
 
     def _on_live_commit(self, action: Callable[[_Commit], T]) -> T | None:
         """Run an action on the latest commit, and again if a writer removes that commit's files meanwhile."""
@@ -186,6 +200,11 @@ def _read_meta(folder: Path) -> bytes:
     with explained(folder, "read"), suppress(FileNotFoundError):
         return (folder / META_FILE).read_bytes()
     return b""
+
+
+def _content(path: str) -> bytes:
+    with FileIO(path) as file:
+        return file.readall()
 
 
 def _verify_all(commit: _Commit) -> None:

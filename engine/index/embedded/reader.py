@@ -1,7 +1,7 @@
 """Searches of one commit of the embedded index."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -16,7 +16,7 @@ from engine.compression import Damaged
 from engine.errors import BrokenIndex
 from engine.index.backend import Found, Scored
 from engine.index.document import IndexDocument
-from engine.index.embedded.compiler import TantivyCompiler, narrowed, scaled
+from engine.index.embedded.compiler import NOTHING, TantivyCompiler, narrowed, scaled
 from engine.index.embedded.facet_counts import count_results
 from engine.index.embedded.schema import SCHEMA, band_field, band_scale, decode, order_field
 from engine.index.embedded.vocabulary import Vocabulary
@@ -35,7 +35,8 @@ class EmbeddedReader:
     def __init__(self, searcher: Searcher) -> None:
         self._searcher = searcher
         self._vocabulary = Vocabulary(searcher)
-        self._native = TantivyCompiler(self._vocabulary).native
+        compiler = TantivyCompiler(self._vocabulary)
+        self._native, self._ways = compiler.native, compiler.ways
         self._boost: str | None = BOOST
         self._bands = {name: _bands(searcher, name) for name in BOOST_FIELDS}
         self._copies = searcher.doc_freq(COPY.field, COPY.values[0])
@@ -46,10 +47,15 @@ class EmbeddedReader:
     def opened(self) -> object:
         return self._searcher
 
+    def is_empty(self) -> bool:
+        return not self._vocabulary.pages
+
     def languages(self) -> tuple[str, ...]:
         return self._vocabulary.languages
 
     def boosted_by(self, field: str | None) -> "EmbeddedReader":
+        if field == self._boost:
+            return self
         reader = copy(self)
         reader._boost = field
         return reader
@@ -104,7 +110,15 @@ class EmbeddedReader:
         scope = self._native(within)
         return [self._count(narrowed(None, [self._native(query), scope])) for query in queries]
 
-    def spelt_like(self, word: str) -> set[str]:
+    def have_matches(self, queries: Sequence[Query], within: Query) -> list[bool]:
+        scope = self._native(within)
+        return [any(self._count(narrowed(None, [way, scope])) for way in self._ways(query)) for query in queries]
+
+    def possible_words(self, words: Collection[str], within: Query) -> set[str]:
+        frequency = self._searcher.doc_freq
+        return {word for word in words if frequency(_BODY, word) or frequency(_TITLE, word)}
+
+    def spelt_like(self, word: str, within: Query) -> set[str]:
         """Indexed words within two edits of this one.
 
         tantivy can't list a fuzzy query's terms. So this scans the words with the same first two letters, and
@@ -114,9 +128,7 @@ class EmbeddedReader:
         from rapidfuzz.distance import OSA
 
         close = process.extract(word, self._words_beginning(word[:2]), scorer=OSA.distance, score_cutoff=2, limit=30)
-        frequency = self._searcher.doc_freq
-        slips = (slip for slip in _slips_at_start(word) if frequency(_BODY, slip) or frequency(_TITLE, slip))
-        return {*slips, *(term for term, _, _ in close)} - {word}
+        return {*self.possible_words(_slips_at_start(word), within), *(term for term, _, _ in close)} - {word}
 
     def _top(self, query: Native, limit: int) -> dict[int, float]:
         _, hits = self._search(query, limit)
@@ -134,6 +146,8 @@ class EmbeddedReader:
         return self._collect(scaled(query, factors, band_scale(common)), limit, weight_by_field=self._boost)
 
     def _collect(self, query: Native, limit: int, **order: Any) -> tuple[int, Hits]:
+        if query is NOTHING:
+            return 0, []
         try:
             result = self._searcher.search(query, limit, **order)
         except ValueError as error:

@@ -37,6 +37,15 @@ def of_commit(folder: Path, meta: bytes) -> list[SegmentFile]:
     return [SegmentFile(path, status.st_size, status.st_mtime_ns) for path, status in statuses]
 
 
+def are_unchanged(files: list[SegmentFile]) -> bool:
+    """Whether each file still has its size and its time. Raises OSError if one is missing."""
+    for path, size, modified_ns in files:
+        status = path.stat()
+        if status.st_size != size or status.st_mtime_ns != modified_ns:
+            return False
+    return True
+
+
 def verify(file: SegmentFile) -> None:
     """Check a file against its checksum, and raise ValueError if it is damaged.
 

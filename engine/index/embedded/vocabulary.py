@@ -14,6 +14,7 @@ class Vocabulary:
     def __init__(self, searcher: Searcher) -> None:
         self._searcher = searcher
         self.pages = searcher.num_docs
+        self.pages_with = searcher.doc_freq  # of a field and a term; deleted pages count too
         counted = sorted(searcher.terms_with_prefix("languages", ""), key=lambda pair: (-pair[1], pair[0]))
         self.languages = tuple(language for language, _ in counted)
         self._listing = lru_cache(maxsize=32)(self._list_terms)
@@ -26,6 +27,11 @@ class Vocabulary:
         pages = {term: count for term in terms if (count := self._searcher.doc_freq(*term))}
         lowest = self._idf(max(pages.values(), default=0))
         return {term: lowest / self._idf(count) for term, count in pages.items()}
+
+    def numbered(self, field: str, word: str) -> list[str]:
+        """The field's terms that begin with the word and a digit."""
+        longer = self._searcher.terms_with_prefix(field, word)
+        return [term for term, _ in longer if "0" <= term[len(word) : len(word) + 1] <= "9"]
 
     def compounds(self, field: str, part: Part) -> list[str]:
         """The field's terms that have the part inside them."""

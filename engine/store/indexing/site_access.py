@@ -13,7 +13,7 @@ from engine.store.database import Connection, SiteIds, among, upsert
 from engine.store.tables.access import regrouped_sites
 from engine.store.tables.crawl import sites
 
-_VERSION = "site_access_version"
+VERSION = "site_access_version"  # a fact that changes whenever a site is added, is erased or gets other groups
 
 
 class GroupChange(NamedTuple):
@@ -21,13 +21,8 @@ class GroupChange(NamedTuple):
     groups: tuple[str, ...]  # empty for a site that was erased
 
 
-def version(db: Connection) -> str | None:
-    """A value that changes whenever a site is added, is erased or gets other groups."""
-    return facts.get(db, _VERSION)
-
-
 def note_new_sites(db: Connection) -> None:
-    facts.put(db, _VERSION, uuid.uuid4().hex)
+    facts.put(db, VERSION, uuid.uuid4().hex)
 
 
 def note_regrouped(db: Connection, site_id: int, *, has_pages: bool) -> None:
@@ -35,7 +30,7 @@ def note_regrouped(db: Connection, site_id: int, *, has_pages: bool) -> None:
     statement = upsert(db, regrouped_sites).values(site_id=site_id, version=int(has_pages), written_version=0)
     later = {"version": regrouped_sites.c.version + int(has_pages)}
     db.execute(statement.on_conflict_do_update(index_elements=["site_id"], set_=later))
-    facts.put(db, _VERSION, uuid.uuid4().hex)
+    facts.put(db, VERSION, uuid.uuid4().hex)
 
 
 def groups_of_every_site(db: Connection) -> dict[int, tuple[str, ...]]:

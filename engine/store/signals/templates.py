@@ -1,13 +1,17 @@
 """The stored templates: the lines that repeat across each site, and the endings of its titles."""
 
+import uuid
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import select
 
+from engine.store import facts
 from engine.store.database import Connection, chunks
 from engine.store.tables.crawl import pages, sites
 from engine.store.tables.signals import signals, templates, title_suffixes
+
+SUFFIXES_VERSION = "title_suffixes_version"  # a fact that changes whenever a site's suffixes do
 
 
 class SiteTemplate(NamedTuple):
@@ -30,10 +34,6 @@ class Member(NamedTuple):
     title: str | None
 
 
-# Built once: each search asks for it.
-_SUFFIXES = select(title_suffixes).where(title_suffixes.c.site_id.in_(bindparam("site_ids", expanding=True)))
-
-
 def of_site(db: Connection, site_id: int) -> dict[int, SiteTemplate]:
     """The template of each part of the site."""
     columns = (templates.c[name] for name in SiteTemplate._fields)
@@ -51,13 +51,16 @@ def replace(db: Connection, site_id: int, new: Mapping[int, SiteTemplate], dropp
 
 def suffixes(db: Connection, site_ids: Iterable[int]) -> dict[int, list[str]]:
     """The endings of titles, for those of the sites that have any."""
-    return dict(db.execute(_SUFFIXES, {"site_ids": list(site_ids)}).all())
+    return dict(db.execute(select(title_suffixes).where(title_suffixes.c.site_id.in_(list(site_ids)))).all())
 
 
 def replace_suffixes(db: Connection, site_id: int, new: list[str]) -> None:
+    if suffixes(db, [site_id]).get(site_id, []) == new:
+        return
     db.execute(title_suffixes.delete().where(title_suffixes.c.site_id == site_id))
     if new and _lock_site(db, site_id):
         db.execute(title_suffixes.insert(), {"site_id": site_id, "suffixes": new})
+    facts.put(db, SUFFIXES_VERSION, uuid.uuid4().hex)
 
 
 def _lock_site(db: Connection, site_id: int) -> bool:

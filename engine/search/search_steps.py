@@ -1,0 +1,113 @@
+"""The steps of one search on an open index: completion, spelling, planning, selecting, hits and facets."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from engine.index.backend import Reader
+from engine.index.query import Query
+from engine.index.ranking_profile import Profile
+from engine.search import completion, query_notices
+from engine.search.facet_filters import Fields
+from engine.search.facets import count_facets
+from engine.search.fusion import fuse
+from engine.search.hit_selection import leaves_out_pages, result_queries, select
+from engine.search.hits import present_hits
+from engine.search.query_plan import Plan, plan
+from engine.search.results import Results, SearchRequest
+from engine.search.retrievers.interface import Retriever, Search
+from engine.search.site_suffixes import SiteSuffixes
+from engine.search.spelling import Suggestion, suggest
+from engine.search.visibility import Visibility
+from engine.store.database import Store
+from engine.store.indexing.search_state import SearchState
+from engine.store.users import pins
+from engine.store.users.pins import Pin
+from engine.text.dictionary import Dictionary
+
+
+@dataclass(frozen=True, slots=True)
+class SearchSteps:
+    """Answers one request, from the index and the other state as they were when it began."""
+
+    store: Store
+    profile: Profile
+    retrievers: Mapping[str, Retriever]
+    suffixes: SiteSuffixes
+    state: SearchState
+    reader: Reader
+    visibility: Visibility
+    dictionary: Dictionary
+    fields: Fields
+
+    def results(self, request: SearchRequest, pinned: tuple[Pin, ...]) -> Results:
+        results = Results(request.query, 0, 0.0, page=request.page, limit=request.limit)
+        reader, dictionary, media = self.reader, self.dictionary, False
+        if request.prefix and (
+            finished := completion.finish_last_word(reader, dictionary, request.query, self._plan_by_words(request))
+        ):
+            request, pinned = replace(request, query=finished), self._pins(finished)
+            results.suggestion, results.corrected = finished, True
+        planned = self._plan(request, pinned)
+        results.notices = query_notices.notices(request.query, planned.choices, self.fields)
+        as_typed = request.similar_to is not None or planned.address or request.mode == "meaning"
+        if not (as_typed or results.corrected) and (suggestion := suggest(reader, dictionary, request.query, planned)):
+            results.suggestion = suggestion.query
+            if request.autocorrect and self._needs(suggestion, request, planned, pinned):
+                request, results.corrected = replace(request, query=suggestion.query), True
+                pinned = self._pins(request.query)
+                planned = self._plan(request, pinned)
+        reader = reader.boosted_by(planned.boost_field)
+        selection = select(reader, request, planned, pinned)
+        if not selection.total and planned.readings and request.mode != "meaning":
+            with_media = self._plan(request, pinned, media=True)
+            if (among_media := select(reader, request, with_media, pinned)).total:
+                planned, selection, media = with_media, among_media, True
+        results.total, results.all_words_only = selection.total, leaves_out_pages(reader, planned)
+        if selection.hits:
+            suffixes = self.suffixes.of(self.state, {hit.page.site_id for hit in selection.hits})
+            results.hits = present_hits(self.store, reader, request, planned, selection, suffixes)
+        if request.facets:
+
+            def results_without(facet: str) -> Sequence[Query]:
+                # Retrievers look only among the pages that pass the filters, so they are asked again.
+                is_fused = planned.retrieved or not selection.total
+                relaxed = self._plan(request, pinned, media, facet) if is_fused else planned.without_facet(facet)
+                return result_queries(reader, relaxed, pinned)
+
+            chosen = planned.chosen_facets if request.similar_to is None else {}
+            results.facets = count_facets(reader, self.fields, selection.queries, chosen, results_without)
+            results.related = completion.related(reader, dictionary, planned, results.hits)
+        return results
+
+    def completions(self, request: SearchRequest) -> list[str]:
+        planned = self._plan_by_words(request)
+        if not completion.ends_with_words(planned):
+            return []
+        return completion.complete(self.reader, self.dictionary, request.query, planned.filters, request.limit)
+
+    def _needs(self, suggestion: Suggestion, request: SearchRequest, planned: Plan, pinned: tuple[Pin, ...]) -> bool:
+        """Whether to search for the suggestion in place of what was typed."""
+        # A pin or a synonym shows that the operator knows the words, though no page holds them.
+        if pinned or min(planned.readings.values()) < 1:
+            return not select(self.reader, request, planned, pinned).total
+        return suggestion.mends or not self.reader.have_matches([planned.query], planned.visible)[0]
+
+    def _pins(self, query: str) -> tuple[Pin, ...]:
+        if not self.state.has_pins:
+            return ()
+        with self.store.read() as db:
+            return pins.active(db, query, time.time())
+
+    def _plan_by_words(self, request: SearchRequest, pinned: tuple[Pin, ...] = (), media: bool = False) -> Plan:
+        """A plan for which no retriever is asked."""
+        return plan(request, self.visibility, self.profile, self.dictionary, self.reader, self.fields, pinned, media)
+
+    def _plan(
+        self, request: SearchRequest, pinned: tuple[Pin, ...], media: bool = False, without_facet: str | None = None
+    ) -> Plan:
+        planned = self._plan_by_words(request, pinned, media)
+        if request.similar_to is not None:
+            return planned
+        planned = planned.without_facet(without_facet) if without_facet else planned
+        return fuse(Search(planned, request.mode, self.visibility, self.reader.boosted_by(None)), self.retrievers)
