@@ -41,9 +41,7 @@ def find_farms(graph: Graph, owner: np.ndarray) -> FarmAnalysis:
 
 def from_short_pages(graph: Graph, links: Links) -> np.ndarray:
     """Which of these links are in the main text of a short page."""
-    # A start page links to its site's pages so that they can be found.
-    is_start_of_target = graph.is_start[links.source] & (links.via == links.target)
-    return graph.is_short[links.source] & links.main & ~is_start_of_target
+    return graph.is_short[links.source] & links.main
 
 
 def _linked_from_short_pages(graph: Graph) -> Iterator[tuple[int, np.ndarray]]:

@@ -54,7 +54,6 @@ class Graph:
     """URLs are numbered from 0. Links are sorted by source, with at most one for each source and target."""
 
     site: np.ndarray  # of each URL, numbered from 0
-    is_start: np.ndarray
     is_short: np.ndarray
     credited: np.ndarray  # the page that links to the URL count for, or -1
     first_link: np.ndarray  # where each URL's links begin in the file; it ends with their number

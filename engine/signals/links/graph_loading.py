@@ -16,7 +16,7 @@ from engine.store.signals import site_graphs
 
 _LONGEST_CHAIN = 5  # doublings: chains of up to 32 redirects and duplicates are followed
 _ROWS = 500  # that are Python objects at one time
-_SEARCHABLE, _LINKS_COUNT, _START, _SHORT = 1, 2, 4, 8
+_SEARCHABLE, _LINKS_COUNT, _SHORT = 1, 2, 4
 
 
 class LoadedGraph(NamedTuple):
@@ -33,9 +33,7 @@ def load_graph(db: Connection, sites: Mapping[int, Site], new_since: float, file
     searchable = flags & _SEARCHABLE > 0
     credited = _credited_pages(leads_to, searchable)
     del leads_to
-    graph = Graph(
-        site, flags & _START > 0, flags & _SHORT > 0, credited, np.zeros(len(ids) + 1, np.int64), ArrayFile(file, LINK)
-    )
+    graph = Graph(site, flags & _SHORT > 0, credited, np.zeros(len(ids) + 1, np.int64), ArrayFile(file, LINK))
     via = _representatives(graph, [sites[one] for one in site_ids])
     step = min(max(len(ids) // 400, 10), 2000)
     for start in range(0, len(ids), step):
@@ -68,11 +66,11 @@ def _load_urls(db: Connection, site_ids: list[int]) -> tuple[np.ndarray, np.ndar
     ids, site, leads_to, flags = array("q"), array("i"), array("q"), array("B")
     numbers = {site_id: number for number, site_id in enumerate(site_ids)}
     for rows in site_graphs.nodes(db, site_ids, SHORT_PAGE, _ROWS):
-        for page_id, site_id, credited_id, searchable, links_count, is_start, is_short in rows:
+        for page_id, site_id, credited_id, searchable, links_count, is_short in rows:
             ids.append(page_id)
             site.append(numbers[site_id])
             leads_to.append(credited_id)
-            flags.append(searchable * _SEARCHABLE | links_count * _LINKS_COUNT | is_start * _START | is_short * _SHORT)
+            flags.append(searchable * _SEARCHABLE | links_count * _LINKS_COUNT | is_short * _SHORT)
     order = np.argsort(ids)
     sorted_ids = np.asarray(ids)[order]
     del ids

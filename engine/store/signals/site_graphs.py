@@ -39,8 +39,8 @@ def nodes(
     """The URLs of these sites that can give or get rank, in batches and in no order.
 
     A row has the page's id, its site's id, and the id of the row that links to it count for: its own, its redirect
-    target's or original's, or that of another site's record of the URL; or else 0. It ends with four flags: whether
-    it is searchable, whether its links count, whether it is a start page, and whether its own text is `short`.
+    target's or original's, or that of another site's record of the URL; or else 0. It ends with three flags: whether
+    it is searchable, whether its links count, and whether its own text is `short`.
     """
     other = pages.alias()
     elsewhere = select(other.c.id).where(other.c.key == pages.c.key, _takes_credit(other))
@@ -51,7 +51,7 @@ def nodes(
         elsewhere.scalar_subquery(),
         0,
     )
-    flags = pages.c.searchable, LINKS_COUNT, pages.c.depth == 0, func.coalesce(signals.c.own_size, short) < short
+    flags = pages.c.searchable, LINKS_COUNT, func.coalesce(signals.c.own_size, short) < short
     statement = select(pages.c.id, pages.c.site_id, credited, *flags).where(LINKS_COUNT | (credited != 0))
     statement = statement.outerjoin_from(pages, signals, pages.c.id == signals.c.page_id)
     for chunk in chunks(site_ids):
