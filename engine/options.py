@@ -197,7 +197,7 @@ class SiteOptions(_Options):
     depth: Integer | None = Field(
         None, ge=0, le=MAX_DEPTH, description="most links from the start page, by the shortest route (default: any)"
     )
-    page_budget: Integer = Field(150_000, gt=0, description="the most pages to crawl, which ends an endless site")
+    page_budget: Integer = Field(1_000_000, gt=0, description="the most pages to crawl, which ends an endless site")
     weight: Number = Field(1.0, ge=0, le=1000, description="multiplies the score of the site's pages")
     boost: Annotated[tuple[Boost, ...], BeforeValidator(_pairs)] = Field(
         (), description="multiplies the score of the pages that match a pattern, like /blog/=0.5"
