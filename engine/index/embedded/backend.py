@@ -9,6 +9,7 @@ import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from io import FileIO
+from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -22,8 +23,8 @@ from engine.index.fields.registry import LAYOUT
 
 _PREFIX = f"layout{LAYOUT}-"
 _NAME = re.compile(r"layout\d+-\w+")
-# Checking a larger file would hold up a search. Those are left to `verify`, which every sync and server calls.
-_VERIFIED_ON_OPENING_BYTES = 32 * 2**20
+# Checking more would hold up a search or a small crawl. The rest is left to `verify`, which every server calls.
+_VERIFIED_ON_OPENING_BYTES = 64 * 2**20
 
 
 T = TypeVar("T")
@@ -139,9 +140,7 @@ class EmbeddedBackend:
     def _reader_of(self, commit: _Commit) -> EmbeddedReader:
         # A file that has changed under an open reader is a new commit here, so it is checked before it is read.
         if not self._open or self._open[0] != commit:
-            for file in commit.files:
-                if file.size <= _VERIFIED_ON_OPENING_BYTES:
-                    segment_files.verify(file)
+            _verify_some(commit)
             with segment_files.lockable(commit.folder) as folder:
                 self._open = commit, EmbeddedReader(open_index(str(folder)).searcher())
         return self._open[1]
@@ -205,6 +204,15 @@ def _read_meta(folder: Path) -> bytes:
 def _content(path: str) -> bytes:
     with FileIO(path) as file:
         return file.readall()
+
+
+def _verify_some(commit: _Commit) -> None:
+    """Check the smallest files, and any that something has written to since the commit."""
+    files = sorted(commit.files, key=lambda file: file.size)
+    committed_ns = (commit.folder / META_FILE).stat().st_mtime_ns
+    for file, total in zip(files, accumulate(file.size for file in files), strict=True):
+        if total <= _VERIFIED_ON_OPENING_BYTES or file.modified_ns > committed_ns:
+            segment_files.verify(file)
 
 
 def _verify_all(commit: _Commit) -> None:
