@@ -24,7 +24,10 @@ logger = logging.getLogger(__name__)
 SHORTEST_STEP = 0.3
 LONGEST_STEP = 1.5
 LEAST_PAUSE = 3.0
+PAUSE_OF_FAST_CRAWL = 15.0
 PAUSE_AFTER_OUTAGE = 15.0
+
+_LEAST_IDLE = 0.4  # a crawl whose process idles for less of the time is a fast one
 
 
 def check_index(store: Store) -> None:
@@ -94,7 +97,8 @@ class IndexUpdater:
                 logger.warning("The index is falling behind, and the crawl goes on. %s", error)
                 pause = PAUSE_AFTER_OUTAGE
             else:
-                pause = max(LEAST_PAUSE, 5 * (time.monotonic() - started - seconds))
+                usual = PAUSE_OF_FAST_CRAWL if idle < _LEAST_IDLE else LEAST_PAUSE
+                pause = max(usual, 5 * (time.monotonic() - started - seconds))
             worked = time.process_time()
 
 

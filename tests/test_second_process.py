@@ -14,8 +14,9 @@ pytestmark = pytest.mark.skipif(os.cpu_count() == 1, reason="one core gets no se
 
 def started() -> tuple[SecondProcess, int]:
     """A second process that is ready, and its id."""
-    second = SecondProcess("os", start=True)
-    while (worker := second.submit(eval, ["__import__('os').getpid()"])()[0]) == os.getpid():
+    second = SecondProcess()
+    second.start()
+    while (worker := second.map(eval, ["__import__('os').getpid()"] * 4, len)()[0]) == os.getpid():
         time.sleep(0.01)
     return second, worker
 
@@ -24,7 +25,9 @@ def test_both_processes_work_and_the_results_keep_their_order():
     second, worker = started()
     with closing(second):
         items = [f"({number}, __import__('os').getpid(), 'x' * {number * 100_000})" for number in (3, 9, 1, 5, 7)]
-        results = second.map(eval, items, len)
+        first, following = second.map(eval, items, len), second.map(str.upper, list("abcd"), len)
+        assert following() == list("ABCD")
+        results = first()
     assert [(number, len(text)) for number, _, text in results] == [(n, n * 100_000) for n in (3, 9, 1, 5, 7)]
     assert {process for _, process, _ in results} == {worker, os.getpid()}
     with pytest.raises(ProcessLookupError):
@@ -36,8 +39,8 @@ def test_the_batch_of_a_killed_worker_is_done_here(moment):
     second, worker = started()
     with closing(second):
         os.kill(worker, signal.SIGKILL if moment == "before the batch" else signal.SIGSTOP)
-        pending = second.submit(str.upper, ["a", "b"])
+        pending = second.map(str.upper, list("abcd"), len)
         if moment == "during the batch":
             os.kill(worker, signal.SIGKILL)
-        assert pending() == ["A", "B"]
-        assert second.map(str.upper, ["c", "d"], len) == ["C", "D"]
+        assert pending() == list("ABCD")
+        assert second.map(str.upper, ["c", "d"], len)() == ["C", "D"]

@@ -25,7 +25,7 @@ MEMORY_PER_WORKER = 2**30
 _MAX_WORKERS = 4
 # Enough that a worker never idles while the loop is busy elsewhere.
 _TASKS_IN_FLIGHT = 8
-_PRELOADED = "engine.extract.html.page"  # the reader that nearly every crawl needs first
+_PRELOADED = ("engine.extract.html.page",)  # the reader that nearly every crawl needs first
 
 
 @dataclass(slots=True)

@@ -44,16 +44,17 @@ class WorkerProcess(NamedTuple):
         return self.process.returncode
 
 
-def launch(module: str, seconds: float = 0, memory: int = 0) -> WorkerProcess:
-    """Start a worker that first imports this module. Each call has these limits, where 0 stands for none."""
+def launch(modules: tuple[str, ...], seconds: float = 0, memory: int = 0) -> WorkerProcess:
+    """Start a worker that first imports these modules. Each call has these limits, where 0 stands for none."""
     # The code may be in an egg that only sys.path knows. An empty entry would stand for the working directory.
     path = [entry for entry in sys.path if entry not in ("", ".")]
     ours, theirs = socket.socketpair()
+    arguments = theirs.fileno(), modules, seconds, memory
     with theirs:
         for end in (ours, theirs):
             end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 2**20)
         process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _BOOT.format(path=path, arguments=(theirs.fileno(), module, seconds, memory))],
+            [sys.executable, "-P", "-c", _BOOT.format(path=path, arguments=arguments)],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             pass_fds=[theirs.fileno()],
@@ -80,9 +81,10 @@ def _read(stream: IO[bytes], size: int) -> bytes:
     return data
 
 
-def serve(descriptor: int, module: str, seconds: float, memory: int) -> None:
+def serve(descriptor: int, modules: tuple[str, ...], seconds: float, memory: int) -> None:
     _set_limits(memory)
-    import_module(module)
+    for module in modules:
+        import_module(module)
     gc.freeze()
     # If the parent has ended, even in the middle of a message, the worker ends quietly too.
     with (

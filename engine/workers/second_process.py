@@ -4,81 +4,105 @@ import os
 import select
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import partial
-from typing import Any, TypeVar
+from functools import cache, partial
+from typing import TypeVar, cast
 
-from engine.workers.process import frame, launch, read_message
+from engine.workers.process import WorkerProcess, frame, launch, read_message
 
 T = TypeVar("T")
 R = TypeVar("R")
 
+_SHARE_STEP = 0.03
+_LEAST_SHARE = 0.2
+
 
 class SecondProcess:
-    """Applies functions with no side effects to batches of items, in a worker or else in this process.
+    """Applies functions with no side effects to batches of items, partly here and partly in a worker.
 
-    The worker only saves time. While it is starting, and if it fails in any way, this process does the work.
+    The worker only saves time. Until it is started and ready, and if it fails in any way, this process does it all.
     """
 
-    def __init__(self, module: str, *, start: bool) -> None:
-        """The worker begins by importing `module`. Without `start` there is none, as suits a little work."""
-        self._greeted = False
-        self._worker = None
-        if start and (os.cpu_count() or 1) > 1:
+    def __init__(self) -> None:
+        self._worker: WorkerProcess | None = None
+        self._started = self._greeted = False
+        self._share = 0.5  # the worker's part of a batch
+        self._outstanding: Callable[[], object] | None = None
+
+    def start(self, *modules: str) -> None:
+        """Start the worker, unless that was done before or there is only one core. It first imports these modules."""
+        if not self._started and (os.cpu_count() or 1) > 1:
             with suppress(OSError):
-                self._worker = launch(module)
+                self._worker = launch(modules)
+        self._started = True
 
-    def submit(self, function: Callable[[T], R], items: Sequence[T]) -> Callable[[], list[R]]:
-        """Start on these items. The returned function gives their results, and must be called before the next batch."""
-        here = partial(_apply, function, items)
-        try:
-            if items and self._worker and self._is_ready():
-                self._worker.channel.sendall(frame(here))
-                return partial(self._results, here)
-        except (OSError, EOFError):
-            self.close()
-        return here
+    def map(self, function: Callable[[T], R], items: Sequence[T], cost: Callable[[T], int]) -> Callable[[], list[R]]:
+        """Send a part of the items to the worker, and do the rest. The returned function gives all results, in order.
 
-    def map(self, function: Callable[[T], R], items: Sequence[T], cost: Callable[[T], int]) -> list[R]:
-        """The results for all items, in their order. The two processes get shares of about the same cost."""
-        ours: list[int] = []
-        theirs: list[int] = []
-        excess = 0
-        for weight, place in sorted(((cost(item), place) for place, item in enumerate(items)), reverse=True):
-            (theirs if excess > 0 else ours).append(place)
-            excess += -weight if excess > 0 else weight
-        pending = self.submit(function, [items[place] for place in theirs])
-        results = {place: function(items[place]) for place in ours}
-        results.update(zip(theirs, pending(), strict=True))
-        return [results[place] for place in range(len(items))]
+        The caller may do other work before it asks for them, such as reading the next batch. The worker's share
+        follows from who had to wait for whom, so both stay busy.
+        """
+        places = self._workers_part(list(map(cost, items))) if self._is_ready() else []
+        theirs = partial(_apply, function, [items[place] for place in places])
+        if not (places and self._send(theirs)):
+            return _apply(function, items).copy
+        results: dict[int, R] = {}
+
+        @cache
+        def gathered() -> list[R]:
+            results.update(zip(places, self._answer(theirs), strict=True))
+            return [results[place] for place in range(len(items))]
+
+        results.update((place, function(items[place])) for place in sorted(set(range(len(items))).difference(places)))
+        self._outstanding = gathered
+        return gathered
 
     def close(self) -> None:
         if self._worker:
             self._worker.stop()
             self._worker = None
 
+    def _workers_part(self, costs: Sequence[int]) -> list[int]:
+        """The places of the items that make up the worker's share of the cost."""
+        places, left = [], self._share * sum(costs)
+        for place in sorted(range(len(costs)), key=costs.__getitem__, reverse=True):
+            if costs[place] <= left:
+                places.append(place)
+                left -= costs[place]
+        return places
+
     def _is_ready(self) -> bool:
-        assert self._worker is not None
-        if not self._greeted:
-            poll = select.poll()
-            poll.register(self._worker.channel, select.POLLIN)
-            if poll.poll(0):
-                self._receive()
-                self._greeted = True
-        return self._greeted
+        if self._worker and not self._greeted and self._has_answered():
+            self._greeted = True
+            self._answer(lambda: None)
+        return self._worker is not None and self._greeted
 
-    def _results(self, here: Callable[[], list[R]]) -> list[R]:
+    def _has_answered(self) -> bool:
+        assert self._worker is not None
+        poll = select.poll()
+        poll.register(self._worker.channel, select.POLLIN)
+        return bool(poll.poll(0))
+
+    def _send(self, call: Callable[[], object]) -> bool:
+        message = frame(call)
+        if self._outstanding:
+            self._outstanding()  # the worker reads no call until its last answer has been taken
         try:
-            results: list[R] = self._receive()
-        except (OSError, EOFError):
+            if self._worker:
+                self._worker.channel.sendall(message)
+        except OSError:
             self.close()
-            return here()
-        return results
+        return self._worker is not None
 
-    def _receive(self) -> Any:
-        assert self._worker is not None
-        # Nothing follows an answer until the next batch is sent, so the buffer can't swallow another's beginning.
-        with self._worker.channel.makefile("rb") as answers:
-            return read_message(answers)
+    def _answer(self, call: Callable[[], R]) -> R:
+        """The worker's result for the call that it was sent. If it has died, the call is made here."""
+        if self._worker:
+            step = _SHARE_STEP if self._has_answered() else -_SHARE_STEP
+            self._share = min(max(self._share + step, _LEAST_SHARE), 1)
+            # Nothing follows an answer until the next batch is sent, so the buffer swallows no other message.
+            with suppress(OSError, EOFError), self._worker.channel.makefile("rb") as answers:
+                return cast(R, read_message(answers))
+        self.close()
+        return call()
 
 
 def _apply(function: Callable[[T], R], items: Sequence[T]) -> list[R]:

@@ -161,7 +161,7 @@ print(document.title, document.language)"""
 
 def test_a_worker_leaves_in_silence_when_its_greeting_is_never_read():
     ours, theirs = socket.socketpair()
-    script = f"from engine.workers.process import serve; serve({theirs.fileno()}, 'json', 5, 2**30)"
+    script = f"from engine.workers.process import serve; serve({theirs.fileno()}, (), 5, 2**30)"
     pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE, "pass_fds": [theirs.fileno()]}
     with theirs, subprocess.Popen([sys.executable, "-c", script], **pipes) as worker:
         with ours:

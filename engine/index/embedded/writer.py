@@ -31,14 +31,16 @@ class EmbeddedWriter:
         self._pending = False
         # Each deletion stays in memory and is tried on every segment, so a new index gets only those that it needs.
         self._written: set[int] | None = set() if empty else None
-        self._encoder = SecondProcess(__name__, start=pages >= FEWEST_FOR_TWO_PROCESSES)
+        self._encoder = SecondProcess()
+        if pages >= FEWEST_FOR_TWO_PROCESSES:
+            self._encoder.start(__name__)
 
     def write(self, documents: Sequence[IndexDocument], deletions: Sequence[int]) -> dict[int, str]:
         self._pending |= bool(documents or deletions)
         rejected = {}
         # All are encoded before any is added. So tantivy's threads work while the caller composes the next batch, and
         # neither core waits for long.
-        encoded = self._encoder.map(_encoded, documents, _cost)
+        encoded = self._encoder.map(_encoded, documents, _cost)()
         with explained(self._folder):
             for page_id in deletions:
                 self._writer.delete_documents_by_term("id", page_id)

@@ -1,8 +1,11 @@
 """Writes the pages of the index queue to the backend, and records in the store that they are indexed."""
 
+import pickle
 import uuid
+from array import array
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import NamedTuple
 
 from engine.errors import Unavailable
@@ -59,14 +62,16 @@ class IndexCommit:
         """
         self._store, self._composer, self._writer, self._report, self._fresh = store, composer, writer, report, fresh
         self._access = access
-        self._marks: dict[int, int] = {}
-        self._states: dict[int, IndexedState] = {}
+        # A new index has every page in one commit, so what is kept for each page is kept small.
+        self._marks: list[Mapping[int, int]] = []
+        self._refused: set[int] = set()  # deletions that are tried again
+        self._states: list[bytes] = []  # each batch's page ids with their IndexedStates, pickled
         self._finished: list[int] = []  # gone from the index, and from their groups of copies
-        self._sent: dict[int, int] = {}  # the site of each page
+        self._sent_pages, self._sent_sites = array("q"), array("q")
 
     def send(self, marks: Mapping[int, int]) -> None:
         """Write those of the marked pages that differ from what the index holds."""
-        self._marks |= marks
+        self._marks.append(marks)
         for chunk in chunks(marks, _BATCH):
             self._access.write()
             rows, composed = self._compose(chunk)
@@ -93,6 +98,7 @@ class IndexCommit:
             # What the index still holds of a refused page may be text that has since been withdrawn or protected.
             self._writer().write([], list(causes))
         self._report.written += len(changed) - len(causes)
+        states = {}
         for one, row in pages:
             if cause := causes.get(row.page_id):
                 self._report.rejected[one.document.url] = cause
@@ -100,16 +106,19 @@ class IndexCommit:
                 _UNCERTAIN if cause else one.digest, one.review_at, cause, "\n".join(one.document.notes)
             )
             if state != (row.digest, row.review_at, row.rejected, row.notes):
-                self._states[row.page_id] = state
+                states[row.page_id] = state
+        self._note_states(states)
 
     def _delete(self, rows: list[PageSignals]) -> None:
         causes = {} if self._fresh else self._send_to_backend(rows, [], [row.page_id for row in rows])
-        for page_id in causes:
-            self._marks.pop(page_id, None)  # a deletion that was refused is tried again
+        self._refused.update(causes)
         gone = [row for row in rows if row.page_id not in causes]
         self._report.deleted += len(gone)
-        self._states |= {row.page_id: IndexedState(_UNCERTAIN, None, None, "") for row in gone}
+        self._note_states({row.page_id: IndexedState(_UNCERTAIN, None, None, "") for row in gone})
         self._finished += [row.page_id for row in gone if row.stamp == GONE and row.stage == Stage.SETTLED]
+
+    def _note_states(self, states: Mapping[int, IndexedState]) -> None:
+        self._states.append(pickle.dumps([(page_id, tuple(state)) for page_id, state in states.items()]))
 
     def _send_to_backend(
         self, rows: list[PageSignals], documents: list[IndexDocument], deletions: list[int]
@@ -120,26 +129,28 @@ class IndexCommit:
         if not self._fresh and (trusted := [row.page_id for row in rows if row.digest != _UNCERTAIN]):
             with self._store.write() as db:
                 page_signals.assign(db, trusted, digest=_UNCERTAIN)
-        self._sent |= {row.page_id: row.site_id for row in rows}
+        self._sent_pages.extend(row.page_id for row in rows)
+        self._sent_sites.extend(row.site_id for row in rows)
         return self._writer().write(documents, deletions)
 
     def record(self, still_held: Callable[[], bool]) -> None:
         """Store the new digests and clear the marks. Call this once the backend has committed."""
         write = self._store.write
-        if self._fresh or self._sent:
+        if self._fresh or self._sent_pages:
             with write() as db:
                 facts.put(db, "index_generation", uuid.uuid4().hex)
         if not still_held():
             # Another sync may have written newer versions, and ours may have landed on top of them.
             with write() as db:
-                index_queue.distrust(db, self._sent)
+                index_queue.distrust(db, dict(zip(self._sent_pages, self._sent_sites, strict=True)))
             raise Unavailable(LOCK_LOST)
-        for states in chunks(self._states.items(), _ROWS):
+        for states in chunks(chain.from_iterable(map(pickle.loads, self._states)), _ROWS):
             with write() as db:
                 page_signals.update(db, IndexedState._fields, dict(states))
         for finished in chunks(self._finished, _ROWS):
             with write() as db:
                 page_signals.erase(db, finished)
-        for marks in chunks(self._marks.items(), _ROWS):
+        done = (mark for marks in self._marks for mark in marks.items() if mark[0] not in self._refused)
+        for marks in chunks(done, _ROWS):
             with write() as db:
                 index_queue.clear(db, dict(marks))

@@ -1,12 +1,12 @@
 """Stores the signature of each changed page, and keeps the groups of near-duplicates up to date."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, partial
 
 from engine.signals.duplicates import near_duplicates
 from engine.signals.duplicates.near_duplicates import Candidate
-from engine.signals.duplicates.signature import Signature, signature_of
-from engine.signals.templates.page_loader import PageLoader
+from engine.signals.duplicates.signature import Signature, bands_of
+from engine.signals.duplicates.signed_page import Measured
 from engine.store.crawl import pages
 from engine.store.database import Connection, SiteIds, Store, chunks
 from engine.store.indexing import index_queue
@@ -14,31 +14,23 @@ from engine.store.signals import editions, minhashes, page_signals
 from engine.store.signals.page_signals import Stage
 
 
-def store_signatures(store: Store, page_ids: Sequence[int]) -> None:
+def store_signatures(store: Store, page_ids: Sequence[int], measured: Mapping[int, Measured]) -> None:
     """Store each page's signature and the size of its own text, and move it from its old LSH bands to its new ones."""
-    loader = PageLoader()
-    for chunk in chunks(page_ids):
-        sizes, new = dict.fromkeys(chunk, 0), {}
-        with store.read() as db:
-            for one in loader.load(db, chunk):
-                new[one.page.id] = signature_of(one.page, one.document, one.text, one.site.groups)
-                sizes[one.page.id] = one.text.own_size
-            before, after = _band_entries(_load(db, chunk)), _band_entries(new)
-            left_behind = minhashes.shared(db, {band for band, _ in before - after})
-        with store.write() as db:
-            minhashes.replace(db, chunk, {page_id: signature.pack() for page_id, signature in new.items()})
-            minhashes.refile(db, before - after, after - before)
-            page_signals.update(db, ("own_size",), {page: (size,) for page, size in sizes.items()})
-            neighbours = {page_id for bucket in left_behind.values() for page_id in bucket}
-            index_queue.hand_over(db, neighbours.difference(chunk), regroup=True)
+    new = {page_id: one.signature for page_id, one in measured.items()}
+    sizes = dict.fromkeys(page_ids, (0,)) | {page_id: (one.own_size,) for page_id, one in measured.items()}
+    with store.read() as db:
+        before, after = _band_entries(minhashes.by_ids(db, page_ids)), _band_entries(new)
+        left_behind = minhashes.shared(db, {band for band, _ in before - after})
+    with store.write() as db:
+        minhashes.replace(db, page_ids, new)
+        minhashes.refile(db, before - after, after - before)
+        page_signals.update(db, ("own_size",), sizes)
+        neighbours = {page_id for bucket in left_behind.values() for page_id in bucket}
+        index_queue.hand_over(db, neighbours.difference(page_ids), regroup=True)
 
 
-def _load(db: Connection, page_ids: Iterable[int]) -> dict[int, Signature]:
-    return {page_id: Signature.unpack(packed) for page_id, packed in minhashes.by_ids(db, page_ids).items()}
-
-
-def _band_entries(found: dict[int, Signature]) -> set[tuple[int, int]]:
-    return {(band, page_id) for page_id, signature in found.items() for band in signature.bands}
+def _band_entries(signatures: Mapping[int, bytes]) -> set[tuple[int, int]]:
+    return {(band, page_id) for page_id, packed in signatures.items() for band in bands_of(packed)}
 
 
 def regroup(store: Store, site_ids: SiteIds, waiting: Sequence[int]) -> None:
@@ -53,7 +45,7 @@ def regroup(store: Store, site_ids: SiteIds, waiting: Sequence[int]) -> None:
             rows = page_signals.by_ids(db, {*chunk, *found})
             compared = {page_id for bucket in buckets for page_id in bucket} & found.keys() & rows.keys()
             candidates = {
-                page.id: Candidate(page, found[page.id], rows[page.id].authority or 0)
+                page.id: Candidate(page, Signature.unpack(found[page.id]), rows[page.id].authority or 0)
                 for page in pages.by_ids(db, compared).values()
             }
             originals = _originals(db, near_duplicates.group(candidates, buckets))
@@ -70,13 +62,13 @@ def regroup(store: Store, site_ids: SiteIds, waiting: Sequence[int]) -> None:
         done.update(own.difference(chunk))
 
 
-def _connected_pages(db: Connection, page_ids: Iterable[int]) -> tuple[dict[int, Signature], list[list[int]]]:
+def _connected_pages(db: Connection, page_ids: Iterable[int]) -> tuple[dict[int, bytes], list[list[int]]]:
     """All pages connected to these by shared bands. Grouping them together makes the crawl order irrelevant."""
-    found: dict[int, Signature] = {}
+    found: dict[int, bytes] = {}  # their packed signatures
     buckets: dict[int, list[int]] = {}
-    while new := _load(db, page_ids):
+    while new := minhashes.by_ids(db, page_ids):
         found |= new
-        shared = minhashes.shared(db, {band for signature in new.values() for band in signature.bands} - buckets.keys())
+        shared = minhashes.shared(db, {band for packed in new.values() for band in bands_of(packed)} - buckets.keys())
         buckets |= shared
         page_ids = {page_id for bucket in shared.values() for page_id in bucket if page_id not in found}
     return found, list(buckets.values())

@@ -1,6 +1,6 @@
 """The signal that keeps each site's families of editions up to date, and lowers the pages of old versions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import ClassVar
 
@@ -8,12 +8,13 @@ from engine.document import Document
 from engine.signals.editions.candidates import possible_editions
 from engine.signals.editions.families import address_key, find_editions
 from engine.signals.protocol import Evidence, Factor, Signal, Weight, Weights
-from engine.store.crawl import snapshots
-from engine.store.database import SiteIds, Store, chunks
+from engine.signals.templates.page_loader import LoadedPage
+from engine.store.database import SiteIds, Store
 from engine.store.indexing import index_queue
 from engine.store.signals import editions, page_signals
 from engine.store.signals.editions import Declared
 from engine.store.signals.page_signals import Stage
+from engine.workers.second_process import SecondProcess
 
 _LONGEST_VERSION = 50
 _MOST_VERSIONS = 10
@@ -22,12 +23,12 @@ _MOST_VERSIONS = 10
 class Editions(Signal):
     weights: ClassVar = {"old_version": Weight(0.4, "what a page loses for being of a version that is not current")}
 
-    def measure(self, store: Store, page_ids: Sequence[int]) -> None:
-        for chunk in chunks(page_ids, 200):
-            with store.read() as db:
-                declared = {page_id: _declared(one) for page_id, one in snapshots.documents(db, chunk).items()}
-            with store.write() as db:
-                editions.replace_declared(db, chunk, {page_id: one for page_id, one in declared.items() if any(one)})
+    def measure(self, pages: Sequence[LoadedPage], second: SecondProcess) -> Callable[[], list[Declared]]:
+        return [_declared(one.document) for one in pages].copy
+
+    def store_measures(self, store: Store, page_ids: Sequence[int], values: Mapping[int, Declared]) -> None:
+        with store.write() as db:
+            editions.replace_declared(db, page_ids, {page_id: one for page_id, one in values.items() if any(one)})
 
     def update(self, store: Store, site_ids: SiteIds, now: float, *, everything: bool) -> None:
         with store.read() as db:

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from sqlalchemy import bindparam, exists, select
+from sqlalchemy import bindparam, select
 
 from engine.store import blob_format
-from engine.store.database import Connection, chunks, insert_rows
+from engine.store.database import Connection, chunks, insert_rows, placeholder
 from engine.store.tables.crawl import runs
 from engine.store.tables.signals import bands, likenesses
 
@@ -43,11 +43,14 @@ def refile(db: Connection, dropped: Iterable[tuple[int, int]], added: Iterable[t
 
 def shared(db: Connection, wanted: Iterable[int]) -> dict[int, list[int]]:
     """The pages under each of these bands that has more than one."""
-    other = bands.alias()
-    statement = select(bands).where(exists().where(other.c.band == bands.c.band, other.c.page_id != bands.c.page_id))
     found = defaultdict(list)
     for chunk in chunks(sorted(wanted)):
-        for band, page_id in db.execute(statement.where(bands.c.band.in_(chunk))).all():
+        # A page has 15 bands, and SQLAlchemy takes longer to fill in so many values than the database to look them up.
+        statement = (
+            f"SELECT band, page_id FROM bands own WHERE band IN ({', '.join([placeholder(db)] * len(chunk))}) "
+            "AND EXISTS (SELECT 1 FROM bands other WHERE other.band = own.band AND other.page_id != own.page_id)"
+        )
+        for band, page_id in db.exec_driver_sql(statement, tuple(chunk)).all():
             found[band].append(page_id)
     return found
 
