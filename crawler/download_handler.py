@@ -9,7 +9,7 @@ import os
 import socket
 import time
 from collections import defaultdict
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 from urllib.parse import urlsplit
@@ -144,8 +144,8 @@ class GuardedDownloadHandler:
             if named:
                 return curl
         try:
-            async with asyncio.timeout(request.meta["download_timeout"]):
-                addresses, port = await self._resolve(host, url.port or DEFAULT_PORTS[url.scheme])
+            port = url.port or DEFAULT_PORTS[url.scheme]
+            addresses, port = await self._resolve(host, port, request.meta["download_timeout"])
         except (socket.gaierror, UnicodeError):
             if proxy:
                 return curl  # the proxy may be the only machine that can resolve this host name
@@ -159,10 +159,11 @@ class GuardedDownloadHandler:
             _pin(curl, allowed, port)
         return curl
 
-    async def _resolve(self, host: str, port: int) -> tuple[list[str], int]:
+    async def _resolve(self, host: str, port: int, seconds: float) -> tuple[list[str], int]:
         expiry, addresses, resolved_port = self._addresses.get((host, port), (0.0, [], port))
         if expiry <= time.monotonic():
-            found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
+            async with asyncio.timeout(seconds):
+                found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
             addresses, resolved_port = [str(address[0]) for *_, address in found], int(found[0][4][1])
             self._addresses[host, port] = time.monotonic() + DNS_CACHE_SECONDS, addresses, resolved_port
         return addresses, resolved_port
@@ -211,10 +212,16 @@ class GuardedDownloadHandler:
 
 def _pin(curl: pycurl.Curl, addresses: list[str], port: int) -> None:
     """Make libcurl connect to these addresses whatever the URL's host is, so that it never asks DNS again."""
+    resolve_entry, connect_entry = _pinning_entries(tuple(addresses), port)
+    curl.setopt(pycurl.RESOLVE, [resolve_entry])
+    curl.setopt(pycurl.CONNECT_TO, [connect_entry])
+
+
+@lru_cache(maxsize=1000)
+def _pinning_entries(addresses: tuple[str, ...], port: int) -> tuple[str, str]:
     alias = f"a{fingerprint(repr(addresses)):x}.invalid"
     listed = ",".join(f"[{address}]" if ":" in address else address for address in addresses)
-    curl.setopt(pycurl.RESOLVE, [f"+{alias}:{port}:{listed}"])
-    curl.setopt(pycurl.CONNECT_TO, [f"::{alias}:{port}"])
+    return f"+{alias}:{port}:{listed}", f"::{alias}:{port}"
 
 
 def _describe(curl: pycurl.Curl, request: Request) -> None:
@@ -237,7 +244,7 @@ def _describe(curl: pycurl.Curl, request: Request) -> None:
 
 def _header_line(name: bytes, value: bytes) -> bytes:
     line = name + b": " + value if value else name + b";"
-    if any(character in line for character in b"\r\n\0"):
+    if b"\r" in line or b"\n" in line or b"\0" in line:
         raise Refused(Failed(Reason.UNREACHABLE, "a header of the request holds a line break"))
     return line
 

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable, Collection, Iterable
 
 from scrapy.statscollectors import StatsCollector
 
@@ -13,6 +13,7 @@ from crawler.request_errors import HostClosed
 from crawler.run_limits import RunLimits
 from crawler.site_roots import SiteRoots
 from crawler.visit_recorder import VisitRecorder
+from engine.crawl.host_pace import Pace
 from engine.model import Page, Postponed, Reason, Role, Visit
 from engine.store.crawl import frontier
 from engine.store.database import Connection
@@ -81,9 +82,14 @@ class HostCrawl:
             await self._recorder.record_now([Visit(page, postponement, now) for page in waiting])
 
     async def _start_visits(self, visits: asyncio.TaskGroup) -> None:
+        following: asyncio.Task[list[Page]] | None = None
         while self._may_go_on():
-            self._frontier_changed.clear()
-            batch = await self._take()
+            if not (batch := await following if following else []):
+                self._frontier_changed.clear()
+                batch = await self._take(())
+            # The store may be busy with a batch of visits, and a fast crawl would stand still while it waited for it.
+            is_fast = len(batch) == TAKEN_AT_ONCE and not self._pace.gap and not self._depth_first
+            following = visits.create_task(self._take(batch)) if is_fast else None
             if batch:
                 await self._roots.add_sitemaps_of_further_host(batch[0])
             for page in batch:
@@ -106,16 +112,21 @@ class HostCrawl:
     def _may_go_on(self) -> bool:
         return not self._given_up and not self._limits.soft_limit_reached()
 
+    @property
+    def _pace(self) -> Pace:
+        return self._roots.client.fetcher.throttle(self._host).pace
+
     def _most_fetching(self) -> int:
         """Enough visits at once to keep the host's request slots and the extraction workers busy."""
-        pace = self._roots.client.fetcher.throttle(self._host).pace
+        pace = self._pace
         return pace.slots if pace.gap or pace.slots == 1 or self._limits.counts_bytes else 4 * pace.slots
 
-    async def _take(self) -> list[Page]:
-        count, under_way = TAKEN_AT_ONCE, dict(self._unstored)
+    async def _take(self, taken: Iterable[Page]) -> list[Page]:
+        """The next pages of the frontier, apart from those under way and those already `taken`."""
+        count, under_way = TAKEN_AT_ONCE, self._unstored | {page.id: page.role for page in taken}
         if self._depth_first:
             # The next page is among the links of the last, so those must be stored before it is chosen.
-            count = self._roots.client.fetcher.throttle(self._host).pace.slots - len(under_way)
+            count = self._pace.slots - len(under_way)
         if count <= 0:
             return []
         batch = await self._store.read(lambda db: self._waiting(db, count, under_way))

@@ -1,7 +1,9 @@
-"""Tunes a crawling process: its memory allocator, its limit on open files, and its garbage collector."""
+"""Tunes a crawling process: its memory allocator, its limit on open files, its garbage collector and its threads."""
 
+import atexit
 import gc
 import resource
+import sys
 from contextlib import suppress
 
 from engine.memory import collect_rarely, share_arenas
@@ -17,3 +19,7 @@ def prepare_process() -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(_OPEN_FILES, hard)), hard))
     gc.freeze()  # or each full collection would walk all the imported modules again
     collect_rarely()
+    # The reactor gives up the interpreter's lock with each system call. By default it then waits 5 ms for a busy
+    # thread of the store, while the extraction workers run out of pages.
+    sys.setswitchinterval(0.001)
+    atexit.register(gc.freeze)  # or the interpreter would spend a tenth of a second on collections as it exits

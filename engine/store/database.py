@@ -5,7 +5,7 @@ import weakref
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, Self, TypeVar
 
 from sqlalchemy import URL, ColumnElement, Connection, Engine, NullPool, Table, create_engine, event, make_url, true
@@ -21,6 +21,8 @@ __all__ = ["STORE_FILE", "Connection", "SiteIds", "Store", "among", "chunks", "i
 
 T = TypeVar("T")
 SiteIds = Collection[int] | None  # None stands for every site
+
+_ROWS_PER_STATEMENT = 50
 
 
 class Store:
@@ -157,10 +159,14 @@ def placeholder(db: Connection) -> str:
 
 def insert_rows(db: Connection, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
     """Insert whole rows of plain values, several times as fast as a statement with named parameters."""
-    if rows:
-        slots = ", ".join([placeholder(db)] * len(table.columns))
-        names = ", ".join(f'"{column.name}"' for column in table.columns)
-        db.exec_driver_sql(f"INSERT INTO {table.name} ({names}) VALUES ({slots})", list(rows))
+    names = ", ".join(f'"{column.name}"' for column in table.columns)
+    slots = f"({', '.join([placeholder(db)] * len(table.columns))})"
+    # SQLite's driver takes the interpreter's lock again after each statement, so each statement has many rows.
+    whole = len(rows) - len(rows) % _ROWS_PER_STATEMENT
+    for size, some in ((_ROWS_PER_STATEMENT, rows[:whole]), (1, rows[whole:])):
+        if some:
+            values = [tuple(chain.from_iterable(chunk)) for chunk in chunks(some, size)]
+            db.exec_driver_sql(f"INSERT INTO {table.name} ({names}) VALUES {', '.join([slots] * size)}", values)
 
 
 def among(column: ColumnElement[int], site_ids: SiteIds) -> ColumnElement[bool]:

@@ -25,7 +25,7 @@ class SecondProcess:
     def __init__(self) -> None:
         self._worker: WorkerProcess | None = None
         self._started = self._greeted = False
-        self._share = 0.5  # the worker's part of a batch
+        self._share = 0.7  # the worker's part of a batch
         self._outstanding: Callable[[], object] | None = None
 
     def start(self, *modules: str) -> None:
@@ -59,7 +59,7 @@ class SecondProcess:
     def close(self) -> None:
         if self._worker:
             self._worker.stop()
-            self._worker = None
+            self._worker = self._outstanding = None
 
     def _workers_part(self, costs: Sequence[int]) -> list[int]:
         """The places of the items that make up the worker's share of the cost."""

@@ -8,7 +8,8 @@ import pytest
 from sqlalchemy import text
 
 from engine.errors import BadInput, Unavailable
-from engine.index.sync import Sync, SyncReport
+from engine.index.embedded import writer
+from engine.index.sync import Sync, SyncReport, index_commit
 from engine.model import Redirected
 from engine.store import facts
 from engine.store.crawl import sites
@@ -119,6 +120,20 @@ def test_a_rejected_page_is_remembered_and_blocks_no_other(library):
     library.backend.refused = set()
     library.sync.rebuild()
     assert (library.find("walrus"), read(library, page_signals.rejected)) == (["/3"], {})
+
+
+def test_a_large_write_reports_its_rejections_late_and_loses_none(library, monkeypatch):
+    monkeypatch.setattr(writer, "FEWEST_FOR_TWO_PROCESSES", 1)
+    monkeypatch.setattr(index_commit, "_BATCH", 2)
+    encode, refused = writer.encode, {"http://a.test/1", "http://a.test/11"}
+    monkeypatch.setattr(writer, "encode", lambda one: encode(one) | ({"date": 2**70} if one.url in refused else {}))
+    monkeypatch.setattr(writer.SecondProcess, "start", lambda *_: None)  # a worker would not have the patch above
+    library.fetch(WEB)
+    with closing(Sync(library.store)) as sync:
+        report = sync.catch_up()
+    assert report.rejected.keys() == read(library, page_signals.rejected).keys() == refused
+    assert report.written == len(WEB) - 2
+    assert [library.find(f'"part {n}"') for n in (0, 1, 10, 11)] == [["/0"], [], ["/10"], []]
 
 
 def test_an_erased_site_leaves_nothing_behind(either_library):

@@ -1,9 +1,9 @@
 """Writing to one embedded index."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from tantivy import Document, Index
 
@@ -24,6 +24,15 @@ FEWEST_FOR_TWO_PROCESSES = 400
 _CHARACTERS_PER_EMPTY_PAGE = 3000  # a page's other fields cost about as much to encode as this much text
 
 
+class _Batch(NamedTuple):
+    documents: Sequence[IndexDocument]
+    deletions: Sequence[int]
+    encoded: Callable[[], list[dict[str, Any] | Exception]]
+
+
+_NO_BATCH = _Batch((), (), list)
+
+
 class EmbeddedWriter:
     def __init__(self, index: Index, folder: Path, pages: int, *, empty: bool) -> None:
         self._writer = index.writer(SEGMENT_BYTES, 1 if pages <= MOST_FOR_ONE_THREAD else 2)
@@ -32,19 +41,41 @@ class EmbeddedWriter:
         # Each deletion stays in memory and is tried on every segment, so a new index gets only those that it needs.
         self._written: set[int] | None = set() if empty else None
         self._encoder = SecondProcess()
-        if pages >= FEWEST_FOR_TWO_PROCESSES:
+        self._unadded = _NO_BATCH
+        self._is_large = pages >= FEWEST_FOR_TWO_PROCESSES
+        if self._is_large:
             self._encoder.start(__name__)
 
     def write(self, documents: Sequence[IndexDocument], deletions: Sequence[int]) -> dict[int, str]:
         self._pending |= bool(documents or deletions)
-        rejected = {}
-        # All are encoded before any is added. So tantivy's threads work while the caller composes the next batch, and
-        # neither core waits for long.
-        encoded = self._encoder.map(_encoded, documents, _cost)()
+        # Many pages are added one call later, so that the second process encodes them while the caller composes more.
+        earlier = self._unadded
+        self._unadded = _Batch(documents, deletions, self._encoder.map(_encoded, documents, _cost))
+        rejected = self._add(earlier)
+        if not (documents and self._is_large):
+            rejected |= self._add(self._unadded)
+            self._unadded = _NO_BATCH
+        return rejected
+
+    def commit(self) -> None:
+        self.write([], [])
+        if self._pending:
+            with explained(self._folder):
+                self._writer.commit()
+            self._pending = False
+
+    def close(self) -> None:
+        self._encoder.close()
+        # A merge that fails, as on a full disk, leaves the last commit as it was.
+        with suppress(ValueError):
+            self._writer.wait_merging_threads()
+
+    def _add(self, batch: _Batch) -> dict[int, str]:
+        rejected, encoded = {}, batch.encoded()
         with explained(self._folder):
-            for page_id in deletions:
+            for page_id in batch.deletions:
                 self._writer.delete_documents_by_term("id", page_id)
-            for document, values in zip(documents, encoded, strict=True):
+            for document, values in zip(batch.documents, encoded, strict=True):
                 if self._written is None or document.id in self._written:
                     self._writer.delete_documents_by_term("id", document.id)
                 else:
@@ -58,18 +89,6 @@ class EmbeddedWriter:
                 else:
                     self._writer.add_document(converted)
         return rejected
-
-    def commit(self) -> None:
-        if self._pending:
-            with explained(self._folder):
-                self._writer.commit()
-            self._pending = False
-
-    def close(self) -> None:
-        self._encoder.close()
-        # A merge that fails, as on a full disk, leaves the last commit as it was.
-        with suppress(ValueError):
-            self._writer.wait_merging_threads()
 
 
 def _encoded(document: IndexDocument) -> dict[str, Any] | Exception:

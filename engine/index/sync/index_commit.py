@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from engine.errors import Unavailable
 from engine.index.backend import Writer
-from engine.index.document import IndexDocument
 from engine.index.sync.access import AccessWriter
 from engine.index.sync.compose import Composed, Composer
 from engine.signals.changed_pages import GONE
@@ -66,6 +65,7 @@ class IndexCommit:
         self._marks: list[Mapping[int, int]] = []
         self._refused: set[int] = set()  # deletions that are tried again
         self._states: list[bytes] = []  # each batch's page ids with their IndexedStates, pickled
+        self._unanswered: dict[int, Composed] = {}  # the documents that the writer's next call may still reject
         self._finished: list[int] = []  # gone from the index, and from their groups of copies
         self._sent_pages, self._sent_sites = array("q"), array("q")
 
@@ -83,6 +83,8 @@ class IndexCommit:
                 rows, composed = self._compose(chunk)
             self._write([(one, rows[page_id]) for page_id, one in composed.items()])
             self._delete([row for page_id, row in rows.items() if page_id not in composed])
+        if self._unanswered:
+            self._note_answer(self._writer().write([], []), {})
         self._access.write()  # access may have changed while the last batch was being composed
 
     def _compose(self, page_ids: list[int]) -> tuple[dict[int, PageSignals], dict[int, Composed]]:
@@ -93,21 +95,14 @@ class IndexCommit:
     def _write(self, pages: list[tuple[Composed, PageSignals]]) -> None:
         absent = self._access.taken_out
         changed = [(one, row) for one, row in pages if self._fresh or row.page_id in absent or one.digest != row.digest]
-        causes = self._send_to_backend([row for _, row in changed], [one.document for one, _ in changed], [])
-        if causes and not self._fresh:
-            # What the index still holds of a refused page may be text that has since been withdrawn or protected.
-            self._writer().write([], list(causes))
-        self._report.written += len(changed) - len(causes)
         states = {}
         for one, row in pages:
-            if cause := causes.get(row.page_id):
-                self._report.rejected[one.document.url] = cause
-            state = IndexedState(
-                _UNCERTAIN if cause else one.digest, one.review_at, cause, "\n".join(one.document.notes)
-            )
+            state = _indexed_state(one, None)
             if state != (row.digest, row.review_at, row.rejected, row.notes):
                 states[row.page_id] = state
         self._note_states(states)
+        self._report.written += len(changed)
+        self._send_to_backend([row for _, row in changed], [one for one, _ in changed], [])
 
     def _delete(self, rows: list[PageSignals]) -> None:
         causes = {} if self._fresh else self._send_to_backend(rows, [], [row.page_id for row in rows])
@@ -118,11 +113,11 @@ class IndexCommit:
         self._finished += [row.page_id for row in gone if row.stamp == GONE and row.stage == Stage.SETTLED]
 
     def _note_states(self, states: Mapping[int, IndexedState]) -> None:
-        self._states.append(pickle.dumps([(page_id, tuple(state)) for page_id, state in states.items()]))
+        if states:
+            self._states.append(pickle.dumps([(page_id, tuple(state)) for page_id, state in states.items()]))
 
-    def _send_to_backend(
-        self, rows: list[PageSignals], documents: list[IndexDocument], deletions: list[int]
-    ) -> dict[int, str]:
+    def _send_to_backend(self, rows: list[PageSignals], pages: list[Composed], deletions: list[int]) -> dict[int, str]:
+        """Returns the deletions that were refused, with their causes."""
         if not rows:
             return {}
         # If we die after the backend has a change but before recording it, the old digest must not be trusted.
@@ -131,7 +126,20 @@ class IndexCommit:
                 page_signals.assign(db, trusted, digest=_UNCERTAIN)
         self._sent_pages.extend(row.page_id for row in rows)
         self._sent_sites.extend(row.site_id for row in rows)
-        return self._writer().write(documents, deletions)
+        causes = self._writer().write([one.document for one in pages], deletions)
+        self._note_answer(causes, {one.document.id: one for one in pages})
+        return {page_id: causes[page_id] for page_id in deletions if page_id in causes}
+
+    def _note_answer(self, causes: Mapping[int, str], sent: dict[int, Composed]) -> None:
+        """Record which documents the writer has rejected, of those just sent and of the call before."""
+        rejected = {page_id: one for page_id, one in (self._unanswered | sent).items() if page_id in causes}
+        self._unanswered = {page_id: one for page_id, one in sent.items() if page_id not in causes}
+        self._report.written -= len(rejected)
+        self._report.rejected |= {one.document.url: causes[page_id] for page_id, one in rejected.items()}
+        self._note_states({page_id: _indexed_state(one, causes[page_id]) for page_id, one in rejected.items()})
+        if rejected and not self._fresh:
+            # What the index still holds of a refused page may be text that has since been withdrawn or protected.
+            self._note_answer(self._writer().write([], list(rejected)), {})
 
     def record(self, still_held: Callable[[], bool]) -> None:
         """Store the new digests and clear the marks. Call this once the backend has committed."""
@@ -154,3 +162,8 @@ class IndexCommit:
         for marks in chunks(done, _ROWS):
             with write() as db:
                 index_queue.clear(db, dict(marks))
+
+
+def _indexed_state(page: Composed, rejection: str | None) -> IndexedState:
+    digest = _UNCERTAIN if rejection else page.digest
+    return IndexedState(digest, page.review_at, rejection, "\n".join(page.document.notes))

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import FromClause, Row, func, select
+from sqlalchemy import FromClause, Row, bindparam, func, select
 from sqlalchemy.sql import ColumnElement
 
 from engine.document import LinkFlag
@@ -65,16 +65,21 @@ def hosts(db: Connection, site_id: int, batch: int) -> Iterator[Sequence[Row[*tu
     return db.execute(statement.execution_options(yield_per=batch)).partitions()
 
 
+_IS_NEW = (links.c.first_seen >= bindparam("since")).cast(links.c.flags.type)
+_CODE = links.c.target_id * 4 + _IS_NEW * 2 + links.c.flags.bitwise_and(int(LinkFlag.MAIN))
+_OUTGOING = (
+    select(links.c.source_id, func.aggregate_strings(_CODE.cast(links.c.text.type), ","))
+    .where(links.c.source_id.in_(bindparam("sources", expanding=True)), PASSES_CREDIT)
+    .group_by(links.c.source_id)
+)
+
+
 def outgoing(db: Connection, page_ids: Sequence[int], new_since: float) -> list[tuple[int, str]]:
     """These pages' links, as one string for each page, which loads far faster than rows.
 
     Each number is a target's id times four, plus two if the link is new, plus one if it is in the main text.
     """
-    new = (links.c.first_seen >= int(new_since)).cast(links.c.flags.type)
-    code = links.c.target_id * 4 + new * 2 + links.c.flags.bitwise_and(int(LinkFlag.MAIN))
-    statement = select(links.c.source_id, func.aggregate_strings(code.cast(links.c.text.type), ","))
-    statement = statement.where(links.c.source_id.in_(page_ids), PASSES_CREDIT)
-    return list(db.execute(statement.group_by(links.c.source_id)).all())
+    return list(db.execute(_OUTGOING, {"sources": page_ids, "since": int(new_since)}).all()) if page_ids else []
 
 
 def ranks(db: Connection, page_ids: Iterable[int]) -> dict[int, tuple[float | None, bool, bool]]:
