@@ -85,8 +85,8 @@ class Reader(Protocol):
         It costs much less than a search, and may keep words that only hidden pages hold, or that none does.
         """
 
-    def spelt_like(self, word: str, within: Query) -> set[str]:
-        """Exact tokens within an edit or two of the word: those of the pages in `within`, and maybe of hidden ones."""
+    def spelt_like(self, word: str, edits: int, within: Query) -> set[str]:
+        """Exact tokens at most 1 or 2 edits from the word: those of pages in `within`, and maybe of hidden ones."""
 
 
 class Writer(Protocol):

@@ -71,13 +71,15 @@ class ReaderWithMedia:
         return self._pages_first(lambda reader, asked: reader.counts(asked, within), queries, within)
 
     def have_matches(self, queries: Sequence[Query], within: Query) -> list[bool]:
+        if isinstance(within, Where) and EMBEDDED in within.required:
+            return self._media.have_matches(queries, within) if self._media else [False] * len(queries)
         return self._pages_first(lambda reader, asked: reader.have_matches(asked, within), queries, within)
 
     def possible_words(self, words: Collection[str], within: Query) -> set[str]:
         return {word for reader in self._readers(within) for word in reader.possible_words(words, within)}
 
-    def spelt_like(self, word: str, within: Query) -> set[str]:
-        return {other for reader in self._readers(within) for other in reader.spelt_like(word, within)}
+    def spelt_like(self, word: str, edits: int, within: Query) -> set[str]:
+        return {other for reader in self._readers(within) for other in reader.spelt_like(word, edits, within)}
 
     def _pages_first(
         self, ask: Callable[[Reader, Sequence[Query]], list[T]], queries: Sequence[Query], within: Query

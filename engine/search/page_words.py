@@ -28,8 +28,7 @@ class PageWords:
 
     def commonest(self, texts: Sequence[str], *beside: Query) -> list[str]:
         """Those of the words or phrases that some page holds in just that form, the commonest first."""
-        counts = self.counts(list(map(verbatim, texts)), *beside)
-        return [text for count, text in sorted(zip((-count for count in counts), texts, strict=True)) if count]
+        return commonest_first(texts, self.counts(list(map(verbatim, texts)), *beside))
 
     def as_written(self, text: str, pattern: str | None = None) -> str | None:
         """Some folded text as a page writes it, with its accents and in its script, and in lower case.
@@ -44,6 +43,11 @@ class PageWords:
             if found := wanted.search(folded.text):
                 return folded.source[folded.original(found.start()) : folded.original(found.end())].lower()
         return None
+
+
+def commonest_first(texts: Sequence[str], counts: Sequence[int]) -> list[str]:
+    """The texts in the order of their counts, without those that no page holds."""
+    return [text for count, text in sorted(zip((-count for count in counts), texts, strict=True)) if count]
 
 
 def verbatim(text: str) -> Query:

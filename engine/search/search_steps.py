@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from engine.index.backend import Reader
-from engine.index.query import Query
+from engine.index.query import EMBEDDED, Query, Where
 from engine.index.ranking_profile import Profile
 from engine.search import completion, query_notices
 from engine.search.facet_filters import Fields
@@ -61,7 +61,8 @@ class SearchSteps:
         selection = select(reader, request, planned, pinned)
         if not selection.total and planned.readings and request.mode != "meaning":
             with_media = self._plan(request, pinned, media=True)
-            if (among_media := select(reader, request, with_media, pinned)).total:
+            may_find = pinned or planned.address or request.similar_to is not None or _matches_media(reader, with_media)
+            if may_find and (among_media := select(reader, request, with_media, pinned)).total:
                 planned, selection, media = with_media, among_media, True
         results.total, results.all_words_only = selection.total, leaves_out_pages(reader, planned)
         if selection.hits:
@@ -111,3 +112,7 @@ class SearchSteps:
             return planned
         planned = planned.without_facet(without_facet) if without_facet else planned
         return fuse(Search(planned, request.mode, self.visibility, self.reader.boosted_by(None)), self.retrievers)
+
+
+def _matches_media(reader: Reader, planned: Plan) -> bool:
+    return reader.have_matches([planned.match], Where((EMBEDDED,)))[0]

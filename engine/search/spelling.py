@@ -1,13 +1,14 @@
 """Spelling suggestions ("Did you mean"), made only of words from pages that the searcher may see."""
 
 import re
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
 from engine.index.backend import Reader
 from engine.index.query import AnyWord, Query
 from engine.search.completion import complete
-from engine.search.page_words import PageWords, numbered, verbatim
+from engine.search.page_words import PageWords, commonest_first, numbered, verbatim
 from engine.search.pinyin_lookup import chinese_for
 from engine.search.query_parser import WORD, Term
 from engine.search.query_plan import Plan, phrase
@@ -90,6 +91,7 @@ class _Speller:
 
     def __init__(self, pages: PageWords, dictionary: Dictionary, known: dict[str, Query]) -> None:
         self._pages, self._dictionary, self._known = pages, dictionary, known
+        self._respelt = cache(self._find_respelt)  # a word may also be a part of another
 
     def mend(self, query: str, terms: list[Term], unknown: list[str]) -> Suggestion | None:
         """The query with each unknown word corrected, where it can be."""
@@ -137,9 +139,9 @@ class _Speller:
         chinese = next(iter(chinese_for(self._pages, self._dictionary, word)), None)
         if chinese and self._is_meant_as_pinyin(word, chinese):
             return chinese
-        splits = self._splits(word)
+        splits, has_number = self._splits_and_number(word)
         # The same letters with other punctuation are likelier than a typo: email becomes e-mail, and not mail.
-        same = self._linked(splits) or self._numbered(word)
+        same = self._linked(splits) or (self._numbered(word) if has_number else None)
         return same or self._respelt(word) or chinese or self._by_parts(word) or _two_words(splits)
 
     def _is_meant_as_pinyin(self, word: str, chinese: str) -> bool:
@@ -163,7 +165,7 @@ class _Speller:
         """
         return bool(UNSPACED_RUN.match(run)) and len(run) == 4 and len(self._pages.commonest([run[:2], run[2:]])) == 2
 
-    def _respelt(self, word: str) -> str | None:
+    def _find_respelt(self, word: str) -> str | None:
         """The commonest word one edit away, or two for a long word.
 
         Prefers one that occurs with the query's known words.
@@ -172,10 +174,11 @@ class _Speller:
 
         if not (3 if self._known else 4) <= len(word) <= 80:
             return None
+        most_edits = 2 if len(word) > 8 else 1
         # A different number is a different thing, and not a typo.
-        similar = self._pages.reader.spelt_like(word, self._pages.scope)
+        similar = self._pages.reader.spelt_like(word, most_edits, self._pages.scope)
         alike = [one for one in similar if _DIGITS.findall(one) == _DIGITS.findall(word)]
-        for edits in (1, 2) if len(word) > 8 else (1,):
+        for edits in range(1, most_edits + 1):
             close = [other for other in alike if OSA.distance(word, other) == edits]
             beside = self._pages.commonest(close, *self._known.values()) if self._known else []
             if best := beside or self._pages.commonest(close):
@@ -192,13 +195,22 @@ class _Speller:
             return mended if self._pages.held([AnyWord(mended)])[0] else None
         return None
 
-    def _splits(self, word: str) -> list[str]:
-        """The ways to cut the word in two that some page holds side by side. A number is never cut."""
+    def _splits_and_number(self, word: str) -> tuple[list[str], bool]:
+        """The ways to cut the word in two that some page holds side by side, the commonest first, and whether some
+        page has the word with a number. A cluster is asked both in one request.
+        """
+        splits = self._possible_splits(word)
+        with_number = [numbered(word)] if word.isalpha() and len(word) >= 3 else []
+        counts = self._pages.counts([*map(verbatim, splits), *with_number])
+        return commonest_first(splits, counts[: len(splits)]), any(counts[len(splits) :])
+
+    def _possible_splits(self, word: str) -> list[str]:
+        """The ways to cut the word in two whose pieces the index may hold. A number is never cut."""
         if not (word.isalnum() and 4 <= len(word) <= 30):
             return []
         cuts = [(word[:at], word[at:]) for at in range(1, len(word)) if not word[at - 1 : at + 1].isdigit()]
         possible = self._pages.reader.possible_words({piece for cut in cuts for piece in cut}, self._pages.scope)
-        return self._pages.commonest([" ".join(cut) for cut in cuts if possible.issuperset(cut)])
+        return [" ".join(cut) for cut in cuts if possible.issuperset(cut)]
 
     def _linked(self, splits: list[str]) -> str | None:
         """The word as a page writes it, with a hyphen or an apostrophe."""
@@ -207,8 +219,6 @@ class _Speller:
 
     def _numbered(self, word: str) -> str | None:
         """The name of a model or a version that the pages write only with its number, as in iPhone15."""
-        if not (word.isalpha() and len(word) >= 3 and self._pages.held([numbered(word)])[0]):
-            return None
         offers = complete(self._pages.reader, Dictionary(), word, self._pages.scope, 8)
         return next((offer for offer in map(fold, offers) if offer.removeprefix(word).isdigit()), None)
 

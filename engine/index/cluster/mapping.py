@@ -7,12 +7,12 @@ from urllib.parse import urlsplit
 
 from engine.config import Settings
 from engine.field_specs import BUILT_IN_FIELDS, FieldSpec, FieldType
-from engine.index.backend import Scored
 from engine.index.cluster.analysis import EXTRAS, analysis
 from engine.index.document import IndexDocument
 from engine.index.fields import page_field_encoding, registry
 from engine.index.fields.sort_fields import BOOST_FIELDS
 from engine.index.fields.text_fields import title_names
+from engine.index.page_cache import StoredPage
 from engine.index.snippet_chunks import TextChunk, cut
 from engine.text.word_forms import other_spellings, tagged_stems
 from engine.timestamps import iso
@@ -116,9 +116,7 @@ def _extra_tokens(text: str, language: str | None) -> str:
     return f"{other_spellings(text, language)} {tagged_stems(text, language)}".strip()
 
 
-def decode(hit: dict[str, Any]) -> Scored:
+def decode(source: dict[str, Any]) -> StoredPage:
     # A cluster leaves empty lists and objects out of a filtered source, and the defaults stand in for them.
-    page = IndexDocument(**hit["_source"]["shown"], body=hit["_source"]["body"])
-    chunks = [TextChunk(start, partial(str, text)) for start, text in cut(page.body)]
-    order_value = hit.get("sort", [None])[0]  # a page that lacks the number has "Infinity" or "-Infinity"
-    return Scored(page, chunks, hit["_score"], None if isinstance(order_value, str) else order_value)
+    page = IndexDocument(**source["shown"], body=source["body"])
+    return page, [TextChunk(start, partial(str, text)) for start, text in cut(page.body)]

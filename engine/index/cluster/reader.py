@@ -1,6 +1,7 @@
 """Searches of the cluster."""
 
 from collections.abc import Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from functools import cached_property
 from typing import Any
@@ -11,7 +12,7 @@ from engine.index.cluster import statistics
 from engine.index.cluster.clause_limit import MOST_CLAUSES, ClauseFitter
 from engine.index.cluster.compiler import ClusterCompiler, Json, with_boost
 from engine.index.cluster.connection import Connection
-from engine.index.cluster.mapping import STORED, decode
+from engine.index.cluster.page_loading import PageLoader
 from engine.index.fields.page_field_encoding import value_field
 from engine.index.fields.registry import counted_values
 from engine.index.fields.sort_fields import BOOST, TIE_BREAK_FIELD
@@ -23,6 +24,9 @@ _OPTIONS = "search_type=dfs_query_then_fetch&allow_partial_search_results=false"
 _DISTINCT = {"results": {"cardinality": {"field": "result", "precision_threshold": 40_000}}}
 _SHARD_VALUES = 10_000  # that each shard reports of a field; a count can only be too low where a field has more
 _MOST_SHARED = 50_000  # results with copies that are counted once; a cluster gives at most 65,535 buckets
+_LARGE_PAGE_BYTES = 500_000  # an index with no such page is quicker asked once, for hits with their pages
+# A cluster builds a word's automaton for one field after the other. From this length, two requests at once are quicker.
+_LONG_WORD = 12
 _COPIES = {"copies": {"filter": ClusterCompiler().native(COPY)}}
 
 
@@ -30,6 +34,7 @@ class ClusterReader:
     def __init__(self, connection: Connection, alias: str) -> None:
         self._connection, self._alias = connection, alias
         self._boost: str | None = BOOST
+        self._pages = PageLoader(self._search)
 
     def opened(self) -> object:
         return self._connection
@@ -60,13 +65,11 @@ class ClusterReader:
             request |= {"collapse": {"field": "result"}, "aggs": _DISTINCT | _COPIES}
         if order:
             request |= {"sort": _sort(order), "track_scores": True}
-        answer = self._search(request | {"_source": STORED})
-        total = _results(answer.get("aggregations"), answer["hits"]["total"]["value"])
-        return Found(total, list(map(decode, answer["hits"]["hits"][:limit])))
+        answer, hits = self._search_pages(request)
+        return Found(_results(answer.get("aggregations"), answer["hits"]["total"]["value"]), hits[:limit])
 
     def sample(self, query: Query, limit: int) -> list[Scored]:
-        answer = self._search({"query": self._ranked(query), "size": limit, "_source": STORED})
-        return list(map(decode, answer["hits"]["hits"]))
+        return self._search_pages({"query": self._ranked(query), "size": limit})[1]
 
     def originals(self, query: Query, limit: int) -> dict[int, int]:
         if not self._statistics.copies:
@@ -124,10 +127,17 @@ class ClusterReader:
     def possible_words(self, words: Collection[str], within: Query) -> set[str]:
         return set(words)
 
-    def spelt_like(self, word: str, within: Query) -> set[str]:
+    def spelt_like(self, word: str, edits: int, within: Query) -> set[str]:
         options = {"analyzer": "keyword", "suggest_mode": "always", "prefix_length": 0, "min_word_length": 3}
-        options |= {"size": 30, "max_term_freq": 0.999}
+        options |= {"max_edits": edits, "size": 30, "max_term_freq": 0.999}
         fields = {name: {"text": word, "term": {"field": f"{name}.exact", **options}} for name in ("body", "title")}
+        if len(word) < _LONG_WORD:
+            return self._suggested(fields)
+        with ThreadPoolExecutor(1) as thread:
+            in_titles = thread.submit(self._suggested, {"title": fields["title"]})
+            return self._suggested({"body": fields["body"]}) | in_titles.result()
+
+    def _suggested(self, fields: Json) -> set[str]:
         answer = self._search({"size": 0, "suggest": fields})["suggest"]
         return {option["text"] for entries in answer.values() for entry in entries for option in entry["options"]}
 
@@ -148,6 +158,11 @@ class ClusterReader:
 
     def _aggregate(self, query: Query, aggregations: Json, room: int = MOST_CLAUSES) -> Any:
         return self._search({"query": self._native(query, room), "size": 0, "aggs": aggregations})["aggregations"]
+
+    def _search_pages(self, request: Json) -> tuple[Any, list[Scored]]:
+        """The cluster's answer, and its hits with their pages."""
+        has_large_pages = self._statistics.largest_bytes >= _LARGE_PAGE_BYTES
+        return self._pages.through_cache(request) if has_large_pages else self._pages.in_one_request(request)
 
     def _search(self, request: Json) -> Any:
         return self._connection.read(

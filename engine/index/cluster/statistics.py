@@ -14,6 +14,7 @@ REQUEST: Json = {
     "track_total_hits": True,
     "aggs": {
         "languages": {"terms": {"field": "languages", "size": _MOST_LANGUAGES}},
+        "largest": {"max": {"field": "content_length"}},
         "copies": {
             "filter": ClusterCompiler().native(COPY),
             "aggs": {"results": {"terms": {"field": "result", "size": _MOST_LISTED}}},
@@ -28,6 +29,7 @@ class IndexStatistics:
 
     pages: int
     languages: tuple[str, ...]  # the commonest first
+    largest_bytes: float  # of any page, as it was fetched
     copies: int
     results_with_copies: frozenset[int] | None  # None if there are too many to list
 
@@ -39,6 +41,7 @@ class IndexStatistics:
         return cls(
             pages=answer["hits"]["total"]["value"],
             languages=tuple(bucket["key"] for bucket in languages["buckets"]),
+            largest_bytes=answer["aggregations"]["largest"]["value"] or 0,
             copies=copies["doc_count"],
             results_with_copies=None if copies["results"]["sum_other_doc_count"] else listed,
         )

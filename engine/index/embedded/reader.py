@@ -15,18 +15,15 @@ from tantivy import Query as Native
 from engine.compression import Damaged
 from engine.errors import BrokenIndex
 from engine.index.backend import Found, Scored
-from engine.index.document import IndexDocument
 from engine.index.embedded.compiler import NOTHING, TantivyCompiler, narrowed, scaled
 from engine.index.embedded.facet_counts import count_results
 from engine.index.embedded.schema import SCHEMA, band_field, band_scale, decode, order_field
 from engine.index.embedded.vocabulary import Vocabulary
 from engine.index.fields.sort_fields import BOOST, BOOST_FIELDS
+from engine.index.page_cache import PageCache, StoredPage
 from engine.index.query import COPY, Is, Order, Query, Where
-from engine.index.snippet_chunks import TextChunk
 
 Hits = list[tuple[Any, DocAddress]]  # each with its score, or the value that it is ordered by
-
-PAGES_KEPT = 200
 
 _BODY, _TITLE = "body.exact", "title.exact"
 
@@ -41,8 +38,7 @@ class EmbeddedReader:
         self._bands = {name: _bands(searcher, name) for name in BOOST_FIELDS}
         self._copies = searcher.doc_freq(COPY.field, COPY.values[0])
         self._words_beginning = lru_cache(maxsize=200)(partial(_words_beginning, searcher))
-        # The longest pages cost most to read, and they hold the words of most queries.
-        self._stored = lru_cache(maxsize=PAGES_KEPT)(partial(_stored, searcher))
+        self._pages = PageCache()
 
     def opened(self) -> object:
         return self._searcher
@@ -118,8 +114,8 @@ class EmbeddedReader:
         frequency = self._searcher.doc_freq
         return {word for word in words if frequency(_BODY, word) or frequency(_TITLE, word)}
 
-    def spelt_like(self, word: str, within: Query) -> set[str]:
-        """Indexed words within two edits of this one.
+    def spelt_like(self, word: str, edits: int, within: Query) -> set[str]:
+        """Indexed words within so many edits of this one.
 
         tantivy can't list a fuzzy query's terms. So this scans the words with the same first two letters, and
         separately tries each typo in those letters.
@@ -127,7 +123,8 @@ class EmbeddedReader:
         from rapidfuzz import process
         from rapidfuzz.distance import OSA
 
-        close = process.extract(word, self._words_beginning(word[:2]), scorer=OSA.distance, score_cutoff=2, limit=30)
+        alike = self._words_beginning(word[:2])
+        close = process.extract(word, alike, scorer=OSA.distance, score_cutoff=edits, limit=30)
         return {*self.possible_words(_slips_at_start(word), within), *(term for term, _, _ in close)} - {word}
 
     def _top(self, query: Native, limit: int) -> dict[int, float]:
@@ -156,9 +153,13 @@ class EmbeddedReader:
 
     def _load(self, hits: Hits) -> list[Scored]:
         try:
-            return [Scored(*self._stored(address.segment_ord, address.doc), score) for score, address in hits]
+            return [Scored(*self._stored(address), score) for score, address in hits]
         except (ValueError, Damaged) as error:
             raise BrokenIndex("damaged", str(error)) from None
+
+    def _stored(self, address: DocAddress) -> StoredPage:
+        key = address.segment_ord, address.doc
+        return self._pages.get(key) or self._pages.put(key, decode(self._searcher.doc(address)))
 
     def _count(self, query: Native) -> int:
         return self._collect(query, 1, order_by_field="id")[0]
@@ -189,10 +190,6 @@ def _bands(searcher: Searcher, boost_field: str) -> list[str]:
 
 def _results(results: Sequence[int]) -> Native:
     return Native.term_set_query(SCHEMA, "result", results)
-
-
-def _stored(searcher: Searcher, segment: int, number: int) -> tuple[IndexDocument, list[TextChunk]]:
-    return decode(searcher.doc(DocAddress(segment, number)))
 
 
 def _words_beginning(searcher: Searcher, prefix: str) -> list[str]:
