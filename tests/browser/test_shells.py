@@ -1,7 +1,8 @@
-"""Splash screens, as apps are built with them."""
+"""Splash screens, as apps are built with them, and other pages that need a browser."""
 
 import pytest
 
+from crawler.rendering.load_more import has_load_more_button
 from engine.document import Resource
 from engine.extract.html.page import read
 
@@ -26,3 +27,20 @@ def test_a_splash_screen_is_a_shell(body, is_shell):
     markup = f'<body>{body}<script src="/app.js"></script>'.encode()
     resource = Resource("http://app.example/", markup, {"content-type": "text/html; charset=utf-8"})
     assert read(resource).needs_browser == is_shell
+
+
+@pytest.mark.parametrize(
+    ("control", "is_needed"),
+    [
+        ("<button>Load 20 more products…</button>", True),
+        ('<a href="javascript:;">点击加载更多</a>', True),
+        ('<a href="/page/2">Load more</a>', False),
+        ("<button>Show more</button>", False),
+        ("Trucks load more coal.", False),
+    ],
+)
+def test_a_button_that_loads_more_needs_a_browser_and_a_link_does_not(control, is_needed):
+    resource = Resource(
+        "http://blog.example/", f"<p>A post<p>{control}".encode(), {"content-type": "text/html; charset=utf-8"}
+    )
+    assert has_load_more_button(read(resource)) == is_needed
