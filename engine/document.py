@@ -66,6 +66,7 @@ class Document:
     title: str = ""
     text: str = ""  # the main text, one block a line
     headings: list[str] = field(default_factory=list)
+    legends: list[str] = field(default_factory=list)  # the headings of forms in the main text
     emphasis: list[str] = field(default_factory=list)
     sections: list[tuple[int, str]] = field(default_factory=list)  # a line number of `text`, and its URL fragment
     outline: list[tuple[int, int, str]] = field(default_factory=list)  # each heading's line number, level and text

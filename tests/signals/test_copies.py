@@ -137,8 +137,9 @@ def test_products_with_one_title_and_description_are_different_things(library, f
 
 def test_pages_that_each_have_a_section_of_their_own_are_different_things(library):
     kettle = page("Kettle", f"<h2>Description</h2>{STORY}<h2>Product details</h2>")
-    ends = {"/k": "Customer reviews", "/k/add": "Leave a product review", "/k/slip": "Customer reveiws"}
-    library.crawl(with_index({path: f"{kettle}<h2>{heading}</h2>" for path, heading in ends.items()}))
+    ends = {"/k": "<h2>Customer reviews", "/k/slip": "<h2>Customer reveiws", "/k/faq": "<h2>Questions"}
+    ends["/k/add"] = "<form><fieldset><legend>Leave a product review"
+    library.crawl(with_index({path: kettle + end for path, end in ends.items()}))
     assert library.originals() == {"/k/slip": "/k"}
 
 

@@ -27,6 +27,7 @@ def read_text(tree: Tree, document: Document) -> None:
     headings = tree.kept(*HEADINGS)
     heading_texts = {node.mem_id: phrase for node, phrase in _phrases(headings)}
     document.headings = list(heading_texts.values())
+    document.legends = [phrase for _, phrase in _phrases(tree.kept("legend"))]
     document.emphasis = [phrase for _, phrase in _phrases(_emphasised(tree))]
     markers = {}
     for node, fragment in [(node, fragment_of(node)) for node in (*headings, *tree.kept("dt"))]:

@@ -77,7 +77,15 @@ def signature_of(page: SignedPage) -> Signature:
         labels.append(b"text %d" % exact)
     salt = repr(sorted(page.groups)).encode()
     bands = sorted({fingerprint(salt + label) >> 16 for label in labels})
-    return Signature(bands, exact, shingles, about, attributes(document, page.url), sketch, sections(document.headings))
+    return Signature(
+        bands,
+        exact,
+        shingles,
+        about,
+        attributes(document, page.url),
+        sketch,
+        sections(document.legends + document.headings),
+    )
 
 
 def _has_own_words(text: str) -> bool:
