@@ -151,3 +151,34 @@ def test_a_search_asks_for_the_statistics_only_after_a_commit(clustered, monkeyp
 
     clustered.put(page("copy", "apple pie recipe", original_id=page_id("original")))
     assert [hit.similar for hit in clustered.search("apple recipe").hits] == [1]
+
+
+def test_a_long_page_is_fetched_once_and_never_shown_in_another_version_than_was_found(clustered, monkeypatch):
+    def long(ending, **fields):
+        return page("long", "filler words\n" * 4000 + ending, size=10**6, **fields)
+
+    def snippets(query):
+        fetched.clear()
+        return [hit.snippet.split()[-1] for hit in clustered.search(query).hits]
+
+    def spy(connection, method, target, body=None):
+        if body and "_source" in body:
+            fetched.append(body)
+            while meanwhile:
+                with clustered.backend.writer() as writer:
+                    writer.write([meanwhile.pop()], [])
+        return read(connection, method, target, body)
+
+    fetched, meanwhile, read = [], [], Connection.read
+    monkeypatch.setattr(Connection, "read", spy)
+    clustered.put(long("apple pie"))
+    assert (snippets("apple"), len(fetched)) == (["pie"], 1)
+    assert (snippets("pie"), len(fetched)) == (["pie"], 0)
+
+    with clustered.backend.writer() as writer:  # the store has yet to hear of this commit
+        writer.write([long("apple tart")], [])
+    assert snippets("tart") == ["tart"]
+
+    clustered.put(long("apple cake"))
+    meanwhile.append(long("apple secret", groups=("staff",)))
+    assert snippets("apple") == []

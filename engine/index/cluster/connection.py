@@ -52,6 +52,7 @@ class Connection:
         self._authorization = _authorization(settings, nodes)
         self._ca = settings.elasticsearch_ca
         self.location = ", ".join(self._urls)
+        self.server = ""  # as its latest answer names it, such as "OpenSearch/3.5.0"; not every server does
 
     def read(self, method: str, target: str, body: Any = None) -> Any:
         """Send a request for a search. A user is waiting, so each node is tried only once."""
@@ -85,6 +86,7 @@ class Connection:
             raise self._not_a_cluster() from None
         except TransportError as error:
             raise Unavailable(f"Can't reach the cluster at {self.location}: {_why_unreachable(error)}.") from None
+        self.server = meta.headers.get("x-opensearch-version", "")
         if meta.status >= 400:
             raise self._refusal(meta.status, answer)
         if not isinstance(answer, dict):

@@ -10,6 +10,7 @@ from engine.index.cluster.mapping import definition
 
 def create_index(connection: Connection, settings: Settings, name: str, alias: str) -> None:
     wanted: dict[str, Any] = definition(settings) | {"aliases": {alias: {}}}
+    wanted["settings"] |= _similarity(connection)
     refusals = []
     for placement in _placements(settings):
         try:
@@ -26,6 +27,15 @@ def create_index(connection: Connection, settings: Settings, name: str, alias: s
             )
         return
     raise Unavailable(f"{refusals[0]} If it needs other shards or replicas, set ORBWEAVE_SHARDS or ORBWEAVE_REPLICAS.")
+
+
+def _similarity(connection: Connection) -> dict[str, Any]:
+    """The setting that gives the same BM25 scores on every server. An earlier request has shown which one this is.
+
+    By default OpenSearch 3 scores 2.2 times lower, so what has a fixed score, such as a word inside a compound, would
+    count for too much.
+    """
+    return {"similarity": {"default": {"type": "LegacyBM25"}}} if connection.server.startswith("OpenSearch/3.") else {}
 
 
 def _placements(settings: Settings) -> list[dict[str, Any]]:

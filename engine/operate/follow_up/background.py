@@ -11,6 +11,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from engine.errors import OrbweaveError, Unavailable
 from engine.operate.follow_up import registry
@@ -80,6 +81,10 @@ def _start(store: Store, command: str) -> "subprocess.Popen[str]":
         start_new_session=True,  # Ctrl-C is for the parent, which then ends this process
     )
     os.setpriority(os.PRIO_PROCESS, process.pid, _LOWEST_PRIORITY)
+    # Linux may share the CPU among sessions first, and a priority then counts only within its session. So the new
+    # session gets the lowest priority too. Other systems have no such file.
+    with suppress(OSError):
+        Path(f"/proc/{process.pid}/autogroup").write_text(str(_LOWEST_PRIORITY))
     return process
 
 
