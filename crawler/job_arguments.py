@@ -58,14 +58,14 @@ def make_plan(store: Store, arguments: Mapping[str, Any], scrapy_settings: BaseS
             by_site: dict[int, list[Page]] = {}
             for page in pages.by_ids(db, options.pages).values():
                 by_site.setdefault(page.site_id, []).append(page)
-            owners = [_crawlable(site) for site in sites.every(db) if site.id in by_site]
+            owners = [_crawlable(site) for site in sites.by_ids(db, by_site).values()]
             return JobPlan(owners, False, options, depth_limit, by_site)
         if options.recheck:
             return JobPlan(
                 [_crawlable(site) for site in [sites.get(db, options.recheck)] if site], True, options, depth_limit
             )
-        due = set(frontier.due_sites(db, time.time()))
-        chosen = [site for site in sites.every(db) if site.id in options.due or (site.id in due and not options.due)]
+        due = sites.by_ids(db, options.due or frontier.due_sites(db, time.time()))
+    chosen = sorted(due.values(), key=lambda site: site.name)
     return JobPlan(
         [site for site in chosen if not (site.options.spider or site.options.folder)], False, options, depth_limit
     )

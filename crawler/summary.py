@@ -9,6 +9,7 @@ from engine.model import Reason
 from engine.operate.follow_up.registry import describe_backlogs
 from engine.operate.status import advice, counted, describe_reasons, describe_run
 from engine.store.crawl import held_visits, pages, runs, sites
+from engine.store.indexing import index_record
 from engine.store.signals import site_rankings
 
 SITES_IN_FULL = 10
@@ -17,10 +18,14 @@ SITES_IN_FULL = 10
 def summarise(job: Job) -> list[str]:
     lines = list(job.status.notes)
     with suppress(Unavailable), job.store.read() as db:
-        known = {site.id: site for site in sites.every(db)}
+        known = sites.by_ids(db, [site.id for site in job.plan.sites])
         done = [run for run in runs.of_job(db, job.id) if run.site_id in known]
         if not job.plan.sites:
-            return ["Nothing is due." if known else "There are no sites yet. Crawl one with: orbweave crawl URL"]
+            return [
+                "Nothing is due."
+                if index_record.any_site(db)
+                else "There are no sites yet. Crawl one with: orbweave crawl URL"
+            ]
         held = held_visits.count_blocked(db)
         all_reasons: Counter[Reason] = Counter()
         for run in done:

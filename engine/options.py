@@ -316,7 +316,9 @@ class RunOptions(_Options):
     max_time: Seconds | None = Field(None, description="stop after this many seconds")
     max_bytes: int | None = Field(None, gt=0, description="stop after downloading this many bytes")
     yes: bool = Field(False, description="don't ask before options that would remove most of the site")
-    due: Annotated[tuple[int, ...], Listed] = Field((), description="refresh only the sites with these ids")
+    due: Annotated[tuple[Annotated[int, Field(ge=0, lt=2**63)], ...], Listed] = Field(
+        (), description="refresh only the sites with these ids"
+    )
     pages: Annotated[tuple[Annotated[int, Field(ge=1, lt=2**63)], ...], Listed] = Field(
         (), description="fetch only the pages with these ids"
     )
