@@ -7,6 +7,7 @@ import time
 from collections.abc import Collection
 from contextlib import closing, suppress
 from functools import cached_property
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from crawler.job_status import JobStatus
@@ -87,6 +88,7 @@ class IndexUpdater:
         return Sync(self._store)
 
     def _follow(self) -> None:
+        import_module("engine.index.sync")  # now, while the other cores have pages to extract
         pause, worked = LEAST_PAUSE, time.process_time()
         while not self._crawl_ended.wait(pause):
             idle = 1 - (time.process_time() - worked) / pause

@@ -18,7 +18,7 @@ def collect_rarely() -> None:
 
     Imports, links and rows make millions of objects and few cycles. By default it runs every 700 new objects.
     """
-    gc.set_threshold(20_000, 20, 20)
+    gc.set_threshold(100_000, 10, 10)
 
 
 def give_back() -> None:

@@ -20,6 +20,7 @@ SLOWEST_BYTES_PER_SECOND = 50_000
 # The bytes to read of each kind of file whose beginning holds all that is indexed.
 SKIMMED_BYTES = {Kind.IMAGE: 2 * 2**20, Kind.AUDIO: 2**18, Kind.VIDEO: 2**18, Kind.OTHER: 0}
 _ERROR_PAGE_BYTES = 2**18
+_TIMER_SLACK = 0.01  # of the timeout; moving the timer by less, for each chunk of a fast response, is wasted work
 _STATUS_LINE = re.compile(rb"HTTP/\S+\s+(\d{3})", re.IGNORECASE)
 _STOP = -1  # what a callback returns to end the transfer
 
@@ -109,8 +110,9 @@ class ResponseReader:
         return None
 
     def _allow(self, seconds: float) -> None:
-        if not self._timeout.expired():
-            self._timeout.reschedule(asyncio.get_running_loop().time() + seconds)
+        deadline = asyncio.get_running_loop().time() + seconds
+        if not self._timeout.expired() and abs(deadline - (self._timeout.when() or 0)) > _TIMER_SLACK * self._patience:
+            self._timeout.reschedule(deadline)
 
     def _header(self, name: bytes) -> bytes:
         return self._headers.get(name, [b""])[-1]

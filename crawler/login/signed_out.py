@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from enum import IntEnum
 from urllib.parse import parse_qsl, urlsplit
 
-from rapidfuzz.fuzz import ratio
-
 from engine.crawl.lifecycle import has_content
 from engine.crawl.sign_in import SIGN_IN, SIGN_IN_PATH, has_sign_in_path, is_titled_sign_in
 from engine.crawl.sign_out import signs_out
@@ -46,6 +44,8 @@ class SignInPage:
         return _without_return_address(url) == _without_return_address(self.url)
 
     def looks_like(self, document: Document) -> bool:
+        from rapidfuzz.fuzz import ratio
+
         own = self.document
         return own.title == document.title and ratio(own.text[:5000], document.text[:5000]) > 80
 

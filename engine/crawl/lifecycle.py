@@ -3,7 +3,8 @@
 `next_state` returns what a visit makes of a page. The other functions change a page in place, without a visit.
 """
 
-from copy import copy
+from dataclasses import fields
+from operator import attrgetter
 
 from engine.crawl.fingerprints import side_fingerprint
 from engine.crawl.host_pace import http_date
@@ -43,6 +44,8 @@ UNFETCHED = frozenset(
     }
 )
 
+_VALUES = attrgetter(*(field.name for field in fields(Page)))  # for a copy, which `copy` makes ten times as slowly
+
 
 def has_content(page: Page) -> bool:
     """Whether the page's text is in the results, under its own URL or that of an exact duplicate."""
@@ -61,7 +64,7 @@ def is_closed(page: Page) -> bool:
 
 
 def next_state(page: Page, visit: Visit, options: SiteOptions, authority: float = 1.0) -> Page:
-    after, now = copy(page), visit.at
+    after, now = Page(*_VALUES(page)), visit.at
     match visit.outcome:
         case Fetched() as fetched:
             _take_content(after, fetched, options)

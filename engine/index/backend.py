@@ -91,7 +91,10 @@ class Reader(Protocol):
 
 class Writer(Protocol):
     def write(self, documents: Sequence[IndexDocument], deletions: Sequence[int]) -> dict[int, str]:
-        """Add or replace documents, and delete others by id. Gives the ids that were rejected, with the causes."""
+        """Add or replace documents, and delete others by id. Gives the ids that were rejected, with the causes.
+
+        A document may be rejected one call late. A call with no documents leaves no rejection unreported.
+        """
 
     def commit(self) -> None:
         """Make all that was written durable and searchable."""

@@ -54,7 +54,7 @@ _PLUS_PLUS = re.compile(rb"\+\+(?<=[a-z]\+\+)")
 _SHARP = re.compile(rb"#(?<=[a-z]#)(?![\w\x80-\xff])")
 # A capital that starts a part of a name. The s of URLs is no part.
 _HUMP = re.compile(r"[A-Z](?:(?<=[a-z].)|(?<=[A-Z].)(?=[a-z]{2}))")
-_LATIN_RUN = re.compile(r"[A-Za-z]+")
+_ONLY_LATIN = bytes(code if bytes([code]).isalpha() else 32 for code in range(256))
 _NUMBER = re.compile(r"[0-9](?<=[A-Za-z]{3}.)")
 _NUMBERED = re.compile(r"(?<![A-Za-z0-9])([A-Za-z]{3,})([0-9]+)")
 
@@ -79,7 +79,10 @@ def spaced(text: str) -> Spaced:
             loose = UNSPACED_RUN.sub(lambda run: f" {' '.join(run[0])} ", folded)
             exact = UNSPACED_RUN.sub(lambda run: f" {' '.join(pairs(run[0]))} ", folded)
     symbols = _STRAY_DOT.sub(b" ", exact.encode().translate(_SYMBOLS))
-    symbols = _SHARP.sub(b"\2 ", _PLUS_PLUS.sub(b"\1\1 ", symbols))
+    if b"+" in symbols:
+        symbols = _PLUS_PLUS.sub(b"\1\1 ", symbols)
+    if b"#" in symbols:
+        symbols = _SHARP.sub(b"\2 ", symbols)
     return Spaced(loose.encode().translate(_LOOSE).decode(), symbols.translate(_SETTLED).decode())
 
 
@@ -95,8 +98,8 @@ def pairs(run: str) -> list[str]:
 
 def camel_case_parts(text: str) -> list[str]:
     """Each name such as `parseXMLFile` once, as "parse XML File". Folding loses the places where it parts."""
-    lines = "\n".join(filter(_HUMP.search, set(text.split("\n"))))
-    return [_parted(name) for name in sorted(filter(_HUMP.search, set(_LATIN_RUN.findall(lines))))]
+    runs = set(text.encode(errors="replace").translate(_ONLY_LATIN).decode().split())
+    return [parted for name in sorted(runs) if not name[1:].islower() and (parted := _parted(name)) != name]
 
 
 def numbered_parts(text: str) -> list[str]:

@@ -2,7 +2,7 @@
 
 import os
 import select
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from typing import TypeVar, cast
@@ -41,19 +41,24 @@ class SecondProcess:
         The caller may do other work before it asks for them, such as reading the next batch. The worker's share
         follows from who had to wait for whom, so both stay busy.
         """
-        places = self._workers_part(list(map(cost, items))) if self._is_ready() else []
-        theirs = partial(_apply, function, [items[place] for place in places])
-        if not (places and self._send(theirs)):
-            return _apply(function, items).copy
         results: dict[int, R] = {}
+        while len(results) < len(items) and not self._is_ready():
+            results[len(results)] = function(items[len(results)])
+        places = self._workers_part({place: cost(items[place]) for place in range(len(results), len(items))})
+        theirs = partial(_apply, function, [items[place] for place in places])
+        if places and not self._send(theirs):
+            places = []
+        ours = set(range(len(results), len(items))).difference(places)
+        results.update((place, function(items[place])) for place in sorted(ours))
 
         @cache
         def gathered() -> list[R]:
-            results.update(zip(places, self._answer(theirs), strict=True))
+            if places:
+                results.update(zip(places, self._answer(theirs), strict=True))
             return [results[place] for place in range(len(items))]
 
-        results.update((place, function(items[place])) for place in sorted(set(range(len(items))).difference(places)))
-        self._outstanding = gathered
+        if places:
+            self._outstanding = gathered
         return gathered
 
     def close(self) -> None:
@@ -61,10 +66,10 @@ class SecondProcess:
             self._worker.stop()
             self._worker = self._outstanding = None
 
-    def _workers_part(self, costs: Sequence[int]) -> list[int]:
+    def _workers_part(self, costs: Mapping[int, int]) -> list[int]:
         """The places of the items that make up the worker's share of the cost."""
-        places, left = [], self._share * sum(costs)
-        for place in sorted(range(len(costs)), key=costs.__getitem__, reverse=True):
+        places, left = [], self._share * sum(costs.values())
+        for place in sorted(costs, key=costs.__getitem__, reverse=True):
             if costs[place] <= left:
                 places.append(place)
                 left -= costs[place]

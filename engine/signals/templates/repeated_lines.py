@@ -78,18 +78,17 @@ def find_sitewide(sample: Mapping[int, Document], others: Iterable[Document]) ->
         return not menus or not menus.isdisjoint(_side_lines(document))
 
     first = next(key for key, document in sample.items() if has_template(document))
-    lines = count_lines(sample[first])
+    lines = Counter(_all_lines(sample[first]))
     del lines[""]
     for document in filter(has_template, chain(sample.values(), others)):
-        lines &= count_lines(document)
+        lines &= Counter(filter(lines.__contains__, _all_lines(document)))
         if not lines:
             return Sitewide({}, [])
     return Sitewide(dict(sorted(lines.items())), [first])
 
 
-def count_lines(document: Document) -> Counter[str]:
-    texts = [document.text, document.side_text, document.hidden_text, document.nosnippet_text]
-    return Counter("\n".join(texts).split("\n"))
+def _all_lines(document: Document) -> list[str]:
+    return "\n".join([document.text, document.side_text, document.hidden_text, document.nosnippet_text]).split("\n")
 
 
 def _side_lines(document: Document) -> set[str]:
