@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from engine.field_specs import FieldSpec
 
 Way = Literal["loose", "exact", "together", "near", "phrase", "name"]
 
 
-@dataclass(frozen=True, slots=True)
-class Match:
-    """BM25 of some text in one field. engine.index.ranking_profile.FieldWeights describes the ways."""
+class Match(NamedTuple):
+    """BM25 of some text in one field. engine.index.ranking_profile.FieldWeights describes the ways.
+
+    A search makes and hashes dozens of these, which is quicker for a tuple than for a dataclass.
+    """
 
     field: str
     way: Way

@@ -7,6 +7,7 @@ from itertools import pairwise
 from operator import attrgetter
 from typing import NamedTuple
 
+from engine.text.substrings import find
 from engine.text.tokens import UNSPACED_RUN
 
 LENGTH = 24_000
@@ -23,7 +24,7 @@ class TextChunk(NamedTuple):
 
         One that spans several tokens may occur in any chunk.
         """
-        return self.new_words is None or _spans_tokens(needle) or needle in self.new_words
+        return self.new_words is None or find(self.new_words, needle) >= 0 or _spans_tokens(needle)
 
 
 @lru_cache(maxsize=200)

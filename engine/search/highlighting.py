@@ -10,6 +10,7 @@ from engine.text.languages import LANGUAGES
 from engine.text.names_and_numbers import before_umlaut, transcribed
 from engine.text.stemming import stem
 from engine.text.stop_words import ENGLISH_STOP_WORDS, without_stop_words
+from engine.text.substrings import find
 from engine.text.symbols import asked_symbols
 from engine.text.tokens import MOST_TOKENS, SPACED_WORD, UNSPACED_RUN, spaced, words
 from engine.text.word_forms import query_words, stems_of, tag_of, written_forms
@@ -76,7 +77,7 @@ marker = lru_cache(maxsize=200)(Marker)
 
 def places(text: str, needle: str) -> Iterator[int]:
     """Where a needle begins a word of some folded text. One of a letter or two must be the whole word."""
-    if (at := text.find(needle)) < 0:
+    if (at := find(text, needle)) < 0:
         return
     # A version is found after its v.
     bounded = SPACED_WORD.match(needle) and not (isinstance(needle, InnerNeedle) or _is_version(needle))
@@ -85,7 +86,7 @@ def places(text: str, needle: str) -> Iterator[int]:
         inside = bounded and at and SPACED_WORD.match(text, at - 1, at)
         if not (inside or (bounded and len(needle) < 3 and SPACED_WORD.match(text, at + len(needle)))):
             yield at
-        at = _search(likely, text, at + 1) if likely else text.find(needle, at + 1)
+        at = _search(likely, text, at + 1) if likely else find(text, needle, at + 1)
 
 
 def holds(text: str, needle: str) -> bool:

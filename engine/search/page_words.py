@@ -1,7 +1,7 @@
 """Asks the index which words and phrases the pages hold, among the pages that one search may draw on."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from engine.index.backend import Reader, Scored
@@ -38,8 +38,8 @@ class PageWords:
         own = pattern or re.escape(text)
         # A pattern that begins with a look-behind is tried at every place, which is far slower.
         wanted = re.compile(re.escape(text) if UNSPACED_RUN.match(text) else f"{own}(?<![a-z0-9]{own})(?![a-z0-9])")
-        for hit in self.reader.sample(self.scope.also(verbatim(text)), _PAGES_READ):
-            folded = Folded(readable_text(hit, text))
+        hits = self.reader.sample(self.scope.also(verbatim(text)), _PAGES_READ)
+        for folded in (Folded(part) for hit in hits for part in _readable_parts(hit, text)):
             if found := wanted.search(folded.text):
                 return folded.source[folded.original(found.start()) : folded.original(found.end())].lower()
         return None
@@ -73,6 +73,10 @@ def numbered(word: str) -> Query:
 
 def readable_text(hit: Scored, needle: str) -> str:
     """A page's title, and the first parts of its text in which a folded needle may stand."""
+    return "\n".join(_readable_parts(hit, needle))
+
+
+def _readable_parts(hit: Scored, needle: str) -> Iterator[str]:
+    yield hit.page.title
     likely = (chunk for chunk in hit.chunks if chunk.may_introduce(needle))
-    shown = islice(likely, 0 if hit.page.nosnippet else _CHUNKS_READ)
-    return "\n".join([hit.page.title, *(chunk.read() for chunk in shown)])
+    yield from (chunk.read() for chunk in islice(likely, 0 if hit.page.nosnippet else _CHUNKS_READ))

@@ -11,13 +11,13 @@ from engine.search import completion, query_notices
 from engine.search.facet_filters import Fields
 from engine.search.facets import count_facets
 from engine.search.fusion import fuse
-from engine.search.hit_selection import leaves_out_pages, result_queries, select
+from engine.search.hit_selection import Selection, leaves_out_pages, result_queries, select
 from engine.search.hits import present_hits
 from engine.search.query_plan import Plan, plan
 from engine.search.results import Results, SearchRequest
 from engine.search.retrievers.interface import Retriever, Search
 from engine.search.site_suffixes import SiteSuffixes
-from engine.search.spelling import Suggestion, suggest
+from engine.search.spelling import suggest
 from engine.search.visibility import Visibility
 from engine.store.database import Store
 from engine.store.indexing.search_state import SearchState
@@ -51,14 +51,18 @@ class SearchSteps:
         planned = self._plan(request, pinned)
         results.notices = query_notices.notices(request.query, planned.choices, self.fields)
         as_typed = request.similar_to is not None or planned.address or request.mode == "meaning"
+        selection = None
         if not (as_typed or results.corrected) and (suggestion := suggest(reader, dictionary, request.query, planned)):
             results.suggestion = suggestion.query
-            if request.autocorrect and self._needs(suggestion, request, planned, pinned):
+            # A pin or a synonym shows that the operator knows the words, though no page holds them.
+            if not suggestion.mends or pinned or min(planned.readings.values()) < 1:
+                selection = self._select(request, planned, pinned)
+            if request.autocorrect and not (selection and selection.total):
                 request, results.corrected = replace(request, query=suggestion.query), True
                 pinned = self._pins(request.query)
-                planned = self._plan(request, pinned)
+                planned, selection = self._plan(request, pinned), None
         reader = reader.boosted_by(planned.boost_field)
-        selection = select(reader, request, planned, pinned)
+        selection = selection or self._select(request, planned, pinned)
         if not selection.total and planned.readings and request.mode != "meaning":
             with_media = self._plan(request, pinned, media=True)
             may_find = pinned or planned.address or request.similar_to is not None or _matches_media(reader, with_media)
@@ -87,12 +91,8 @@ class SearchSteps:
             return []
         return completion.complete(self.reader, self.dictionary, request.query, planned.filters, request.limit)
 
-    def _needs(self, suggestion: Suggestion, request: SearchRequest, planned: Plan, pinned: tuple[Pin, ...]) -> bool:
-        """Whether to search for the suggestion in place of what was typed."""
-        # A pin or a synonym shows that the operator knows the words, though no page holds them.
-        if pinned or min(planned.readings.values()) < 1:
-            return not select(self.reader, request, planned, pinned).total
-        return suggestion.mends or not self.reader.have_matches([planned.query], planned.visible)[0]
+    def _select(self, request: SearchRequest, planned: Plan, pinned: tuple[Pin, ...]) -> Selection:
+        return select(self.reader.boosted_by(planned.boost_field), request, planned, pinned)
 
     def _pins(self, query: str) -> tuple[Pin, ...]:
         if not self.state.has_pins:

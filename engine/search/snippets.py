@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import islice
 from operator import itemgetter
 from typing import NamedTuple
@@ -16,6 +16,7 @@ from engine.search.passage_choice import rank_passages
 from engine.search.query_parser import parse, scored_text
 from engine.search.results import Span
 from engine.text.folding import Folded, fold
+from engine.text.substrings import count
 from engine.text.tokens import UNSPACED_RUN
 
 LENGTH = 240  # in Latin letters; a Chinese character counts as two
@@ -178,7 +179,7 @@ def _best_place(page: IndexDocument, chunks: Sequence[TextChunk], words: Marker)
     start, folded, (telling, *others) = best
     text = folded.text
     apart = [needle for needle in others if needle not in telling]
-    rarest = [min(apart, key=text.count)] if len(apart) > 1 else apart
+    rarest = [min(apart, key=partial(count, text))] if len(apart) > 1 else apart
     candidates = [*islice(places(text, telling), _PLACES_TRIED)]
     candidates += (at for needle in rarest for at in islice(places(text, needle), _PLACES_TRIED // 2))
     if " " in words.phrase and set(words.parts) <= {telling, *others}:

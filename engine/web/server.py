@@ -1,6 +1,7 @@
 """Running the web application until it is told to stop."""
 
 import errno
+import gc
 import logging
 import os
 import signal
@@ -54,6 +55,8 @@ def serve(settings: Settings, host: str, port: int, *, log_requests: bool = Fals
         # Uvicorn passes a signal on once it has stopped, and the default handler would skip our own clean-up.
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, server.handle_exit)
+        # What has been imported and built so far stays. Collecting garbage among it would hold up a search for long.
+        gc.freeze()
         _announce(store, address, port)
         threading.Thread(target=searcher.warm_up, daemon=True).start()
         with (

@@ -145,6 +145,10 @@ def test_a_cluster_index_that_is_deleted_or_loses_pages_is_rebuilt(orbweave, clu
         client.delete(f"/{name}").raise_for_status()
         assert checkup(orbweave).index == "lost"
         assert orbweave.paths("boils") == ["/kettle"]
+        with orbweave.searching():
+            assert orbweave.paths("unheard") == []
+            client.post(f"/{alias}/_delete_by_query?refresh=true", json={"query": {"match_all": {}}}).raise_for_status()
+            assert orbweave.paths("boils") == ["/kettle"]
         one_page = {"query": {"match_all": {}}, "max_docs": 1}
         client.post(f"/{alias}/_delete_by_query?refresh=true", json=one_page).raise_for_status()
     assert "3 of the store's 4 pages" in orbweave.run("status", ok=False).stderr

@@ -8,6 +8,8 @@ import pytest
 from engine.errors import BadInput
 from engine.search.cache import ResultCache
 from engine.search.results import Results
+from engine.store.crawl import sites
+from engine.store.signals import templates
 from engine.store.users import pins
 from tests.search.shelf import Shelf, page, page_id
 
@@ -143,3 +145,17 @@ def test_the_cache_keeps_what_was_used_last():
         if not cache.get(key):
             cache.put(key, Results(key, 0, 0.0))
     assert [key for key in "abc" if cache.get(key)] == ["a", "c"]
+
+
+def test_a_running_searcher_sees_a_new_title_suffix_without_a_commit(embedded):
+    with embedded.store.write() as db:
+        site = sites.register(db, {"url": "https://docs.test/"})
+    embedded.put(page("kettle", "It boils water fast", title="Kettle | Acme", site_id=site.id))
+    for suffixes, query, title in [
+        ([], "boils", "Kettle | Acme"),
+        ([" | Acme"], "water", "Kettle"),
+        ([], "fast", "Kettle | Acme"),
+    ]:
+        with embedded.store.write() as db:
+            templates.replace_suffixes(db, site.id, suffixes)
+        assert embedded.search(query).hits[0].title == title

@@ -9,6 +9,7 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -22,6 +23,7 @@ STOP_SECONDS = 5
 _LOWEST_PRIORITY = 19
 
 logger = logging.getLogger(__name__)
+_changing_session = threading.Lock()
 
 
 @contextmanager
@@ -81,11 +83,15 @@ def _start(store: Store, command: str) -> "subprocess.Popen[str]":
         start_new_session=True,  # Ctrl-C is for the parent, which then ends this process
     )
     os.setpriority(os.PRIO_PROCESS, process.pid, _LOWEST_PRIORITY)
-    # Linux may share the CPU among sessions first, and a priority then counts only within its session. So the new
-    # session gets the lowest priority too. Other systems have no such file.
-    with suppress(OSError):
-        Path(f"/proc/{process.pid}/autogroup").write_text(str(_LOWEST_PRIORITY))
+    _lower_session_priority(process.pid)
     return process
+
+
+def _lower_session_priority(pid: int) -> None:
+    """Linux may share the CPU among sessions first. A process's own priority then counts only within its session."""
+    with _changing_session, suppress(OSError):  # other systems have no such file
+        Path(f"/proc/{pid}/autogroup").write_text(str(_LOWEST_PRIORITY))
+        time.sleep(0.11)  # the kernel refuses another such change for a tenth of a second
 
 
 def _output(process: "subprocess.Popen[str]", stop: threading.Event) -> str | None:
