@@ -1,10 +1,16 @@
-"""Tunes a process's use of memory. The calls to glibc do nothing where there is none."""
+"""Tunes a process's use of memory. The calls to glibc and Linux do nothing on other systems."""
 
 import ctypes
 import gc
-from contextlib import suppress
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 _M_ARENA_MAX = -8
+_MADV_PAGEOUT = 21  # unlike MADV_DONTNEED, it loses nothing if the addresses have just been given to something else
+_PAGE_OUT_SECONDS = 1
 
 
 def share_arenas() -> None:
@@ -26,3 +32,31 @@ def give_back() -> None:
     gc.collect()
     with suppress(AttributeError):
         ctypes.CDLL(None).malloc_trim(0)
+
+
+@contextmanager
+def paging_out(folder: Path) -> Iterator[None]:
+    """Keep freeing the pages that this process has read from mapped files in a folder, until the block ends.
+
+    It is for files that are read once, as in a merge. They would otherwise stay in memory whole, and push others out.
+    """
+    stop = threading.Event()
+
+    def repeat() -> None:
+        while not stop.wait(_PAGE_OUT_SECONDS):
+            page_out(folder)
+
+    threading.Thread(target=repeat, name="page-out", daemon=True).start()
+    try:
+        yield
+    finally:
+        stop.set()
+
+
+def page_out(folder: Path) -> None:
+    prefix = os.fsencode(folder.resolve()) + b"/"
+    with suppress(FileNotFoundError):
+        for line in Path("/proc/self/maps").read_bytes().splitlines():
+            if prefix in line:
+                start, end = (int(address, 16) for address in line.split()[0].split(b"-"))
+                ctypes.CDLL(None).madvise(ctypes.c_void_p(start), ctypes.c_size_t(end - start), _MADV_PAGEOUT)

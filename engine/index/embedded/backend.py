@@ -20,6 +20,7 @@ from engine.index.embedded.schema import open_index
 from engine.index.embedded.segment_files import META_FILE, SegmentFile
 from engine.index.embedded.writer import EmbeddedWriter, explained
 from engine.index.fields.registry import LAYOUT
+from engine.memory import paging_out
 
 _PREFIX = f"layout{LAYOUT}-"
 _NAME = re.compile(r"layout\d+-\w+")
@@ -63,7 +64,8 @@ class EmbeddedBackend:
     def rebuild(self, pages: int = 0) -> Iterator[EmbeddedWriter]:
         with self._alone():
             try:
-                with self._writing(name := self._create(), pages, empty=True) as writer:
+                name = self._create()
+                with paging_out(self._folder / name), self._writing(name, pages, empty=True) as writer:
                     yield writer
                 self._swap(name)
             finally:

@@ -16,8 +16,7 @@ from engine.workers.second_process import SecondProcess
 # But threads share pages out by chance, and the score of three words near each other depends a little on what else
 # their segment holds. So what fits one segment gets one thread, and ranks the same every time.
 MOST_FOR_ONE_THREAD = 5000
-# Of all threads together. Eight segments are mapped at once when they merge, so small ones keep that peak low.
-SEGMENT_BYTES = 128_000_000
+SEGMENT_BYTES = 128_000_000  # of all threads together
 # With fewer pages, starting a process to share the tokenising costs more than it saves.
 FEWEST_FOR_TWO_PROCESSES = 400
 
