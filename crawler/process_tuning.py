@@ -6,12 +6,16 @@ import resource
 import sys
 from contextlib import suppress
 
+from scrapy.settings import BaseSettings
+
 from engine.memory import collect_rarely, share_arenas
 
 _OPEN_FILES = 8192
+_COMPONENT_LISTS = ("ADDONS", "DOWNLOADER_MIDDLEWARES", "EXTENSIONS", "FEEDS", "ITEM_PIPELINES")
+_OWN_COMPONENTS = ("scrapy.", "crawler.", "pipelines.deduplicate.", "pipelines.store.", "pipelines.index.")
 
 
-def prepare_process() -> None:
+def prepare_process(settings: BaseSettings) -> None:
     share_arenas()
     # Hundreds of hosts need more sockets than the usual soft limit.
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
@@ -22,4 +26,10 @@ def prepare_process() -> None:
     # The reactor gives up the interpreter's lock with each system call. By default it then waits 5 ms for a busy
     # thread of the store, while the extraction workers run out of pages.
     sys.setswitchinterval(0.001)
-    atexit.register(gc.freeze)  # or the interpreter would spend a tenth of a second on collections as it exits
+    # The collections at exit take a tenth of a second. They are kept for a user's code, whose open files they close.
+    if not _has_users_components(settings):
+        atexit.register(gc.freeze)
+
+
+def _has_users_components(settings: BaseSettings) -> bool:
+    return any(not str(name).startswith(_OWN_COMPONENTS) for key in _COMPONENT_LISTS for name in settings.getdict(key))

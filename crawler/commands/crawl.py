@@ -28,7 +28,7 @@ class Command(crawl.Command):
         if args != ["site"]:
             return self._run_own_spider(args, opts)
         assert self.settings is not None
-        prepare_process()
+        prepare_process(self.settings)
         try:
             job = Job(self.settings, opts.spargs)
         except OrbweaveError as error:
