@@ -1,5 +1,6 @@
 """The sync's promises: it loses nothing, repeats nothing, and gives one index for one store."""
 
+import os
 import random
 import shutil
 from contextlib import closing, suppress
@@ -11,11 +12,15 @@ from engine.errors import BadInput, Unavailable
 from engine.index.embedded import writer
 from engine.index.sync import Sync, SyncReport, index_commit
 from engine.model import Redirected
+from engine.signals import updating
+from engine.signals.duplicates.signed_page import Measured
 from engine.store import facts
 from engine.store.crawl import sites
 from engine.store.indexing import index_queue
 from engine.store.indexing.sync_lock import sync_lock
-from engine.store.signals import page_signals
+from engine.store.signals import minhashes, page_signals
+from engine.workers import second_process
+from engine.workers.process import read_message
 from tests.signals.library import link, page, prose, with_index
 
 WEB = with_index({f"/{n}": page(f"Part {n}", prose(n)) for n in range(12)})
@@ -134,6 +139,23 @@ def test_a_large_write_reports_its_rejections_late_and_loses_none(library, monke
     assert report.rejected.keys() == read(library, page_signals.rejected).keys() == refused
     assert report.written == len(WEB) - 2
     assert [library.find(f'"part {n}"') for n in (0, 1, 10, 11)] == [["/0"], [], ["/10"], []]
+
+
+@pytest.mark.skipif(os.cpu_count() == 1, reason="one core gets no second process")
+def test_a_sync_in_two_processes_gives_what_one_gives(library, monkeypatch):
+    def results():
+        signatures = read(library, minhashes.by_ids, read(library, page_signals.every_id))
+        return signatures, library.contents(), [library.find(f"part {n}") for n in range(3)]
+
+    library.crawl(WEB)
+    alone, answers = results(), []
+    for module in (updating, writer):
+        monkeypatch.setattr(module, "FEWEST_FOR_TWO_PROCESSES", 1)
+    monkeypatch.setattr(second_process.SecondProcess, "_has_answered", lambda _: True)  # so it waits for its worker
+    monkeypatch.setattr(second_process, "read_message", lambda it: answers.append(read_message(it)) or answers[-1])
+    library.sync.rebuild()
+    assert results() == alone
+    assert {type(answer[0]) for answer in answers if answer} == {Measured, dict}
 
 
 def test_an_erased_site_leaves_nothing_behind(either_library):
