@@ -57,7 +57,7 @@ class Searcher:
         self._backend = backend or open_backend(store.settings)
         self._on_own_index = backend is None
         self._latest: object = None  # the open index that `check_latest` has passed
-        self._present: object = None  # the commit that `check_present` has passed
+        self._present: str | None = None  # the generation in which it has passed `check_present`
         self._recovery = IndexRecovery(store, rebuild_patience)
         self._cache = ResultCache(store.settings.cache_size)
         self._visibility = VisibilityCheck(store)
@@ -113,7 +113,7 @@ class Searcher:
         reader = self._backend.reader(generation)
         if reader and self._on_own_index and reader.opened() is not self._latest:
             integrity.check_latest(self._store, self._backend)
-            self._latest = reader.opened()
+            self._latest, self._present = reader.opened(), None
         return reader
 
     def _search(self, request: SearchRequest) -> Results:
@@ -144,10 +144,9 @@ class Searcher:
 
     def _check_present(self, reader: Reader | None, generation: str) -> None:
         """Make sure that "no results" doesn't mean "no index". A commit that has pages is checked only once."""
-        commit = reader and (reader.opened(), generation)
-        if not reader or commit != self._present or reader.is_empty():
+        if not reader or generation != self._present or reader.is_empty():
             integrity.check_present(self._store, self._backend)
-            self._present = commit
+            self._present = generation
 
     def _complete(self, request: SearchRequest) -> list[str]:
         steps = self._steps(request, *self._state(request.groups), self._words.dictionary())

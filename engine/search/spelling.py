@@ -1,7 +1,6 @@
 """Spelling suggestions ("Did you mean"), made only of words from pages that the searcher may see."""
 
 import re
-from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -91,7 +90,7 @@ class _Speller:
 
     def __init__(self, pages: PageWords, dictionary: Dictionary, known: dict[str, Query]) -> None:
         self._pages, self._dictionary, self._known = pages, dictionary, known
-        self._respelt = cache(self._find_respelt)  # a word may also be a part of another
+        self._respellings: dict[str, str | None] = {}  # a word may also be a part of another
 
     def mend(self, query: str, terms: list[Term], unknown: list[str]) -> Suggestion | None:
         """The query with each unknown word corrected, where it can be."""
@@ -165,7 +164,12 @@ class _Speller:
         """
         return bool(UNSPACED_RUN.match(run)) and len(run) == 4 and len(self._pages.commonest([run[:2], run[2:]])) == 2
 
-    def _find_respelt(self, word: str) -> str | None:
+    def _respelt(self, word: str) -> str | None:
+        if word not in self._respellings:
+            self._respellings[word] = self._find_respelling(word)
+        return self._respellings[word]
+
+    def _find_respelling(self, word: str) -> str | None:
         """The commonest word one edit away, or two for a long word.
 
         Prefers one that occurs with the query's known words.

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from copy import copy
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from engine.field_specs import FieldType
@@ -32,7 +32,7 @@ _COPIES = {"copies": {"filter": ClusterCompiler().native(COPY)}}
 
 class ClusterReader:
     def __init__(self, connection: Connection, alias: str) -> None:
-        self._connection, self._alias = connection, alias
+        self._connection, self._search = connection, partial(_search, connection, alias)
         self._boost: str | None = BOOST
         self._pages = PageLoader(self._search)
 
@@ -164,10 +164,9 @@ class ClusterReader:
         has_large_pages = self._statistics.largest_bytes >= _LARGE_PAGE_BYTES
         return self._pages.through_cache(request) if has_large_pages else self._pages.in_one_request(request)
 
-    def _search(self, request: Json) -> Any:
-        return self._connection.read(
-            "POST", f"/{self._alias}/_search?{_OPTIONS}", {"track_total_hits": False} | request
-        )
+
+def _search(connection: Connection, alias: str, request: Json) -> Any:
+    return connection.read("POST", f"/{alias}/_search?{_OPTIONS}", {"track_total_hits": False} | request)
 
 
 def _sort(order: Order) -> list[Json]:

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from tantivy import Searcher
 
+from engine.errors import BrokenIndex
 from engine.text.word_forms import Part
 
 Term = tuple[str, str]  # a field and a token
@@ -14,17 +15,23 @@ class Vocabulary:
     def __init__(self, searcher: Searcher) -> None:
         self._searcher = searcher
         self.pages = searcher.num_docs
-        self.pages_with = searcher.doc_freq  # of a field and a term; deleted pages count too
         counted = sorted(searcher.terms_with_prefix("languages", ""), key=lambda pair: (-pair[1], pair[0]))
         self.languages = tuple(language for language, _ in counted)
         self._listing = lru_cache(maxsize=32)(self._list_terms)
+
+    def pages_with(self, field: str, term: str | int) -> int:
+        """How many pages hold a term. Deleted ones count too."""
+        try:
+            return self._searcher.doc_freq(field, term)
+        except ValueError as error:
+            raise BrokenIndex("damaged", str(error)) from None
 
     def blended(self, terms: list[Term]) -> dict[Term, float]:
         """The terms that the index holds, each with a factor that makes it score as the commonest of them.
 
         They stand for one word, and BM25 would otherwise favour its rarest form and its rarest language.
         """
-        pages = {term: count for term in terms if (count := self._searcher.doc_freq(*term))}
+        pages = {term: count for term in terms if (count := self.pages_with(*term))}
         lowest = self._idf(max(pages.values(), default=0))
         return {term: lowest / self._idf(count) for term, count in pages.items()}
 
