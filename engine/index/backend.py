@@ -1,13 +1,16 @@
 """The interface of an index backend. An outage raises `engine.errors.Unavailable`."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from engine.index.document import IndexDocument
 from engine.index.query import Order, Query
 from engine.index.snippet_chunks import TextChunk
+
+A = TypeVar("A")
+T = TypeVar("T")
 
 
 @dataclass(slots=True)
@@ -48,6 +51,9 @@ class Reader(Protocol):
         """A reader of the same index that multiplies scores by this field in place of `boost`, or by nothing if it is
         None.
         """
+
+    def each(self, look_up: Callable[[A], T], items: Sequence[A]) -> list[T]:
+        """Run a function that reads this index on a few items. A cluster is asked about all of them at once."""
 
     def top(self, query: Query, limit: int) -> dict[int, float]:
         """The ids and scores of the best pages. Nothing is loaded, counted or folded."""

@@ -47,11 +47,13 @@ def cut_passages(
 
 def headings_at(outline: Sequence[tuple[int, int, str]], offset: int) -> tuple[str, ...]:
     """The headings that a place in the text stands under, the outermost first."""
-    path: dict[int, str] = {}
+    path: list[str] = []
+    outermost = 0
     for _, level, text in reversed(outline[: bisect_right(outline, offset, key=itemgetter(0))]):
-        if not path or level < min(path):
-            path[level] = text
-    return tuple(reversed(path.values()))
+        if level < outermost or not path:
+            path.append(text)
+            outermost = level
+    return tuple(reversed(path))
 
 
 def _pieces(body: str) -> Iterator[tuple[int, int]]:

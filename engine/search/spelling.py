@@ -95,8 +95,13 @@ class _Speller:
     def mend(self, query: str, terms: list[Term], unknown: list[str]) -> Suggestion | None:
         """The query with each unknown word corrected, where it can be."""
         starred = {fold(term.text)[:-1] for term in terms if term.text.endswith("*")}
-        betters = {word: self._finished(word) if word in starred else self._corrected(word) for word in unknown}
-        if not (corrections := {word: self._pages.as_written(one) or one for word, one in betters.items() if one}):
+
+        def correction(word: str) -> str | None:
+            better = self._finished(word) if word in starred else self._corrected(word)
+            return better and (self._pages.as_written(better) or better)
+
+        betters = zip(unknown, self._pages.reader.each(correction, unknown), strict=True)
+        if not (corrections := {word: better for word, better in betters if better}):
             return None
         corrected = query
         for term in reversed(terms):

@@ -1,10 +1,10 @@
 """Searches of the cluster."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, TypeVar
 
 from engine.field_specs import FieldType
 from engine.index.backend import Found, Scored
@@ -17,6 +17,9 @@ from engine.index.fields.page_field_encoding import value_field
 from engine.index.fields.registry import counted_values
 from engine.index.fields.sort_fields import BOOST, TIE_BREAK_FIELD
 from engine.index.query import COPY, Is, Order, Query, Where
+
+A = TypeVar("A")
+T = TypeVar("T")
 
 # Term statistics are gathered from all shards first, so that the ranking doesn't depend on their number.
 _OPTIONS = "search_type=dfs_query_then_fetch&allow_partial_search_results=false"
@@ -49,6 +52,11 @@ class ClusterReader:
         reader = copy(self)
         reader._boost, reader._statistics = field, self._statistics
         return reader
+
+    def each(self, look_up: Callable[[A], T], items: Sequence[A]) -> list[T]:
+        with ThreadPoolExecutor() as threads:
+            others = threads.map(look_up, items[1:])
+            return [*map(look_up, items[:1]), *others]
 
     def top(self, query: Query, limit: int) -> dict[int, float]:
         answer = self._search({"query": self._ranked(query), "size": limit, "_source": False})
@@ -133,9 +141,7 @@ class ClusterReader:
         fields = {name: {"text": word, "term": {"field": f"{name}.exact", **options}} for name in ("body", "title")}
         if len(word) < _LONG_WORD:
             return self._suggested(fields)
-        with ThreadPoolExecutor(1) as thread:
-            in_titles = thread.submit(self._suggested, {"title": fields["title"]})
-            return self._suggested({"body": fields["body"]}) | in_titles.result()
+        return set().union(*self.each(self._suggested, [{name: asked} for name, asked in fields.items()]))
 
     def _suggested(self, fields: Json) -> set[str]:
         answer = self._search({"size": 0, "suggest": fields})["suggest"]

@@ -1,12 +1,12 @@
 """Searches of one commit of the embedded index."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import lru_cache, partial
 from string import ascii_lowercase
-from typing import Any
+from typing import Any, TypeVar
 
 from tantivy import DocAddress, Searcher
 from tantivy import Order as Direction
@@ -23,6 +23,8 @@ from engine.index.fields.sort_fields import BOOST, BOOST_FIELDS
 from engine.index.page_cache import PageCache, StoredPage
 from engine.index.query import COPY, Is, Order, Query, Where
 
+A = TypeVar("A")
+T = TypeVar("T")
 Hits = list[tuple[Any, DocAddress]]  # each with its score, or the value that it is ordered by
 
 _BODY, _TITLE = "body.exact", "title.exact"
@@ -55,6 +57,9 @@ class EmbeddedReader:
         reader = copy(self)
         reader._boost = field
         return reader
+
+    def each(self, look_up: Callable[[A], T], items: Sequence[A]) -> list[T]:
+        return list(map(look_up, items))
 
     def top(self, query: Query, limit: int) -> dict[int, float]:
         return self._top(self._native(query), limit)
