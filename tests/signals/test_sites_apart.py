@@ -47,13 +47,24 @@ def test_on_a_cluster_a_site_is_indexed_while_another_is_locked_and_links_are_be
     library.crawl(plain_site("a.test"))
     library.fetch(plain_site("b.test", link("http://a.test/1", "walrus")), "b.test")
     a, b = site_id(library, "a.test"), site_id(library, "b.test")
-    with sync_lock(store, [a], wait=True), ranking_lock(store, wait=True):
+    with sync_lock(store, [a], wait=True), ranking_lock(store):
         assert library.sync.catch_up([b]).written == 6
         assert sorted(library.find("walrus")) == [f"b.test/{n}" for n in range(5)]
         with sync_lock(store, [a, b], wait=False) as partly, sync_lock(store, wait=False) as whole:
             assert (partly.site_ids, whole) == ({b}, None)
     library.sync.catch_up()
     assert "/1" in library.find("walrus")
+
+
+def test_on_a_cluster_with_a_scheduler_a_crawl_writes_only_its_own_site(open_library, cluster):
+    library = open_library(**cluster)
+    library.crawl(plain_site("a.test"))
+    library.fetch({"/": page("B", link("http://a.test/1", "walrus"))}, "b.test")
+    with library.store.write() as db:
+        heartbeats.renew(db, "scheduler", (), 0, float(2**40))
+    assert library.sync.catch_up([site_id(library, "b.test")]).written == 1
+    library.sync.catch_up()
+    assert library["/1"].anchors == ["walrus"]
 
 
 def test_a_crawl_leaves_a_large_neighbour_to_the_sync_of_every_site(library, monkeypatch):

@@ -12,7 +12,7 @@ from engine.store.indexing.sync_lock import MOST_SITES
 from engine.store.scheduling import jobs
 from engine.store.signals import page_signals
 
-_PAGES_A_BATCH = 25_000
+_PAGES_A_BATCH = 1000
 
 
 class SyncBacklog(NamedTuple):

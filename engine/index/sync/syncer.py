@@ -13,11 +13,11 @@ from engine.index import integrity
 from engine.index.backend_choice import open_backend
 from engine.index.ranking_profile import load_profile
 from engine.index.sync.access import protect_sites
-from engine.index.sync.backlog import SyncBacklog, crawling_sites, read_backlog, site_batches
+from engine.index.sync.backlog import crawling_sites, read_backlog, site_batches
 from engine.index.sync.index_commit import SyncReport
 from engine.index.sync.locked_sync import LockedSync
 from engine.index.sync.ownership import Ownership
-from engine.signals.links.site_ranking import SMALL_WORK, rank_together, with_linked_sites
+from engine.signals.links.site_ranking import SMALL_WORK, rank_together, waiting_sites, with_linked_sites
 from engine.signals.prior import PriorWeights
 from engine.signals.updating import outdated_sites
 from engine.store import facts
@@ -166,10 +166,26 @@ class Sync:
                 if sync:
                     sync.catch_up(may_replace_index=True)
                     return
+        self._for_each_batch(pages, report, LockedSync.catch_up, wait=True)
+
+    def _for_each_batch(
+        self, pages: Mapping[int, int], report: SyncReport, work: Callable[[LockedSync], None], *, wait: bool
+    ) -> set[int]:
+        """Lock these sites a few at a time, and work on them. Returns those that were skipped, as they were taken.
+
+        With `wait`, it waits for each of those at the end. So it never holds a site while it waits for another.
+        """
+        taken = set(pages)
         for batch in site_batches(pages):
-            with self._locked(batch, report, wait=True) as sync:
+            with self._locked(batch, report, wait=wait and self._is_embedded) as sync:
+                if sync:
+                    work(sync)
+                    taken -= sync.lock.site_ids or set()
+        while wait and taken:
+            with self._locked([taken.pop()], report, wait=True) as sync:
                 assert sync is not None
-                sync.catch_up()
+                work(sync)
+        return taken
 
     def _is_worth_a_new_index(self, site_ids: Collection[int]) -> bool:
         """Whether building one would cost at most a few times these sites' new pages, and hold up no other job."""
@@ -182,48 +198,42 @@ class Sync:
     def _sync_across_sites(self, own: Collection[int], report: SyncReport, allowance: float) -> None:
         """Rank linked sites together, and index what that and the own sites' syncs have changed on other sites.
 
-        With a limited allowance it waits for no lock, and leaves large work to the scheduler's job.
+        With a limited allowance it waits for no lock, and leaves large work to a scheduler's index job. On a cluster
+        it leaves all of it.
         """
-        wait = allowance == math.inf
+        is_limited = allowance < math.inf
         with self._store.read() as db:
-            most_pages = allowance if heartbeats.running(db, time.time()) else math.inf
-        backlog = read_backlog(self._store, self._clock())
-        if backlog.unranked:
-            self._rank_linked_sites(own, backlog, report, allowance)
-            backlog = read_backlog(self._store, self._clock())
+            may_leave = is_limited and bool(heartbeats.running(db, time.time()))
+        if may_leave and not self._is_embedded:
+            return
+        self._rank_linked_sites(own, report, allowance)
         done: Counter[int] = Counter()
         for _ in range(_ROUNDS):
-            if not backlog.pages or backlog.pages == done or backlog.pages.total() > most_pages:
+            waiting = read_backlog(self._store, self._clock()).pages
+            if not waiting or waiting == done or (may_leave and waiting.total() > allowance):
                 return
-            for batch in site_batches(done := backlog.pages):
-                with self._locked(batch, report, wait=wait) as sync:
-                    if sync:
-                        sync.catch_up()
-            backlog = read_backlog(self._store, self._clock())
+            self._for_each_batch(done := waiting, report, LockedSync.catch_up, wait=not is_limited)
 
-    def _rank_linked_sites(
-        self, own: Collection[int], backlog: SyncBacklog, report: SyncReport, allowance: float
-    ) -> None:
+    def _rank_linked_sites(self, own: Collection[int], report: SyncReport, allowance: float) -> None:
         """No site is locked while the graph is ranked. Each is locked only to store and index its own new ranks."""
-        wait = allowance == math.inf
-        with ranking_lock(self._store, wait=wait) as is_free:
-            if not is_free:
-                return
-            with self._store.read() as db:
-                own_first = sorted(backlog.unranked, key=lambda site_id: (site_id not in own, site_id))
+        store, crawling = self._store, crawling_sites(self._store)
+        with ranking_lock(store) as is_free:
+            with store.read() as db:
+                waiting = waiting_sites(db, self._clock()) - crawling if is_free else set()
+                own_first = sorted(waiting, key=lambda site_id: (site_id not in own, site_id))
                 if not (site_ids := with_linked_sites(db, own_first, allowance)):
                     return
-            ranking = rank_together(self._store, site_ids, self._clock())
-            skipped = set(ranking.sites)
-            for batch in site_batches({one: state.pages for one, state in ranking.sites.items()}):
-                idle = set(batch) - crawling_sites(self._store)
-                with self._locked(idle, report, wait=wait) as sync:
-                    if sync and sync.lock.site_ids:
-                        ranking.store(self._store, sync.lock.site_ids)
-                        skipped -= sync.lock.site_ids
-                        sync.catch_up()
-            with self._store.write() as db:
-                site_rankings.make_provisional(db, skipped)
+            ranking = rank_together(store, site_ids, self._clock())
+
+            def store_ranks(sync: LockedSync) -> None:
+                ranking.store(store, sync.lock.site_ids or ())
+                sync.catch_up()
+
+            crawling = crawling_sites(store)
+            idle = {site_id: state.pages for site_id, state in ranking.sites.items() if site_id not in crawling}
+            skipped = self._for_each_batch(idle, report, store_ranks, wait=allowance == math.inf)
+            with store.write() as db:
+                site_rankings.make_provisional(db, skipped | (crawling & site_ids))
 
     def _apply_new_weights(self) -> None:
         """Queue every page, if the weights of the prior have changed."""

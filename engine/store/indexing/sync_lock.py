@@ -55,10 +55,10 @@ def sync_lock(
 
 
 @contextmanager
-def ranking_lock(store: Store, *, wait: bool) -> Iterator[bool]:
+def ranking_lock(store: Store) -> Iterator[bool]:
     """Yields whether this process may now rank linked sites together. Indexing a site never needs this lock."""
     with _open(store) as locks:
-        yield locks.take(_RANKING, wait=wait)
+        yield locks.take(_RANKING, wait=False)
 
 
 @contextmanager
