@@ -6,7 +6,7 @@ import re
 _STATUS_LINE = re.compile(rb"\W{0,8}HTTP\S*[ \t]*(\d{3})?", re.IGNORECASE)
 _END = re.compile(rb"\n\r?\n")
 _CONTINUATION = re.compile(rb"\r?\n[ \t]+")
-_LONGEST_HEAD = 2**18  # as in Chromium
+_LONGEST_HEAD = 2**18  # as in Chromium; interim heads count towards it
 _LONGEST_LINE = 100_000  # libcurl refuses more
 
 
@@ -16,17 +16,15 @@ class NotHttp(Exception):
 
 def mend(received: bytes) -> bytes | None:
     """The beginning of a response with its head in order. None if more of the head has yet to come."""
-    status = _STATUS_LINE.match(received)
-    end = _END.search(received, status.end()) if status else None
-    if not status or not end:
-        if len(received) > (_LONGEST_HEAD if status else len(b"HTTP") + 8):
-            raise NotHttp
-        return None
-    code, body = status[1] or b"200", received[end.end() :]
-    if code.startswith(b"1"):
-        return mend(body)  # the real response follows
-    fields = received[status.end() : end.start()].partition(b"\n")[2]
-    return b"\r\n".join([b"HTTP/1.1 " + code, *_header_lines(fields), b"", body])
+    start = 0
+    while (status := _STATUS_LINE.match(received, start)) and (end := _END.search(received, status.end())):
+        code, start = status[1] or b"200", end.end()
+        if not code.startswith(b"1"):  # after such a head, the real response follows
+            fields = received[status.end() : end.start()].partition(b"\n")[2]
+            return b"\r\n".join([b"HTTP/1.1 " + code, *_header_lines(fields), b"", received[start:]])
+    if len(received) > _LONGEST_HEAD or (not status and len(received) - start > len(b"HTTP") + 8):
+        raise NotHttp
+    return None
 
 
 def _header_lines(fields: bytes) -> list[bytes]:

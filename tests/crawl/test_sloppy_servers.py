@@ -11,6 +11,7 @@ from contextlib import contextmanager
 import brotli
 import pytest
 
+from crawler.http.response_head import NotHttp, mend
 from engine.compression import zstd
 from tests.support.certificates import private_ca, without_intermediate
 from tests.support.installation import Installation
@@ -124,6 +125,14 @@ def test_a_head_that_libcurl_refuses_is_mended_also_over_tls(orbweave, tmp_path)
     with serving([*MENDED, *SHOWN, *CUT], tls) as url:
         orbweave.crawl(url)
     assert {name for name in MAKERS if orbweave.paths(f"word{name}") == [f"/{name}"]} == {*MENDED, *SHOWN}
+
+
+def test_interim_heads_are_skipped_and_count_towards_the_limit_of_a_head():
+    interim = b"HTTP/1.1 103 Early Hints\r\nLink: </" + b"x" * 50_000 + b">\r\n\r\n"
+    assert mend(interim * 2 + b"HTT") is None
+    assert mend(interim * 2 + b"HTTP/1.1 404\r\nno colon\r\n\r\nGone") == b"HTTP/1.1 404\r\n\r\nGone"
+    with pytest.raises(NotHttp):
+        mend(interim * 6)
 
 
 def test_a_site_is_asked_for_its_languages(website, orbweave):
