@@ -58,7 +58,7 @@ def _needs_browser(page: Page, shell: Fetched, options: SiteOptions) -> bool:
 def _adds_text_later(shell: Fetched) -> bool:
     """Whether a page has a "Load more" button, or a short script that writes on scrolling or into a shadow root."""
     scripts = [part.partition(b"</script")[0] for part in shell.resource.body.split(b"<script")[1:]]
-    if scripts and has_load_more_button(shell.document):
+    if scripts and has_load_more_button(shell.document, shell.resource.body):
         return True
     return any(
         len(code) < _LONGEST_LOADER and _LOADS_LATE.search(code) and _WRITES_TEXT.search(code) for code in scripts

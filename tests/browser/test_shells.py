@@ -36,6 +36,8 @@ def test_a_splash_screen_is_a_shell(body, is_shell):
         ('<a href="javascript:;">点击加载更多</a>', True),
         ('<a href="/page/2">Load more</a>', False),
         ("<button>Show more</button>", False),
+        ("<button><span>Older posts</span></button>", True),
+        ("<button>Menu</button><h2>More posts</h2>", False),
         ("Trucks load more coal.", False),
     ],
 )
@@ -43,4 +45,4 @@ def test_a_button_that_loads_more_needs_a_browser_and_a_link_does_not(control, i
     resource = Resource(
         "http://blog.example/", f"<p>A post<p>{control}".encode(), {"content-type": "text/html; charset=utf-8"}
     )
-    assert has_load_more_button(read(resource)) == is_needed
+    assert has_load_more_button(read(resource), resource.body) == is_needed
