@@ -102,7 +102,9 @@ class GuardedDownloadHandler:
         except pycurl.error as error:
             if curl.getinfo(pycurl.SSL_VERIFYRESULT) in _UNKNOWN_ISSUER:
                 raise UnknownIssuer from None
-            if error.args[0] in _MALFORMED and not mending:
+            # The relay needs a tunnel, which most proxies allow only for HTTPS.
+            can_relay = request.url.startswith("https:") or not request.meta.get("proxy")
+            if error.args[0] in _MALFORMED and can_relay and not mending:
                 self._mending[host_of(request.url)] = time.monotonic() + MENDING_SECONDS
                 if request.method in ("GET", "HEAD"):
                     return await self._download(request)

@@ -7,6 +7,7 @@ A second handle speaks plain HTTP to the relay over a socket pair, and reads the
 import asyncio
 import socket
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Self
 
@@ -15,6 +16,8 @@ import pycurl
 from crawler.http.response_head import NotHttp, mend
 
 _CHUNK = 2**16
+# Not the default pool, where a host that has stopped answering would hold up the look-ups of all names.
+_CONNECTING = ThreadPoolExecutor(32, "relay")
 
 
 class MendingRelay:
@@ -31,7 +34,7 @@ class MendingRelay:
         self._server.setopt(pycurl.NOSIGNAL, 1)
         self._server.setopt(pycurl.CONNECTTIMEOUT_MS, int(self._seconds * 1000))
         # A pool would close the connection as soon as it is made.
-        await asyncio.to_thread(self._server.perform)
+        await asyncio.get_running_loop().run_in_executor(_CONNECTING, self._server.perform)
         self._socket = self._server.getinfo(pycurl.ACTIVESOCKET)
         ours, self._theirs = socket.socketpair()
         self._aim_client()

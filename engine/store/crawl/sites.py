@@ -164,6 +164,8 @@ def note_link_changes(db: Connection, counts: Mapping[int, int], losers: Collect
 
 def erase(db: Connection, site_id: int) -> None:
     """Delete all that the store holds of a site. The next sync takes its pages out of the index."""
+    # A sync locks a site before its ranking too, so the two can't deadlock.
+    db.execute(select(sites.c.id).where(sites.c.id == site_id).with_for_update())
     own = select(pages.c.id).where(pages.c.site_id == site_id)
     index_queue.mark_site(db, site_id)
     _note_new_audience(db, site_id, public=False)
