@@ -105,7 +105,7 @@ class PgBouncer(Server):
         self.url = f"postgresql://{server['user']}@127.0.0.1:{port}/{server['dbname']}"
         as_user = ["--user", "nobody"] if os.geteuid() == 0 else []  # it refuses to run as root
         program = shutil.which("pgbouncer") or "/usr/sbin/pgbouncer"
-        super().__init__(folder, [program, *as_user, "pgbouncer.ini"], {}, signal.SIGQUIT)
+        super().__init__(folder, [program, *as_user, "pgbouncer.ini"], {}, signal.SIGKILL)
         self.wait_until(lambda: psycopg.connect(self.url).close() is None)  # type: ignore[func-returns-value]
 
 

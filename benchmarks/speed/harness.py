@@ -118,10 +118,14 @@ def cost(start: Callable[[], Server]) -> Cost:
     return Cost(seconds, memory)
 
 
-def _resident(pid: int) -> int:
+def _resident(pid: int, parents_command: bytes = b"") -> int:
+    process = Path(f"/proc/{pid}")
     with suppress(OSError):
-        own = int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
-        return own + sum(map(_resident, map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split())))
+        # Until a new child starts its own program, it reports its parent's memory.
+        if (command := (process / "cmdline").read_bytes()) != parents_command:
+            own = int((process / "statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+            children = (int(child) for file in process.glob("task/*/children") for child in file.read_text().split())
+            return own + sum(_resident(child, command) for child in children)
     return 0
 
 
