@@ -37,6 +37,8 @@ _VALIDATORS = ("etag", "last-modified")  # dropped, since the app's data may cha
 
 _LOADS_LATE = re.compile(rb"""IntersectionObserver|onscroll|\(["']scroll["']|attachShadow""")
 _WRITES_TEXT = re.compile(rb"(innerHTML|innerText|textContent)\s*\+?=[^=]|insertAdjacent|\.append\(")
+_WRITES_CONSTANT = re.compile(rb"""(?:innerHTML|innerText|textContent)\s*=\s*(["'])(.*?)\1(?=\s*[;)}]|\s*\n\s*\w)""")
+_MARKUP = re.compile(rb"<[^>]*>|&#?\w+;")
 _LONGEST_LOADER = 4000  # bytes of script; a longer one is a library
 
 
@@ -60,9 +62,17 @@ def _adds_text_later(shell: Fetched) -> bool:
     scripts = [part.partition(b"</script")[0] for part in shell.resource.body.split(b"<script")[1:]]
     if scripts and has_load_more_button(shell.document, shell.resource.body):
         return True
-    return any(
-        len(code) < _LONGEST_LOADER and _LOADS_LATE.search(code) and _WRITES_TEXT.search(code) for code in scripts
-    )
+    return any(len(code) < _LONGEST_LOADER and _LOADS_LATE.search(code) and _writes_text(code) for code in scripts)
+
+
+def _writes_text(code: bytes) -> bool:
+    """Whether a script writes more than a button's icon or label, as a theme's script does on every page."""
+
+    def unless_label(write: re.Match[bytes]) -> bytes:
+        is_label = write[1] not in write[2] and write[2].isascii() and len(_MARKUP.sub(b" ", write[2]).split()) < 2
+        return b"" if is_label else write[0]
+
+    return bool(_WRITES_TEXT.search(_WRITES_CONSTANT.sub(unless_label, code)))
 
 
 class Renderer:

@@ -3,8 +3,12 @@
 import pytest
 
 from crawler.rendering.load_more import has_load_more_button
+from crawler.rendering.renderer import wants_browser
 from engine.document import Resource
+from engine.extract.extraction import extract
 from engine.extract.html.page import read
+from engine.model import Fetched, Page
+from engine.options import SiteOptions
 
 
 @pytest.mark.parametrize(
@@ -46,3 +50,22 @@ def test_a_button_that_loads_more_needs_a_browser_and_a_link_does_not(control, i
         "http://blog.example/", f"<p>A post<p>{control}".encode(), {"content-type": "text/html; charset=utf-8"}
     )
     assert has_load_more_button(read(resource), resource.body) == is_needed
+
+
+@pytest.mark.parametrize(
+    ("write", "is_needed"),
+    [
+        ("menu.innerHTML = '&#9776;';", False),
+        ('menu.innerHTML = "<i class=up></i> Top"\n  menu.hidden = false', False),
+        ("list.textContent = 'An oasis';", True),
+        ("list.textContent = '更多的内容';", True),
+        ("list.innerHTML = '<li>' + entry + '</li>';", True),
+        ("list.innerHTML = '<li>'\n  + entry;", True),
+        ("menu.innerText = 'Top'; list.append(entry)", True),
+    ],
+)
+def test_a_script_that_reacts_to_scrolling_needs_a_browser_only_if_it_writes_more_than_a_label(write, is_needed):
+    markup = f"<meta charset=utf-8><p>{'A post. ' * 50}<script>addEventListener('scroll', () => {{ {write} }})</script>"
+    resource = Resource("http://blog.example/", markup.encode(), {"content-type": "text/html"})
+    page, options = Page(1, 1, 1, resource.url, "blog.example"), SiteOptions.parse({"url": resource.url})
+    assert wants_browser(page, Fetched(resource, extract(resource)), options) == is_needed
