@@ -16,6 +16,7 @@ from filelock import FileLock, Timeout
 
 from engine.errors import OrbweaveError
 from engine.index.vectors.model_choice import chosen_models
+from engine.operate.follow_up.background import lower_priority
 from engine.operate.follow_up.embedding import backlog, pages_to_embed
 from engine.store.database import SiteIds, Store
 from engine.store.scheduling import embedding_jobs
@@ -32,7 +33,7 @@ def embed_on_node(store: Store, job_name: str, site_ids: Collection[int]) -> Non
         with suppress(Timeout), FileLock(home / "locks" / "embedding", blocking=False):
             with store.write() as db:
                 embedding_jobs.note(db, f"{socket.gethostname()}:{home}", job_name)
-            os.nice(19)
+            lower_priority(os.getpid())
             logger.info("Embedded %d passages of this job's sites.", _embed(store, site_ids))
             logger.info("Embedded %d passages of other sites.", _embed(store, None))
     except OrbweaveError as error:

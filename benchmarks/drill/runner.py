@@ -38,6 +38,7 @@ def _timed_write(self: ClusterWriter, documents: Sequence[IndexDocument], deleti
     return rejected
 
 
+os.setsid()  # as crawler.scrapyd_runner does
 os.environ["ORBWEAVE_CONTACT"] = f"job-{os.getpid()}"
 with patch.object(ClusterWriter, "write", _timed_write):
     main()

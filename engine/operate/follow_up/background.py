@@ -82,16 +82,20 @@ def _start(store: Store, command: str) -> "subprocess.Popen[str]":
         errors="replace",
         start_new_session=True,  # Ctrl-C is for the parent, which then ends this process
     )
-    os.setpriority(os.PRIO_PROCESS, process.pid, _LOWEST_PRIORITY)
-    _lower_session_priority(process.pid)
+    lower_priority(process.pid)
     return process
 
 
-def _lower_session_priority(pid: int) -> None:
-    """Linux may share the CPU among sessions first. A process's own priority then counts only within its session."""
+def lower_priority(pid: int) -> None:
+    """Give a process the lowest CPU priority, and its session too if it leads one.
+
+    Linux may share the CPU among sessions first. A process's own priority then counts only within its session.
+    """
+    os.setpriority(os.PRIO_PROCESS, pid, _LOWEST_PRIORITY)
     with _changing_session, suppress(OSError):  # other systems have no such file
-        Path(f"/proc/{pid}/autogroup").write_text(str(_LOWEST_PRIORITY))
-        time.sleep(0.11)  # the kernel refuses another such change for a tenth of a second
+        if os.getsid(pid) == pid:
+            Path(f"/proc/{pid}/autogroup").write_text(str(_LOWEST_PRIORITY))
+            time.sleep(0.11)  # the kernel refuses another such change for a tenth of a second
 
 
 def _output(process: "subprocess.Popen[str]", stop: threading.Event) -> str | None:
