@@ -128,9 +128,14 @@ def test_a_project_with_a_package_named_like_ours_is_told_so(orbweave, tmp_path,
     other.add("scrapy.cfg", f"[settings]\ndefault = {package}.settings\n")
     other.add(f"{package}/__init__.py", "")
     # The `scrapy` command puts the project's folder last on the path, and `python` puts it first.
+    # An editable install has a finder of its own, under which nothing is hidden. This is the path of a plain install.
+    installed = (
+        "import sys; sys.meta_path[:] = [one for one in sys.meta_path if 'editable' not in repr(one)];"
+        f"sys.path.insert(1, {str(PROJECT)!r})"
+    )
     for code, message in (
-        (f"import sys; sys.path.append(sys.path.pop(0)); import {package}.settings", "which hides the project's own"),
-        ("from orbweave import Addon", f"Orbweave's package {package!r} is hidden by"),
+        (f"{installed}; sys.path.append(sys.path.pop(0)); import {package}.settings", "which hides the project's own"),
+        (f"{installed}; from orbweave import Addon", f"Orbweave's package {package!r} is hidden by"),
     ):
         assert (
             message
