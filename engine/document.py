@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from enum import IntFlag, StrEnum
 from typing import Any, NamedTuple
 
+from engine.workers.pickling import by_position
+
 
 class Kind(StrEnum):
     PAGE = "page"
@@ -51,6 +53,8 @@ class Resource:
     drop: str | None = None
     ignore: tuple[str, ...] = ()  # the directives that the operator overrides: noindex, nofollow
 
+    __reduce__ = by_position
+
 
 @dataclass(slots=True)
 class Document:
@@ -88,6 +92,7 @@ class Document:
     nosnippet: bool = False
     not_found: bool = False  # says that the page is missing, whatever its status
     needs_browser: bool = False  # an empty shell that scripts fill
+    adds_text_later: bool = False  # has a text of its own, and scripts add more on a click or on scrolling
     sign_in_form: bool = False  # holds a form that asks for an existing password
     problem: str | None = None  # why it could not be read, and what to do about it
     omissions: list[str] = field(default_factory=list)  # sentences that say which parts were not read, for `why`
@@ -95,5 +100,8 @@ class Document:
     html_problems: list[str] = field(default_factory=list)  # faults of markup, for the site's report
     fields: dict[str, Any] = field(default_factory=dict)  # further JSON values, by name
     final: bool = False  # the user's spider or pipelines made it, so extraction must not replace it
+    # These two are not in the stored JSON, and must stay last.
     thumbnail: bytes | None = None  # a small WebP of an image
     links: list[Link] = field(default_factory=list)
+
+    __reduce__ = by_position

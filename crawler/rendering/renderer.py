@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import re
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -13,7 +12,6 @@ from scrapy.http import Response
 from crawler.job_status import JobStatus
 from crawler.job_store import JobStore
 from crawler.rendering.asset_cache import AssetCache
-from crawler.rendering.load_more import has_load_more_button
 from crawler.rendering.request_routing import RequestRouter
 from crawler.rendering.tab import RenderFailed, Tab
 from crawler.run_limits import RunLimits
@@ -35,12 +33,6 @@ PAGES_AT_ONCE = 4
 _LONGEST_ERROR_NOTICE = 300
 _VALIDATORS = ("etag", "last-modified")  # dropped, since the app's data may change while its HTML stays the same
 
-_LOADS_LATE = re.compile(rb"""IntersectionObserver|onscroll|\(["']scroll["']|attachShadow""")
-_WRITES_TEXT = re.compile(rb"(innerHTML|innerText|textContent)\s*\+?=[^=]|insertAdjacent|\.append\(")
-_WRITES_CONSTANT = re.compile(rb"""(?:innerHTML|innerText|textContent)\s*=\s*(["'])(.*?)\1(?=\s*[;)}]|\s*\n\s*\w)""")
-_MARKUP = re.compile(rb"<[^>]*>|&#?\w+;")
-_LONGEST_LOADER = 4000  # bytes of script; a longer one is a library
-
 
 def wants_browser(page: Page, shell: Fetched, options: SiteOptions) -> bool:
     """Whether a page is to be rendered."""
@@ -48,31 +40,13 @@ def wants_browser(page: Page, shell: Fetched, options: SiteOptions) -> bool:
     is_html = document.kind is Kind.PAGE and document.filetype == "html" and not document.problem
     if options.render == "never" or page.role is not Role.PAGE or not is_html or document.refresh:
         return False
-    return _needs_browser(page, shell, options) or _adds_text_later(shell)
+    return _needs_browser(page, shell, options) or document.adds_text_later
 
 
 def _needs_browser(page: Page, shell: Fetched, options: SiteOptions) -> bool:
     # The server never sees a hash route, so only a script can give it a text of its own.
     is_route = "#" in page.url and b"<script" in shell.resource.body.lower()
     return options.render == "always" or shell.document.needs_browser or is_route
-
-
-def _adds_text_later(shell: Fetched) -> bool:
-    """Whether a page has a "Load more" button, or a short script that writes on scrolling or into a shadow root."""
-    scripts = [part.partition(b"</script")[0] for part in shell.resource.body.split(b"<script")[1:]]
-    if scripts and has_load_more_button(shell.document, shell.resource.body):
-        return True
-    return any(len(code) < _LONGEST_LOADER and _LOADS_LATE.search(code) and _writes_text(code) for code in scripts)
-
-
-def _writes_text(code: bytes) -> bool:
-    """Whether a script writes more than a button's icon or label, as a theme's script does on every page."""
-
-    def unless_label(write: re.Match[bytes]) -> bytes:
-        is_label = write[1] not in write[2] and write[2].isascii() and len(_MARKUP.sub(b" ", write[2]).split()) < 2
-        return b"" if is_label else write[0]
-
-    return bool(_WRITES_TEXT.search(_WRITES_CONSTANT.sub(unless_label, code)))
 
 
 class Renderer:

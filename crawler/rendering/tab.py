@@ -10,8 +10,8 @@ from functools import cache
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
-from crawler.rendering.load_more import PRESSED
 from crawler.rendering.request_routing import RequestRouter
+from engine.extract.load_more import PRESSED
 
 if TYPE_CHECKING:
     from playwright.async_api import Page

@@ -14,10 +14,9 @@ NO_SUCH_NAME = "orbweave-no-such-page"
 NO_SUCH_NUMBER = "987654321"
 
 _MENTIONS_MISSING = re.compile(
-    r"\b404\b|(not|n.t)[\W_](be[\W_])?(found|find|exist)|no[\W_]longer|不存在|[未没沒]有?找到|找不到"
-    r"|見つかり|찾을 수 없|nicht[\W_]gefunden|introuvable|non[\W_]tro|n(o|ão)[\W_]encontr|не[\W_]найден",
-    re.IGNORECASE,
-)
+    r"404(?<!\w404)\b|n.t[\W_](be[\W_])?(found|find|exist)|no[\W_]longer|不存在|[未没沒]有?找到|找不到"
+    r"|見つかり|찾을 수 없|nicht[\W_]gefunden|introuvable|non[\W_]tro|n(o|ão)[\W_]encontr|не[\W_]найден"
+)  # for lower case, which is searched much faster
 _NUMBERED = re.compile(r"\w*\d\w*")
 _INDEX_FILE = re.compile(r"(?<=/)(index|default)\.\w+$", re.IGNORECASE)
 _SHORTEST_NOTICE = 15  # bytes, besides the URL that it quotes
@@ -35,7 +34,7 @@ def probe_beside(url: str, document: Document) -> str | None:
     A server may ignore the part that is changed, and answer with the real page. So there is no such probe for a
     page that is longer than a notice, or whose URL was made from its title.
     """
-    if len(document.text) > _LONGEST_NOTICE or _MENTIONS_MISSING.search(unquote(url).replace("404", "")):
+    if len(document.text) > _LONGEST_NOTICE or _MENTIONS_MISSING.search(unquote(url).lower().replace("404", "")):
         return None
     parts = urlsplit(url)
     if parts.fragment:
@@ -50,7 +49,7 @@ def probe_beside(url: str, document: Document) -> str | None:
 
 def mentions_missing(document: Document) -> bool:
     """Whether a page begins with words like "not found". That is only a reason to compare it more closely."""
-    return _MENTIONS_MISSING.search(f"{document.title}\n{document.text[:300]}") is not None
+    return _MENTIONS_MISSING.search(f"{document.title}\n{document.text[:300]}".lower()) is not None
 
 
 def is_front_page(url: str, start_url: str) -> bool:

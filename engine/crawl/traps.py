@@ -224,7 +224,9 @@ def _family(budget: int, description: str, *identity: object, provisional: bool 
 
 
 def _own_words(url: str, document: Document) -> set[str]:
-    words = set(_WORD.findall(_REQUEST_ID.sub(" ", f"{document.title}\n{document.text[:20_000]}".lower())))
+    pieces = set(f"{document.title}\n{document.text[:20_000]}".lower().split())
+    words = {piece for piece in pieces if piece.isalpha() and piece.isascii()}  # most need none of the slow patterns
+    words.update(_WORD.findall(_REQUEST_ID.sub(" ", " ".join(pieces - words))))
     return words - _CALENDAR_WORDS - set(_WORD.findall(unquote(url).lower()))
 
 

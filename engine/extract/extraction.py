@@ -1,5 +1,6 @@
 """Runs the right format's reader on a resource, then applies the limits and fills in the type and language."""
 
+from functools import cache
 from pkgutil import resolve_name
 from typing import Any
 
@@ -23,6 +24,8 @@ _LIMITS = {
     "keywords": (MAX_META_LENGTH, f"Its keywords were cut at {MAX_META_LENGTH:,} characters."),
 }
 
+_reader = cache(resolve_name)
+
 
 def guess(url: str, content_type: str | None) -> tuple[Kind, str]:
     """The kind and filetype that the URL and content type suggest. If they suggest none, it is (DOCUMENT, "")."""
@@ -39,7 +42,7 @@ def extract(resource: Resource) -> Document:
     labels, chosen = Labels.of(resource), None
     try:
         chosen = recognise(resource, labels)
-        return _finish(resolve_name(chosen.reader)(resource) if chosen else Document(), resource, labels, chosen)
+        return _finish(_reader(chosen.reader)(resource) if chosen else Document(), resource, labels, chosen)
     except Unreadable as error:
         problem = str(error)
     except MemoryError:

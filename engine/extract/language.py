@@ -25,7 +25,7 @@ _KANA = re.compile("[\u3041-\u30fa]+")
 _HANGUL = re.compile("[\uac00-\ud7a3]+")
 _OTHER_LETTERS = re.compile("[\xc0-\xd6\xd8-\xf6\xf8-\u1fff]+")
 # Four lower-case words in a row: sentences, and not code, names or menus.
-_PROSE = re.compile("(?<= )(?:[a-z'\xdf-\u1fff’]+[,.]? ){4,}")
+_PROSE = re.compile(" ((?:[a-z'\xdf-\u1fff’]++[,.]?+ ){4,}+)")
 _WORD = re.compile("[A-Za-z\xc0-\u1fff]{2,}")
 
 

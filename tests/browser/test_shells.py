@@ -2,7 +2,6 @@
 
 import pytest
 
-from crawler.rendering.load_more import has_load_more_button
 from crawler.rendering.renderer import wants_browser
 from engine.document import Resource
 from engine.extract.extraction import extract
@@ -46,10 +45,9 @@ def test_a_splash_screen_is_a_shell(body, is_shell):
     ],
 )
 def test_a_button_that_loads_more_needs_a_browser_and_a_link_does_not(control, is_needed):
-    resource = Resource(
-        "http://blog.example/", f"<p>A post<p>{control}".encode(), {"content-type": "text/html; charset=utf-8"}
-    )
-    assert has_load_more_button(read(resource), resource.body) == is_needed
+    markup = f'<p>A post<p>{control}<script src="/blog.js"></script>'.encode()
+    resource = Resource("http://blog.example/", markup, {"content-type": "text/html; charset=utf-8"})
+    assert read(resource).adds_text_later == is_needed
 
 
 @pytest.mark.parametrize(

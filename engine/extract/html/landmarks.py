@@ -29,11 +29,13 @@ _LEAST_MAIN_SHARE = 0.25  # some templates put only a banner in <main>
 _MAX_CANDIDATES = 300
 
 
-def cut_side_text(tree: Tree) -> list[Node] | None:
-    """Cut what is not main text, and return it. A page that has nothing else stays whole, and gives None."""
+def cut_side_text(tree: Tree, total: int) -> list[Node] | None:
+    """Cut what is not main text, and return it. A page that has nothing else stays whole, and gives None.
+
+    `total` is the `size` of the page's body.
+    """
     with_roles = tree.still_kept(tree.having("role"))
     mains = tree.kept("main") + [node for node in with_roles if _role(node) == "main"]
-    total = size(tree.body)
     side: list[Node] = []
     in_side: set[int] = set()
     for node in _candidates(tree, with_roles):
@@ -46,9 +48,13 @@ def cut_side_text(tree: Tree) -> list[Node] | None:
         return None
     cut = tree.cut(outermost)
     mains = list({node.mem_id: node for node in mains[:_MAX_CANDIDATES]}.values())
-    if mains and sum(map(size, mains)) >= remaining * _LEAST_MAIN_SHARE:
+    if mains and _size_around(tree, mains) <= remaining * (1 - _LEAST_MAIN_SHARE):
         cut += tree.cut_around(mains + tree.kept("h1", "article"))
     return cut
+
+
+def _size_around(tree: Tree, nodes: list[Node]) -> int:
+    return sum(size(node) for node in tree.around(nodes) if not node.is_comment_node)
 
 
 def _candidates(tree: Tree, with_roles: list[Node]) -> Iterator[Node]:

@@ -7,12 +7,13 @@ from engine.extract.html.exclusions import apply_selectors, cut_nosnippet_text
 from engine.extract.html.fields.automatic import read_fields
 from engine.extract.html.hidden import cut_hidden_text
 from engine.extract.html.landmarks import cut_side_text
+from engine.extract.html.late_text import adds_text_later
 from engine.extract.html.markup_problems import tree_problems
 from engine.extract.html.metadata import Metadata
 from engine.extract.html.outgoing_links import gather_links
 from engine.extract.html.text import cut_edit_links, input_texts, read_text, text_of
-from engine.extract.html.tree import Tree
-from engine.extract.html.word_breaks import separate_words
+from engine.extract.html.tree import Tree, size, text_size
+from engine.extract.html.word_breaks import separate_words, text_with_edges, word_pieces
 from engine.extract.links import Links
 from engine.extract.strings import decode, squeeze
 
@@ -40,6 +41,7 @@ def read(resource: Resource) -> Document:
     elif not document.refresh:
         document.needs_browser = is_empty_shell(tree, document.text if has_content else "")
     document.links = links.gathered()
+    document.adds_text_later = adds_text_later(tree, document)
     obey(document, metadata.robots, resource.ignore)
     return document
 
@@ -57,12 +59,13 @@ def _divide_text(tree: Tree, document: Document, is_narrowed: bool) -> bool:
     Returns False for a page that is all navigation.
     """
     cut_nosnippet_text(tree, document)
-    word_pieces = separate_words(tree)
+    separate_words(tree)
+    text = text_with_edges(tree)
     labels = input_texts(tree)
     ruby_readings = tree.cut(tree.kept("rt"))
     edit_links = cut_edit_links(tree)
-    side = [] if is_narrowed else cut_side_text(tree)
-    side_lines = [text_of([*(side or ()), *ruby_readings, *edit_links]), *word_pieces, *labels]
+    side = [] if is_narrowed else cut_side_text(tree, text_size(text) - sum(map(size, ruby_readings + edit_links)))
+    side_lines = [text_of([*(side or ()), *ruby_readings, *edit_links]), *word_pieces(text), *labels]
     document.side_text = "\n".join(filter(None, side_lines))
     document.hidden_text = text_of(cut_hidden_text(tree))
     return side is not None

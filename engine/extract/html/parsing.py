@@ -1,10 +1,12 @@
 """Parses markup into the tree that a browser ends up showing, without running the page's scripts."""
 
 import re
+from collections.abc import Callable
 
 from selectolax.lexbor import LexborHTMLParser
 from selectolax.lexbor import LexborNode as Node
 
+from engine.extract.html.elements import Elements
 from engine.extract.strings import word_set
 
 VOID_TAGS = word_set("area base basefont br col embed frame hr img input link meta param source track wbr")
@@ -28,24 +30,34 @@ def is_modest(body: bytes) -> bool:
     return len(body) <= _MODEST_BYTES and body.count(b"<") - 2 * body.count(b"</") <= _MODEST_UNCLOSED_TAGS
 
 
-def parse(markup: str, content_type: str = "") -> LexborHTMLParser:
+def parse(markup: str, content_type: str = "") -> tuple[LexborHTMLParser, Elements]:
     # An HTML parser takes <title/> or <script/> for a start tag, and the rest of the page for its content.
     is_xhtml = "xml" in content_type or markup.startswith("<?xml")
-    parser = LexborHTMLParser(_with_end_tags(markup) if is_xhtml else _SELF_CLOSED_TITLE.sub(_with_end_tag, markup))
-    # Searching the markup for a word costs far less than a CSS query, and few pages need any of these steps.
-    if "shadowroot" in markup:
-        _open_shadow_roots(parser)
-    if 'S:0"' in markup or "$RC" in markup:
-        _place_streamed_content(parser)
-    if "srcdoc" in markup:
-        _copy_inline_frames(parser)
-    if "data-cfemail" in markup:
-        _decode_cloudflare_emails(parser)
-    if "katex-mathml" in markup:
-        # KaTeX writes each formula twice: as MathML, and as positioned glyphs that are not in reading order.
-        for glyphs in parser.css(".katex-mathml + .katex-html"):
-            glyphs.decompose(recursive=False)
-    return parser
+    parser = LexborHTMLParser(_with_end_tags(markup) if is_xhtml else markup)
+    elements = Elements(parser)
+    if not is_xhtml and any("<" in title.text() for title in elements.by_tag.get("title", ())):
+        elements = Elements(parser := LexborHTMLParser(_SELF_CLOSED_TITLE.sub(_with_end_tag, markup)))
+    return parser, Elements(parser) if _complete(parser, elements, markup) else elements
+
+
+def _complete(parser: LexborHTMLParser, elements: Elements, markup: str) -> bool:
+    """Do to the tree what a browser or a common script would. Returns whether it may have changed.
+
+    Few pages need any of these steps, and looking for an element is cheaper than searching the markup.
+    """
+    has_templates = "template" in elements.by_tag
+    steps: dict[Callable[[LexborHTMLParser], None], object] = {
+        _open_shadow_roots: has_templates and "shadowroot" in markup,
+        _place_streamed_content: (has_templates or elements.by_attribute["hidden"])
+        and ('S:0"' in markup or "$RC" in markup),
+        _copy_inline_frames: (has_templates or "iframe" in elements.by_tag) and "srcdoc" in markup,
+        _decode_cloudflare_emails: "data-cfemail" in markup,
+        _remove_katex_glyphs: (has_templates or "math" in elements.by_tag) and "katex-mathml" in markup,
+    }
+    for step, is_needed in steps.items():
+        if is_needed:
+            step(parser)
+    return any(steps.values())
 
 
 def _with_end_tags(markup: str) -> str:
@@ -123,3 +135,9 @@ def _decode_cloudflare_emails(parser: LexborHTMLParser) -> None:
             key, *encoded = bytes.fromhex(digits)
             node.insert_before(bytes(byte ^ key for byte in encoded).decode(errors="replace"))
             node.decompose(recursive=False)
+
+
+def _remove_katex_glyphs(parser: LexborHTMLParser) -> None:
+    """KaTeX writes each formula twice: as MathML, and as positioned glyphs that are not in reading order."""
+    for glyphs in parser.css(".katex-mathml + .katex-html"):
+        glyphs.decompose(recursive=False)

@@ -36,7 +36,7 @@ def read_text(tree: Tree, document: Document) -> None:
             node.insert_before(marker + BREAK)
     lines: list[str] = []
     sections: dict[int, str] = {}
-    for line in lines_of(tree.body.text()):
+    for line in lines_of(tree.body.text_lexbor()):
         if line not in markers:
             lines.append(line)
             continue

@@ -1,17 +1,18 @@
 """A parsed page, from which parts are cut until its main text remains."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import Literal, get_args
+from functools import cached_property
 
 from selectolax.lexbor import LexborNode as Node
 
+from engine.extract.html.elements import Attribute
 from engine.extract.html.parsing import parse
 from engine.extract.strings import word_set
 
 # Stands between blocks in the text of any node. The HTML parser lets no NUL through, so no page can write it.
 BREAK = "\0"
+_BREAK_BYTES = BREAK.encode()
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 
 BLOCKS = word_set(
@@ -25,32 +26,25 @@ _NEVER_SHOWN = ("script", "style", "title", "iframe", "noembed", "datalist", "rp
 _PROGRAM_TYPE = re.compile("^$|script|module|babel", re.IGNORECASE)
 _MAX_ANCESTORS = 64
 
-
-Attribute = Literal["id", "role", "style", "hidden", "onclick", "data-href", "data-nosnippet"]
-_WITH_ATTRIBUTES = f":is({', '.join(f'[{name}]' for name in get_args(Attribute))})"
+# These methods take a node, a str or bytes. Their versions for bytes alone take half the time.
+_insert_before, _insert_after = (
+    getattr(method, "__signatures__", {}).get("bytes", method) for method in (Node.insert_before, Node.insert_after)
+)
 
 
 class Tree:
     def __init__(self, markup: str, content_type: str = "") -> None:
-        self.parser = parse(markup, content_type)
+        self.parser, elements = parse(markup, content_type)
         assert self.parser.root is not None
         self.root: Node = self.parser.root
         self.body: Node = self.parser.body or self.root
         self.cut_ids: set[int] = set()
-        # Each CSS query walks the whole tree, and costs half as much as this one walk for all tags.
-        by_tag_id: dict[int, list[Node]] = defaultdict(list)
-        for node in self.root.traverse():
-            by_tag_id[node.tag_id].append(node)
-        self._by_tag = {nodes[0].tag: nodes for nodes in by_tag_id.values()}
-        self._by_attribute: dict[str, list[Node]] = defaultdict(list)
-        for node in self.root.css(_WITH_ATTRIBUTES):
-            for name in node.attributes:
-                self._by_attribute[name].append(node)
+        self._by_tag, self._by_attribute = elements.by_tag, elements.by_attribute
         self.title = next((node.text() for node in self.every("title") if not inside(node, "svg")), "").strip()
         self._mark_blocks()
         self.cut(self.every(*_NEVER_SHOWN))
 
-    @property
+    @cached_property
     def programs(self) -> list[Node]:
         """The <script> elements that hold code, and not data such as JSON-LD."""
         return [node for node in self.every("script") if _PROGRAM_TYPE.search(attribute(node, "type"))]
@@ -58,9 +52,8 @@ class Tree:
     def every(self, *tags: str) -> list[Node]:
         """All elements with these tags, grouped by tag, including those that have been cut."""
         found: list[Node] = []
-        for tag in tags:
-            if tag in self._by_tag:
-                found += self._by_tag[tag]
+        for nodes in filter(None, map(self._by_tag.get, tags)):
+            found += nodes
         return found
 
     def having(self, name: Attribute) -> list[Node]:
@@ -87,6 +80,15 @@ class Tree:
 
     def cut_around(self, nodes: list[Node]) -> list[Node]:
         """Cut everything but these nodes and their ancestors. Returns what was cut, in the page's order."""
+        others = self.around(nodes)
+        wanted = {node.mem_id for node in nodes}
+        for node in self.still_kept(nodes):
+            if node.parent and wanted.isdisjoint([holder.mem_id for holder in ancestors(node)]):
+                _insert_before(node, _BREAK_BYTES)
+        return self.cut(others)
+
+    def around(self, nodes: list[Node]) -> list[Node]:
+        """The outermost nodes of the body that neither are one of these nor hold one, in the page's order."""
         wanted = {node.mem_id for node in nodes}
         path: set[int] = set()
         for node in nodes:
@@ -96,24 +98,23 @@ class Tree:
         while waiting:
             node = waiting.pop()
             if node.mem_id in wanted:
-                node.insert_before(BREAK)
-            elif node.mem_id in path or node is self.body:
+                continue
+            if node.mem_id in path or node is self.body:
                 waiting += reversed(list(node.iter(include_text=True)))
             else:
                 others.append(node)
-        return self.cut(others)
+        return others
 
     def _mark_blocks(self) -> None:
-        mark = BREAK.encode()
         for node in self.every(*BLOCKS):
-            node.insert_before(mark)
-            node.insert_after(mark)
+            _insert_before(node, _BREAK_BYTES)
+            _insert_after(node, _BREAK_BYTES)
         for node in self.every(*_EMPTY_BLOCKS):
-            node.insert_before(mark)
+            _insert_before(node, _BREAK_BYTES)
 
 
 def attribute(node: Node, name: str) -> str:
-    return node.attrs.sget(name).strip()
+    return (node.attributes.get(name) or "").strip()
 
 
 def ancestors(node: Node) -> Iterator[Node]:
@@ -130,4 +131,8 @@ def inside(node: Node, *tags: str) -> bool:
 
 def size(node: Node) -> int:
     """How many characters of text the node holds, apart from white space."""
-    return len(node.text().encode("latin-1", "replace").translate(None, b"\0 \t\r\n\xa0"))
+    return text_size(node.text())
+
+
+def text_size(text: str) -> int:
+    return len(text.encode("latin-1", "replace").translate(None, b"\0\1 \t\r\n\xa0"))

@@ -20,19 +20,27 @@ _MAX_LISTINGS = 1000
 _LONGEST_PIECE = 100  # characters
 
 
-def separate_words(tree: Tree) -> list[str]:
-    """Insert spaces into the tree. Returns the pieces of those words that may be one word or two, a line for each.
-
-    Only a style sheet can tell <b>vegan</b><span>quick</span> from <b>exam</b><span>ple</span>. Such text is left
-    joined, and the caller indexes the pieces as well.
-    """
+def separate_words(tree: Tree) -> None:
+    """Insert spaces into the tree where a reader surely sees a new word."""
     for node in _separate_elements(tree):
         node.insert_before(b" ")
         node.insert_after(b" ")
     for node in tree.body.css(_NEIGHBOURS):
         if (before := node.prev) and before.is_element_node and _starts_a_word(before, node):
             node.insert_before(b" ")
-    return list(filter(None, dict.fromkeys(_word_pieces(tree.body.text(separator=_EDGE)))))
+
+
+def text_with_edges(tree: Tree) -> str:
+    return tree.body.text(separator=_EDGE)
+
+
+def word_pieces(text: str) -> list[str]:
+    """The pieces of those words in `text_with_edges` that may be one word or two, a line for each.
+
+    Only a style sheet can tell <b>vegan</b><span>quick</span> from <b>exam</b><span>ple</span>. Such text is left
+    joined, and the caller indexes the pieces as well.
+    """
+    return list(filter(None, dict.fromkeys(_pieces_at_edges(text))))
 
 
 def _starts_a_word(before: Node, node: Node) -> bool:
@@ -42,7 +50,7 @@ def _starts_a_word(before: Node, node: Node) -> bool:
     return touching and (before.tag == node.tag == "a" or (last.islower() and first.isupper()))
 
 
-def _word_pieces(text: str) -> Iterator[str]:
+def _pieces_at_edges(text: str) -> Iterator[str]:
     """What stands on both sides of each edge of an element that falls between two letters."""
     for edge in _EDGE_IN_WORD.finditer(text):
         left = _GAP.split(text[max(edge.start() - _LONGEST_PIECE, 0) : edge.start()])[-1]

@@ -17,7 +17,7 @@ from engine.extract.html.hidden import cut_hidden_text
 from engine.extract.html.landmarks import cut_side_text
 from engine.extract.html.metadata import Metadata
 from engine.extract.html.text import cut_edit_links, cut_permalinks, fragment_of, lines_of, text_of
-from engine.extract.html.tree import BLOCKS, BREAK, HEADINGS, Tree, attribute
+from engine.extract.html.tree import BLOCKS, BREAK, HEADINGS, Tree, attribute, size
 from engine.extract.html.word_breaks import separate_words
 from engine.extract.markdown.blocks import Block, BlockRole
 from engine.extract.markdown.code_blocks import flatten_code
@@ -47,7 +47,7 @@ def html_blocks(resource: Resource, markup: str) -> list[Block]:
     if found.nosnippet:
         return []
     if not is_narrowed:
-        cut_side_text(tree)
+        cut_side_text(tree, size(tree.body))
     tree.cut(tree.kept("rt"))
     cut_hidden_text(tree)
     cut_edit_links(tree)

@@ -46,7 +46,7 @@ def _stated(tree: Tree, metadata: Metadata, markup: str, url: str) -> Iterator[t
         yield from meta_tags.pagefind_attributes(tree.root)
     yield from meta_tags.docsearch_tags(metadata.meta)
     yield from schema_org.describe(metadata.linked_data, url, tree.title)
-    if "itemscope" in markup or "itemScope" in markup:
+    if tree.having("itemscope"):
         yield from schema_org.describe(read_microdata(tree.root), url, tree.title)
     yield from meta_tags.usual_tags(metadata.meta)
 
