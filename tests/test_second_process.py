@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from engine.workers.second_process import SecondProcess
+from engine.workers.second_process import SecondProcess, second_process
 
 pytestmark = pytest.mark.skipif(os.cpu_count() == 1, reason="one core gets no second process")
 
@@ -44,3 +44,21 @@ def test_the_batch_of_a_killed_worker_is_done_here(moment):
             os.kill(worker, signal.SIGKILL)
         assert pending() == list("ABCD")
         assert second.map(str.upper, ["c", "d"], len)() == ["C", "D"]
+
+
+def test_blocks_within_a_block_share_its_worker():
+    def worker_of(second):
+        while (worker := second.map(eval, ["__import__('os').getpid()"] * 4, len)()[0]) == os.getpid():
+            time.sleep(0.01)
+        return worker
+
+    with second_process() as outer:
+        with second_process() as first:
+            first.start()
+            worker = worker_of(first)
+        with second_process() as later:
+            later.start("colorsys")
+            assert worker_of(later) == worker_of(outer) == worker
+            assert later.map(eval, ["'colorsys' in __import__('sys').modules"] * 4, len)()[0]
+    with pytest.raises(ProcessLookupError):
+        os.kill(worker, 0)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from engine.field_specs import FieldSpec
+from engine.workers.pickling import by_position
 
 
 @dataclass(slots=True)
@@ -47,6 +48,8 @@ class IndexDocument:
     factors: dict[str, float] = field(default_factory=dict)  # named multipliers, whose product is the page prior
     notes: list[str] = field(default_factory=list)  # why it is demoted, for --explain
     popularity: float = 0.0  # what sort=popular orders by
+
+    __reduce__ = by_position
 
     @property
     def stemmed_in(self) -> str | None:

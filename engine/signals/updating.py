@@ -1,7 +1,6 @@
 """Brings the stored values of all signals up to date with the pages that have changed."""
 
 from collections.abc import Callable, Sequence
-from contextlib import closing
 from typing import Any, NamedTuple
 
 from engine.signals.changed_pages import take_handovers
@@ -12,7 +11,7 @@ from engine.store.database import SiteIds, Store, chunks
 from engine.store.indexing import index_queue
 from engine.store.signals import page_signals
 from engine.store.signals.page_signals import Stage
-from engine.workers.second_process import SecondProcess
+from engine.workers.second_process import SecondProcess, second_process
 
 FEWEST_FOR_TWO_PROCESSES = 600  # pages; for fewer, the work is done before a worker is ready
 
@@ -33,10 +32,12 @@ def update_signals(store: Store, site_ids: SiteIds, now: float, *, everything: b
 
     Pages whose signals change are added to the index queue. `everything` recomputes even what seems current.
     """
-    with closing(SecondProcess()) as second:
-        _changed_pages(store, site_ids, second)  # so that the worker starts while the templates are learned
+    with second_process() as second:
+        _start_if_worth_it(store, site_ids, second)  # so that the worker starts while the templates are learned
         learn_templates(store, site_ids)
-        changed = _changed_pages(store, site_ids, second)
+        _start_if_worth_it(store, site_ids, second)
+        with store.read() as db:
+            changed = page_signals.at_stage(db, site_ids, Stage.CHANGED)
         _measure(store, changed, second)
     for chunk in chunks(changed, 5000):
         with store.write() as db:
@@ -54,13 +55,11 @@ def outdated_sites(store: Store, now: float) -> set[int]:
     return {site_id for signal in SIGNALS for site_id in signal.outdated_sites(store, now)}
 
 
-def _changed_pages(store: Store, site_ids: SiteIds, second: SecondProcess) -> list[int]:
-    """The pages that must be measured. If they are many, this starts the second process."""
+def _start_if_worth_it(store: Store, site_ids: SiteIds, second: SecondProcess) -> None:
     with store.read() as db:
-        changed = page_signals.at_stage(db, site_ids, Stage.CHANGED)
-    if len(changed) >= FEWEST_FOR_TWO_PROCESSES:
+        changed = page_signals.count_at_stage(db, site_ids, Stage.CHANGED).total()
+    if changed >= FEWEST_FOR_TWO_PROCESSES:
         second.start(*(module for signal in SIGNALS for module in signal.worker_modules))
-    return changed
 
 
 def _measure(store: Store, page_ids: Sequence[int], second: SecondProcess) -> None:

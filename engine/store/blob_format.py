@@ -28,8 +28,10 @@ def pack(data: bytes) -> bytes:
 
 def unpack(blob: bytes) -> bytes:
     """The content of a blob. Raises DamagedBlob if it is damaged."""
-    if version_of(blob) and not _matches_checksum(blob):
-        raise DamagedBlob("its checksum is wrong")
+    if version_of(blob):
+        if not _matches_checksum(blob):
+            raise DamagedBlob("its checksum is wrong")
+        blob = blob[_HEADER.size :]
     try:
         return compression.decompress(blob)
     except compression.Damaged as error:

@@ -8,16 +8,43 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any, Self, TypeVar
 
-from sqlalchemy import URL, ColumnElement, Connection, Engine, NullPool, Table, create_engine, event, make_url, true
+from sqlalchemy import (
+    URL,
+    ColumnElement,
+    Connection,
+    Engine,
+    NullPool,
+    Table,
+    Text,
+    bindparam,
+    create_engine,
+    event,
+    make_url,
+    true,
+)
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import ArgumentError, DatabaseError, DBAPIError, InterfaceError, OperationalError
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.sql.functions import FunctionElement
 
 from engine.config import Settings
 from engine.errors import BadInput, Unavailable
 from engine.store import schema, sqlite_file
 from engine.store.sqlite_file import STORE_FILE
 
-__all__ = ["STORE_FILE", "Connection", "SiteIds", "Store", "among", "chunks", "insert_rows", "placeholder", "upsert"]
+__all__ = [
+    "STORE_FILE",
+    "Connection",
+    "SiteIds",
+    "Store",
+    "among",
+    "chunks",
+    "insert_rows",
+    "one_of",
+    "placeholder",
+    "upsert",
+]
 
 T = TypeVar("T")
 SiteIds = Collection[int] | None  # None stands for every site
@@ -171,6 +198,26 @@ def insert_rows(db: Connection, table: Table, rows: Sequence[tuple[Any, ...]]) -
 
 def among(column: ColumnElement[int], site_ids: SiteIds) -> ColumnElement[bool]:
     return true() if site_ids is None else column.in_(sorted(site_ids))
+
+
+def one_of(db: Connection, column: ColumnElement[int], values: Iterable[int]) -> ColumnElement[bool]:
+    """The same as `column.in_(values)`, for statements that run for every page or link.
+
+    SQLite gets the numbers as one JSON text. A parameter for each would cost more than finding its row.
+    """
+    if db.dialect.name != "sqlite":
+        return column.in_(list(values))
+    listed = bindparam(None, json.dumps(list(values)), Text)
+    return column.bool_op("IN")(_JsonValues(listed))
+
+
+class _JsonValues(FunctionElement[int]):
+    inherit_cache = True
+
+
+@compiles(_JsonValues)
+def _compile_json_values(element: _JsonValues, compiler: SQLCompiler, **options: Any) -> str:
+    return f"(SELECT value FROM json_each({compiler.process(element.clauses, **options)}))"
 
 
 def chunks(values: Iterable[T], size: int = 2000) -> Iterator[list[T]]:

@@ -83,9 +83,10 @@ def _read(stream: IO[bytes], size: int) -> bytes:
 
 def serve(descriptor: int, modules: tuple[str, ...], seconds: float, memory: int) -> None:
     _set_limits(memory)
-    for module in modules:
-        import_module(module)
-    gc.freeze()
+    # Otherwise a worker that is woken by a call takes the core of the parent, which has more calls to send.
+    with suppress(AttributeError, OSError):
+        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+    import_modules(modules)
     # If the parent has ended, even in the middle of a message, the worker ends quietly too.
     with (
         suppress(ConnectionError, EOFError),
@@ -100,6 +101,12 @@ def serve(descriptor: int, modules: tuple[str, ...], seconds: float, memory: int
             result = call()
             signal.setitimer(signal.ITIMER_REAL, 0)
             channel.sendall(frame(result))
+
+
+def import_modules(modules: tuple[str, ...]) -> None:
+    for module in modules:
+        import_module(module)
+    gc.freeze()
 
 
 def _set_limits(memory: int) -> None:

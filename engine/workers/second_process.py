@@ -2,12 +2,13 @@
 
 import os
 import select
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
+from contextvars import ContextVar
 from functools import cache, partial
 from typing import TypeVar, cast
 
-from engine.workers.process import WorkerProcess, frame, launch, read_message
+from engine.workers.process import WorkerProcess, frame, import_modules, launch, read_message
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -29,10 +30,12 @@ class SecondProcess:
         self._outstanding: Callable[[], object] | None = None
 
     def start(self, *modules: str) -> None:
-        """Start the worker, unless that was done before or there is only one core. It first imports these modules."""
+        """Have the worker import these modules. It is started first, unless it has been or there is only one core."""
         if not self._started and (os.cpu_count() or 1) > 1:
             with suppress(OSError):
                 self._worker = launch(modules)
+        elif self._greeted and self._send(partial(import_modules, modules)):
+            self._greeted, self._outstanding = False, None
         self._started = True
 
     def map(self, function: Callable[[T], R], items: Sequence[T], cost: Callable[[T], int]) -> Callable[[], list[R]]:
@@ -108,6 +111,23 @@ class SecondProcess:
                 return cast(R, read_message(answers))
         self.close()
         return call()
+
+
+_shared: ContextVar[SecondProcess | None] = ContextVar("second_process", default=None)
+
+
+@contextmanager
+def second_process() -> Iterator[SecondProcess]:
+    """A `SecondProcess` for this block. Blocks within it get the same one, so a worker is started only once."""
+    if second := _shared.get():
+        yield second
+        return
+    with closing(SecondProcess()) as second:
+        token = _shared.set(second)
+        try:
+            yield second
+        finally:
+            _shared.reset(token)
 
 
 def _apply(function: Callable[[T], R], items: Sequence[T]) -> list[R]:

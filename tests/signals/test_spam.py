@@ -1,10 +1,12 @@
 """Spam, and what must not be taken for it."""
 
+import random
 from contextlib import closing
 from math import prod
 
 import pytest
 
+from engine.signals.spam import stuffing
 from tests.signals.library import Library, link, page, prose, with_index
 from tests.support.installation import Installation
 
@@ -173,3 +175,15 @@ def test_stuffing_in_other_shapes(crawled, name):
 
 def test_a_page_with_next_to_no_text_is_thin(crawled):
     assert "thin" in crawled["/soon"].factors
+
+
+def test_the_quick_test_for_varied_text_never_hides_an_overused_word(monkeypatch):
+    draw = random.Random(7)
+    pieces = ["pills", "Pills", "os.path", "a/b", "it's", "x_1", ".", "'", "/", "—", "é", "cheap", "buy", " ", " ", " "]
+    texts = [
+        "".join(draw.choice(pieces[: draw.randint(2, 16)]) + draw.choice(" .' ") for _ in range(40)) for _ in range(500)
+    ]
+    quickly = [list(stuffing.overused(text, 6)) for text in texts]
+    monkeypatch.setattr(stuffing, "_is_surely_varied", lambda *_: False)
+    assert quickly == [list(stuffing.overused(text, 6)) for text in texts]
+    assert 20 < sum(map(bool, quickly)) < 480

@@ -7,7 +7,7 @@ import shutil
 import threading
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from io import FileIO
 from itertools import accumulate
 from pathlib import Path
@@ -21,6 +21,7 @@ from engine.index.embedded.segment_files import META_FILE, SegmentFile
 from engine.index.embedded.writer import EmbeddedWriter, explained
 from engine.index.fields.registry import LAYOUT
 from engine.memory import paging_out
+from engine.workers.second_process import second_process
 
 _PREFIX = f"layout{LAYOUT}-"
 _NAME = re.compile(r"layout\d+-\w+")
@@ -164,13 +165,12 @@ class EmbeddedBackend:
 
     @contextmanager
     def _writing(self, name: str, pages: int, *, empty: bool = False) -> Iterator[EmbeddedWriter]:
-        with explained(self._folder):
-            writer = EmbeddedWriter(open_index(str(self._folder / name)), self._folder, pages, empty=empty)
-        try:
-            yield writer
-            writer.commit()
-        finally:
-            writer.close()
+        with second_process() as encoder:
+            with explained(self._folder):
+                writer = EmbeddedWriter(open_index(str(self._folder / name)), self._folder, pages, encoder, empty=empty)
+            with closing(writer):
+                yield writer
+                writer.commit()
 
     def _create(self) -> str:
         name = _PREFIX + uuid.uuid4().hex

@@ -33,13 +33,13 @@ _NO_BATCH = _Batch((), (), list)
 
 
 class EmbeddedWriter:
-    def __init__(self, index: Index, folder: Path, pages: int, *, empty: bool) -> None:
+    def __init__(self, index: Index, folder: Path, pages: int, encoder: SecondProcess, *, empty: bool) -> None:
         self._writer = index.writer(SEGMENT_BYTES, 1 if pages <= MOST_FOR_ONE_THREAD else 2)
         self._folder = folder
         self._pending = False
         # Each deletion stays in memory and is tried on every segment, so a new index gets only those that it needs.
         self._written: set[int] | None = set() if empty else None
-        self._encoder = SecondProcess()
+        self._encoder = encoder
         self._unadded = _NO_BATCH
         self._is_large = pages >= FEWEST_FOR_TWO_PROCESSES
         if self._is_large:
@@ -64,7 +64,6 @@ class EmbeddedWriter:
             self._pending = False
 
     def close(self) -> None:
-        self._encoder.close()
         # A merge that fails, as on a full disk, leaves the last commit as it was.
         with suppress(ValueError):
             self._writer.wait_merging_threads()

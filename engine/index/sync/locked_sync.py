@@ -24,7 +24,8 @@ from engine.store.signals import page_signals
 from engine.store.signals.page_signals import Stage
 
 COMMIT_EVERY = 25_000  # pages; this bounds the work that a crash undoes
-STEP_BATCH = 100
+# A step's batches grow, so that it ends near its deadline even if the pages are long.
+FIRST_STEP_BATCH, STEP_BATCH = 10, 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -160,12 +161,14 @@ class LockedSync:
 
     def _next_marks(self, site_ids: Iterable[int], cursors: dict[int, int]) -> Iterator[dict[int, int]]:
         """Batches of marks. A site whose turn ends goes to the end of `cursors`, and so has its next turn last."""
+        size = FIRST_STEP_BATCH
         for site_id in site_ids:
             while True:
                 with self.store.read() as db:
-                    marks = index_queue.read_after(db, site_id, cursors.pop(site_id, 0), STEP_BATCH)
-                cursors[site_id] = max(marks) if len(marks) == STEP_BATCH else 0
+                    marks = index_queue.read_after(db, site_id, cursors.pop(site_id, 0), size)
+                cursors[site_id] = max(marks) if len(marks) == size else 0
                 yield marks
+                size = min(2 * size, STEP_BATCH)
                 if not cursors[site_id]:
                     break
 

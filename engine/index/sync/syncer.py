@@ -27,6 +27,7 @@ from engine.store.indexing import field_catalog, index_queue, site_access, withh
 from engine.store.indexing.sync_lock import MOST_SITES, ranking_lock, sync_lock
 from engine.store.scheduling import heartbeats
 from engine.store.signals import page_signals, site_graphs, site_rankings
+from engine.workers.second_process import second_process
 
 _MOST_LISTED_SITES = 10_000  # a statement takes only so many parameters
 _ROUNDS = 5  # the sync of one site may hand pages over to another, and that to a third
@@ -108,7 +109,7 @@ class Sync:
     def _locked(
         self, site_ids: SiteIds, report: SyncReport, *, wait: bool, whole_index: bool = False
     ) -> Iterator[LockedSync | None]:
-        with sync_lock(self._store, site_ids, wait=wait, whole_index=whole_index) as lock:
+        with sync_lock(self._store, site_ids, wait=wait, whole_index=whole_index) as lock, second_process():
             store, backend, ownership = self._store, self._backend, self._ownership
             yield LockedSync(store, backend, ownership, lock, self._weights(), self._clock, report) if lock else None
 

@@ -7,6 +7,8 @@ from itertools import groupby
 from operator import add, eq
 from typing import NamedTuple
 
+from engine.text.folding import non_ascii
+
 SHARE = 0.15  # of the words of a passage
 MOST_OF_IT = 0.4  # with this share, half as many times are enough
 
@@ -18,6 +20,8 @@ _IDEOGRAPHS = re.compile(r"[\u3040-\u9fff]+")
 _ITEM_BREAK = re.compile(r"[,;|·•、，；]|(?<=[\d\u3040-\u9fff])\s")
 _WORD = re.compile(r"[^\W\u3040-\u9fff]+(?:[./']\w+)*")
 _ASCII_WORD = re.compile(r"\w+(?:[./']\w+)*", re.ASCII)  # finds the same in ASCII, and faster
+_JOINERS = "./'"
+_PIECES = bytes(code if chr(code).isalnum() or chr(code) == "_" else 32 for code in range(256)).lower()
 _COMMON_WORDS = frozenset(
     "the and for that with this are not you from der die das und les des que los del een het "  # noqa: SIM905
     "yes no true false none null".split()
@@ -35,7 +39,7 @@ class Repeat(NamedTuple):
 
 def overused(text: str, times: int, share: float = SHARE) -> Iterator[Repeat]:
     """The words that stand in the text at least so many times, as at least that share of its words."""
-    if len(text) < times or len(words := _words(text)) < times:
+    if len(text) < times or _is_surely_varied(text, times, share) or len(words := _words(text)) < times:
         return
     counts = Counter(words)
     if max(counts.values()) < share * len(words):
@@ -84,6 +88,18 @@ def _is_monotonous(paragraph: str) -> bool:
     """A cheap test of whether a paragraph ends in the same few words again and again."""
     words = paragraph[-600:].split()
     return len(set(words)) * 3 < len(words) or len(words) < 20
+
+
+def _is_surely_varied(text: str, times: int, share: float) -> bool:
+    """A cheap test that spares most texts the search for words. It is for texts whose letters are all ASCII.
+
+    A word stands no more often than its first piece, and each of `_JOINERS` may have made two pieces of one word.
+    """
+    if not text.isascii() and any(map(str.isalnum, non_ascii(text.encode(errors="replace")))):
+        return False
+    pieces = text.encode("ascii", "replace").translate(_PIECES).split()
+    fewest_words = len(pieces) - sum(map(text.count, _JOINERS))
+    return len(pieces) < times or max(Counter(pieces).values()) < max(times, share * fewest_words)
 
 
 def _words(text: str) -> list[str]:

@@ -1,5 +1,6 @@
 """Keeps each site's stored template up to date with its pages."""
 
+from array import array
 from collections import defaultdict
 from collections.abc import Sequence
 from heapq import nsmallest
@@ -29,41 +30,47 @@ def learn_templates(store: Store, site_ids: SiteIds) -> None:
 
 def _learn_site(store: Store, site: Site) -> None:
     """Learn again each part of the site whose sample has changed. If its lines differ, its pages count as changed."""
-    members: dict[int, list[Member]] = defaultdict(list)
     learned = {}
     with store.read() as db:
-        known = templates.of_site(db, site.id)
-        for member in templates.members(db, site.id):
-            for part in repeated_lines.parts(member.url, member.language, site.options.url):
-                members[part].append(member)
-        fewest = {part: FEWEST_FOR_SITEWIDE if part == WHOLE_SITE else FEWEST_PAGES for part in members}
-        parts = {part for part in members if len(members[part]) >= fewest[part]}
+        known, page_ids = templates.of_site(db, site.id), _pages_by_part(db, site)
+        fewest = {WHOLE_SITE: FEWEST_FOR_SITEWIDE}
+        parts = {part for part, ids in page_ids.items() if len(ids) >= fewest.get(part, FEWEST_PAGES)}
         for part in parts:
-            sample, checked = _sample(members[part], part)
+            sample, checked = _sample(db, site, page_ids[part], part)
             stamp = fingerprint(repr([member.stamp for member in (*sample, *checked)]))
             if part not in known or known[part].stamp != stamp:
                 learned[part] = _learn_part(db, sample, checked, part, stamp)
+        suffixes = find_suffixes(templates.members(db, site.id))
     dropped = known.keys() - parts
     changed = [part for part in (*learned, *dropped) if _lines(learned.get(part)) != _lines(known.get(part))]
-    suffixes = find_suffixes(members[WHOLE_SITE])
     with store.write() as db:
         templates.replace(db, site.id, learned, dropped)
         templates.replace_suffixes(db, site.id, suffixes)
-        page_signals.assign(db, {member.id for part in changed for member in members[part]}, stage=Stage.CHANGED)
+        affected = [page_ids[part] for part in ([WHOLE_SITE] if WHOLE_SITE in changed else changed)]
+        page_signals.assign(db, sorted(set(chain.from_iterable(affected))), stage=Stage.CHANGED)
 
 
-def _sample(members: Sequence[Member], part: int) -> tuple[list[Member], list[Member]]:
+def _pages_by_part(db: Connection, site: Site) -> "dict[int, array[int]]":
+    """The ids of each part's pages, in the order of their URL hashes. A site may have too many to keep more of each."""
+    page_ids: dict[int, array[int]] = defaultdict(lambda: array("q"))
+    for member in templates.members(db, site.id):
+        for part in repeated_lines.parts(member.url, member.language, site.options.url):
+            page_ids[part].append(member.id)
+    return page_ids
+
+
+def _sample(db: Connection, site: Site, page_ids: Sequence[int], part: int) -> tuple[list[Member], list[Member]]:
     """The pages to learn a template from, and further pages that must have a line for it to count as sitewide.
 
     The sample comes in the order of URL hashes, so every crawl picks the same. The page with the shortest URL is put
     first. It is usually the home page, the best place to find a footer's text. Other pages with a layout of their own,
     such as a basket, tend to have short URLs too.
     """
-    sample = list(members[: repeated_lines.sample_size(part)])
+    sample = templates.members_by_ids(db, page_ids[: repeated_lines.sample_size(part)])
     if part != WHOLE_SITE:
         return sample, []
-    shortest = nsmallest(_CHECKED_PAGES, members, key=lambda member: (len(member.url), member.url))
-    sampled = dict.fromkeys([shortest[0], *sample])
+    shortest = nsmallest(_CHECKED_PAGES, templates.members(db, site.id), key=lambda one: (len(one.url), one.url))
+    sampled = dict.fromkeys([*shortest[:1], *sample])
     return list(sampled), [member for member in shortest if member not in sampled]
 
 

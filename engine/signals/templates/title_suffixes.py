@@ -18,24 +18,24 @@ def find_suffixes(members: Iterable[Member]) -> list[str]:
 
     An ending of fewer pages, such as a colour or a section's name, may be what tells two results apart.
     """
-    parts: dict[Hashable, list[str]] = defaultdict(list)
+    titles: dict[Hashable, set[int]] = defaultdict(set)  # as hashes, which take far less memory
+    endings: dict[Hashable, Counter[str]] = defaultdict(Counter)
     for member in members:
         if member.title:
+            title, own_endings = hash(member.title), list(_endings(member.title))
             for part in (None, (member.language, version_like_folders(member.url))):
-                parts[part].append(member.title)
-    return sorted({suffix for titles in parts.values() for suffix in _common_suffixes(titles)})
+                if title not in titles[part]:
+                    titles[part].add(title)
+                    for ending in own_endings:
+                        endings[part][ending] += 1
+    # A home page's title is often the site's name alone, so half is enough.
+    counts = ((ending, count, len(titles[part])) for part in endings for ending, count in endings[part].items())
+    return sorted({ending for ending, count, among in counts if count > 1 and 2 * count >= among})
 
 
 def without_suffix(title: str, suffixes: Collection[str]) -> str:
     """Takes off the longest of the suffixes, unless nothing else would be left."""
     return next((title.removesuffix(ending) for ending in _endings(title) if ending in suffixes), title)
-
-
-def _common_suffixes(titles: list[str]) -> Iterator[str]:
-    distinct = set(titles)
-    counts = Counter(ending for title in distinct for ending in _endings(title))
-    # A home page's title is often the site's name alone, so half is enough.
-    return (ending for ending, count in counts.items() if count > 1 and 2 * count >= len(distinct))
 
 
 def _endings(title: str) -> Iterator[str]:

@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterable
 from sqlalchemy import ColumnElement, bindparam, case, exists, func, select
 
 from engine.model import Page, Role
-from engine.store.crawl.pages import PAGE, page_from
+from engine.store.crawl.pages import PAGE, by_ids, page_from
 from engine.store.crawl.sites import BUILD_FOLDER, OWN_SPIDER
-from engine.store.database import Connection, chunks, upsert
+from engine.store.database import Connection, chunks, one_of, upsert
 from engine.store.tables.crawl import frontier, pages, runs, sites
 
 _CLOCK_SLACK = 60.0  # seconds by which the clocks of two crawl nodes may differ
@@ -19,7 +19,7 @@ _RANK = case(
     (pages.c.visited_at.is_(None), _NEW_EMBED_RANK),
     else_=_NEW_EMBED_RANK + 1,
 )
-_OF_HOST = PAGE.join(frontier, frontier.c.page_id == pages.c.id).where(
+_OF_HOST = select(frontier.c.page_id).where(
     frontier.c.site_id == bindparam("site_id"), frontier.c.host == bindparam("host")
 )
 _SHALLOWEST = _OF_HOST.order_by(frontier.c.rank, frontier.c.page_id).limit(bindparam("count"))
@@ -32,7 +32,7 @@ _DEEPEST = (
 
 def add(db: Connection, page_ids: Iterable[int]) -> None:
     for chunk in chunks(page_ids):
-        _add_where(db, pages.c.id.in_(chunk))
+        _add_where(db, one_of(db, pages.c.id, chunk))
 
 
 def add_due(db: Connection, site_id: int, depth_limit: int, now: float) -> None:
@@ -53,12 +53,12 @@ def _add_where(db: Connection, *conditions: ColumnElement[bool]) -> None:
 def rerank(db: Connection, page_ids: Iterable[int]) -> None:
     """Update the frontier's order for these pages, after their depth has changed."""
     for chunk in chunks(page_ids):
-        _add_where(db, pages.c.id.in_(select(frontier.c.page_id).where(frontier.c.page_id.in_(chunk))))
+        _add_where(db, pages.c.id.in_(select(frontier.c.page_id).where(one_of(db, frontier.c.page_id, chunk))))
 
 
 def remove(db: Connection, page_ids: Iterable[int]) -> None:
     for chunk in chunks(page_ids):
-        db.execute(frontier.delete().where(frontier.c.page_id.in_(chunk)))
+        db.execute(frontier.delete().where(one_of(db, frontier.c.page_id, chunk)))
 
 
 def remove_deeper(db: Connection, site_id: int, depth_limit: int) -> None:
@@ -72,21 +72,26 @@ def take(
     """The next pages of a host, but for those in `skip`, which are being fetched."""
     values = {"site_id": site_id, "host": host, "count": count + len(skip)}
     for statement in (_DEEPEST, _SHALLOWEST) if deepest else (_SHALLOWEST,):
-        if found := [page_from(row) for row in db.execute(statement, values) if row.id not in skip]:
-            return found[:count]
+        if chosen := [page_id for page_id in db.scalars(statement, values).all() if page_id not in skip][:count]:
+            found = by_ids(db, chosen)
+            return [found[page_id] for page_id in chosen if page_id in found]
     return []
 
 
 def take_among(db: Connection, host: str, page_ids: Iterable[int]) -> list[Page]:
     """Those of the pages that are waiting on a host."""
     waiting = PAGE.join(frontier, frontier.c.page_id == pages.c.id).where(frontier.c.host == host)
-    return [page_from(row) for chunk in chunks(page_ids) for row in db.execute(waiting.where(pages.c.id.in_(chunk)))]
+    return [
+        page_from(row) for chunk in chunks(page_ids) for row in db.execute(waiting.where(one_of(db, pages.c.id, chunk)))
+    ]
 
 
 def among(db: Connection, page_ids: Iterable[int]) -> set[int]:
     """Those of the pages that are waiting."""
     waiting = select(frontier.c.page_id)
-    return {one for chunk in chunks(page_ids) for one in db.scalars(waiting.where(frontier.c.page_id.in_(chunk)))}
+    return {
+        one for chunk in chunks(page_ids) for one in db.scalars(waiting.where(one_of(db, frontier.c.page_id, chunk)))
+    }
 
 
 def put_off(db: Connection, host: str, until: float) -> None:

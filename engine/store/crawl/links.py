@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from sqlalchemy import bindparam, select
 
 from engine.document import Link, LinkFlag
-from engine.store.database import Connection, chunks, insert_rows
+from engine.store.database import Connection, chunks, insert_rows, one_of
 from engine.store.tables.crawl import links, pages
 
 _ONE_LINK = links.delete().where(links.c.source_id == bindparam("source"), links.c.target_id == bindparam("target"))
@@ -26,7 +26,9 @@ def replace(db: Connection, outgoing: Mapping[int, Mapping[int, Link]], now: flo
     """Make these the links of their sources, by target id. A link that stays keeps its age."""
     stored: dict[int, dict[int, tuple[int, int, str]]] = {}
     for chunk in chunks(outgoing):
-        for source, target, flags, first_seen, text in db.execute(select(links).where(links.c.source_id.in_(chunk))):
+        for source, target, flags, first_seen, text in db.execute(
+            select(links).where(one_of(db, links.c.source_id, chunk))
+        ):
             stored.setdefault(source, {})[target] = (flags, first_seen, text)
     difference, stale, rows, today = Difference(), [], [], int(now)
     for source, current in outgoing.items():
@@ -64,7 +66,7 @@ def followed_from(db: Connection, source_ids: Iterable[int]) -> list[tuple[int, 
     return [
         (source, target, flags)
         for chunk in chunks(source_ids)
-        for source, target, flags in db.execute(statement.where(links.c.source_id.in_(chunk)))
+        for source, target, flags in db.execute(statement.where(one_of(db, links.c.source_id, chunk)))
     ]
 
 
@@ -88,4 +90,4 @@ def keys_linked_from_other_sites(db: Connection, site_id: int, keys: Collection[
         .join(source, source.c.id == links.c.source_id)
         .where(pages.c.site_id != site_id, source.c.host != pages.c.host, _FOLLOWED)
     )
-    return {key for chunk in chunks(keys) for key in db.scalars(statement.where(pages.c.key.in_(chunk)))}
+    return {key for chunk in chunks(keys) for key in db.scalars(statement.where(one_of(db, pages.c.key, chunk)))}

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Text, bindparam, func, select
 
 from engine.model import Page, Reason, Role
-from engine.store.database import Connection, chunks, placeholder
+from engine.store.database import Connection, chunks, one_of, placeholder
 from engine.store.indexing import withheld_pages
 from engine.store.tables.crawl import pages
 from engine.store.tables.signals import signals
@@ -30,7 +30,7 @@ def page_from(row: Sequence[Any]) -> Page:
 
 
 def where(db: Connection, *conditions: ColumnElement[bool]) -> list[Page]:
-    return [page_from(row) for row in db.execute(PAGE.where(*conditions).order_by(pages.c.id))]
+    return [page_from(row) for row in db.execute(PAGE.where(*conditions).order_by(pages.c.id)).all()]
 
 
 def get(db: Connection, page_id: int) -> Page | None:
@@ -38,12 +38,12 @@ def get(db: Connection, page_id: int) -> Page | None:
 
 
 def by_ids(db: Connection, page_ids: Iterable[int]) -> dict[int, Page]:
-    return {page.id: page for chunk in chunks(page_ids) for page in where(db, pages.c.id.in_(chunk))}
+    return {page.id: page for chunk in chunks(page_ids) for page in where(db, one_of(db, pages.c.id, chunk))}
 
 
 def by_keys(db: Connection, site_id: int, keys: Iterable[int]) -> dict[int, Page]:
     # Filtering by site here keeps SQLite from scanning the site's index in place of the keys'.
-    found = (page for chunk in chunks(keys) for page in where(db, pages.c.key.in_(chunk)))
+    found = (page for chunk in chunks(keys) for page in where(db, one_of(db, pages.c.key, chunk)))
     return {page.key: page for page in found if page.site_id == site_id}
 
 
@@ -56,7 +56,7 @@ def batches(db: Connection, *conditions: ColumnElement[bool], size: int = 2000) 
     """All matching pages in the order of their ids, a batch at a time."""
     ids = db.scalars(select(pages.c.id).where(*conditions).order_by(pages.c.id)).all()
     for chunk in chunks(ids, size):
-        yield where(db, pages.c.id.in_(chunk))
+        yield where(db, one_of(db, pages.c.id, chunk))
 
 
 def of_site(db: Connection, site_id: int) -> Iterator[list[Page]]:
@@ -77,7 +77,7 @@ def sharing_text(db: Connection, text_hashes: Iterable[int]) -> Iterator[Page]:
     for chunk in chunks(text_hashes):
         shared = (
             select(pages.c.text_hash)
-            .where(pages.c.text_hash.in_(chunk))
+            .where(one_of(db, pages.c.text_hash, chunk))
             .group_by(pages.c.text_hash)
             .having((func.count() > 1) | (func.count(pages.c.target_id) > 0))
         )
@@ -92,7 +92,7 @@ def link_targets(db: Connection, keys: Iterable[int], final: Collection[Reason])
     is_open = (pages.c.role != Role.PAGE) | (pages.c.next_visit.is_(None) & pages.c.reason.not_in(final))
     statement = select(pages.c.site_id, pages.c.key, pages.c.id, pages.c.depth, is_open)
     for chunk in chunks(keys):
-        yield from db.execute(statement.where(pages.c.key.in_(chunk)))
+        yield from db.execute(statement.where(one_of(db, pages.c.key, chunk))).all()
 
 
 def add(db: Connection, new: Sequence[Page]) -> None:
@@ -112,7 +112,7 @@ def add(db: Connection, new: Sequence[Page]) -> None:
     db.exec_driver_sql(statement, list(map(attrgetter(*names), new)))
     by_key = {(page.site_id, page.key): page for page in new}
     for chunk in chunks({page.key for page in new}):
-        rows = db.execute(select(pages.c.key, pages.c.site_id, pages.c.id).where(pages.c.key.in_(chunk)))
+        rows = db.execute(select(pages.c.key, pages.c.site_id, pages.c.id).where(one_of(db, pages.c.key, chunk)))
         for key, site_id, page_id in rows:
             if page := by_key.get((site_id, key)):
                 page.id = page_id
@@ -179,5 +179,5 @@ def examples(db: Connection, site_id: int, reason: Reason, count: int) -> list[P
 def authorities(db: Connection, page_ids: Iterable[int]) -> dict[int, float]:
     """The PageRank of those pages that have one, where 1 is the average."""
     ranked = select(signals.c.page_id, signals.c.authority).where(signals.c.authority.is_not(None))
-    rows = (row for chunk in chunks(page_ids) for row in db.execute(ranked.where(signals.c.page_id.in_(chunk))))
+    rows = (row for chunk in chunks(page_ids) for row in db.execute(ranked.where(one_of(db, signals.c.page_id, chunk))))
     return {page_id: 2.0**level for page_id, level in rows}

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields
+from operator import attrgetter, itemgetter
 from typing import Any
 
 from sqlalchemy import Text, cast, select
@@ -12,10 +13,11 @@ from engine.document import Document, Kind, Resource
 from engine.errors import DamagedBlob
 from engine.store import blob_format
 from engine.store.crawl import outdated_documents
-from engine.store.database import Connection, chunks
+from engine.store.database import Connection, chunks, one_of
 from engine.store.tables.crawl import snapshots
 
 _STORED_FIELDS = [field.name for field in fields(Document) if field.name not in ("links", "thumbnail")]
+_stored_values, _in_field_order = attrgetter(*_STORED_FIELDS), itemgetter(*_STORED_FIELDS)
 _MEDIA = (Kind.IMAGE, Kind.AUDIO, Kind.VIDEO, Kind.OTHER)
 # The headers are read as text, so that damaged JSON fails one row and not the whole query.
 _CHECKED = (cast(snapshots.c.headers, Text).label("headers"), snapshots.c.document, snapshots.c.body)
@@ -30,7 +32,7 @@ class Snapshot:
 
 
 def document_fields(document: Document) -> dict[str, Any]:
-    return {name: getattr(document, name) for name in _STORED_FIELDS}
+    return dict(zip(_STORED_FIELDS, _stored_values(document), strict=True))
 
 
 def document_from(stored: dict[str, Any]) -> Document:
@@ -38,7 +40,10 @@ def document_from(stored: dict[str, Any]) -> Document:
 
     A missing field gets its default, and one that no longer exists is ignored.
     """
-    document = Document(**{name: stored[name] for name in _STORED_FIELDS if name in stored})
+    try:
+        document = Document(*_in_field_order(stored))  # which takes a fifth of the time of keywords
+    except KeyError:
+        document = Document(**{name: stored[name] for name in _STORED_FIELDS if name in stored})
     document.kind = Kind(document.kind)
     document.sections = [(line, fragment) for line, fragment in document.sections]
     document.outline = [(line, level, heading) for line, level, heading in document.outline]
@@ -67,7 +72,7 @@ def save(db: Connection, content: Mapping[int, tuple[float, Resource, Document]]
 
 def erase(db: Connection, page_ids: Iterable[int]) -> None:
     for chunk in chunks(page_ids):
-        db.execute(snapshots.delete().where(snapshots.c.page_id.in_(chunk)))
+        db.execute(snapshots.delete().where(one_of(db, snapshots.c.page_id, chunk)))
 
 
 def get(db: Connection, page_id: int) -> Snapshot | None:
@@ -87,7 +92,7 @@ def documents(db: Connection, page_ids: Iterable[int]) -> dict[int, Document]:
     """The documents of those pages that have an undamaged one, without links or thumbnails."""
     found = {}
     for chunk in chunks(page_ids):
-        statement = select(snapshots.c.page_id, snapshots.c.document).where(snapshots.c.page_id.in_(chunk))
+        statement = select(snapshots.c.page_id, snapshots.c.document).where(one_of(db, snapshots.c.page_id, chunk))
         for page_id, blob in db.execute(statement):
             with suppress(DamagedBlob):
                 found[page_id] = _document(blob)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from sqlalchemy import ColumnElement, exists, func, literal, select, union
 
-from engine.store.database import Connection, SiteIds, among, chunks, upsert
+from engine.store.database import Connection, SiteIds, among, chunks, one_of, upsert
 from engine.store.signals import page_signals
 from engine.store.signals.page_signals import PageSignals, Stage
 from engine.store.tables import signals as tables
@@ -16,12 +16,12 @@ OWN = 0  # the version of a mark that the sync itself made; the versions of a cr
 
 def mark(db: Connection, page_ids: Iterable[int]) -> None:
     for chunk in chunks(sorted(page_ids)):
-        mark_where(db, pages.c.id.in_(chunk))
+        mark_where(db, one_of(db, pages.c.id, chunk))
 
 
 def mark_targets(db: Connection, source_ids: Iterable[int]) -> None:
     for chunk in chunks(source_ids):
-        mark_where(db, pages.c.id.in_(select(links.c.target_id).where(links.c.source_id.in_(chunk))))
+        mark_where(db, pages.c.id.in_(select(links.c.target_id).where(one_of(db, links.c.source_id, chunk))))
 
 
 def mark_site(db: Connection, site_id: int) -> None:
@@ -35,7 +35,7 @@ def mark_where(db: Connection, condition: ColumnElement[bool]) -> None:
 
 
 def count(db: Connection) -> int:
-    return sum(db.scalar(select(func.count()).select_from(table)) or 0 for table in (marks, handovers))
+    return count_by_site(db).total()
 
 
 def count_by_site(db: Connection) -> Counter[int]:
@@ -73,8 +73,8 @@ def add(db: Connection, page_ids: Iterable[int]) -> None:
     signals = tables.signals
     for chunk in chunks(sorted(page_ids)):
         known = union(
-            select(pages.c.id, literal(OWN), pages.c.site_id).where(pages.c.id.in_(chunk)),
-            select(signals.c.page_id, literal(OWN), signals.c.site_id).where(signals.c.page_id.in_(chunk)),
+            select(pages.c.id, literal(OWN), pages.c.site_id).where(one_of(db, pages.c.id, chunk)),
+            select(signals.c.page_id, literal(OWN), signals.c.site_id).where(one_of(db, signals.c.page_id, chunk)),
         )
         db.execute(upsert(db, marks).from_select(marks.c.keys(), known).on_conflict_do_nothing())
 
@@ -82,7 +82,7 @@ def add(db: Connection, page_ids: Iterable[int]) -> None:
 def hand_over(db: Connection, page_ids: Iterable[int], *, regroup: bool = False) -> None:
     """Queue pages that may be of any site. With `regroup`, their groups of copies are found again too."""
     for chunk in chunks(page_ids):
-        known = select(pages.c.id, pages.c.site_id, literal(regroup)).where(pages.c.id.in_(chunk))
+        known = select(pages.c.id, pages.c.site_id, literal(regroup)).where(one_of(db, pages.c.id, chunk))
         db.execute(handovers.insert().from_select(["page_id", "site_id", "regroup"], known))
 
 
@@ -105,7 +105,7 @@ def clear(db: Connection, versions: Mapping[int, int]) -> None:
     """
     for chunk in chunks(versions):
         # A locked row is being marked again by a crawl. It is skipped, since waiting could deadlock.
-        chosen = select(marks.c.page_id, marks.c.version).where(marks.c.page_id.in_(chunk))
+        chosen = select(marks.c.page_id, marks.c.version).where(one_of(db, marks.c.page_id, chunk))
         rows = db.execute(chosen.with_for_update(skip_locked=True)).all()
         db.execute(marks.delete().where(marks.c.page_id.in_([page for page, now in rows if now == versions[page]])))
 
@@ -118,4 +118,4 @@ def distrust(db: Connection, sites_of_pages: Mapping[int, int]) -> None:
     page_signals.assign(db, page_ids, digest=0, stage=Stage.CHANGED)
     add(db, page_ids)
     for chunk in chunks(page_ids):
-        db.execute(marks.update().where(marks.c.page_id.in_(chunk)).values(version=marks.c.version + 1))
+        db.execute(marks.update().where(one_of(db, marks.c.page_id, chunk)).values(version=marks.c.version + 1))

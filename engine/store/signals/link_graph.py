@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, exists, func, select
 
 from engine.document import LinkFlag
 from engine.model import Reason
-from engine.store.database import Connection, chunks
+from engine.store.database import Connection, chunks, one_of
 from engine.store.tables.crawl import links, pages
 
 _NO_CREDIT = int(LinkFlag.NOFOLLOW | LinkFlag.LISTED)
@@ -33,7 +33,7 @@ _NODE = select(*(pages.c[name] for name in Node._fields))
 
 
 def _nodes(db: Connection, column: ColumnElement[int], values: Iterable[int]) -> list[Node]:
-    return [Node(*row) for chunk in chunks(values) for row in db.execute(_NODE.where(column.in_(chunk))).all()]
+    return [Node(*row) for chunk in chunks(values) for row in db.execute(_NODE.where(one_of(db, column, chunk))).all()]
 
 
 def ends(db: Connection, page_ids: Iterable[int]) -> set[int]:
@@ -71,7 +71,7 @@ def credited_with(db: Connection, page_ids: Iterable[int]) -> dict[int, int]:
 def pages_whose_links_count(db: Connection, page_ids: Iterable[int]) -> dict[int, bool]:
     """Those of these pages that give anchor text to others, and whether each is searchable itself."""
     statement = select(pages.c.id, pages.c.searchable).where(LINKS_COUNT)
-    rows = (db.execute(statement.where(pages.c.id.in_(chunk))) for chunk in chunks(page_ids))
+    rows = (db.execute(statement.where(one_of(db, pages.c.id, chunk))) for chunk in chunks(page_ids))
     return {page_id: searchable for chunk in rows for page_id, searchable in chunk}
 
 
@@ -81,7 +81,7 @@ def targets_of_lost_texts(db: Connection, source_ids: Iterable[int]) -> set[int]
     same_link = (links.c.target_id == lost.c.target_id, links.c.text == lost.c.text, pages.c.id == links.c.source_id)
     gave_text = (lost.c.text != "", lost.c.flags.bitwise_and(_NO_CREDIT) == 0)
     statement = select(lost.c.target_id).where(*gave_text, ~exists().where(*same_link, PASSES_CREDIT, LINKS_COUNT))
-    rows = (db.scalars(statement.where(lost.c.source_id.in_(chunk))) for chunk in chunks(source_ids))
+    rows = (db.scalars(statement.where(one_of(db, lost.c.source_id, chunk))) for chunk in chunks(source_ids))
     return {target_id for chunk in rows for target_id in chunk}
 
 
@@ -124,7 +124,8 @@ def incoming(db: Connection, page_ids: Iterable[int]) -> dict[int, list[tuple[in
     statement = statement.where(PASSES_CREDIT, LINKS_COUNT, links.c.source_id != links.c.target_id).group_by(*columns)
     found = defaultdict(list)
     for chunk in chunks(page_ids):
-        for target_id, site_id, flags, text, count in db.execute(statement.where(links.c.target_id.in_(chunk))).all():
+        rows = db.execute(statement.where(one_of(db, links.c.target_id, chunk))).all()
+        for target_id, site_id, flags, text, count in rows:
             found[target_id].append((site_id, flags, text, count))
     return found
 

@@ -6,20 +6,20 @@ from collections.abc import Iterable, Mapping, Sequence
 from sqlalchemy import bindparam, select
 
 from engine.store import blob_format
-from engine.store.database import Connection, chunks, insert_rows, placeholder
+from engine.store.database import Connection, chunks, insert_rows, one_of, placeholder
 from engine.store.tables.crawl import runs
 from engine.store.tables.signals import bands, likenesses
 
 
 def by_ids(db: Connection, page_ids: Iterable[int]) -> dict[int, bytes]:
     """These pages' stored MinHashes. Raises DamagedBlob if one is damaged."""
-    rows = (db.execute(select(likenesses).where(likenesses.c.page_id.in_(chunk))) for chunk in chunks(page_ids))
+    rows = (db.execute(select(likenesses).where(one_of(db, likenesses.c.page_id, chunk))) for chunk in chunks(page_ids))
     return {page_id: blob_format.unpack(packed) for chunk in rows for page_id, packed in chunk}
 
 
 def replace(db: Connection, page_ids: Iterable[int], new: Mapping[int, bytes]) -> None:
     for chunk in chunks(page_ids):
-        db.execute(likenesses.delete().where(likenesses.c.page_id.in_(chunk)))
+        db.execute(likenesses.delete().where(one_of(db, likenesses.c.page_id, chunk)))
     insert_rows(db, likenesses, [(page_id, blob_format.pack(data)) for page_id, data in new.items()])
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, exists, func, literal_column, select, true
 
-from engine.store.database import Connection, SiteIds, among, chunks, insert_rows, placeholder
+from engine.store.database import Connection, SiteIds, among, chunks, insert_rows, one_of, placeholder
 from engine.store.tables.crawl import pages, snapshots
 from engine.store.tables.signals import signals
 from engine.urls import fingerprint
@@ -69,7 +69,7 @@ def rejected(db: Connection, site_id: int | None = None) -> dict[str, str]:
 
 
 def by_ids(db: Connection, page_ids: Iterable[int]) -> dict[int, PageSignals]:
-    rows = (db.execute(select(signals).where(signals.c.page_id.in_(chunk))).all() for chunk in chunks(page_ids))
+    rows = (db.execute(select(signals).where(one_of(db, signals.c.page_id, chunk))).all() for chunk in chunks(page_ids))
     return {row[0]: PageSignals(*row) for chunk in rows for row in chunk}
 
 
@@ -88,12 +88,12 @@ def update(db: Connection, names: Sequence[str], values: Mapping[int, tuple[Any,
 def assign(db: Connection, page_ids: Iterable[int], **values: Any) -> None:
     """Give all these pages the same values."""
     for chunk in chunks(page_ids):
-        db.execute(signals.update().where(signals.c.page_id.in_(chunk)).values(**values))
+        db.execute(signals.update().where(one_of(db, signals.c.page_id, chunk)).values(**values))
 
 
 def erase(db: Connection, page_ids: Iterable[int]) -> None:
     for chunk in chunks(page_ids):
-        db.execute(signals.delete().where(signals.c.page_id.in_(chunk)))
+        db.execute(signals.delete().where(one_of(db, signals.c.page_id, chunk)))
 
 
 def at_stage(db: Connection, site_ids: SiteIds, *stages: Stage) -> list[int]:
@@ -101,7 +101,11 @@ def at_stage(db: Connection, site_ids: SiteIds, *stages: Stage) -> list[int]:
 
 
 def sites_at_stage(db: Connection, site_ids: SiteIds, stage: Stage) -> list[int]:
-    return sorted(_count_by_site(db, (signals.c.stage == stage) & among(_SITE, site_ids)))
+    return sorted(count_at_stage(db, site_ids, stage))
+
+
+def count_at_stage(db: Connection, site_ids: SiteIds, stage: Stage) -> Counter[int]:
+    return _count_by_site(db, (signals.c.stage == stage) & among(_SITE, site_ids))
 
 
 def count_outdated(db: Connection, now: float) -> Counter[int]:
@@ -145,7 +149,7 @@ def _count_of_sites(db: Connection, site_ids: Iterable[int], condition: ColumnEl
 def regroup(db: Connection, page_ids: Iterable[int]) -> None:
     """Queue these pages to have their groups of copies computed again."""
     for chunk in chunks(page_ids):
-        settled = signals.c.page_id.in_(chunk) & (signals.c.stage + 0 == Stage.SETTLED)  # + 0: not by stage's index
+        settled = one_of(db, signals.c.page_id, chunk) & (signals.c.stage + 0 == Stage.SETTLED)  # + 0: not by its index
         db.execute(signals.update().where(settled).values(stage=Stage.REGROUP))
 
 
@@ -155,14 +159,18 @@ def with_near_copies(db: Connection, page_ids: Iterable[int]) -> list[int]:
     is_grouped = signals.c.original_id.is_not(None) | exists().where(copy.c.original_id == signals.c.page_id)
     grouped = select(signals.c.page_id).where(is_grouped)
     return [
-        page_id for chunk in chunks(page_ids) for page_id in db.scalars(grouped.where(signals.c.page_id.in_(chunk)))
+        page_id
+        for chunk in chunks(page_ids)
+        for page_id in db.scalars(grouped.where(one_of(db, signals.c.page_id, chunk)))
     ]
 
 
 def distrust_unranked(db: Connection, page_ids: Iterable[int]) -> None:
     """Forget what the index holds of pages that were indexed before they had any signals, so they are rewritten."""
     for chunk in chunks(page_ids):
-        db.execute(signals.update().where(signals.c.page_id.in_(chunk), signals.c.authority.is_(None)).values(digest=0))
+        db.execute(
+            signals.update().where(one_of(db, signals.c.page_id, chunk), signals.c.authority.is_(None)).values(digest=0)
+        )
 
 
 def count_digests(db: Connection) -> tuple[int, int]:
@@ -183,7 +191,7 @@ def count_new(db: Connection, site_ids: Iterable[int]) -> int:
 def content_stamps(db: Connection, page_ids: Iterable[int]) -> dict[int, int]:
     """A hash of each page's stored document."""
     statement = select(snapshots.c.page_id, snapshots.c.document)
-    rows = (db.execute(statement.where(snapshots.c.page_id.in_(chunk))) for chunk in chunks(page_ids))
+    rows = (db.execute(statement.where(one_of(db, snapshots.c.page_id, chunk))) for chunk in chunks(page_ids))
     return {page_id: fingerprint(packed) for chunk in rows for page_id, packed in chunk}
 
 
@@ -194,5 +202,5 @@ def with_snapshots(db: Connection, site_id: int) -> list[int]:
 
 def snapshot_times(db: Connection, page_ids: Iterable[int]) -> dict[int, float]:
     statement = select(snapshots.c.page_id, snapshots.c.taken_at)
-    rows = (db.execute(statement.where(snapshots.c.page_id.in_(chunk))) for chunk in chunks(page_ids))
+    rows = (db.execute(statement.where(one_of(db, snapshots.c.page_id, chunk))) for chunk in chunks(page_ids))
     return {page_id: taken_at for chunk in rows for page_id, taken_at in chunk}

@@ -1,13 +1,13 @@
 """The stored templates: the lines that repeat across each site, and the endings of its titles."""
 
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from sqlalchemy import select
 
 from engine.store import facts
-from engine.store.database import Connection, chunks
+from engine.store.database import Connection, chunks, one_of
 from engine.store.tables.crawl import pages, sites
 from engine.store.tables.signals import signals, templates, title_suffixes
 
@@ -32,6 +32,11 @@ class Member(NamedTuple):
     url: str
     language: str | None
     title: str | None
+
+
+_MEMBER = select(pages.c.key, pages.c.id, signals.c.stamp, pages.c.url, pages.c.language, pages.c.title).where(
+    pages.c.id == signals.c.page_id, pages.c.searchable, pages.c.kind == "page"
+)
 
 
 def of_site(db: Connection, site_id: int) -> dict[int, SiteTemplate]:
@@ -68,9 +73,13 @@ def _lock_site(db: Connection, site_id: int) -> bool:
     return bool(db.scalar(select(sites.c.id).where(sites.c.id == site_id).with_for_update(read=True, key_share=True)))
 
 
-def members(db: Connection, site_id: int) -> list[Member]:
+def members(db: Connection, site_id: int) -> Iterator[Member]:
     """A site's searchable HTML pages, in the order of their URL keys."""
-    statement = select(pages.c.key, pages.c.id, signals.c.stamp, pages.c.url, pages.c.language, pages.c.title).where(
-        pages.c.id == signals.c.page_id, signals.c.site_id == site_id, pages.c.searchable, pages.c.kind == "page"
-    )
-    return sorted(Member(*row) for row in db.execute(statement))
+    by_key = pages.c.key + 0  # + 0: not by the index of all sites' keys
+    statement = _MEMBER.where(signals.c.site_id == site_id).order_by(by_key)
+    return map(Member._make, db.execute(statement.execution_options(yield_per=2000)))
+
+
+def members_by_ids(db: Connection, page_ids: Iterable[int]) -> list[Member]:
+    """Those of a few pages that are searchable HTML pages, in the order of their URL keys."""
+    return sorted(map(Member._make, db.execute(_MEMBER.where(one_of(db, pages.c.id, page_ids)))))
