@@ -46,7 +46,8 @@ def rerank(store: Store) -> None:
 
 
 @contextmanager
-def running(store: Store, feedback_queue: FeedbackQueue) -> Iterator[None]:
+def running(store: Store, feedback_queue: FeedbackQueue, *, scrub: bool = True) -> Iterator[None]:
+    """Run the tasks until the block ends. `scrub` is off beside a scheduler, which scrubs the store itself."""
     stop = threading.Event()
 
     def start(target: Callable[[], None]) -> threading.Thread:
@@ -70,7 +71,8 @@ def running(store: Store, feedback_queue: FeedbackQueue) -> Iterator[None]:
         start(partial(repeat, partial(rerank, store), RERANK_SECONDS))
         start(partial(repeat, partial(pending_access.write, store), store.settings.schedule_seconds))
         start(partial(repeat, repairs.IndexRepair(store).step, repairs.CHECK_SECONDS))
-        start(partial(repeat, repairs.Scrubber(store).step, repairs.CHECK_SECONDS))
+        if scrub:
+            start(partial(repeat, repairs.Scrubber(store).step, repairs.CHECK_SECONDS))
     try:
         yield
     finally:

@@ -60,7 +60,7 @@ def serve(settings: Settings, host: str, port: int, *, log_requests: bool = Fals
         _announce(store, address, port)
         threading.Thread(target=searcher.warm_up, daemon=True).start()
         with (
-            background_tasks.running(store, services.feedback_queue),
+            background_tasks.running(store, services.feedback_queue, scrub=not schedule),
             working_in_background(store),
             scheduling_in_background(store) if schedule and not store.read_only else nullcontext(),
         ):

@@ -36,8 +36,8 @@ def key_for_the_indexes_alone(request):
 
 
 def serverless(request):
-    if "/_stats" in request.path:
-        return refusal(410, "Request for uri [_stats] exists but is not available when running in serverless mode")
+    if "/_stats" in request.path or "/_forcemerge" in request.path:
+        return refusal(410, "Request for uri exists but is not available when running in serverless mode")
     if (index_settings(request) or {}).keys() - {"analysis"}:
         return refusal(400, "Settings [index.number_of_shards] are not available when running in serverless mode")
     return None

@@ -24,8 +24,9 @@ CONTENT_WORDS = "_of_content_words"
 
 # Java's regular expressions. Possessive quantifiers keep a very long token from overflowing the stack.
 _ANY = r"\p{L}\p{M}\p{N}"
-_UNSPACED = f"[{UNSPACED}]"
-_LETTER = f"[{_ANY}&&[^{UNSPACED}]]"
+# Java tries a class's ranges one by one. So these two begin with a range that settles it for ASCII.
+_UNSPACED = rf"[[^\x00-\x7f]&&[{UNSPACED}]]"
+_LETTER = f"[a-z0-9[{_ANY}&&[^{UNSPACED}]]]"
 _PART = f"[_{_LETTER}]"
 _WORD = rf"(?:(?<![_.)\]{_LETTER}])\.)?{_PART}++(?:\.{_PART}++)*+(?:(?<=[a-z])(?:\+\+|#(?!{_PART})))?"
 _PAIR = f"{_UNSPACED}{{2}}"

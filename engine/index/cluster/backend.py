@@ -22,6 +22,7 @@ from engine.index.ranking_profile import load_profile
 
 TRUST_SECONDS = 5  # for this long, searches don't ask again whether the index is there
 
+_MOST_MERGED = 100_000  # pages; merging a larger index takes long, and much room on the disk
 _NO_TEMPLATE = (
     "The search template was not stored, since that needs the cluster privilege `manage`. "
     "Orbweave's own searches and ordinary requests work without it."
@@ -62,6 +63,8 @@ class ClusterBackend:
             create_index(self._connection, self._settings, name, building)
             yield (writer := ClusterWriter(self._connection, building))
             writer.commit()
+            if pages <= _MOST_MERGED:
+                self._merge(name)
             self._store_template()
             actions = [
                 *({"remove": {"index": old, "alias": self._alias}} for old in self._live()),
@@ -118,6 +121,15 @@ class ClusterBackend:
 
     def close(self) -> None:
         self._connection.close()
+
+    def _merge(self, name: str) -> None:
+        """Merge a new index into one segment. A query looks up many terms, and each in every segment.
+
+        A cluster may refuse this, or take longer than a read waits. The index is searched all the same.
+        """
+        with suppress(Unavailable):
+            self._connection.read("POST", f"/{name}/_forcemerge?max_num_segments=1")
+            self._connection.read("POST", f"/{name}/_refresh")
 
     def _create_first_index(self) -> None:
         """Two jobs may do this at once. Both ask for one name, so the cluster makes only one index."""

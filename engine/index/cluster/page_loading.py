@@ -12,8 +12,10 @@ from engine.index.cluster.compiler import Json
 from engine.index.cluster.mapping import STORED, decode
 from engine.index.page_cache import PageCache, StoredPage
 
+# A hit's `_id` is stored with its text, so even to give that the cluster would unpack the page.
+ONLY_IDS: Json = {"stored_fields": "_none_", "docvalue_fields": ["id"]}
+
 _WITH_PAGES: Json = {"_source": STORED}
-_WITHOUT_PAGES: Json = {"stored_fields": "_none_", "docvalue_fields": ["id"]}
 _WITH_VERSIONS: Json = {"seq_no_primary_term": True}
 
 _Version = tuple[str, str, int, int]  # an index, a page's id, and its document's primary term and sequence number
@@ -30,7 +32,7 @@ class PageLoader:
         return answer, [_scored(hit, decode(hit["_source"])) for hit in answer["hits"]["hits"]]
 
     def through_cache(self, request: Json) -> tuple[Any, list[Scored]]:
-        answer = self._search(request | _WITHOUT_PAGES | _WITH_VERSIONS)
+        answer = self._search(request | ONLY_IDS | _WITH_VERSIONS)
         hits = {_version(hit, hit["fields"]["id"][0]): hit for hit in answer["hits"]["hits"]}
         pages = {version: page for version in hits if (page := self._cache.get(version))}
         if missing := [version[1] for version in hits if version not in pages]:

@@ -12,7 +12,7 @@ from engine.index.cluster import statistics
 from engine.index.cluster.clause_limit import MOST_CLAUSES, ClauseFitter
 from engine.index.cluster.compiler import ClusterCompiler, Json, with_boost
 from engine.index.cluster.connection import Connection
-from engine.index.cluster.page_loading import PageLoader
+from engine.index.cluster.page_loading import ONLY_IDS, PageLoader
 from engine.index.fields.page_field_encoding import value_field
 from engine.index.fields.registry import counted_values
 from engine.index.fields.sort_fields import BOOST, TIE_BREAK_FIELD
@@ -54,13 +54,15 @@ class ClusterReader:
         return reader
 
     def each(self, look_up: Callable[[A], T], items: Sequence[A]) -> list[T]:
+        if len(items) < 2:
+            return list(map(look_up, items))
         with ThreadPoolExecutor() as threads:
             others = threads.map(look_up, items[1:])
             return [*map(look_up, items[:1]), *others]
 
     def top(self, query: Query, limit: int) -> dict[int, float]:
-        answer = self._search({"query": self._ranked(query), "size": limit, "_source": False})
-        return {int(hit["_id"]): hit["_score"] for hit in answer["hits"]["hits"]}
+        answer = self._search({"query": self._ranked(query), "size": limit} | ONLY_IDS)
+        return {hit["fields"]["id"][0]: hit["_score"] for hit in answer["hits"]["hits"]}
 
     def find(self, query: Query, limit: int, offset: int = 0, order: Order | None = None, fold: bool = True) -> Found:
         request: Json = {
@@ -83,12 +85,12 @@ class ClusterReader:
         if not self._statistics.copies:
             return {}
         copies = self._ranked(Where((COPY,), scored=query))
-        request = {"query": copies, "size": limit, "_source": False, "docvalue_fields": ["result"]}
-        return {int(hit["_id"]): hit["fields"]["result"][0] for hit in self._search(request)["hits"]["hits"]}
+        answer = self._search(ONLY_IDS | {"query": copies, "size": limit, "docvalue_fields": ["id", "result"]})
+        return {hit["fields"]["id"][0]: hit["fields"]["result"][0] for hit in answer["hits"]["hits"]}
 
     def scores(self, queries: Sequence[Query], ids: Sequence[int]) -> list[dict[int, float]]:
         chosen = (Is("id", tuple(ids)),)
-        return [self.top(Where(chosen, scored=query), len(ids)) for query in queries]
+        return self.each(lambda query: self.top(Where(chosen, scored=query), len(ids)), queries)
 
     def facets(self, query: Query, fields: Sequence[str]) -> dict[str, dict[str, int]]:
         """Count the results for each value of the fields.

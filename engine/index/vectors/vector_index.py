@@ -4,6 +4,7 @@ The search compares the query with every vector, a byte for each dimension. So t
 no filter can make it miss a page, and any number of servers can each follow the store by themselves.
 """
 
+import math
 import threading
 import time
 from collections.abc import Collection, Iterator, Sequence
@@ -31,7 +32,7 @@ class Nearness(NamedTuple):
     first: float  # of its first passage
     whole: float  # of the mean of its passages
     span: tuple[int, int]  # of the nearest passage, in the page's text
-    passage: np.ndarray  # its vector
+    passage: np.ndarray  # its vector, of any length
 
 
 class _Shard:
@@ -107,10 +108,9 @@ class VectorIndex:
         nearness = {}
         for shard in self._shards:
             rows = np.flatnonzero(shard.where("page_id", wanted))
-            starts = np.flatnonzero(np.diff(shard.passages["page_id"][rows], prepend=-1))
-            for page_rows in np.split(rows, starts)[1:]:
-                page = slice(page_rows[0], page_rows[-1] + 1)
-                nearness[int(shard.passages[page.start]["page_id"])] = _nearness(asked, shard, page)
+            ids, firsts, counts = np.unique(shard.passages["page_id"][rows], return_index=True, return_counts=True)
+            for page_id, first, count in zip(ids.tolist(), rows[firsts].tolist(), counts.tolist(), strict=True):
+                nearness[page_id] = _nearness(asked, shard, slice(first, first + count))
         return nearness
 
     def _sweep(self, db: Connection) -> None:
@@ -170,6 +170,6 @@ def _nearness(query: np.ndarray, shard: _Shard, page: slice) -> Nearness:
     passages = _decoded(shard.codes[page])
     cosines = _cosines(passages, query)
     total, nearest = passages.sum(axis=0), int(cosines.argmax())
-    _, _, start, stop = shard.passages[page][nearest].tolist()
-    whole = float(total @ query / max(np.linalg.norm(total), 1))
-    return Nearness(float(cosines[nearest]), float(cosines[0]), whole, (start, stop), unit(passages[nearest]))
+    _, _, start, stop = shard.passages.item(page.start + nearest)
+    whole = float(total.dot(query)) / max(math.sqrt(total.dot(total)), 1)
+    return Nearness(cosines.item(nearest), cosines.item(0), whole, (start, stop), passages[nearest].copy())

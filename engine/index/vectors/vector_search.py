@@ -41,7 +41,7 @@ class VectorQuery:
 
     def moved_toward(self, examples: Collection[Nearness], weight: float) -> "VectorQuery":
         """A query that is also near these pages' nearest passages."""
-        mean = np.mean([example.passage for example in examples], axis=0)
+        mean = np.mean([unit(example.passage) for example in examples], axis=0)
         return replace(self, vector=unit(self.vector + weight * mean))
 
     def closeness(self, page_ids: Collection[int]) -> dict[tuple[int, int], float]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Hashable
 from dataclasses import dataclass, field
-from functools import cached_property
 
 from engine.index.backend import Reader
 from engine.index.query import Is
@@ -25,10 +24,15 @@ class Search:
     visibility: Visibility
     reader: Reader  # it scores by the text match alone, with no site weight or prior
 
-    @cached_property
+    # Not a `cached_property`: before Python 3.12, all searches would wait for one lock while the index is asked.
+    _word_matches: list[dict[int, float]] = field(default_factory=list, init=False)
+
+    @property
     def word_matches(self) -> dict[int, float]:
         """The pages that match the query's words best, with their scores."""
-        return self.reader.top(self.plan.match, CANDIDATES)
+        if not self._word_matches:
+            self._word_matches.append(self.reader.top(self.plan.match, CANDIDATES))
+        return self._word_matches[0]
 
     def allowed(self, page_ids: list[int]) -> set[int]:
         """Those of the pages that the searcher may see, and that pass the filters."""

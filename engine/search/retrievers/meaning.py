@@ -1,8 +1,9 @@
 """Finds the pages that mean what the query means, by the vectors of their passages."""
 
 import logging
-from collections.abc import Collection, Hashable
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Collection, Hashable, Iterator
+from operator import call
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from engine.errors import BadInput, Unavailable
 from engine.index.ranking_profile import Profile
@@ -57,7 +58,9 @@ class MeaningRetriever(Retriever):
             return None
         models = self._models_for(text)
         if search.mode == "auto":
-            queries, words = self._possible_queries(models, text), search.word_matches
+            # A cluster matches the words while this process embeds the query.
+            steps: list[Any] = [lambda: self._possible_queries(models, text), lambda: search.word_matches]
+            queries, words = search.reader.each(call, steps)
         elif not models:
             raise BadInput(MEANING_IS_OFF)
         elif not any(queries := [model.query(text) for model in models]):
@@ -101,7 +104,7 @@ class MeaningRetriever(Retriever):
         return queries
 
     def _judge(self, search: Search, queries: list["VectorQuery"], words: dict[int, float]) -> _Judged:
-        candidates = {*words, *(page_id for query in queries for page_id in _nearest_allowed(search, query))}
+        candidates = {*words, *_nearest_allowed(search, queries)}
         judged = _Judged({}, {})
         for query in queries:
             nearness = query.compare(candidates)
@@ -127,16 +130,17 @@ class MeaningRetriever(Retriever):
         return (near.best + first * near.first + whole * near.whole) / (1 + first + whole)
 
 
-def _nearest_allowed(search: Search, query: "VectorQuery") -> list[int]:
-    """The nearest pages that the searcher may see and that pass the filters."""
-    nearest = query.nearest_pages(PASSAGES, CANDIDATES, site_id=search.visibility.site_ids)
-    allowed = search.allowed(nearest)
-    if len(allowed) < min(CANDIDATES, len(nearest)):
-        # The filters have refused most of the nearest pages, so look among the pages that pass them.
-        passing = search.reader.top(search.plan.scope, MOST_FILTERED)
-        nearest = query.nearest_pages(PASSAGES, CANDIDATES, page_id=allowed | passing.keys())
-        allowed = set(nearest)
-    return [page_id for page_id in nearest if page_id in allowed][: 2 * CANDIDATES]
+def _nearest_allowed(search: Search, queries: list["VectorQuery"]) -> Iterator[int]:
+    """For each query, the nearest pages that the searcher may see and that pass the filters."""
+    found = [query.nearest_pages(PASSAGES, CANDIDATES, site_id=search.visibility.site_ids) for query in queries]
+    allowed = search.allowed(list(set().union(*found)))
+    for query, nearest in zip(queries, found, strict=True):
+        kept = [page_id for page_id in nearest if page_id in allowed]
+        if len(kept) < min(CANDIDATES, len(nearest)):
+            # The filters have refused most of the nearest pages, so look among the pages that pass them.
+            passing = search.reader.top(search.plan.scope, MOST_FILTERED)
+            kept = query.nearest_pages(PASSAGES, CANDIDATES, page_id={*kept, *passing})
+        yield from kept[: 2 * CANDIDATES]
 
 
 def _leaders(scores: dict[int, float], words: dict[int, float]) -> list[int]:

@@ -6,12 +6,13 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, Row, Select, bindparam, func, select, union
 
 from engine.store import facts
-from engine.store.database import Connection, SiteIds, among, chunks, upsert
+from engine.store.database import Connection, SiteIds, among, chunks, one_of, upsert
 from engine.store.signals.page_signals import PageSignals
 from engine.store.tables import crawl as crawl_tables
 from engine.store.tables.signals import signals
 from engine.store.tables.vectors import cut_pages, passages
 
+_IS_CURRENT = select(cut_pages.c.page_id, cut_pages.c.stamp == signals.c.stamp).join(signals)
 _VERSION = "vector_version"
 _REFUSED, _LAST = -1, 2**31 - 1  # priorities: out of the queue, and at its end
 
@@ -142,8 +143,7 @@ def read_vectors(db: Connection, model: int, page_ids: Sequence[int]) -> Iterato
 
 def current_pages(db: Connection, page_ids: Collection[int]) -> dict[int, bool]:
     """For each of these pages that still has passages, whether they were cut from its present content."""
-    compared = select(cut_pages.c.page_id, cut_pages.c.stamp == signals.c.stamp).join(signals)
-    rows = (db.execute(compared.where(cut_pages.c.page_id.in_(chunk))) for chunk in chunks(page_ids))
+    rows = (db.execute(_IS_CURRENT.where(one_of(db, cut_pages.c.page_id, chunk))) for chunk in chunks(page_ids))
     return {page_id: same for found in rows for page_id, same in found}
 
 
