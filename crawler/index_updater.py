@@ -28,6 +28,7 @@ LEAST_PAUSE = 3.0
 PAUSE_OF_FAST_CRAWL = 15.0
 PAUSE_AFTER_OUTAGE = 15.0
 
+_START_SECONDS = 0.5  # the first requests follow one another, and another thread would hold up each
 _LEAST_IDLE = 0.4  # a crawl whose process idles for less of the time is a fast one
 
 
@@ -88,8 +89,9 @@ class IndexUpdater:
         return Sync(self._store)
 
     def _follow(self) -> None:
+        self._crawl_ended.wait(_START_SECONDS)
         import_module("engine.index.sync")  # now, while the other cores have pages to extract
-        pause, worked = LEAST_PAUSE, time.process_time()
+        pause, worked = LEAST_PAUSE - _START_SECONDS, time.process_time()
         while not self._crawl_ended.wait(pause):
             idle = 1 - (time.process_time() - worked) / pause
             seconds, started = max(SHORTEST_STEP, idle * LONGEST_STEP), time.monotonic()

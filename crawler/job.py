@@ -55,9 +55,11 @@ class Job:
     _renderer: Renderer
     _items: SiteItems
 
-    def __init__(self, scrapy_settings: BaseSettings, arguments: Mapping[str, Any]) -> None:
+    def __init__(
+        self, scrapy_settings: BaseSettings, arguments: Mapping[str, Any], pool: ExtractionPool | None = None
+    ) -> None:
         self.settings = load_scrapy_settings(scrapy_settings)
-        self._pool = ExtractionPool()
+        self._pool = pool or ExtractionPool()
         self._pool.start()
         self.store = Store(self.settings)
         # Pages with a damaged snapshot become due for a fetch, so look for them before planning what to crawl.

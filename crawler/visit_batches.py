@@ -23,7 +23,7 @@ class VisitBatches:
         self._bytes = 0
         self._full = asyncio.Event()
         self._writer: asyncio.Task[None] | None = None
-        self._wait = 0.01
+        self._wait, self._began = 0.01, time.monotonic()
 
     async def add(self, visit: Visit, *, urgent: bool) -> Page | None:
         """Add a visit to the batch, and return its page once that is committed, or None.
@@ -57,8 +57,10 @@ class VisitBatches:
             except Exception as error:
                 self._status.fail(error)
                 pages = [None] * len(batch)
-            # Batches grow until their fixed cost is a small share of the time.
-            self._wait = min(10 * (time.monotonic() - started), LONGEST_WAIT)
+            # Batches grow until their fixed cost is a small share of the time. Nothing goes on beside the last one, so
+            # each stays a small share of the whole crawl too.
+            now = time.monotonic()
+            self._wait = min(10 * (now - started), (now - self._began) / 8, LONGEST_WAIT)
             for (_, committed), page in zip(batch, pages, strict=True):
                 if not committed.done():
                     committed.set_result(page)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 _M_ARENA_MAX = -8
 _MADV_PAGEOUT = 21  # unlike MADV_DONTNEED, it loses nothing if the addresses have just been given to something else
-_PAGE_OUT_SECONDS = 1
+_PAGE_OUT_SECONDS = 0.25
 
 
 def share_arenas() -> None:

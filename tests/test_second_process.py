@@ -2,7 +2,6 @@
 
 import os
 import signal
-import time
 from contextlib import closing
 
 import pytest
@@ -11,24 +10,40 @@ from engine.workers.second_process import SecondProcess, second_process
 
 pytestmark = pytest.mark.skipif(os.cpu_count() == 1, reason="one core gets no second process")
 
+PID = "__import__('os').getpid()"
 
-def started() -> tuple[SecondProcess, int]:
-    """A second process that is ready, and its id."""
+
+def slowly(expression):
+    """Long enough that the worker is sent its parts before this process can take them all back."""
+    return f"(__import__('time').sleep(0.02), {expression})[1]"
+
+
+def a_part_each(_):
+    return 10**9
+
+
+def worker_of(second):
+    """The id of its worker, once that is ready."""
+    while not (others := set(second.map(eval, [slowly(PID)] * 4, a_part_each)()) - {os.getpid()}):
+        pass
+    return others.pop()
+
+
+def started():
     second = SecondProcess()
     second.start()
-    while (worker := second.map(eval, ["__import__('os').getpid()"] * 4, len)()[0]) == os.getpid():
-        time.sleep(0.01)
-    return second, worker
+    return second, worker_of(second)
 
 
 def test_both_processes_work_and_the_results_keep_their_order():
     second, worker = started()
     with closing(second):
-        items = [f"({number}, __import__('os').getpid(), 'x' * {number * 100_000})" for number in (3, 9, 1, 5, 7)]
-        first, following = second.map(eval, items, len), second.map(str.upper, list("abcd"), len)
-        assert following() == list("ABCD")
+        items = [slowly(f"({number}, {PID}, 'x' * {number * 1_000_000})") for number in (3, 9, 1, 5, 7, 2, 4)]
+        first = second.map(eval, items, a_part_each)
+        following = second.map(str.upper, list("abcd"), len)
         results = first()
-    assert [(number, len(text)) for number, _, text in results] == [(n, n * 100_000) for n in (3, 9, 1, 5, 7)]
+        assert following() == list("ABCD")
+    assert [(number, len(text)) for number, _, text in results] == [(n, n * 1_000_000) for n in (3, 9, 1, 5, 7, 2, 4)]
     assert {process for _, process, _ in results} == {worker, os.getpid()}
     with pytest.raises(ProcessLookupError):
         os.kill(worker, 0)
@@ -47,11 +62,6 @@ def test_the_batch_of_a_killed_worker_is_done_here(moment):
 
 
 def test_blocks_within_a_block_share_its_worker():
-    def worker_of(second):
-        while (worker := second.map(eval, ["__import__('os').getpid()"] * 4, len)()[0]) == os.getpid():
-            time.sleep(0.01)
-        return worker
-
     with second_process() as outer:
         with second_process() as first:
             first.start()
@@ -59,6 +69,7 @@ def test_blocks_within_a_block_share_its_worker():
         with second_process() as later:
             later.start("colorsys")
             assert worker_of(later) == worker_of(outer) == worker
-            assert later.map(eval, ["'colorsys' in __import__('sys').modules"] * 4, len)()[0]
+            asked = slowly(f"({PID}, 'colorsys' in __import__('sys').modules)")
+            assert (worker, True) in later.map(eval, [asked] * 4, a_part_each)()
     with pytest.raises(ProcessLookupError):
         os.kill(worker, 0)

@@ -8,13 +8,10 @@ from scrapy import Spider
 from scrapy.commands import crawl
 from scrapy.crawler import Crawler
 
-from crawler.job import Job
-from crawler.node_embedding import embed_on_node
 from crawler.orbweave_settings import load_scrapy_settings
-from crawler.own_spiders.spider_items import PROBLEMS_STAT
 from crawler.process_tuning import prepare_process
-from crawler.summary import summarise
 from engine.errors import BadInput, OrbweaveError, printable
+from engine.extract.pool import ExtractionPool
 
 logger = logging.getLogger("orbweave")
 
@@ -23,14 +20,26 @@ _COMPONENT_LISTS = ("scrapy.addons", "scrapy.crawler", "scrapy.middleware")  # f
 
 class Command(crawl.Command):
     _started: Crawler | None = None
+    _pool: ExtractionPool | None = None
+
+    def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        super().process_options(args, opts)
+        if args == ["site"]:
+            # The first worker starts on another core, while Scrapy imports the spider and with it the crawler.
+            self._pool = ExtractionPool()
+            self._pool.start()
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         if args != ["site"]:
             return self._run_own_spider(args, opts)
         assert self.settings is not None
+        from crawler.job import Job
+        from crawler.node_embedding import embed_on_node
+        from crawler.summary import summarise
+
         prepare_process(self.settings)
         try:
-            job = Job(self.settings, opts.spargs)
+            job = Job(self.settings, opts.spargs, self._pool)
         except OrbweaveError as error:
             self.exitcode = 2 if isinstance(error, BadInput) else 1
             return self._tell([], [str(error)])
@@ -48,6 +57,8 @@ class Command(crawl.Command):
         return None
 
     def _run_own_spider(self, args: list[str], opts: argparse.Namespace) -> None:
+        from crawler.own_spiders.spider_items import PROBLEMS_STAT
+
         assert self.settings is not None
         try:
             load_scrapy_settings(self.settings)

@@ -16,7 +16,7 @@ from engine.workers.second_process import SecondProcess, second_process
 FEWEST_FOR_TWO_PROCESSES = 600  # pages; for fewer, the work is done before a worker is ready
 
 _LOADED_AT_ONCE = 100
-_STORED_AT_ONCE = 2000
+_STORED_AT_ONCE = 8000  # LSH bands lie all over their table, so each transaction rewrites much of it
 
 
 class _Pending(NamedTuple):

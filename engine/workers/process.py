@@ -16,7 +16,7 @@ import subprocess
 import sys
 from contextlib import suppress
 from importlib import import_module
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
 HEADER = struct.Struct("!Q")
 
@@ -27,6 +27,7 @@ _ENVIRONMENT = {
     "MALLOC_TRIM_THRESHOLD_": str(32 * 2**20),
     "MALLOC_MMAP_THRESHOLD_": str(8 * 2**20),
 }
+_NICENESS = 3
 _BOOT = "import sys; sys.path[:] = {path!r}; from engine.workers.process import serve; serve{arguments!r}"
 
 
@@ -58,7 +59,7 @@ def launch(modules: tuple[str, ...], seconds: float = 0, memory: int = 0) -> Wor
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             pass_fds=[theirs.fileno()],
-            start_new_session=True,
+            process_group=0,
             env={**os.environ, **_ENVIRONMENT},
         )
     return WorkerProcess(process, ours)
@@ -70,32 +71,32 @@ def frame(value: object) -> bytes:
     return HEADER.pack(len(data)) + data
 
 
-def read_message(stream: IO[bytes]) -> Any:
-    """The next value from a blocking stream. Raises EOFError if the other process has ended."""
-    return pickle.loads(_read(stream, *HEADER.unpack(_read(stream, HEADER.size))))
+def read_message(channel: socket.socket) -> Any:
+    """The next value from a blocking socket. Raises EOFError if the other process has ended."""
+    return pickle.loads(_read(channel, *HEADER.unpack(_read(channel, HEADER.size))))
 
 
-def _read(stream: IO[bytes], size: int) -> bytes:
-    if len(data := stream.read(size)) < size:
-        raise EOFError
+def _read(channel: socket.socket, size: int) -> bytes:
+    data = b""
+    while len(data) < size:  # only a signal cuts the wait short
+        if not (more := channel.recv(size - len(data), socket.MSG_WAITALL)):
+            raise EOFError
+        data += more
     return data
 
 
 def serve(descriptor: int, modules: tuple[str, ...], seconds: float, memory: int) -> None:
     _set_limits(memory)
-    # Otherwise a worker that is woken by a call takes the core of the parent, which has more calls to send.
+    # The parent goes first, since it has the work that can't be shared, such as sending the next calls.
+    os.nice(_NICENESS)
     with suppress(AttributeError, OSError):
         os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     import_modules(modules)
     # If the parent has ended, even in the middle of a message, the worker ends quietly too.
-    with (
-        suppress(ConnectionError, EOFError),
-        socket.socket(fileno=descriptor) as channel,
-        channel.makefile("rb") as calls,
-    ):
+    with suppress(ConnectionError, EOFError), socket.socket(fileno=descriptor) as channel:
         channel.sendall(frame(None))
         while True:
-            call = read_message(calls)
+            call = read_message(channel)
             # The alarm's default action ends the process, even within a parser that never returns to Python.
             signal.setitimer(signal.ITIMER_REAL, seconds)
             result = call()

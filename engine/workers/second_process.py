@@ -1,20 +1,40 @@
 """Lets a loop over many pages use a second core, by handing a part of its work to a worker process."""
 
 import os
-import select
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import socket
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar
-from functools import cache, partial
-from typing import TypeVar, cast
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar
 
 from engine.workers.process import WorkerProcess, frame, import_modules, launch, read_message
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-_SHARE_STEP = 0.03
-_LEAST_SHARE = 0.2
+# A cost of 1 is the work of tokenising one character. The answer to a part of this size fits the socket's buffer.
+_PART_COST = 150_000
+_PARTS_SENT = 3  # at a time, so that the worker has the next one at hand
+
+
+@dataclass(slots=True, eq=False)
+class _Part:
+    call: Callable[[], list[Any]]
+    answer: Future[list[Any]] | None = None  # the worker's
+    results: list[Any] | None = None  # where this process has made the call
+
+    def take_back(self) -> bool:
+        """Take it out of the worker's queue. Returns False if it has been sent."""
+        return self.answer is not None and self.answer.cancel()
+
+    def do_here(self) -> list[Any]:
+        self.results = self.call()
+        return self.results
 
 
 class SecondProcess:
@@ -25,92 +45,73 @@ class SecondProcess:
 
     def __init__(self) -> None:
         self._worker: WorkerProcess | None = None
-        self._started = self._greeted = False
-        self._share = 0.7  # the worker's part of a batch
-        self._outstanding: Callable[[], object] | None = None
+        self._started = False
+        self._ready: Future[None] | None = None
+        self._callers = ThreadPoolExecutor(_PARTS_SENT, "second-process")
+        self._sending, self._receiving = threading.Lock(), threading.Lock()
+        self._queued: deque[_Part] = deque()
 
     def start(self, *modules: str) -> None:
         """Have the worker import these modules. It is started first, unless it has been or there is only one core."""
         if not self._started and (os.cpu_count() or 1) > 1:
             with suppress(OSError):
                 self._worker = launch(modules)
-        elif self._greeted and self._send(partial(import_modules, modules)):
-            self._greeted, self._outstanding = False, None
+                self._ready = self._callers.submit(read_message, self._worker.channel)
+        elif self._is_ready():
+            self._ready = self._submit(partial(import_modules, modules))
         self._started = True
 
     def map(self, function: Callable[[T], R], items: Sequence[T], cost: Callable[[T], int]) -> Callable[[], list[R]]:
-        """Send a part of the items to the worker, and do the rest. The returned function gives all results, in order.
+        """Queue the items for the worker. The returned function gives all results, in order.
 
-        The caller may do other work before it asks for them, such as reading the next batch. The worker's share
-        follows from who had to wait for whom, so both stay busy.
+        The caller may do other work before it asks for them, such as reading the next batch. While it then waits, it
+        takes work from the end of the queue, so both processes stay busy.
         """
-        results: dict[int, R] = {}
-        while len(results) < len(items) and not self._is_ready():
-            results[len(results)] = function(items[len(results)])
-        places = self._workers_part({place: cost(items[place]) for place in range(len(results), len(items))})
-        theirs = partial(_apply, function, [items[place] for place in places])
-        if places and not self._send(theirs):
-            places = []
-        ours = set(range(len(results), len(items))).difference(places)
-        results.update((place, function(items[place])) for place in sorted(ours))
-
-        @cache
-        def gathered() -> list[R]:
-            if places:
-                results.update(zip(places, self._answer(theirs), strict=True))
-            return [results[place] for place in range(len(items))]
-
-        if places:
-            self._outstanding = gathered
-        return gathered
+        parts = [_Part(partial(_apply, function, some)) for some in _divided(items, cost)]
+        for part in parts:
+            if self._is_ready():
+                part.answer = self._submit(part.call)
+                self._queued.append(part)
+            else:
+                part.do_here()
+        return lambda: [result for part in parts for result in self._results(part)]
 
     def close(self) -> None:
         if self._worker:
+            self._worker.process.kill()  # which wakes the threads that wait for it
+            self._callers.shutdown(cancel_futures=True)
             self._worker.stop()
-            self._worker = self._outstanding = None
-
-    def _workers_part(self, costs: Mapping[int, int]) -> list[int]:
-        """The places of the items that make up the worker's share of the cost."""
-        places, left = [], self._share * sum(costs.values())
-        for place in sorted(costs, key=costs.__getitem__, reverse=True):
-            if costs[place] <= left:
-                places.append(place)
-                left -= costs[place]
-        return places
+            self._worker = self._ready = None
 
     def _is_ready(self) -> bool:
-        if self._worker and not self._greeted and self._has_answered():
-            self._greeted = True
-            self._answer(lambda: None)
-        return self._worker is not None and self._greeted
+        return self._ready is not None and self._ready.done() and not self._ready.exception()
 
-    def _has_answered(self) -> bool:
-        assert self._worker is not None
-        poll = select.poll()
-        poll.register(self._worker.channel, select.POLLIN)
-        return bool(poll.poll(0))
-
-    def _send(self, call: Callable[[], object]) -> bool:
-        message = frame(call)
-        if self._outstanding:
-            self._outstanding()  # the worker reads no call until its last answer has been taken
-        try:
-            if self._worker:
-                self._worker.channel.sendall(message)
-        except OSError:
-            self.close()
-        return self._worker is not None
-
-    def _answer(self, call: Callable[[], R]) -> R:
-        """The worker's result for the call that it was sent. If it has died, the call is made here."""
-        if self._worker:
-            step = _SHARE_STEP if self._has_answered() else -_SHARE_STEP
-            self._share = min(max(self._share + step, _LEAST_SHARE), 1)
-            # Nothing follows an answer until the next batch is sent, so the buffer swallows no other message.
-            with suppress(OSError, EOFError), self._worker.channel.makefile("rb") as answers:
-                return cast(R, read_message(answers))
+    def _results(self, part: _Part) -> list[Any]:
+        while part.answer and not part.answer.done() and self._queued and self._queued[-1].take_back():
+            self._queued.pop().do_here()
+        if part in self._queued:
+            self._queued.remove(part)
+        if part.results is not None:
+            return part.results
+        if part.answer and not part.answer.cancelled() and not part.answer.exception():
+            return part.answer.result()
         self.close()
-        return call()
+        return part.do_here()
+
+    def _submit(self, call: Callable[[], R]) -> Future[R]:
+        assert self._worker is not None
+        return self._callers.submit(self._call, self._worker.channel, call)
+
+    def _call(self, channel: socket.socket, call: Callable[[], R]) -> Any:
+        message = frame(call)
+        # Answers come in the order of the calls, so a thread takes its turn to read before another may send.
+        with self._sending:
+            channel.sendall(message)
+            self._receiving.acquire()
+        try:
+            return read_message(channel)
+        finally:
+            self._receiving.release()
 
 
 _shared: ContextVar[SecondProcess | None] = ContextVar("second_process", default=None)
@@ -132,3 +133,12 @@ def second_process() -> Iterator[SecondProcess]:
 
 def _apply(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
     return [function(item) for item in items]
+
+
+def _divided(items: Sequence[T], cost: Callable[[T], int]) -> Iterator[Sequence[T]]:
+    start = total = 0
+    for end, item in enumerate(items, 1):
+        total += cost(item)
+        if total >= _PART_COST or end == len(items):
+            yield items[start:end]
+            start, total = end, 0

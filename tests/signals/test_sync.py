@@ -151,7 +151,9 @@ def test_a_sync_in_two_processes_gives_what_one_gives(library, monkeypatch):
     alone, answers = results(), []
     for module in (updating, writer):
         monkeypatch.setattr(module, "FEWEST_FOR_TWO_PROCESSES", 1)
-    monkeypatch.setattr(second_process.SecondProcess, "_has_answered", lambda _: True)  # so it waits for its worker
+    # It waits for its worker, and leaves all the work to it.
+    monkeypatch.setattr(second_process.SecondProcess, "_is_ready", lambda it: it._ready and not it._ready.exception())
+    monkeypatch.setattr(second_process._Part, "take_back", lambda _: False)
     monkeypatch.setattr(second_process, "read_message", lambda it: answers.append(read_message(it)) or answers[-1])
     library.sync.rebuild()
     assert results() == alone

@@ -12,11 +12,7 @@ from engine.index.document import IndexDocument
 from engine.index.embedded.schema import SCHEMA, encode
 from engine.workers.second_process import SecondProcess
 
-# Indexing a page costs more than composing it, so with one thread tantivy's queue of 10,000 documents would fill up.
-# But threads share pages out by chance, and the score of three words near each other depends a little on what else
-# their segment holds. So what fits one segment gets one thread, and ranks the same every time.
-MOST_FOR_ONE_THREAD = 5000
-SEGMENT_BYTES = 128_000_000  # of all threads together
+SEGMENT_BYTES = 128_000_000
 # With fewer pages, starting a process to share the tokenising costs more than it saves.
 FEWEST_FOR_TWO_PROCESSES = 400
 
@@ -34,7 +30,9 @@ _NO_BATCH = _Batch((), (), list)
 
 class EmbeddedWriter:
     def __init__(self, index: Index, folder: Path, pages: int, encoder: SecondProcess, *, empty: bool) -> None:
-        self._writer = index.writer(SEGMENT_BYTES, 1 if pages <= MOST_FOR_ONE_THREAD else 2)
+        # One thread keeps up with the pages, and makes the fewest segments. More would share pages out by chance, and
+        # the score of three words near each other depends a little on what else their segment holds.
+        self._writer = index.writer(SEGMENT_BYTES, 1)
         self._folder = folder
         self._pending = False
         # Each deletion stays in memory and is tried on every segment, so a new index gets only those that it needs.

@@ -54,7 +54,9 @@ class Composer:
         field_reader = FieldReader.of_store(db)
         groups, duplicates = ResultGroups(db, rows), page_aliases.duplicate_urls(db, aliases)
         for one in loaded:
-            row = replace(rows[one.page.id], original_id=groups.original_outside_family(one.page.id))
+            row = rows[one.page.id]
+            if (original_id := groups.original_outside_family(row.page_id)) != row.original_id:
+                row = replace(row, original_id=original_id)
             edition = groups.edition(row.page_id)
             links = [link for alias in aliases[row.page_id] for link in incoming[alias]]
             if row.farm and self._weights["link_farm"]:

@@ -48,4 +48,4 @@ def _signed_page(one: LoadedPage) -> SignedPage:
 
 
 def _cost(page: SignedPage) -> int:
-    return 10_000 + len(page.body)
+    return 2000 + len(page.body) // 3
