@@ -147,7 +147,9 @@ def _connect(settings: Settings, *, read_only: bool) -> Engine:
     if settings.database_url is None:
         file = settings.home / STORE_FILE
         url = URL.create("sqlite", database=str(file))
-        return create(url, creator=partial(sqlite_file.connect, file, read_only=read_only))
+        # A connection's cache is emptied when another one writes, so the connection that was used last goes first.
+        pooling = {} if read_only else {"pool_use_lifo": True}
+        return create(url, creator=partial(sqlite_file.connect, file, read_only=read_only), **pooling)
     try:
         url = make_url(settings.database_url.get_secret_value())
     except (ArgumentError, ValueError):
