@@ -16,13 +16,13 @@ from tempfile import TemporaryDirectory
 from playwright.sync_api import sync_playwright
 
 from benchmarks.completeness import fetched_by_wget, report_reasons
+from benchmarks.crawling import start_crawl
 from benchmarks.relevance import report
 from engine.config import Settings
 from engine.index.backend_choice import open_backend
 from engine.index.query import Where
 from engine.model import Reason
 from engine.operate.chromium import launch_options
-from engine.operate.crawl_command import start_crawl
 from engine.operate.why import explain
 from engine.search.request_limits import MAX_LIMIT
 from engine.search.results import Hit, SearchRequest

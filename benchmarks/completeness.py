@@ -9,9 +9,9 @@ from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.crawling import start_crawl
 from engine.config import Settings
 from engine.index.backend_choice import open_backend
-from engine.operate.crawl_command import start_crawl
 from engine.operate.why import Explanation, explain
 from engine.store.crawl import pages
 from engine.store.database import Store

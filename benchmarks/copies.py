@@ -14,11 +14,11 @@ import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.crawling import start_crawl
 from benchmarks.relevance import report
 from engine.config import Settings
 from engine.document import Document
 from engine.model import Page
-from engine.operate.crawl_command import start_crawl
 from engine.store.crawl import pages, snapshots
 from engine.store.database import Store
 from engine.store.signals import page_signals

@@ -16,9 +16,9 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
+from benchmarks.crawling import start_crawl
 from benchmarks.servers import SearchNode
 from engine.config import Settings
-from engine.operate.crawl_command import start_crawl
 from engine.search.judgments import read_judgments
 from engine.search.results import SearchRequest
 from engine.search.searcher import Searcher

@@ -12,8 +12,8 @@ from tempfile import TemporaryDirectory
 
 from pypinyin import lazy_pinyin
 
+from benchmarks.crawling import start_crawl
 from engine.config import Settings
-from engine.operate.crawl_command import start_crawl
 from engine.search.results import SearchRequest
 from engine.search.searcher import Searcher
 from engine.store.crawl import pages, snapshots

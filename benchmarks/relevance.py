@@ -15,12 +15,12 @@ from statistics import fmean
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from benchmarks.crawling import start_crawl
 from engine.config import Settings
 from engine.index.cluster.connection import Connection
 from engine.index.ranking_profile import Profile, parse_profile
 from engine.index.sync import Sync
 from engine.model import Role
-from engine.operate.crawl_command import start_crawl
 from engine.search.evaluation import DEPTH, Evaluation, JudgedAnswer, answer, evaluate, judge, locate, trying
 from engine.search.judgments import read_judgments
 from engine.search.request_limits import MAX_QUERY_LENGTH

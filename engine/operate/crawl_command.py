@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 from collections.abc import Mapping
-from typing import Any
 
 from engine.config import Settings
 from engine.errors import BadInput, CrawlFailed
@@ -19,11 +18,6 @@ def scrapy_command(settings: Settings, *arguments: str) -> tuple[list[str], dict
 
 def crawl_arguments(options: Mapping[str, object]) -> list[str]:
     return ["crawl", "site", *(part for name, value in options.items() for part in ("-a", f"{name}={value}"))]
-
-
-def start_crawl(settings: Settings, arguments: Mapping[str, str], **popen: Any) -> "subprocess.Popen[Any]":
-    command, environment = scrapy_command(settings, *crawl_arguments(arguments))
-    return subprocess.Popen(command, env=environment, **popen)
 
 
 def run_crawl(settings: Settings, options: Mapping[str, object]) -> None:

@@ -35,7 +35,7 @@ class IndexUpkeep:
                 return
             if not is_crawling:
                 self._repair_index()
-            if self._needs_job(is_crawling):
+            if self._index_briefly(is_crawling):
                 self._start_job()
         except OrbweaveError as error:
             self._outages.note(INDEX, error)
@@ -48,8 +48,11 @@ class IndexUpkeep:
                 self._check_due = time.monotonic() + repairs.CHECK_SECONDS
             self._outages.end(INDEX)
 
-    def _needs_job(self, is_crawling: bool) -> bool:
-        """Raises if the index can't be written, since a job would only fail."""
+    def _index_briefly(self, is_crawling: bool) -> bool:
+        """Index a little of the backlog, and return whether a job should do the rest.
+
+        Raises if the index can't be written, since a job would only fail.
+        """
         now = time.monotonic()
         # While jobs run, much of a backlog is only what they are about to index themselves.
         if is_crawling and now < max(self._job_due, self._caught_up_at + REST_SECONDS):

@@ -71,7 +71,7 @@ def find_sitewide(sample: Mapping[int, Document], others: Iterable[Document]) ->
     Most sites have an odd page with none of the menus, such as a bare file or a frame. It doesn't count. A page that
     has some of them does, so a sidebar that only the home page lacks still finds every page that shows it.
     """
-    pages_with = Counter(line for document in sample.values() for line in _side_lines(document))
+    pages_with = Counter(chain.from_iterable(map(_side_lines, sample.values())))
     menus = {line for line, pages in pages_with.items() if pages >= _MENU_SHARE * len(sample)}
 
     def has_template(document: Document) -> bool:
@@ -81,7 +81,8 @@ def find_sitewide(sample: Mapping[int, Document], others: Iterable[Document]) ->
     lines = Counter(_all_lines(sample[first]))
     del lines[""]
     for document in filter(has_template, chain(sample.values(), others)):
-        lines &= Counter(filter(lines.__contains__, _all_lines(document)))
+        if (own := Counter(filter(lines.__contains__, _all_lines(document)))).items() != lines.items():
+            lines &= own
         if not lines:
             return Sitewide({}, [])
     return Sitewide(dict(sorted(lines.items())), [first])
