@@ -3,6 +3,7 @@
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 
 from engine.index.backend import Reader
 from engine.index.query import EMBEDDED, Query, Where
@@ -48,21 +49,22 @@ class SearchSteps:
         ):
             request, pinned = replace(request, query=finished), self._pins(finished)
             results.suggestion, results.corrected = finished, True
-        planned = self._plan(request, pinned)
-        results.notices = query_notices.notices(request.query, planned.choices, self.fields)
-        as_typed = request.similar_to is not None or planned.address or request.mode == "meaning"
-        selection = None
-        if not (as_typed or results.corrected) and (suggestion := suggest(reader, dictionary, request.query, planned)):
-            results.suggestion = suggestion.query
-            # A pin or a synonym shows that the operator knows the words, though no page holds them.
-            if not suggestion.mends or pinned or min(planned.readings.values()) < 1:
-                selection = self._select(request, planned, pinned)
-            if request.autocorrect and not (selection and selection.total):
-                request, results.corrected = replace(request, query=suggestion.query), True
-                pinned = self._pins(request.query)
-                planned, selection = self._plan(request, pinned), None
+        by_words = self._plan_by_words(request, pinned)
+        results.notices = query_notices.notices(request.query, by_words.choices, self.fields)
+        as_typed = cache(partial(self._find, request, by_words, pinned))  # not run if the query is corrected first
+        suggestion = None
+        if request.similar_to is None and not (by_words.address or request.mode == "meaning" or results.corrected):
+            suggestion = suggest(reader, dictionary, request.query, by_words, lambda: bool(as_typed()[0].retrieved))
+            results.suggestion = suggestion.query if suggestion else None
+        # A pin or a synonym shows that the operator knows the words, though no page holds them.
+        is_slip = suggestion and suggestion.mends and not pinned and min(by_words.readings.values()) >= 1
+        if suggestion and request.autocorrect and (is_slip or not as_typed()[1].total):
+            request, results.corrected = replace(request, query=suggestion.query), True
+            pinned = self._pins(request.query)
+            planned, selection = self._find(request, self._plan_by_words(request, pinned), pinned)
+        else:
+            planned, selection = as_typed()
         reader = reader.boosted_by(planned.boost_field)
-        selection = selection or self._select(request, planned, pinned)
         if not selection.total and planned.readings and request.mode != "meaning":
             with_media = self._plan(request, pinned, media=True)
             may_find = pinned or planned.address or request.similar_to is not None or _matches_media(reader, with_media)
@@ -91,8 +93,9 @@ class SearchSteps:
             return []
         return completion.complete(self.reader, self.dictionary, request.query, planned.filters, request.limit)
 
-    def _select(self, request: SearchRequest, planned: Plan, pinned: tuple[Pin, ...]) -> Selection:
-        return select(self.reader.boosted_by(planned.boost_field), request, planned, pinned)
+    def _find(self, request: SearchRequest, by_words: Plan, pinned: tuple[Pin, ...]) -> tuple[Plan, Selection]:
+        planned = self._fused(request, by_words)
+        return planned, select(self.reader.boosted_by(planned.boost_field), request, planned, pinned)
 
     def _pins(self, query: str) -> tuple[Pin, ...]:
         if not self.state.has_pins:
@@ -105,12 +108,14 @@ class SearchSteps:
         return plan(request, self.visibility, self.profile, self.dictionary, self.reader, self.fields, pinned, media)
 
     def _plan(
-        self, request: SearchRequest, pinned: tuple[Pin, ...], media: bool = False, without_facet: str | None = None
+        self, request: SearchRequest, pinned: tuple[Pin, ...], media: bool, without_facet: str | None = None
     ) -> Plan:
         planned = self._plan_by_words(request, pinned, media)
+        return self._fused(request, planned.without_facet(without_facet) if without_facet else planned)
+
+    def _fused(self, request: SearchRequest, planned: Plan) -> Plan:
         if request.similar_to is not None:
             return planned
-        planned = planned.without_facet(without_facet) if without_facet else planned
         return fuse(Search(planned, request.mode, self.visibility, self.reader.boosted_by(None)), self.retrievers)
 
 

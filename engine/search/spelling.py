@@ -1,6 +1,7 @@
 """Spelling suggestions ("Did you mean"), made only of words from pages that the searcher may see."""
 
 import re
+from collections.abc import Callable
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -32,8 +33,13 @@ class Suggestion(NamedTuple):
     mends: bool  # no page holds all the words that were typed, and some page holds all of these
 
 
-def suggest(reader: Reader, dictionary: Dictionary, query: str, plan: Plan) -> Suggestion | None:
-    """A better query, if a word of this one is on no visible page in any form, or if it is pinyin."""
+def suggest(
+    reader: Reader, dictionary: Dictionary, query: str, plan: Plan, is_retrieved: Callable[[], bool]
+) -> Suggestion | None:
+    """A better query, if a word of this one is on no visible page in any form, or if it is pinyin.
+
+    `is_retrieved` says whether a retriever finds pages for the query as it is.
+    """
     terms = [term for choice in plan.choices for term in choice if term.scored]
     visible, written = PageWords(reader, plan.visible), written_forms(query)
     telling = without_stop_words(" ".join(term.text for term in terms), reader.languages())
@@ -48,8 +54,7 @@ def suggest(reader: Reader, dictionary: Dictionary, query: str, plan: Plan) -> S
         return joined
     mended = speller.mend(query, terms, unknown) if 0 < len(unknown) <= MOST_CORRECTIONS else None
     # A question is in the asker's own words, so one that no page holds is seldom a slip.
-    is_answered = plan.kind is QueryKind.QUESTION and plan.retrieved
-    return None if mended and is_answered and not mended.mends else mended
+    return None if mended and not mended.mends and plan.kind is QueryKind.QUESTION and is_retrieved() else mended
 
 
 def _checked(text: str) -> list[str]:

@@ -37,7 +37,8 @@ class VectorQuery:
             passages *= 4  # a few long pages hold them all
 
     def compare(self, page_ids: Collection[int]) -> dict[int, Nearness]:
-        return self.index.compare(self.vector, self._current(page_ids))
+        """How near the query is to these pages, which should be `current`."""
+        return self.index.compare(self.vector, page_ids)
 
     def moved_toward(self, examples: Collection[Nearness], weight: float) -> "VectorQuery":
         """A query that is also near these pages' nearest passages."""
@@ -46,11 +47,11 @@ class VectorQuery:
 
     def closeness(self, page_ids: Collection[int]) -> dict[tuple[int, int], float]:
         """Each passage's similarity to the query, by page id and start: from 0 (as near as nonsense) to 1."""
-        nearest = self.index.nearest(self.vector, MOST_PASSAGES * len(page_ids), page_id=self._current(page_ids))
+        nearest = self.index.nearest(self.vector, MOST_PASSAGES * len(page_ids), page_id=self.current(page_ids))
         above_chance = max(1 - self.chance, 1e-6)
         return {(page_id, start): max(cosine - self.chance, 0) / above_chance for page_id, start, cosine in nearest}
 
-    def _current(self, page_ids: Collection[int]) -> list[int]:
+    def current(self, page_ids: Collection[int]) -> list[int]:
         """The pages whose vectors are up to date. An edited page is left out, so that its old text can't find it."""
         with self.store.read() as db:
             return [page_id for page_id, same in vectors.current_pages(db, page_ids).items() if same]

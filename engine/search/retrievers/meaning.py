@@ -52,25 +52,29 @@ class MeaningRetriever(Retriever):
 
     def retrieve(self, search: Search) -> Candidates | None:
         text = search.plan.text
-        if search.mode == "auto" and (search.plan.kind is QueryKind.LOOK_UP or not self._has_any_vectors):
-            return None
-        if not (share := self._share(search)) and search.mode == "auto":
+        is_usable = self._has_any_vectors and (self._weights.keywords or self._weights.question)
+        if search.mode == "auto" and (search.plan.kind is QueryKind.LOOK_UP or not is_usable):
             return None
         models = self._models_for(text)
         if search.mode == "auto":
             # A cluster matches the words while this process embeds the query.
-            steps: list[Any] = [lambda: self._possible_queries(models, text), lambda: search.word_matches]
-            queries, words = search.reader.each(call, steps)
+            steps: list[Any] = [lambda: self._possible_queries(models, text), lambda: self._by_words(search)]
+            queries, (share, words) = search.reader.each(call, steps)
+            if not share:
+                return None
         elif not models:
             raise BadInput(MEANING_IS_OFF)
         elif not any(queries := [model.query(text) for model in models]):
             raise Unavailable("No page has vectors yet, so none can be found by meaning. Run `orbweave embed`.")
         else:
-            words = {}
+            share, words = self._share(search), {}
         judged = self._judge(search, [query for query in queries if query], words)
         if not judged.passages:
             return None
         return Candidates(share, _with_unembedded_pages(judged.scores, words), judged.passages)
+
+    def _by_words(self, search: Search) -> tuple[float, dict[int, float]]:
+        return self._share(search), search.word_matches
 
     def _share(self, search: Search) -> float:
         """The share of the score that meaning gets. Keywords get a question's share if no page holds all of them."""
@@ -106,14 +110,15 @@ class MeaningRetriever(Retriever):
     def _judge(self, search: Search, queries: list["VectorQuery"], words: dict[int, float]) -> _Judged:
         candidates = {*words, *_nearest_allowed(search, queries)}
         judged = _Judged({}, {})
+        current = queries[0].current(candidates) if queries else []
         for query in queries:
-            nearness = query.compare(candidates)
+            nearness = query.compare(current)
             passages = {page_id: near.span for page_id, near in nearness.items() if near.best > query.chance}
             scores = self._scores(query, nearness)
             if self._weights.feedback and len(passages) > CANDIDATES:
                 # Pseudo-relevance feedback: pages that are like the best few are likely answers too.
                 leaders = [nearness[page_id] for page_id in _leaders(scores, words)]
-                scores = self._scores(query, query.moved_toward(leaders, self._weights.feedback).compare(candidates))
+                scores = self._scores(query, query.moved_toward(leaders, self._weights.feedback).compare(current))
             scores = {page_id: score * (page_id in passages or page_id in words) for page_id, score in scores.items()}
             judged = _refined(judged, _Judged(scores, passages))
         return judged
