@@ -12,13 +12,12 @@ def command() -> None:
     from engine.cli.progress_bar import run_with_progress
     from engine.index.vectors.embedding_queue import EmbeddingQueue
     from engine.index.vectors.model_choice import MEANING_IS_OFF, chosen_models
-    from engine.operate.follow_up.background import lower_priority
     from engine.operate.follow_up.embedding import backlog, pages_to_embed
     from engine.operate.status import counted
     from engine.store.database import Store
     from engine.store.indexing import vectors
 
-    lower_priority(os.getpid())  # searches and crawls come first
+    os.nice(19)  # searches and crawls come first
     with Store(load_settings()) as store:
         if not (choice := chosen_models(store.settings)):
             raise BadInput(MEANING_IS_OFF)
