@@ -41,8 +41,8 @@ def test_both_processes_work_and_the_results_keep_their_order():
         items = [slowly(f"({number}, {PID}, 'x' * {number * 1_000_000})") for number in (3, 9, 1, 5, 7, 2, 4)]
         first = second.map(eval, items, a_part_each)
         following = second.map(str.upper, list("abcd"), len)
-        results = first()
         assert following() == list("ABCD")
+        results = first()
     assert [(number, len(text)) for number, _, text in results] == [(n, n * 1_000_000) for n in (3, 9, 1, 5, 7, 2, 4)]
     assert {process for _, process, _ in results} == {worker, os.getpid()}
     with pytest.raises(ProcessLookupError):

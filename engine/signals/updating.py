@@ -33,11 +33,13 @@ def update_signals(store: Store, site_ids: SiteIds, now: float, *, everything: b
     Pages whose signals change are added to the index queue. `everything` recomputes even what seems current.
     """
     with second_process() as second:
-        _start_if_worth_it(store, site_ids, second)  # so that the worker starts while the templates are learned
+        with store.read() as db:
+            known = page_signals.count_at_stage(db, site_ids, Stage.CHANGED).total()
+        _start_if_worth_it(second, known)  # so that the worker starts while the templates are learned
         learn_templates(store, site_ids)
-        _start_if_worth_it(store, site_ids, second)
         with store.read() as db:
             changed = page_signals.at_stage(db, site_ids, Stage.CHANGED)
+        _start_if_worth_it(second, len(changed))
         _measure(store, changed, second)
     for chunk in chunks(changed, 5000):
         with store.write() as db:
@@ -55,10 +57,8 @@ def outdated_sites(store: Store, now: float) -> set[int]:
     return {site_id for signal in SIGNALS for site_id in signal.outdated_sites(store, now)}
 
 
-def _start_if_worth_it(store: Store, site_ids: SiteIds, second: SecondProcess) -> None:
-    with store.read() as db:
-        changed = page_signals.count_at_stage(db, site_ids, Stage.CHANGED).total()
-    if changed >= FEWEST_FOR_TWO_PROCESSES:
+def _start_if_worth_it(second: SecondProcess, pages: int) -> None:
+    if pages >= FEWEST_FOR_TWO_PROCESSES:
         second.start(*(module for signal in SIGNALS for module in signal.worker_modules))
 
 

@@ -54,7 +54,7 @@ def overused(text: str, times: int, share: float = SHARE) -> Iterator[Repeat]:
 
 def stuffed_words(text: str, title: str, times: int) -> Iterator[Repeat]:
     """The words that a page's text repeats at least this many times, in a way that looks like keyword stuffing."""
-    if len(text) <= times // 2:
+    if not text:
         return
     lines = text.split("\n")
     prose = [line for line in lines if len(line) >= _SHORTEST_PROSE]

@@ -46,8 +46,8 @@ def _learn_site(store: Store, site: Site) -> None:
     with store.write() as db:
         templates.replace(db, site.id, learned, dropped)
         templates.replace_suffixes(db, site.id, suffixes)
-        affected = [page_ids[part] for part in ([WHOLE_SITE] if WHOLE_SITE in changed else changed)]
-        page_signals.assign(db, sorted(set(chain.from_iterable(affected))), stage=Stage.CHANGED)
+        affected = {page_id for part in changed for page_id in page_ids[part]}
+        page_signals.assign(db, sorted(affected), stage=Stage.CHANGED)
 
 
 def _pages_by_part(db: Connection, site: Site) -> "dict[int, array[int]]":

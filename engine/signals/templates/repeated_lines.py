@@ -81,8 +81,7 @@ def find_sitewide(sample: Mapping[int, Document], others: Iterable[Document]) ->
     lines = Counter(_all_lines(sample[first]))
     del lines[""]
     for document in filter(has_template, chain(sample.values(), others)):
-        if (own := Counter(filter(lines.__contains__, _all_lines(document)))).items() != lines.items():
-            lines &= own
+        lines &= Counter(filter(lines.__contains__, _all_lines(document)))
         if not lines:
             return Sitewide({}, [])
     return Sitewide(dict(sorted(lines.items())), [first])
