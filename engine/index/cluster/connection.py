@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import SplitResult, unquote, urlsplit
 
+from engine import json_bytes
 from engine.config import Settings
 from engine.errors import BadInput, Unavailable
 
@@ -78,9 +79,10 @@ class Connection:
         # The client's API methods refuse OpenSearch, and its transport takes plain JSON to either.
         content_type = "application/x-ndjson" if isinstance(body, bytes) else "application/json"
         headers = {"accept": "application/json", "content-type": content_type, **self._authorization}
+        sent = json_bytes.dump(body) if isinstance(body, dict) else body
         try:
             meta, answer = self._transport.perform_request(
-                method, target, body=body, headers=headers, request_timeout=seconds
+                method, target, body=sent, headers=headers, request_timeout=seconds
             )
         except SerializationError:
             raise self._not_a_cluster() from None

@@ -32,6 +32,8 @@ _LARGE_PAGE_BYTES = 500_000  # an index with no such page is quicker asked once,
 _LONG_WORD = 12
 _COPIES = {"copies": {"filter": ClusterCompiler().native(COPY)}}
 
+_threads = ThreadPoolExecutor(thread_name_prefix="look-up")
+
 
 class ClusterReader:
     def __init__(self, connection: Connection, alias: str) -> None:
@@ -56,15 +58,20 @@ class ClusterReader:
     def each(self, look_up: Callable[[A], T], items: Sequence[A]) -> list[T]:
         if len(items) < 2:
             return list(map(look_up, items))
-        with ThreadPoolExecutor() as threads:
-            others = threads.map(look_up, items[1:])
-            return [*map(look_up, items[:1]), *others]
+        others = [_threads.submit(look_up, item) for item in items[1:]]
+        first = look_up(items[0])
+        # What no thread has begun is done here, so a look-up may start others even when all threads are taken.
+        return [
+            first,
+            *(look_up(item) if one.cancel() else one.result() for item, one in zip(items[1:], others, strict=True)),
+        ]
 
     def top(self, query: Query, limit: int) -> dict[int, float]:
         answer = self._search({"query": self._ranked(query), "size": limit} | ONLY_IDS)
         return {hit["fields"]["id"][0]: hit["_score"] for hit in answer["hits"]["hits"]}
 
     def find(self, query: Query, limit: int, offset: int = 0, order: Order | None = None, fold: bool = True) -> Found:
+        has_copies = self._statistics.copies > 0
         request: Json = {
             "query": self._ranked(query),
             "from": offset,
@@ -72,11 +79,16 @@ class ClusterReader:
             "track_total_hits": True,
         }
         if fold:
-            request |= {"collapse": {"field": "result"}, "aggs": _DISTINCT | _COPIES}
+            request |= {"collapse": {"field": "result"}, "aggs": _COPIES | (_DISTINCT if has_copies else {})}
         if order:
             request |= {"sort": _sort(order), "track_scores": True}
         answer, hits = self._search_pages(request)
-        return Found(_results(answer.get("aggregations"), answer["hits"]["total"]["value"]), hits[:limit])
+        total = answer["hits"]["total"]["value"]
+        if fold and answer["aggregations"]["copies"]["doc_count"]:
+            # A sync that is under way may have written the index's first copies.
+            distinct = answer["aggregations"] if has_copies else self._aggregate(query, _DISTINCT)
+            total = min(distinct["results"]["value"], total)
+        return Found(total, hits[:limit])
 
     def sample(self, query: Query, limit: int) -> list[Scored]:
         return self._search_pages({"query": self._ranked(query), "size": limit})[1]
@@ -185,9 +197,3 @@ def _sort(order: Order) -> list[Json]:
     unmapped = "date" if order.field.type is FieldType.DATE else "double"
     by_value = {"order": direction, "missing": "_last", "unmapped_type": unmapped}
     return [{value_field(order.field.name): by_value}, {TIE_BREAK_FIELD: direction}]
-
-
-def _results(aggregations: Any, pages: int) -> int:
-    return (
-        min(aggregations["results"]["value"], pages) if aggregations and aggregations["copies"]["doc_count"] else pages
-    )

@@ -4,11 +4,11 @@ The search compares the query with every vector, a byte for each dimension. So t
 no filter can make it miss a page, and any number of servers can each follow the store by themselves.
 """
 
-import math
 import threading
 import time
 from collections.abc import Collection, Iterator, Sequence
 from itertools import compress
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import faiss
@@ -21,8 +21,12 @@ from engine.store.indexing import vectors
 SHARD_SIZE = 65_536  # vectors; a change to a page copies the shard that holds it
 SWEEP_SECONDS = 600
 _LONGEST = 1.05  # times a vector's proper length; rounding adds 4% at most
+_DECODED_AT_ONCE = 256  # vectors; as floats, that many stay in the processor's cache
 
-_PASSAGE = np.dtype([("page_id", np.int64), ("site_id", np.int64), ("start", np.int32), ("stop", np.int32)])
+# `sum_length` is the length of the sum of all its page's vectors.
+_PASSAGE = np.dtype(
+    [("page_id", np.int64), ("site_id", np.int64), ("start", np.int32), ("stop", np.int32), ("sum_length", np.float32)]
+)
 
 
 class Nearness(NamedTuple):
@@ -62,6 +66,21 @@ class _Shard:
             options.sel = selector
         [products], [rows] = self.index.search(query, min(limit, count), params=options)
         return self.passages[rows], self.codes[rows], products
+
+    def compare(self, query: np.ndarray, page_ids: np.ndarray) -> dict[int, Nearness]:
+        if not len(rows := np.flatnonzero(self.where("page_id", page_ids))):
+            return {}
+        parts = np.split(rows, range(_DECODED_AT_ONCE, len(rows), _DECODED_AT_ONCE))
+        cosines = np.concatenate([_cosines(_decoded(self.codes[part]), query) for part in parts])
+        firsts, counts = _runs(self.passages["page_id"][rows])
+        best = np.maximum.reduceat(cosines, firsts)
+        as_near = np.flatnonzero(cosines == best.repeat(counts))
+        nearest_rows = rows[as_near[as_near.searchsorted(firsts)]]
+        nearest = self.passages[nearest_rows]
+        whole = np.add.reduceat(cosines, firsts, dtype=float) / nearest["sum_length"]
+        spans, passages = nearest[["start", "stop"]].tolist(), _decoded(self.codes[nearest_rows])
+        nearness = map(Nearness, best.tolist(), cosines[firsts].tolist(), whole.tolist(), spans, passages)
+        return dict(sorted(zip(nearest["page_id"].tolist(), nearness, strict=True), key=itemgetter(0)))
 
 
 class VectorIndex:
@@ -105,13 +124,7 @@ class VectorIndex:
     def compare(self, query: np.ndarray, page_ids: Collection[int]) -> dict[int, Nearness]:
         """How near the query is to each of these pages that has vectors."""
         asked, wanted = unit(query), np.fromiter(page_ids, np.int64)
-        nearness = {}
-        for shard in self._shards:
-            rows = np.flatnonzero(shard.where("page_id", wanted))
-            ids, firsts, counts = np.unique(shard.passages["page_id"][rows], return_index=True, return_counts=True)
-            for page_id, first, count in zip(ids.tolist(), rows[firsts].tolist(), counts.tolist(), strict=True):
-                nearness[page_id] = _nearness(asked, shard, slice(first, first + count))
-        return nearness
+        return {page_id: near for shard in self._shards for page_id, near in shard.compare(asked, wanted).items()}
 
     def _sweep(self, db: Connection) -> None:
         """Free the vectors of pages that have left the index. Until then the search's filter keeps them out."""
@@ -138,12 +151,27 @@ class VectorIndex:
                 if not waiting and shards and len(shards[-1].passages) < SHARD_SIZE:
                     last = shards.pop()
                     waiting.append((last.passages, last.codes.copy()))
-                codes = np.frombuffer(b"".join(row[-1] for row in rows), np.uint8).reshape(len(rows), -1) ^ 128
-                waiting.append((np.array([row[:-1] for row in rows], _PASSAGE), codes))
+                waiting.append(_as_arrays(rows))
             if sum(len(passages) for passages, _ in waiting) >= SHARD_SIZE:
                 shards.append(_joined(waiting))
                 waiting = []
         return [*shards, _joined(waiting)] if waiting else shards
+
+
+def _as_arrays(rows: Sequence[Any]) -> tuple[np.ndarray, np.ndarray]:
+    """The passages and the codes of some whole pages."""
+    passages = np.array([(*row[:-1], 0) for row in rows], _PASSAGE)
+    quantized = np.frombuffer(b"".join(row[-1] for row in rows), np.int8).reshape(len(rows), -1)
+    firsts, counts = _runs(passages["page_id"])
+    lengths = np.linalg.norm(np.add.reduceat(quantized, firsts, dtype=np.float32), axis=1)
+    passages["sum_length"] = lengths.clip(min=1).repeat(counts) / scale(quantized.shape[1])
+    return passages, quantized.view(np.uint8) ^ 128
+
+
+def _runs(page_ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where each page's passages start, and how many it has."""
+    firsts = np.flatnonzero(np.diff(page_ids, prepend=-1))
+    return firsts, np.diff(firsts, append=len(page_ids))
 
 
 def _joined(parts: list[tuple[np.ndarray, np.ndarray]]) -> _Shard:
@@ -164,12 +192,3 @@ def _decoded(codes: np.ndarray) -> np.ndarray:
 
 def _cosines(passages: np.ndarray, query: np.ndarray) -> np.ndarray:
     return np.asarray(np.einsum("ij,j->i", passages, query) / scale(len(query)))
-
-
-def _nearness(query: np.ndarray, shard: _Shard, page: slice) -> Nearness:
-    passages = _decoded(shard.codes[page])
-    cosines = _cosines(passages, query)
-    total, nearest = passages.sum(axis=0), int(cosines.argmax())
-    _, _, start, stop = shard.passages.item(page.start + nearest)
-    whole = float(total.dot(query)) / max(math.sqrt(total.dot(total)), 1)
-    return Nearness(cosines.item(nearest), cosines.item(0), whole, (start, stop), passages[nearest].copy())

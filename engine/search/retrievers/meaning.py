@@ -79,7 +79,7 @@ class MeaningRetriever(Retriever):
     def _share(self, search: Search) -> float:
         """The share of the score that meaning gets. Keywords get a question's share if no page holds all of them."""
         plan = search.plan
-        if plan.kind is QueryKind.KEYWORDS and search.reader.top(plan.scope.also(every_word(plan.readings)), 1):
+        if plan.kind is QueryKind.KEYWORDS and search.reader.have_matches([every_word(plan.readings)], plan.scope)[0]:
             return self._weights.keywords
         return self._weights.question
 
