@@ -1,17 +1,15 @@
 """What a ranking signal is. To add one, subclass `Signal` and list an instance in `registry.SIGNALS`."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
 from engine.document import Document
 from engine.model import Page, Site
-from engine.signals.templates.page_loader import LoadedPage
 from engine.signals.templates.page_text import PageText
 from engine.store.database import Connection, SiteIds, Store
 from engine.store.signals.editions import Edition
 from engine.store.signals.page_signals import PageSignals
-from engine.workers.second_process import SecondProcess
 
 Weights = Mapping[str, float]
 
@@ -54,22 +52,17 @@ class Signal:
 
     Most signals need only `weights` and `factors`. The other methods store what takes many pages to compute.
 
-    A sync calls `measure` and `store_measures` on all signals, then `update` on all, and then `factors` for each page
+    A sync calls the measurers and `store_measures`, then `update` on all signals, and then `factors` for each page
     that it indexes. It may be killed at any point and run again, so each step must be safe to repeat.
     """
 
     weights: ClassVar[Mapping[str, Weight]]
-    worker_modules: ClassVar[tuple[str, ...]] = ()  # what `measure` needs in the second process, to import ahead
-
-    def measure(self, pages: Sequence[LoadedPage], second: SecondProcess) -> Callable[[], Sequence[Any]]:
-        """Begin to compute a value for each of these changed pages. The returned function gives the values.
-
-        Each page is loaded once for all signals. Costly work can go to `second`, while the next pages are loaded.
-        """
-        return lambda: [None] * len(pages)
+    # The function that computes a value from each changed `MeasuredPage`, as "module:name". It may run in a worker
+    # process, so it has no side effects, and its module should be quick to import.
+    measurer: ClassVar[str | None] = None
 
     def store_measures(self, store: Store, page_ids: Sequence[int], values: Mapping[int, Any]) -> None:
-        """Store what `measure` gave for these pages. One that has no value has left the results."""
+        """Store what the measurer gave for these pages. One that has no value has left the results."""
 
     def update(self, store: Store, site_ids: SiteIds, now: float, *, everything: bool) -> None:
         """Refresh these sites' values that depend on many pages, and queue the pages whose values changed.

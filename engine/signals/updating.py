@@ -1,11 +1,14 @@
 """Brings the stored values of all signals up to date with the pages that have changed."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from functools import partial
+from itertools import chain, islice
 
 from engine.signals.changed_pages import take_handovers
+from engine.signals.measuring import PageIdentity, measure
 from engine.signals.registry import SIGNALS
 from engine.signals.templates.learning import learn_templates
+from engine.signals.templates.packed_page import PackedPage
 from engine.signals.templates.page_loader import PageLoader
 from engine.store.database import SiteIds, Store, chunks
 from engine.store.indexing import index_queue
@@ -15,16 +18,10 @@ from engine.workers.second_process import SecondProcess, second_process
 
 FEWEST_FOR_TWO_PROCESSES = 600  # pages; for fewer, the work is done before a worker is ready
 
-_LOADED_AT_ONCE = 100
-_STORED_AT_ONCE = 8000  # LSH bands lie all over their table, so each transaction rewrites much of it
+_LOADED_AT_ONCE = 200
+_BATCHES_STORED_AT_ONCE = 40  # LSH bands lie all over their table, so each transaction rewrites much of it
 
-
-class _Pending(NamedTuple):
-    """One signal's measuring of a batch of pages."""
-
-    found: dict[int, Any]  # where its values go
-    page_ids: list[int]
-    results: Callable[[], Sequence[Any]]
+_MEASURING = {signal.measurer: signal for signal in SIGNALS if signal.measurer}
 
 
 def update_signals(store: Store, site_ids: SiteIds, now: float, *, everything: bool) -> None:
@@ -36,7 +33,7 @@ def update_signals(store: Store, site_ids: SiteIds, now: float, *, everything: b
         with store.read() as db:
             known = page_signals.count_at_stage(db, site_ids, Stage.CHANGED).total()
         _start_if_worth_it(second, known)  # so that the worker starts while the templates are learned
-        learn_templates(store, site_ids)
+        learn_templates(store, site_ids, second)
         with store.read() as db:
             changed = page_signals.at_stage(db, site_ids, Stage.CHANGED)
         _start_if_worth_it(second, len(changed))
@@ -59,29 +56,25 @@ def outdated_sites(store: Store, now: float) -> set[int]:
 
 def _start_if_worth_it(second: SecondProcess, pages: int) -> None:
     if pages >= FEWEST_FOR_TWO_PROCESSES:
-        second.start(*(module for signal in SIGNALS for module in signal.worker_modules))
+        second.start(*(name.partition(":")[0] for name in _MEASURING))
 
 
 def _measure(store: Store, page_ids: Sequence[int], second: SecondProcess) -> None:
     loader = PageLoader()
-    for chunk in chunks(page_ids, _STORED_AT_ONCE):
-        values: list[dict[int, Any]] = [{} for _ in SIGNALS]
-        unfinished: list[_Pending] = []
-        for batch in chunks(chunk, _LOADED_AT_ONCE):
-            with store.read() as db:
-                pages = list(loader.load(db, batch))
-            loaded_ids = [one.page.id for one in pages]
-            begun = [
-                _Pending(found, loaded_ids, signal.measure(pages, second))
-                for signal, found in zip(SIGNALS, values, strict=True)
+
+    def load(batch: list[int]) -> list[tuple[PageIdentity, PackedPage]]:
+        with store.read() as db:
+            return [
+                (PageIdentity(page.id, page.url, page.key, page.canonical_key, page.text_hash, site.groups), packed)
+                for page, site, packed in loader.load_packed(db, batch)
             ]
-            _finish(unfinished)  # only now, so that the second process has worked while this batch was loaded
-            unfinished = begun
-        _finish(unfinished)
-        for signal, found in zip(SIGNALS, values, strict=True):
-            signal.store_measures(store, chunk, found)
+
+    batches = second.map_ahead(partial(measure, list(_MEASURING)), map(load, chunks(page_ids, _LOADED_AT_ONCE)), _cost)
+    for chunk in chunks(page_ids, _LOADED_AT_ONCE * _BATCHES_STORED_AT_ONCE):
+        measured = dict(chain.from_iterable(islice(batches, _BATCHES_STORED_AT_ONCE)))
+        for at, signal in enumerate(_MEASURING.values()):
+            signal.store_measures(store, chunk, {page_id: values[at] for page_id, values in measured.items()})
 
 
-def _finish(unfinished: Sequence[_Pending]) -> None:
-    for found, page_ids, results in unfinished:
-        found.update(zip(page_ids, results(), strict=True))
+def _cost(sent: tuple[PageIdentity, PackedPage]) -> int:
+    return 2500 + 2 * len(sent[1].blob or b"")

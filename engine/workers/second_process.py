@@ -4,7 +4,7 @@ import os
 import socket
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar
@@ -20,6 +20,7 @@ R = TypeVar("R")
 # A cost of 1 is the work of tokenising one character. The answer to a part of this size fits the socket's buffer.
 _PART_COST = 150_000
 _PARTS_SENT = 3  # at a time, so that the worker has the next one at hand
+_BATCHES_AHEAD = 4
 
 
 @dataclass(slots=True, eq=False)
@@ -75,6 +76,18 @@ class SecondProcess:
             else:
                 part.do_here()
         return lambda: [result for part in parts for result in self._results(part)]
+
+    def map_ahead(
+        self, function: Callable[[T], R], batches: Iterable[Sequence[T]], cost: Callable[[T], int]
+    ) -> Iterator[list[R]]:
+        """The results of each batch. The next few are queued first, so the worker goes on while the caller is busy."""
+        begun: deque[Callable[[], list[R]]] = deque()
+        for batch in batches:
+            begun.append(self.map(function, batch, cost))
+            if len(begun) > _BATCHES_AHEAD:
+                yield begun.popleft()()
+        while begun:
+            yield begun.popleft()()
 
     def close(self) -> None:
         if self._worker:

@@ -9,6 +9,7 @@ from engine.compression import compress
 from engine.store import blob_format
 from engine.store.crawl import outdated_documents, sites
 from engine.store.crawl import snapshots as stored
+from engine.store.document_blobs import document_fields
 from engine.store.tables.crawl import snapshots as table
 from tests.signals.library import link, page, prose
 from tests.support.website import Reply
@@ -54,7 +55,7 @@ def test_an_older_store_gains_its_side_text_though_every_page_answers_304(websit
     orbweave.crawl(site)
     with orbweave.store() as store, store.write() as db:
         [(page_id, document)] = stored.documents(db, db.scalars(table.select()).all()).items()
-        older = {name: value for name, value in stored.document_fields(document).items() if name != "side_text"}
+        older = {name: value for name, value in document_fields(document).items() if name != "side_text"}
         db.execute(table.update().values(document=blob_format.pack_json(older)))
     orbweave.run("reindex")
     assert orbweave.paths("walrus") == []

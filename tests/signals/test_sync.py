@@ -13,7 +13,6 @@ from engine.index.embedded import writer
 from engine.index.sync import Sync, SyncReport, index_commit
 from engine.model import Redirected
 from engine.signals import updating
-from engine.signals.duplicates.signed_page import Measured
 from engine.store import facts
 from engine.store.crawl import sites
 from engine.store.indexing import index_queue
@@ -157,7 +156,7 @@ def test_a_sync_in_two_processes_gives_what_one_gives(library, monkeypatch):
     monkeypatch.setattr(second_process, "read_message", lambda it: answers.append(read_message(it)) or answers[-1])
     library.sync.rebuild()
     assert results() == alone
-    assert {type(answer[0]) for answer in answers if answer} == {Measured, dict}
+    assert {type(answer[0]) for answer in answers if answer} == {tuple, dict}  # measures, and encoded pages
 
 
 def test_an_erased_site_leaves_nothing_behind(either_library):

@@ -1,6 +1,6 @@
 """Lines that repeat across a site."""
 
-from engine.signals.templates import repeated_lines
+from engine.signals.templates import learning
 from tests.signals.library import page, prose, with_index
 
 BANNER = "<div><h2>Newsletter</h2><div>Join our <b>walrus</b> club</div></div>"
@@ -59,7 +59,8 @@ def test_text_on_every_page_is_found_though_the_home_page_lacks_it_or_a_page_goe
 
 
 def test_a_sidebar_that_one_page_of_the_template_lacks_finds_all_the_others(library, monkeypatch):
-    monkeypatch.setattr(repeated_lines, "sample_size", lambda part: 10)
+    monkeypatch.setattr(learning, "_WHOLE_SAMPLE", 10)
+    monkeypatch.setattr(learning, "_PART_SAMPLE", 10)
     sidebar, footer = "<nav>Walrus</nav>", "<footer>Quayside Lane</footer>"
     web = {path: html + sidebar + footer for path, html in with_index(articles(40, "")).items()}
     web |= {"/7": page("Basket", prose("basket") + footer), "/8": page("Bare", prose("bare"))}

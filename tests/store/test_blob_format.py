@@ -6,7 +6,7 @@ from engine import compression
 from engine.document import Document
 from engine.errors import DamagedBlob
 from engine.store import blob_format
-from engine.store.crawl.snapshots import document_from
+from engine.store.document_blobs import document_from
 
 
 def test_a_blob_has_a_version_and_one_with_no_header_is_still_read():

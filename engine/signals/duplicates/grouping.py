@@ -5,8 +5,7 @@ from functools import cache, partial
 
 from engine.signals.duplicates import near_duplicates
 from engine.signals.duplicates.near_duplicates import Candidate
-from engine.signals.duplicates.signature import Signature, bands_of
-from engine.signals.duplicates.signed_page import Measured
+from engine.signals.duplicates.signature import Measured, Signature, bands_of
 from engine.store.crawl import pages
 from engine.store.database import Connection, SiteIds, Store, chunks
 from engine.store.indexing import index_queue

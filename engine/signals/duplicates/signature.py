@@ -2,11 +2,13 @@
 
 import json
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from engine.document import Kind
+from engine.document import Document, Kind
 from engine.signals.duplicates.attributes import Attributes, attributes, conflict
 from engine.signals.duplicates.page_subject import Sections, Subject, each_has_own_section, names, sections, subject
-from engine.signals.duplicates.signed_page import Measured, SignedPage
+from engine.signals.measuring import MeasuredPage, PageIdentity
+from engine.signals.templates.page_text import PageText
 from engine.text import minhash
 from engine.urls import fingerprint
 
@@ -46,32 +48,37 @@ class Signature:
         )
 
 
+class Measured(NamedTuple):
+    signature: bytes  # packed
+    own_size: int
+
+
 def bands_of(packed: bytes) -> list[int]:
     """The bands of a packed signature. They come first, so the rest need not be read."""
     bands: list[int] = json.loads(packed[1 : packed.index(b"]") + 1])
     return bands
 
 
-def measure(page: SignedPage) -> Measured:
-    return Measured(signature_of(page).pack(), page.own_size)
+def measure(page: MeasuredPage) -> Measured:
+    return Measured(signature_of(*page).pack(), page.text.own_size)
 
 
-def signature_of(page: SignedPage) -> Signature:
+def signature_of(page: PageIdentity, document: Document, text: PageText) -> Signature:
     """A page's signature.
 
     Its bands depend on the site's groups, so no page is grouped under one that its readers can't see.
     """
-    document = page.document
+    body, headings = text.body, text.headings
     # The tags of a media file say too little about it, and a document with a few words may be a scan with a stamp.
-    comparable = document.kind is Kind.PAGE or (document.kind is Kind.DOCUMENT and _has_own_words(page.body))
-    sketch, shingles = minhash.sketch(page.body if comparable else "")
+    comparable = document.kind is Kind.PAGE or (document.kind is Kind.DOCUMENT and _has_own_words(body))
+    sketch, shingles = minhash.sketch(body if comparable else "")
     exact = fingerprint(f"{document.title}\n{document.text}") if comparable and document.text else page.text_hash or 0
     labels = [b"url %d" % key for key in (page.key, page.canonical_key) if key is not None]
     if shingles >= FEWEST_SHINGLES:
         labels += minhash.bands(sketch)
-    about = subject(document.title, page.headings, page.body, page.url)
+    about = subject(document.title, headings, body, page.url)
     if about.topic and FEWEST_FOR_SAME_NAME <= shingles < SHORT:
-        labels += [f"name {name}".encode() for name in names(document.title, page.headings)]
+        labels += [f"name {name}".encode() for name in names(document.title, headings)]
         labels.append(sketch)  # the same text, under whatever name
     if exact:
         labels.append(b"text %d" % exact)

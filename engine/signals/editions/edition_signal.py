@@ -1,34 +1,28 @@
 """The signal that keeps each site's families of editions up to date, and lowers the pages of old versions."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import ClassVar
 
-from engine.document import Document
 from engine.signals.editions.candidates import possible_editions
+from engine.signals.editions.declarations import Declarations
 from engine.signals.editions.families import address_key, find_editions
 from engine.signals.protocol import Evidence, Factor, Signal, Weight, Weights
-from engine.signals.templates.page_loader import LoadedPage
 from engine.store.database import SiteIds, Store
 from engine.store.indexing import index_queue
 from engine.store.signals import editions, page_signals
 from engine.store.signals.editions import Declared
 from engine.store.signals.page_signals import Stage
-from engine.workers.second_process import SecondProcess
-
-_LONGEST_VERSION = 50
-_MOST_VERSIONS = 10
 
 
 class Editions(Signal):
     weights: ClassVar = {"old_version": Weight(0.4, "what a page loses for being of a version that is not current")}
+    measurer = "engine.signals.editions.declarations:measure"
 
-    def measure(self, pages: Sequence[LoadedPage], second: SecondProcess) -> Callable[[], list[Declared]]:
-        return [_declared(one.document) for one in pages].copy
-
-    def store_measures(self, store: Store, page_ids: Sequence[int], values: Mapping[int, Declared]) -> None:
+    def store_measures(self, store: Store, page_ids: Sequence[int], values: Mapping[int, Declarations]) -> None:
+        declared = {page_id: _declared(*one) for page_id, one in values.items() if any(one)}
         with store.write() as db:
-            editions.replace_declared(db, page_ids, {page_id: one for page_id, one in values.items() if any(one)})
+            editions.replace_declared(db, page_ids, declared)
 
     def update(self, store: Store, site_ids: SiteIds, now: float, *, everything: bool) -> None:
         with store.read() as db:
@@ -50,14 +44,5 @@ class Editions(Signal):
             yield Factor("old_version", 1 - weights["old_version"], note)
 
 
-def declared_versions(document: Document) -> list[str]:
-    """The values of the page's field `version`. DocSearch's tag may give several, as in "2.0,latest"."""
-    value = document.fields.get("version")
-    names = (str(one).strip() for one in (value if isinstance(value, list) else [value]) if isinstance(one, str | int))
-    return [name for name in names if 0 < len(name) <= _LONGEST_VERSION and name.isprintable()][:_MOST_VERSIONS]
-
-
-def _declared(document: Document) -> Declared:
-    return Declared(
-        declared_versions(document), [(address_key(url), tag) for tag, url in document.translations.items()]
-    )
+def _declared(versions: list[str], translations: dict[str, str]) -> Declared:
+    return Declared(versions, [(address_key(url), tag) for tag, url in translations.items()])

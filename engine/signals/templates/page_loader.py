@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from engine.document import Document, Kind
+from engine.document import Document
 from engine.model import Page, Site
 from engine.signals.changed_pages import SiteCache
 from engine.signals.templates import repeated_lines
+from engine.signals.templates.packed_page import PackedPage
 from engine.signals.templates.page_text import PageText
 from engine.store.crawl import pages, snapshots
 from engine.store.database import Connection, chunks
@@ -36,18 +37,20 @@ class PageLoader:
 
     def load(self, db: Connection, page_ids: Sequence[int]) -> Iterator[LoadedPage]:
         """Load these pages, leaving out those that are not searchable."""
+        return (LoadedPage(page, site, *packed.unpack()) for page, site, packed in self.load_packed(db, page_ids))
+
+    def load_packed(self, db: Connection, page_ids: Sequence[int]) -> Iterator[tuple[Page, Site, PackedPage]]:
         sites = SiteCache(db)
         searchable = [page for page in pages.by_ids(db, page_ids).values() if page.searchable]
-        for chunk in chunks(searchable, 50):
-            documents = snapshots.documents(db, [page.id for page in chunk])
+        for chunk in chunks(searchable, 200):
+            blobs = dict(snapshots.packed_documents(db, [page.id for page in chunk]))
             for page in chunk:
                 if site := sites[page.site_id]:
-                    document = documents.get(page.id) or _unread_document(page)
-                    yield LoadedPage(page, site, document, self._text(db, page, site, document))
+                    template = self._template(db, page, site)
+                    yield page, site, PackedPage(page.url, page.content_type, blobs.get(page.id), *template)
 
-    def _text(self, db: Connection, page: Page, site: Site, document: Document) -> PageText:
-        if document.kind != Kind.PAGE:
-            return PageText(document, frozenset(), {})
+    def _template(self, db: Connection, page: Page, site: Site) -> tuple[frozenset[str], dict[str, int]]:
+        """The lines that repeat in the page's parts of its site, and the sitewide lines that it leaves out."""
         if len(self._repeated) > _CACHED_TEMPLATES:
             self._repeated.clear()
             self._templates = {site.id: self._templates[site.id]} if site.id in self._templates else {}
@@ -59,12 +62,4 @@ class PageLoader:
             self._repeated[key] = frozenset(line for part in parts for line in known[part].repeated)
         whole = known.get(repeated_lines.WHOLE_SITE)
         sitewide = whole.sitewide if whole and page.key not in whole.indexed_on else {}
-        return PageText(document, self._repeated[key], sitewide)
-
-
-def _unread_document(page: Page) -> Document:
-    """An empty document for a file that was never read, with the type that its URL and headers suggest."""
-    from engine.extract.extraction import guess
-
-    kind, filetype = guess(page.url, page.content_type or "")
-    return Document(kind, filetype, page.content_type or "application/octet-stream")
+        return self._repeated[key], sitewide

@@ -7,6 +7,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from engine.document import Document
+from engine.store.document_blobs import intact_document
 from engine.urls import fingerprint, without_scheme
 
 WHOLE_SITE = 0
@@ -21,6 +22,12 @@ class Sitewide(NamedTuple):
 
     lines: dict[str, int]  # with how often every page has each; a page that has one more often keeps it
     indexed_on: list[int]  # the URL keys of the pages that keep them
+
+
+class PartSample(NamedTuple):
+    part: int
+    stamp: int  # a hash of its pages' content
+    documents: list[bytes]  # packed, so that they are cheap to send to a worker process
 
 
 def parts(url: str, language: str | None, start_url: str) -> tuple[int, ...]:
@@ -40,8 +47,10 @@ def _parts(folder: str, language: str | None, start: str) -> tuple[int, ...]:
     return WHOLE_SITE, *map(fingerprint, (f"lang:{language}", *folders))
 
 
-def sample_size(part: int) -> int:
-    return 200 if part == WHOLE_SITE else 50
+def find_in_part(sample: PartSample) -> tuple[int, int, list[str]]:
+    """The part, its stamp, and the lines that repeat in it."""
+    documents = list(filter(None, map(intact_document, sample.documents)))
+    return sample.part, sample.stamp, find_repeated(documents, sample.part)
 
 
 def find_repeated(sample: Sequence[Document], part: int) -> list[str]:

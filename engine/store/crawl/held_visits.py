@@ -14,8 +14,8 @@ from engine.errors import DamagedBlob
 from engine.model import Excluded, Failed, Fetched, Outcome, Page, Reason, Redirected, Role, Visit
 from engine.store import blob_format
 from engine.store.crawl import pages
-from engine.store.crawl.snapshots import document_fields, document_from
 from engine.store.database import Connection, chunks
+from engine.store.document_blobs import document_fields, document_from
 from engine.store.tables import crawl as tables
 from engine.store.tables.crawl import holds
 

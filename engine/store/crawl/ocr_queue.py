@@ -10,9 +10,8 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, func, select
 
 from engine.document import Document
-from engine.store import blob_format
-from engine.store.crawl.snapshots import document_fields
 from engine.store.database import Connection, SiteIds, among
+from engine.store.document_blobs import pack_document
 from engine.store.tables.crawl import pages, snapshots
 from engine.store.tables.ocr import scanned_pages
 
@@ -74,7 +73,7 @@ def finish(db: Connection, scan: ScannedPage, text: str | None) -> bool:
 
 def save_document(db: Connection, page_id: int, document: Document) -> None:
     """Store a PDF's document after OCR has added to it."""
-    blob = blob_format.pack_json(document_fields(document))
+    blob = pack_document(document)
     db.execute(snapshots.update().where(snapshots.c.page_id == page_id).values(document=blob))
     db.execute(pages.update().where(pages.c.id == page_id).values(language=document.language))
 

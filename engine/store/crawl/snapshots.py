@@ -1,11 +1,8 @@
 """The latest content of each page: its bytes, and the document that was extracted from them."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, fields
-from operator import attrgetter, itemgetter
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 from sqlalchemy import Text, cast, select
 
@@ -14,10 +11,9 @@ from engine.errors import DamagedBlob
 from engine.store import blob_format
 from engine.store.crawl import outdated_documents
 from engine.store.database import Connection, chunks, one_of
+from engine.store.document_blobs import intact_document, pack_document, unpack_document
 from engine.store.tables.crawl import snapshots
 
-_STORED_FIELDS = [field.name for field in fields(Document) if field.name not in ("links", "thumbnail")]
-_stored_values, _in_field_order = attrgetter(*_STORED_FIELDS), itemgetter(*_STORED_FIELDS)
 _MEDIA = (Kind.IMAGE, Kind.AUDIO, Kind.VIDEO, Kind.OTHER)
 # The headers are read as text, so that damaged JSON fails one row and not the whole query.
 _CHECKED = (cast(snapshots.c.headers, Text).label("headers"), snapshots.c.document, snapshots.c.body)
@@ -31,25 +27,6 @@ class Snapshot:
     document: Document
 
 
-def document_fields(document: Document) -> dict[str, Any]:
-    return dict(zip(_STORED_FIELDS, _stored_values(document), strict=True))
-
-
-def document_from(stored: dict[str, Any]) -> Document:
-    """Build a `Document` from stored JSON.
-
-    A missing field gets its default, and one that no longer exists is ignored.
-    """
-    try:
-        document = Document(*_in_field_order(stored))  # which takes a fifth of the time of keywords
-    except KeyError:
-        document = Document(**{name: stored[name] for name in _STORED_FIELDS if name in stored})
-    document.kind = Kind(document.kind)
-    document.sections = [(line, fragment) for line, fragment in document.sections]
-    document.outline = [(line, level, heading) for line, level, heading in document.outline]
-    return document
-
-
 def save(db: Connection, content: Mapping[int, tuple[float, Resource, Document]]) -> None:
     if not content:
         return
@@ -59,7 +36,7 @@ def save(db: Connection, content: Mapping[int, tuple[float, Resource, Document]]
             "page_id": page_id,
             "taken_at": taken_at,
             "headers": resource.headers,
-            "document": blob_format.pack_json(document_fields(document)),
+            "document": pack_document(document),
             "thumbnail": document.thumbnail,
             "body": blob_format.pack(b"" if document.kind in _MEDIA else resource.body),
         }
@@ -81,7 +58,8 @@ def get(db: Connection, page_id: int) -> Snapshot | None:
     if (row := db.execute(statement).first()) is None:
         return None
     try:
-        snapshot = Snapshot(row.taken_at, _headers(row.headers), blob_format.unpack(row.body), _document(row.document))
+        document = unpack_document(row.document)
+        snapshot = Snapshot(row.taken_at, _headers(row.headers), blob_format.unpack(row.body), document)
     except DamagedBlob:
         return None
     snapshot.document.thumbnail = row.thumbnail
@@ -90,13 +68,14 @@ def get(db: Connection, page_id: int) -> Snapshot | None:
 
 def documents(db: Connection, page_ids: Iterable[int]) -> dict[int, Document]:
     """The documents of those pages that have an undamaged one, without links or thumbnails."""
-    found = {}
+    unpacked = ((page_id, intact_document(blob)) for page_id, blob in packed_documents(db, page_ids))
+    return {page_id: document for page_id, document in unpacked if document}
+
+
+def packed_documents(db: Connection, page_ids: Iterable[int]) -> Iterator[tuple[int, bytes]]:
     for chunk in chunks(page_ids):
         statement = select(snapshots.c.page_id, snapshots.c.document).where(one_of(db, snapshots.c.page_id, chunk))
-        for page_id, blob in db.execute(statement):
-            with suppress(DamagedBlob):
-                found[page_id] = _document(blob)
-    return found
+        yield from db.execute(statement).all()
 
 
 def find_damaged(db: Connection, page_ids: Sequence[int]) -> list[int]:
@@ -109,17 +88,10 @@ def _is_intact(headers: str, document: bytes, body: bytes) -> bool:
     try:
         _headers(headers)
         if not blob_format.version_of(document):
-            _document(document)  # with no checksum, reading it is the best check
+            unpack_document(document)  # with no checksum, reading it is the best check
     except DamagedBlob:
         return False
     return blob_format.is_intact(document) and blob_format.is_intact(body)
-
-
-def _document(blob: bytes) -> Document:
-    try:
-        return document_from(blob_format.unpack_json(blob))
-    except (TypeError, ValueError) as error:
-        raise DamagedBlob(str(error)) from None
 
 
 def _headers(stored: str) -> dict[str, str]:
