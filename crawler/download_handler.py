@@ -230,7 +230,7 @@ def _describe(curl: pycurl.Curl, request: Request) -> None:
     """Give libcurl the request's method, headers and body."""
     lines = [
         _header_line(name, b", ".join(values))
-        for name, values in request.headers.items()
+        for name, values in dict.items(request.headers)
         if values and name != _PROXY_AUTHORIZATION
     ]
     curl.setopt(pycurl.PATH_AS_IS, 1)

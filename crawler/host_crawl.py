@@ -119,7 +119,7 @@ class HostCrawl:
     def _most_fetching(self) -> int:
         """Enough visits at once to keep the host's request slots and the extraction workers busy."""
         pace = self._pace
-        return pace.slots if pace.gap or pace.slots == 1 or self._limits.counts_bytes else 4 * pace.slots
+        return pace.slots if pace.gap or pace.slots == 1 or self._limits.counts_bytes else 8 * pace.slots
 
     async def _take(self, taken: Iterable[Page]) -> list[Page]:
         """The next pages of the frontier, apart from those under way and those already `taken`."""

@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 SHORTEST_STEP = 0.3
 LONGEST_STEP = 1.5
 LEAST_PAUSE = 3.0
-PAUSE_OF_FAST_CRAWL = 15.0
+PAUSE_OF_FAST_CRAWL = 30.0
 PAUSE_AFTER_OUTAGE = 15.0
 
 _START_SECONDS = 0.5  # the first requests follow one another, and another thread would hold up each

@@ -28,7 +28,7 @@ _CONTROLS = re.compile(rb"[\x00-\x1f\x7f]")
 def kept_headers(response: Response) -> dict[str, str]:
     return {
         _KEPT_NAMES[name]: "\n".join(_CONTROLS.sub(b" ", value).decode("utf-8", "replace") for value in values)
-        for name, values in response.headers.items()
+        for name, values in dict.items(response.headers)
         if name in _KEPT_NAMES
     }
 

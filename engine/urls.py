@@ -22,7 +22,8 @@ _FOLDER_ORDER = re.compile(r"C=[NMSD][;&]O=[AD]")
 _PATH_SESSION = re.compile(r";jsessionid=[^/]*", re.IGNORECASE)
 _ENCODED_DOTS = re.compile(r"(?<=/)(?:%2e|\.){1,2}(?=/|$)", re.IGNORECASE)
 # Most URLs need no tidying, and w3lib's takes fifty times as long as finding that out.
-_PLAIN_PATH = r"(?:/[\w~-][\w.~-]*)*/?"
+PLAIN_SEGMENT = r"[\w~-][\w.~-]*+"
+_PLAIN_PATH = rf"(?:/{PLAIN_SEGMENT})*+/?"
 _PLAIN = re.compile(
     rf"https?://(?:[a-z0-9-]{{1,63}}\.)*[a-z0-9-]{{1,63}}(?::[1-9]\d{{3,4}})?(?=/){_PLAIN_PATH}", re.ASCII
 )
@@ -46,6 +47,11 @@ def resolve(base: str, href: str, encoding: str = "utf-8", *, verbatim: bool = F
         return _tidy(urljoin(base, path.replace("\\", "/") + mark + query), encoding, verbatim)
     except ValueError:
         return None
+
+
+def is_plain(url: str) -> bool:
+    """Whether a URL has no query, and nothing that resolving would change."""
+    return _PLAIN.fullmatch(url) is not None
 
 
 def _tidy(url: str, encoding: str, verbatim: bool) -> str | None:

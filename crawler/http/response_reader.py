@@ -6,7 +6,7 @@ import time
 
 import pycurl
 from scrapy import Request
-from scrapy.http import Headers, Response
+from scrapy.http import Response
 from scrapy.responsetypes import responsetypes
 
 from crawler.http.content_encoding import decode
@@ -22,6 +22,7 @@ SKIMMED_BYTES = {Kind.IMAGE: 2 * 2**20, Kind.AUDIO: 2**18, Kind.VIDEO: 2**18, Ki
 _ERROR_PAGE_BYTES = 2**18
 _TIMER_SLACK = 0.01  # of the timeout; moving the timer by less, for each chunk of a fast response, is wasted work
 _STATUS_LINE = re.compile(rb"HTTP/\S+\s+(\d{3})", re.IGNORECASE)
+_LABELS = (b"Content-Type", b"Content-Disposition")
 _STOP = -1  # what a callback returns to end the transfer
 
 
@@ -38,7 +39,7 @@ class ResponseReader:
         self._connected = False
         self._headers_ended: float | None = None
         self._status = 0
-        self._headers: dict[bytes, list[bytes]] = {}
+        self._headers: dict[bytes, list[bytes]] = {}  # as Scrapy keeps them
         self._kind = Kind.PAGE
         self._length: int | None = None  # as Content-Length gives it
         self._wanted: int | None = request.meta.get("first_bytes")  # None for the whole body
@@ -77,7 +78,7 @@ class ResponseReader:
             self._status, self._headers = int(status[1]), {}
         elif line.strip():
             name, _, value = line.partition(b":")
-            self._headers.setdefault(name.strip().lower(), []).append(value.strip())
+            self._headers.setdefault(name.strip().title(), []).append(value.strip())
         elif self._status >= 200:
             self._begin_body()
             if self._length and (self._wanted == 0 or (self._wanted is None and self._length > self._max_size)):
@@ -87,8 +88,8 @@ class ResponseReader:
     def _begin_body(self) -> None:
         self._headers_ended = time.monotonic()
         self._request.meta["download_latency"] = self._headers_ended - self._started
-        self._kind, _ = guess(self._request.url, self._header(b"content-type").decode("latin-1") or None)
-        length = self._header(b"content-length")
+        self._kind, _ = guess(self._request.url, self._header(b"Content-Type").decode("latin-1") or None)
+        length = self._header(b"Content-Length")
         has_body = self._status not in (204, 304) and self._request.method != "HEAD"
         self._length = int(length) if has_body and length.isdigit() and len(length) < 19 else None
         if self._wanted is None and self._request.meta.get("skim"):
@@ -103,7 +104,7 @@ class ResponseReader:
         if self._length and self._size < self._length and self._headers_ended:
             # Some servers give a gzip body's length before compression, which is also the last field of that body.
             if int.from_bytes(chunk[-4:], "little") == self._length and self._chunks[0].startswith(b"\x1f\x8b"):
-                return _STOP if self._header(b"content-encoding") else None
+                return _STOP if self._header(b"Content-Encoding") else None
             # A file of known size may take as long as it needs, while it keeps coming.
             earned = self._size / SLOWEST_BYTES_PER_SECOND - (time.monotonic() - self._headers_ended)
             self._allow(self._patience + min(earned, 0))
@@ -127,13 +128,13 @@ class ResponseReader:
             return Failed(Reason.TOO_SLOW, f"only {self._size:,} bytes came in {seconds:.0f} seconds, with no end")
         if error.args[0] == pycurl.E_WRITE_ERROR:
             return None
-        ends_with_connection = self._length is None and b"transfer-encoding" not in self._headers
+        ends_with_connection = self._length is None and b"Transfer-Encoding" not in self._headers
         if ends_with_connection and error.args[0] == pycurl.E_RECV_ERROR and not os_error:
             return None  # many servers close the connection without ending TLS first
         return Failed(Reason.UNREACHABLE, f"the connection broke after {self._size:,} bytes")
 
     def _response(self, interruption: Failed | None) -> Response:
-        received, encodings = b"".join(self._chunks), b",".join(self._headers.pop(b"content-encoding", []))
+        received, encodings = b"".join(self._chunks), b",".join(self._headers.pop(b"Content-Encoding", []))
         self._chunks.clear()
         body, complete = decode(received, encodings, self._limit)
         partial = self._wanted == 0 or max(len(body), self._size, self._unread_length()) > self._limit
@@ -148,9 +149,12 @@ class ResponseReader:
                 raise Refused(interruption)
             if not complete and not (interruption and _ends_as_html(body)):
                 raise Refused(Failed(Reason.UNREACHABLE, "its compressed body is cut short or damaged"))
-        url, headers, body = self._request.url, Headers(self._headers), body[: self._limit]
-        response_class = responsetypes.from_args(headers=headers, url=url, body=body[:5000])
-        return response_class(url, self._status, headers, body, ["partial"] if partial else None, self._request)
+        url, body = self._request.url, body[: self._limit]
+        labels = {name: self._header(name) for name in _LABELS if name in self._headers}
+        response_class = responsetypes.from_args(headers=labels, url=url, body=body[:5000])
+        response = response_class(url, self._status, None, body, ["partial"] if partial else None, self._request)
+        dict.update(response.headers, self._headers)  # Scrapy would take longer to check them than it took to read them
+        return response
 
     def _unread_length(self) -> int:
         """The length of a body that was refused for its Content-Length alone."""

@@ -7,7 +7,7 @@ from typing import Any
 
 from engine.document import Link, LinkFlag
 from engine.extract.strings import squeeze
-from engine.urls import resolve
+from engine.urls import PLAIN_SEGMENT, is_plain, resolve
 
 MAX_LINKS = 50_000  # Readers gather one more than this, from which extraction can tell that some were left out.
 MAX_ANCHOR_LENGTH = 300
@@ -20,7 +20,8 @@ UNFOLLOWED = (LinkFlag.NOFOLLOW | LinkFlag.UNFOLLOWED).value
 _ONLY_IF_ALL = (LinkFlag.NOFOLLOW | LinkFlag.UNFOLLOWED | LinkFlag.EMBED).value
 
 # Matches a link whose target is the same from every page of a folder, unlike `?page=2`.
-_NAMES_A_PATH = re.compile(r"(?P<up>(?:\.\./)*)\w[^:]*$|(?:\./|/|https?://)\w")
+_NAMES_A_PATH = re.compile(r"(?P<up>(?:\.\./)*)\w[^:]*$|(?:\./|(?P<from_root>/|https?://))\w")
+_PLAIN_RELATIVE = re.compile(rf"((?:\.\./)*+){PLAIN_SEGMENT}(?:/{PLAIN_SEGMENT})*+/?", re.ASCII)
 
 _resolve = lru_cache(maxsize=30_000)(resolve)
 
@@ -36,28 +37,37 @@ def links_from(rows: Iterable[tuple[Any, ...]]) -> list[Link]:
     return list(map(partial(tuple.__new__, Link), rows))
 
 
+def _folders(own: str) -> list[str]:
+    """The URLs of a folder and of each one above it, up to the root."""
+    return [own.rsplit("/", climbed)[0] + "/" for climbed in range(max(own.count("/") - 1, 1))]
+
+
 class Links:
     def __init__(self, url: str, base: str | None = None, encoding: str = "utf-8", *, follow_all: bool = False) -> None:
         """Start collecting a page's links. With `follow_all`, one that says nofollow counts as an ordinary one."""
         self._url, self._follow_all = url, follow_all
         self._base = (base and resolve(url, base, encoding)) or url
-        self._address = self._base.partition("#")[0].partition("?")[0]
-        self._depth = self._address.count("/") - 3  # folders below the root
+        address = self._base.partition("#")[0].partition("?")[0]
+        self._folders, self._is_plain = _folders(address.rpartition("/")[0]), is_plain(address)
         self._encoding = encoding
         self._resolved: dict[str, str | None] = {}
         self._flags: dict[str, int] = {}
         self._texts: dict[str, dict[str, None]] = {}
 
     def resolve(self, href: str) -> str | None:
+        folders = self._folders
+        if self._is_plain and (plain := _PLAIN_RELATIVE.fullmatch(href)) and (up := plain.end(1)) < 3 * len(folders):
+            return folders[up // 3] + href[up:]
         href = without_fragment(href.strip())
         if not href:
             return None
         if not (path := _NAMES_A_PATH.match(href)):
             return _resolve(self._base, href, self._encoding)
-        # Resolve `../` links from the folder that they climb to. Many pages share that, so the cache hits more often.
-        climbed = min(len(path["up"] or "") // 3, self._depth)
-        folder = self._address.rsplit("/", climbed + 1)[0] + "/"
-        return _resolve(folder, href[3 * climbed :], self._encoding)
+        # A link is resolved from the folder that it climbs to. Many pages share that, so the cache hits more often.
+        if path["from_root"]:
+            return _resolve(folders[-1], href, self._encoding)
+        climbed = min(len(path["up"] or "") // 3, len(folders) - 1)
+        return _resolve(folders[climbed], href[3 * climbed :], self._encoding)
 
     def add(self, href: str, text: str = "", flags: int = 0) -> None:
         if href in self._resolved:

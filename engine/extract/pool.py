@@ -23,8 +23,11 @@ SECONDS_PER_FILE = 30.0
 MEMORY_PER_WORKER = 2**30
 
 _MAX_WORKERS = 4
-# Enough that a worker never idles while the loop is busy elsewhere.
-_TASKS_IN_FLIGHT = 8
+_TASKS_IN_FLIGHT = 48  # for each worker, so that it never idles while the loop is busy elsewhere
+_BACKLOG = 8  # tasks
+# The answers of a worker with a backlog are fetched after this long for each of its tasks. Taken one at a time, each
+# would interrupt a worker, and the crawler's code would run from cold processor caches.
+_GATHERING_SECONDS = 0.0005
 _PRELOADED = ("engine.extract.html.page",)  # the reader that nearly every crawl needs first
 
 
@@ -80,9 +83,10 @@ class ExtractionPool:
     def _dispatch(self) -> None:
         while self._waiting:
             worker = min(self._workers, key=lambda worker: len(worker.tasks), default=None)
-            if worker and len(worker.tasks) < _TASKS_IN_FLIGHT:
+            may_spawn = len(self._workers) < self._max_workers
+            if worker and len(worker.tasks) < (_BACKLOG if may_spawn else _TASKS_IN_FLIGHT):
                 worker.send(self._waiting.popleft())
-            elif len(self._workers) < self._max_workers and all(worker.ready for worker in self._workers):
+            elif may_spawn and all(worker.ready for worker in self._workers):
                 try:
                     self._spawn()
                 except OSError as error:
@@ -127,6 +131,7 @@ class _Worker:
         self.ready = False
         self._on_progress, self._on_death = on_progress, on_death
         self._loop: asyncio.AbstractEventLoop | None = None
+        self._pause: asyncio.TimerHandle | None = None
         self._incoming, self._outgoing = bytearray(), bytearray()
         self._process = launch(_PRELOADED, seconds, memory)
         self._channel = self._process.channel
@@ -139,15 +144,26 @@ class _Worker:
         self.tasks.append(task)
         backed_up = bool(self._outgoing)
         self._outgoing += frame(task.call)
-        if not backed_up and not self._write():
+        if not backed_up and not self._write() and not self._pause:
             self._loop.add_writer(self._channel, self._resume)
 
     def stop(self) -> int:
         """End the process, and return its exit status."""
+        self._stop_watching()
+        if self._pause:
+            self._pause.cancel()
+        return self._process.stop()
+
+    def _stop_watching(self) -> None:
         if self._loop:
             self._loop.remove_reader(self._channel)
             self._loop.remove_writer(self._channel)
-        return self._process.stop()
+
+    def _watch_again(self, loop: asyncio.AbstractEventLoop) -> None:
+        self._pause = None
+        loop.add_reader(self._channel, self._receive)
+        if self._outgoing:
+            loop.add_writer(self._channel, self._resume)
 
     def _write(self) -> bool:
         """Send queued bytes to the worker. Returns whether all have been sent."""
@@ -165,7 +181,7 @@ class _Worker:
 
     def _receive(self) -> None:
         try:
-            data = self._channel.recv(2**16)
+            data = self._channel.recv(2**18)
         except BlockingIOError:
             return
         except OSError:
@@ -183,6 +199,9 @@ class _Worker:
             if self.ready:
                 _answer(self.tasks.popleft(), result)
             self.ready = True  # The first message only says that the worker has started.
+        if self._loop and len(self.tasks) >= _BACKLOG and not self._incoming:
+            self._stop_watching()
+            self._pause = self._loop.call_later(_GATHERING_SECONDS * len(self.tasks), self._watch_again, self._loop)
         self._on_progress()
 
 

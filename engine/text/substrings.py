@@ -3,6 +3,8 @@
 StringZilla counts bytes of UTF-8, so it gets only the texts in which those are the characters.
 """
 
+from collections.abc import Iterable
+
 import stringzilla
 
 
@@ -12,3 +14,9 @@ def find(text: str, part: str, start: int = 0) -> int:
 
 def count(text: str, part: str) -> int:
     return stringzilla.count(text, part) if text.isascii() and part.isascii() else text.count(part)
+
+
+def present(text: str, parts: Iterable[str]) -> set[str]:
+    """Those of the parts that stand anywhere in the text. It needs no places, so it is as fast in any script."""
+    data = text.encode(errors="surrogatepass")
+    return {part for part in parts if stringzilla.contains(data, part)}

@@ -33,11 +33,12 @@ class Metadata:
         self.meta: dict[str, list[str]] = defaultdict(list)  # the contents of its meta tags, by lower-case name
         self._refreshes = [(refresh_header, True)] if refresh_header else []
         for node in tree.every("meta"):
-            names = (attribute(node, key).lower() for key in ("name", "property", "itemprop", "http-equiv"))
-            for name in filter(None, names):
-                self.meta[name].append(attribute(node, "content"))
-            if attribute(node, "http-equiv").lower() == "refresh":
-                self._refreshes.append((attribute(node, "content"), not inside(node, "noscript")))
+            attributes = {key: value.strip() for key, value in node.attributes.items() if value}
+            content = attributes.get("content", "")
+            for name in filter(None, map(attributes.get, ("name", "property", "itemprop", "http-equiv"))):
+                self.meta[name.lower()].append(content)
+            if attributes.get("http-equiv", "").lower() == "refresh":
+                self._refreshes.append((content, not inside(node, "noscript")))
         self.linked_data = LinkedData.from_scripts(tree.every("script"))
         self._things = [one for one in self.linked_data.things if not _NOT_THE_PAGE.search(str(one.get("@type")))]
 

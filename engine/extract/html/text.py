@@ -18,6 +18,9 @@ _EMPHASIS = ("dt", "b", "strong", "dfn", "em", "th", "big", "mark", "caption", "
 _PERMALINK_SIGNS = frozenset(("¶", "#", "§", "🔗", "⚓", "\uf0c1"))
 _EDIT_LINK = re.compile(r"\W*((edit( source)?|[编編][辑輯](源代码|原始碼)?)\W*)+", re.IGNORECASE)
 _LARGE_FONT = re.compile(r"[4-7]|\+[1-6]")
+_FRAGMENT_SIGNS = "!$&'()*+,/:;=?@"
+_PLAIN_FRAGMENT = re.compile(rf"[\w.~{_FRAGMENT_SIGNS}-]+", re.ASCII)  # it needs no escapes
+_BLANK = BREAK + " \t\r\n"
 _READING_BUDGET = 20_000_000
 
 
@@ -108,7 +111,7 @@ def _phrases(nodes: list[Node]) -> Iterator[tuple[Node, str]]:
 def fragment_of(heading: Node) -> str | None:
     """The fragment of a URL that links to a heading."""
     name = _link_target(heading)
-    return name and quote(squeeze(name), "!$&'()*+,/:;=?@")
+    return name and (name if _PLAIN_FRAGMENT.fullmatch(name) else quote(squeeze(name), _FRAGMENT_SIGNS))
 
 
 def _link_target(heading: Node) -> str | None:
@@ -121,7 +124,7 @@ def _link_target(heading: Node) -> str | None:
     node = heading
     for _ in range(5):
         before = node.prev
-        while before and not before.is_element_node and not before.text().strip(BREAK + " \t\r\n"):
+        while before and not before.is_element_node and not (before.text_content or "").strip(_BLANK):
             before = before.prev
         if before:
             is_anchor = before.tag in ("a", "span") and not before.first_child

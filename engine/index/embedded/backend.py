@@ -7,7 +7,7 @@ import shutil
 import threading
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from io import FileIO
 from itertools import accumulate
 from pathlib import Path
@@ -27,7 +27,7 @@ _PREFIX = f"layout{LAYOUT}-"
 _NAME = re.compile(r"layout\d+-\w+")
 # Checking more would hold up a search or a small crawl. The rest is left to `verify`, which every server calls.
 _VERIFIED_ON_OPENING_BYTES = 64 * 2**20
-
+_FEWEST_MERGED = 20_000  # pages; a new index of fewer has too few segments for a merge
 
 T = TypeVar("T")
 
@@ -66,7 +66,8 @@ class EmbeddedBackend:
         with self._alone():
             try:
                 name = self._create()
-                with paging_out(self._folder / name), self._writing(name, pages, empty=True) as writer:
+                freeing = paging_out(self._folder / name) if pages > _FEWEST_MERGED else nullcontext()
+                with freeing, self._writing(name, pages, empty=True) as writer:
                     yield writer
                 self._swap(name)
             finally:

@@ -9,6 +9,7 @@ from zlib import crc32
 
 from engine.crawl.query_parameters import selection
 from engine.document import Document
+from engine.text.substrings import present
 
 Attributes = dict[int, frozenset[int]]  # hashed labels, each with its hashed values
 
@@ -56,7 +57,7 @@ def _pairs(document: Document, url: str) -> Iterator[tuple[str, str]]:
     main, side = document.text[:_READ], f"{document.side_text[-_READ:]}\n{document.hidden_text[:_READ]}"
     lowered = f"{main}\n{side}".lower()
     # Most pages have no such facts, so the slow patterns run only where a plain search finds a part of them.
-    parts = set(filter(lowered.__contains__, _LABEL_PARTS))
+    parts = present(lowered, _LABEL_PARTS)
     for label in (label for label, part in _CODE_LABELS.items() if part in parts and label in lowered):
         yield from (("sku", code) for code in re.findall(rf"{label}\W{{0,3}}([a-z-]*\d[a-z\d-]*)", lowered))
     path = unquote(url).lower().split("/", 3)[-1]

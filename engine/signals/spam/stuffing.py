@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import compress, groupby
 from operator import add, eq
 from typing import NamedTuple
 
@@ -65,7 +65,8 @@ def stuffed_words(text: str, title: str, times: int) -> Iterator[Repeat]:
             if (repeat.times >= times or repeat.times >= MOST_OF_IT * repeat.words) and not _is_list(repeat, passage):
                 yield repeat
     # A table repeats its cells too, so one short line over and over counts only if the title has the word.
-    may_have_run = any(map(eq, lines, lines[2 * times - 1 :]))
+    recurring = set(compress(lines, map(eq, lines, lines[2 * times - 1 :])))
+    may_have_run = any(f"{line}\n" * (2 * times - 1) in text for line in recurring)
     for line, run in groupby(lines) if may_have_run else ():
         if (count := len(list(run))) >= 2 * times:
             yield from (repeat for repeat in overused(f"{line} " * count, times) if repeat.word in title.lower())
