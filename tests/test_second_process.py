@@ -3,6 +3,7 @@
 import os
 import signal
 from contextlib import closing
+from operator import length_hint
 
 import pytest
 
@@ -73,3 +74,13 @@ def test_blocks_within_a_block_share_its_worker():
             assert (worker, True) in later.map(eval, [asked] * 4, a_part_each)()
     with pytest.raises(ProcessLookupError):
         os.kill(worker, 0)
+
+
+def test_batches_are_read_only_a_few_ahead_and_keep_their_order():
+    second, _ = started()
+    with closing(second):
+        batches = iter([[number, -number] for number in range(20)])
+        results = second.map_ahead(abs, batches, a_part_each)
+        assert next(results) == [0, 0]
+        assert 10 < length_hint(batches) < 19
+        assert list(results) == [[number, number] for number in range(1, 20)]

@@ -1,6 +1,7 @@
 """What only a cluster has: its own analyzers, the stored template, and indexes that are not ours."""
 
 import random
+import time
 from contextlib import closing
 
 import httpx
@@ -182,3 +183,44 @@ def test_a_long_page_is_fetched_once_and_never_shown_in_another_version_than_was
     clustered.put(long("apple cake"))
     meanwhile.append(long("apple secret", groups=("staff",)))
     assert snippets("apple") == []
+
+
+def test_copies_count_once_while_the_sync_that_writes_the_first_is_under_way(clustered):
+    clustered.put(original="apple pie recipe", other="apple tart")
+    assert clustered.search("apple").total == 2
+    with clustered.backend.writer() as writer:  # the store has yet to hear of this commit
+        writer.write([page("copy", "apple pie recipe", original_id=page_id("original"))], [])
+    results = clustered.search("recipe")
+    assert (results.total, len(results.hits)) == (1, 1)
+
+
+@pytest.fixture
+def slow_bulks(monkeypatch):
+    """A bulk request with the word "slow" in it is long on its way."""
+    write = Connection.write
+
+    def delayed(connection, method, target, body=None):
+        time.sleep(0.5 * (isinstance(body, bytes) and b"slow" in body))
+        return write(connection, method, target, body)
+
+    monkeypatch.setattr(Connection, "write", delayed)
+
+
+def test_a_new_index_takes_batches_side_by_side_and_ends_as_if_they_came_in_order(clustered, slow_bulks):
+    with clustered.backend.rebuild() as writer:
+        rejected = writer.write([page("edited", "slow apple"), page("bad", "apple", modified=float("inf"))], [])
+        rejected |= writer.write([page("edited", "pear"), page("gone", "slow apple")], [])
+        rejected |= writer.write([page("kept", "apple")], [page_id("gone")])
+        rejected |= writer.write([page("worse", "slow apple", modified=float("inf"))], [])
+        rejected |= writer.write([], [])
+        writer.write([page("last", "slow pear")], [])
+    assert rejected.keys() == {page_id("bad"), page_id("worse")}
+    clustered.finds({"apple": "kept", "pear": "edited last"})
+
+
+def test_a_change_of_access_covers_the_batch_that_is_on_its_way_to_a_new_index(clustered, slow_bulks):
+    with clustered.backend.rebuild() as writer:
+        writer.write([page("closed", "slow apple"), page("withheld", "apple", site_id=2)], [])
+        clustered.backend.restrict([page_id("withheld")], {1: ["staff"]})
+        writer.write([page("open", "apple", site_id=2)], [])
+    assert clustered.template(q="apple") == ["open"]

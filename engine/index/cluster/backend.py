@@ -5,7 +5,7 @@ import re
 import time
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from functools import lru_cache
 from typing import Any
 
@@ -14,6 +14,7 @@ from engine.errors import BadInput, BrokenIndex, Unavailable
 from engine.index.cluster.access_updates import restrict
 from engine.index.cluster.connection import BUSY, ClusterRefused, Connection
 from engine.index.cluster.index_creation import create_index
+from engine.index.cluster.overlapping_writer import OverlappingWriter
 from engine.index.cluster.reader import ClusterReader
 from engine.index.cluster.search_template import template
 from engine.index.cluster.writer import ClusterWriter
@@ -34,6 +35,7 @@ class ClusterBackend:
         self._settings, self._alias = settings, settings.index
         self._connection = Connection(settings)
         self._trusted_until = 0.0
+        self._building: OverlappingWriter | None = None
         # A reader keeps the index's statistics, which would otherwise cost each search a request.
         self._reader_of = lru_cache(maxsize=1)(lambda _generation: ClusterReader(self._connection, self._alias))
         self._with_template, self._template_stored = with_template, False
@@ -55,14 +57,15 @@ class ClusterBackend:
         writer.commit()
 
     @contextmanager
-    def rebuild(self, pages: int = 0) -> Iterator[ClusterWriter]:
+    def rebuild(self, pages: int = 0) -> Iterator[OverlappingWriter]:
         self._sweep()
         name = f"{self._alias}-{uuid.uuid4().hex[:16]}"
         building = f"{name}-building"
         try:
             create_index(self._connection, self._settings, name, building)
-            yield (writer := ClusterWriter(self._connection, building))
-            writer.commit()
+            with closing(OverlappingWriter(ClusterWriter(self._connection, building))) as self._building:
+                yield self._building
+                self._building.commit()
             if pages <= _MOST_MERGED:
                 self._merge(name)
             self._store_template()
@@ -73,12 +76,15 @@ class ClusterBackend:
             ]
             self._connection.write("POST", "/_aliases", {"actions": actions})
         finally:
+            self._building = None
             with suppress(Unavailable):  # the next rebuild tries again
                 self._sweep()
 
     def restrict(self, page_ids: Sequence[int], groups: Mapping[int, Sequence[str]]) -> None:
         own, live = self._own_indexes(), self._live()
         for name in sorted(own, key=lambda name: name not in live):  # first the one that is being searched
+            if name not in live and (building := self._building):
+                building.wait()  # or pages under way would arrive afterwards, with their old groups
             restrict(self._connection, name, page_ids, groups)
 
     def reader(self, generation: str | None = None) -> ClusterReader | None:

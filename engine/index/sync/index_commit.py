@@ -21,7 +21,7 @@ from engine.store.signals.page_signals import PageSignals, Stage
 
 LOCK_LOST = "The connection to the store broke while the index was being written. The next sync writes it again."
 
-_BATCH = 200  # pages in memory
+_BATCH = 100  # pages in memory
 _ROWS = 5000  # in one transaction
 _UNCERTAIN = 0  # the digest of a page when it is not known what the index holds
 
