@@ -165,7 +165,8 @@ class GuardedDownloadHandler:
         expiry, addresses, resolved_port = self._addresses.get((host, port), (0.0, [], port))
         if expiry <= time.monotonic():
             async with asyncio.timeout(seconds):
-                found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
+                # uvloop's own resolver takes only two names at a time, so a few dead ones would hold up all others.
+                found = await asyncio.to_thread(socket.getaddrinfo, host, port, type=socket.SOCK_STREAM)
             addresses, resolved_port = [str(address[0]) for *_, address in found], int(found[0][4][1])
             self._addresses[host, port] = time.monotonic() + DNS_CACHE_SECONDS, addresses, resolved_port
         return addresses, resolved_port

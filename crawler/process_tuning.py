@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from scrapy.settings import BaseSettings
 
-from engine.memory import collect_rarely, share_arenas
+from engine.memory import collect_rarely, reuse_freed_memory, share_arenas
 
 _OPEN_FILES = 8192
 _COMPONENT_LISTS = ("ADDONS", "DOWNLOADER_MIDDLEWARES", "EXTENSIONS", "FEEDS", "ITEM_PIPELINES")
@@ -17,6 +17,7 @@ _OWN_COMPONENTS = ("scrapy.", "crawler.", "pipelines.deduplicate.", "pipelines.s
 
 def prepare_process(settings: BaseSettings) -> None:
     share_arenas()
+    reuse_freed_memory()
     # Hundreds of hosts need more sockets than the usual soft limit.
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError):

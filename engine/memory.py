@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-_M_ARENA_MAX = -8
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 _MADV_PAGEOUT = 21  # unlike MADV_DONTNEED, it loses nothing if the addresses have just been given to something else
 _PAGE_OUT_SECONDS = 0.25
 
@@ -17,6 +17,13 @@ def share_arenas() -> None:
     """Limit glibc's memory arenas. It reserves 64 MB for each thread, which ends the process under `ulimit -v`."""
     with suppress(AttributeError):
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 3)
+
+
+def reuse_freed_memory() -> None:
+    """Have glibc keep some freed memory. Otherwise it hands each page's back to the kernel, and faults it in again."""
+    with suppress(AttributeError):
+        ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, 32 * 2**20)
+        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 8 * 2**20)
 
 
 def collect_rarely() -> None:

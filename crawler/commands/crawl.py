@@ -28,6 +28,8 @@ class Command(crawl.Command):
             # The first worker starts on another core, while Scrapy imports the spider and with it the crawler.
             self._pool = ExtractionPool()
             self._pool.start()
+            assert self.settings is not None
+            self.settings.set("ASYNCIO_EVENT_LOOP", "uvloop.Loop", "command")  # a project's own choice overrules this
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         if args != ["site"]:

@@ -18,15 +18,11 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Any, NamedTuple
 
+from engine.memory import collect_rarely, reuse_freed_memory
+
 HEADER = struct.Struct("!Q")
 
-_ENVIRONMENT = {
-    # OpenBLAS reserves address space for a thread on each core.
-    "OPENBLAS_NUM_THREADS": "1",
-    # Otherwise glibc hands each page's tree back to the kernel, and faults it in again for the next.
-    "MALLOC_TRIM_THRESHOLD_": str(32 * 2**20),
-    "MALLOC_MMAP_THRESHOLD_": str(8 * 2**20),
-}
+_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1"}  # OpenBLAS reserves address space for a thread on each core
 _NICENESS = 3
 _BOOT = "import sys; sys.path[:] = {path!r}; from engine.workers.process import serve; serve{arguments!r}"
 
@@ -122,5 +118,5 @@ def _set_limits(memory: int) -> None:
     if memory and (soft == resource.RLIM_INFINITY or soft > memory):
         resource.setrlimit(resource.RLIMIT_AS, (memory, hard))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    # A page makes thousands of short-lived objects and hardly any cycles.
-    gc.set_threshold(100_000)
+    reuse_freed_memory()
+    collect_rarely()
