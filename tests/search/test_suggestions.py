@@ -27,6 +27,19 @@ def test_typos_are_mended_from_the_words_of_the_index(shelf):
     assert {query: shelf.search(query).suggestion for query in expected} == expected
 
 
+def test_words_of_each_length_are_suggested_from_titles_and_from_text(shelf):
+    shelf.put(page("titled", "Some words", title="Marmot Wolverine Hippopotamus"), plain="Badger, pelican, salamander")
+    slips = {"marmott": "marmot", "wolverne": "wolverine", "hipopotamos": "hippopotamus"}
+    slips |= {
+        "baddger": "badger",
+        "pelicann": "pelican",
+        "pellicann": "pelican",
+        "salamndr": None,
+        "sallamandr": "salamander",
+    }
+    assert {slip: shelf.search(slip).suggestion for slip in slips} == slips
+
+
 def test_a_word_is_suggested_as_the_pages_join_or_part_it(shelf):
     shelf.put(
         page("hidden", "The top-secret Falcon9", groups=("staff",)),

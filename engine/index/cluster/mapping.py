@@ -14,11 +14,15 @@ from engine.index.fields.sort_fields import BOOST_FIELDS
 from engine.index.fields.text_fields import title_names
 from engine.index.page_cache import StoredPage
 from engine.index.snippet_chunks import TextChunk, cut
+from engine.text.tokens import LONGEST_TOKEN, spaced
 from engine.text.word_forms import other_spellings, tagged_stems
 from engine.timestamps import iso
 
 SUMMARY_LENGTH = 240
 STORED = ["shown", "body"]
+# Each long exact token of a page's title and body, once. Finding words that are spelt like a long one is costly, and a
+# cluster does all the work again for each field.
+LONG_WORDS, SHORTEST_LONG_WORD = "long_words", 7
 
 _KEYWORDS = ("url", "url_host", "url_path", "content_type", *registry.KEYWORD_FIELDS)
 _LONGS = ("content_length", *registry.NUMBER_FIELDS)
@@ -36,6 +40,7 @@ def definition(settings: Settings) -> dict[str, Any]:
         **{name: _text(name) for name in registry.TEXT_FIELDS},
         "extra": {"properties": {name: _copied_to(name) for name in registry.TEXT_FIELDS}},
         registry.NAME_FIELDS["title"]: _unordered("name"),
+        LONG_WORDS: {"type": "text", "analyzer": "whitespace", "index_options": "docs", "norms": False},
         **{name: {"type": "keyword", "ignore_above": 8000} for name in _KEYWORDS},
         **{name: {"type": "long"} for name in _LONGS},
         **{name: {"type": "float"} for name in (*BOOST_FIELDS, "site_weight")},
@@ -89,6 +94,7 @@ def encode(document: IndexDocument) -> dict[str, Any]:
         **{field.name: (values or [""]) if field.many else values[0] for field, values in texts.items()},
         "extra": {name: EXTRAS + tokens for name, tokens in extras.items() if tokens},
         registry.NAME_FIELDS["title"]: title_names(document.title),
+        LONG_WORDS: _long_words(f"{document.title}\n{document.body}"),
         **registry.values(document),
         page_field_encoding.VALUES: {
             spec.name: _field_value(spec, values) for spec, values in document.field_values.items()
@@ -104,6 +110,11 @@ def encode(document: IndexDocument) -> dict[str, Any]:
         "summary": "" if document.nosnippet else (document.description or document.body)[:SUMMARY_LENGTH],
         "shown": registry.shown(document),
     }
+
+
+def _long_words(text: str) -> str:
+    distinct = dict.fromkeys(spaced(text).exact.split())
+    return " ".join([word for word in distinct if SHORTEST_LONG_WORD <= len(word) <= LONGEST_TOKEN])
 
 
 def _field_value(spec: FieldSpec, values: list[Any]) -> Any:

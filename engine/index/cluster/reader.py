@@ -12,6 +12,7 @@ from engine.index.cluster import statistics
 from engine.index.cluster.clause_limit import MOST_CLAUSES, ClauseFitter
 from engine.index.cluster.compiler import ClusterCompiler, Json, with_boost
 from engine.index.cluster.connection import Connection
+from engine.index.cluster.mapping import LONG_WORDS, SHORTEST_LONG_WORD
 from engine.index.cluster.page_loading import ONLY_IDS, PageLoader
 from engine.index.fields.page_field_encoding import value_field
 from engine.index.fields.registry import counted_values
@@ -28,8 +29,6 @@ _DISTINCT = {"results": {"cardinality": {"field": "result", "precision_threshold
 _SHARD_VALUES = 10_000  # that each shard reports of a field; a count can only be too low where a field has more
 _MOST_SHARED = 50_000  # results with copies that are counted once; a cluster gives at most 65,535 buckets
 _LARGE_PAGE_BYTES = 500_000  # an index with no such page is quicker asked once, for hits with their pages
-# A cluster builds a word's automaton for one field after the other. From this length, two requests at once are quicker.
-_LONG_WORD = 12
 _COPIES = {"copies": {"filter": ClusterCompiler().native(COPY)}}
 
 _threads = ThreadPoolExecutor(thread_name_prefix="look-up")
@@ -152,13 +151,9 @@ class ClusterReader:
     def spelt_like(self, word: str, edits: int, within: Query) -> set[str]:
         options = {"analyzer": "keyword", "suggest_mode": "always", "prefix_length": 0, "min_word_length": 3}
         options |= {"max_edits": edits, "size": 30, "max_term_freq": 0.999}
-        fields = {name: {"text": word, "term": {"field": f"{name}.exact", **options}} for name in ("body", "title")}
-        if len(word) < _LONG_WORD:
-            return self._suggested(fields)
-        return set().union(*self.each(self._suggested, [{name: asked} for name, asked in fields.items()]))
-
-    def _suggested(self, fields: Json) -> set[str]:
-        answer = self._search({"size": 0, "suggest": fields})["suggest"]
+        fields = [LONG_WORDS] if len(word) - edits >= SHORTEST_LONG_WORD else ["body.exact", "title.exact"]
+        asked = {field.partition(".")[0]: {"text": word, "term": {"field": field, **options}} for field in fields}
+        answer = self._search({"size": 0, "suggest": asked})["suggest"]
         return {option["text"] for entries in answer.values() for entry in entries for option in entry["options"]}
 
     @cached_property

@@ -1,7 +1,7 @@
 """Finds the pages that mean what the query means, by the vectors of their passages."""
 
 import logging
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Collection, Hashable
 from operator import call
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -24,6 +24,11 @@ if TYPE_CHECKING:
 PASSAGES = 600  # the nearest, from whose pages the candidates are taken
 LEADERS = 4  # the pages whose passages are fed back into the query
 MOST_FILTERED = 10_000  # pages of a filter that are listed for the vector index; a cluster lists no more
+
+
+class _Nearest(NamedTuple):
+    queries: list["VectorQuery"]  # one for each model that works
+    page_ids: list[int]
 
 
 class _Judged(NamedTuple):
@@ -57,9 +62,12 @@ class MeaningRetriever(Retriever):
             return None
         models = self._models_for(text)
         if search.mode == "auto":
-            # A cluster matches the words while this process embeds the query.
-            steps: list[Any] = [lambda: self._possible_queries(models, text), lambda: self._by_words(search)]
-            queries, (share, words) = search.reader.each(call, steps)
+            # A cluster matches the words while this process embeds the query, and finds the nearest pages.
+            steps: list[Any] = [
+                lambda: _nearest_allowed(search, self._possible_queries(models, text)),
+                lambda: self._by_words(search),
+            ]
+            nearest, (share, words) = search.reader.each(call, steps)
             if not share:
                 return None
         elif not models:
@@ -67,8 +75,8 @@ class MeaningRetriever(Retriever):
         elif not any(queries := [model.query(text) for model in models]):
             raise Unavailable("No page has vectors yet, so none can be found by meaning. Run `orbweave embed`.")
         else:
-            share, words = self._share(search), {}
-        judged = self._judge(search, [query for query in queries if query], words)
+            nearest, share, words = _nearest_allowed(search, queries), self._share(search), {}
+        judged = self._judge(nearest, words)
         if not judged.passages:
             return None
         return Candidates(share, _with_unembedded_pages(judged.scores, words), judged.passages)
@@ -107,8 +115,8 @@ class MeaningRetriever(Retriever):
         self._failing = failure is not None
         return queries
 
-    def _judge(self, search: Search, queries: list["VectorQuery"], words: dict[int, float]) -> _Judged:
-        candidates = {*words, *_nearest_allowed(search, queries)}
+    def _judge(self, nearest: _Nearest, words: dict[int, float]) -> _Judged:
+        queries, candidates = nearest.queries, {*words, *nearest.page_ids}
         judged = _Judged({}, {})
         current = queries[0].current(candidates) if queries else []
         for query in queries:
@@ -135,8 +143,9 @@ class MeaningRetriever(Retriever):
         return (near.best + first * near.first + whole * near.whole) / (1 + first + whole)
 
 
-def _nearest_allowed(search: Search, queries: list["VectorQuery"]) -> Iterator[int]:
+def _nearest_allowed(search: Search, possible: list["VectorQuery | None"]) -> _Nearest:
     """For each query, the nearest pages that the searcher may see and that pass the filters."""
+    queries, page_ids = list(filter(None, possible)), []
     found = [query.nearest_pages(PASSAGES, CANDIDATES, site_id=search.visibility.site_ids) for query in queries]
     allowed = search.allowed(list(set().union(*found)))
     for query, nearest in zip(queries, found, strict=True):
@@ -145,7 +154,8 @@ def _nearest_allowed(search: Search, queries: list["VectorQuery"]) -> Iterator[i
             # The filters have refused most of the nearest pages, so look among the pages that pass them.
             passing = search.reader.top(search.plan.scope, MOST_FILTERED)
             kept = query.nearest_pages(PASSAGES, CANDIDATES, page_id={*kept, *passing})
-        yield from kept[: 2 * CANDIDATES]
+        page_ids += kept[: 2 * CANDIDATES]
+    return _Nearest(queries, page_ids)
 
 
 def _leaders(scores: dict[int, float], words: dict[int, float]) -> list[int]:
