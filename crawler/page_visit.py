@@ -32,6 +32,7 @@ _SCRIPT = re.compile(rb"<script", re.IGNORECASE)
 class PageVisitor:
     def __init__(self, client: SiteClient, pool: ExtractionPool, renderer: Renderer) -> None:
         self.client, self._fetcher, self._pool, self._renderer = client, client.fetcher, pool, renderer
+        self.extracting = 0  # the downloaded pages that wait for their documents
         self._downloader = PageDownloader(client)
         self._missing_pages = MissingPages(client.fetcher.rules, self._downloader, self._read_probe)
 
@@ -100,7 +101,7 @@ class PageVisitor:
         if body_hash == page.body_hash:
             validated = "x-robots-tag" not in headers
             return Unchanged(headers.get("etag"), headers.get("last-modified")) if validated else Unchanged()
-        fetched = Fetched(resource, await self._pool.extract(resource), body_hash)
+        fetched = Fetched(resource, await self._extract(resource), body_hash)
         if resource.sitemap and page.body_hash and not _is_listing(fetched):
             return Failed(Reason.HTTP_ERROR, "it answers 200, but with no sitemap or feed")
         rendered = wants_browser(page, fetched, self._fetcher.site.options)
@@ -108,6 +109,13 @@ class PageVisitor:
         if not resource.sitemap and (document := _web_page(outcome)):
             document.not_found = await self._missing_pages.is_missing(page, document, rendered=rendered)
         return outcome
+
+    async def _extract(self, resource: Resource) -> Document:
+        self.extracting += 1
+        try:
+            return await self._pool.extract(resource)
+        finally:
+            self.extracting -= 1
 
     async def _asks_to_sign_in(self, page: Page, response: Response) -> bool:
         """Tells a 403 that says the page is private from one that may only be blocking the crawler."""

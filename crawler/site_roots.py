@@ -24,7 +24,7 @@ class SiteRoots:
         self.run, self.client = run, visitor.client
         self.problem: str | None = None  # why the start page can't be crawled
         self.on_queued: Callable[[str], None] = lambda host: None  # called with the host of each new root
-        self._visitor, self._store = visitor, store
+        self.visitor, self._store = visitor, store
         self._searched: set[tuple[str, tuple[str, ...]]] = set()  # for sitemaps: an origin and its folders in scope
 
     async def fall_back_to_http(self) -> str | None:
@@ -37,17 +37,17 @@ class SiteRoots:
         """Visit a page. If it is the start page, the site's scope moves to where it redirects."""
         site = self.run.site
         if page.key != url_key(site.options.url):
-            return await self._visitor.visit(page, deadline)
+            return await self.visitor.visit(page, deadline)
         if site.options.folder:
             # Its pages are found without the start page, so that may be missing or lead anywhere.
             if site.crawled_at is None:
                 await self._store.write(
                     lambda db: crawl_start.confirm_start(db, self.run, site.options.url, time.time())
                 )
-            return await self._visitor.visit(replace(page, url=site.options.url))
+            return await self.visitor.visit(replace(page, url=site.options.url))
         # The operator may have changed the scheme.
-        first = await self._visitor.visit(page if site.crawled_at else replace(page, url=site.options.url))
-        landing = await find_landing(self._visitor, self._store, first)
+        first = await self.visitor.visit(page if site.crawled_at else replace(page, url=site.options.url))
+        landing = await find_landing(self.visitor, self._store, first)
         self.problem = landing.problem or self.problem
         if url := landing.url:
             await self._move_scope(url if landing.moved else None)
