@@ -7,7 +7,7 @@ from typing import Any
 
 from engine.document import Link, LinkFlag
 from engine.extract.strings import squeeze
-from engine.urls import PLAIN_SEGMENT, is_plain, resolve
+from engine.urls import PLAIN_SEGMENT, is_plain, origin_of, resolve
 
 MAX_LINKS = 50_000  # Readers gather one more than this, from which extraction can tell that some were left out.
 MAX_ANCHOR_LENGTH = 300
@@ -22,6 +22,7 @@ _ONLY_IF_ALL = (LinkFlag.NOFOLLOW | LinkFlag.UNFOLLOWED | LinkFlag.EMBED).value
 # Matches a link whose target is the same from every page of a folder, unlike `?page=2`.
 _NAMES_A_PATH = re.compile(r"(?P<up>(?:\.\./)*)\w[^:]*$|(?:\./|(?P<from_root>/|https?://))\w")
 _PLAIN_RELATIVE = re.compile(rf"((?:\.\./)*+){PLAIN_SEGMENT}(?:/{PLAIN_SEGMENT})*+/?", re.ASCII)
+_FOLDERS_ABOVE = 8  # whose URLs are kept at hand; a link that climbs higher is only resolved more slowly
 
 _resolve = lru_cache(maxsize=30_000)(resolve)
 
@@ -38,8 +39,9 @@ def links_from(rows: Iterable[tuple[Any, ...]]) -> list[Link]:
 
 
 def _folders(own: str) -> list[str]:
-    """The URLs of a folder and of each one above it, up to the root."""
-    return [own.rsplit("/", climbed)[0] + "/" for climbed in range(max(own.count("/") - 1, 1))]
+    """The URLs of a folder and of the nearest ones above it."""
+    depth = max(own.count("/") - 2, 0)
+    return [own.rsplit("/", climbed)[0] + "/" for climbed in range(min(depth, _FOLDERS_ABOVE) + 1)]
 
 
 class Links:
@@ -49,7 +51,7 @@ class Links:
         self._base = (base and resolve(url, base, encoding)) or url
         address = self._base.partition("#")[0].partition("?")[0]
         self._folders, self._is_plain = _folders(address.rpartition("/")[0]), is_plain(address)
-        self._encoding = encoding
+        self._root, self._encoding = origin_of(address) + "/", encoding
         self._resolved: dict[str, str | None] = {}
         self._flags: dict[str, int] = {}
         self._texts: dict[str, dict[str, None]] = {}
@@ -65,7 +67,7 @@ class Links:
             return _resolve(self._base, href, self._encoding)
         # A link is resolved from the folder that it climbs to. Many pages share that, so the cache hits more often.
         if path["from_root"]:
-            return _resolve(folders[-1], href, self._encoding)
+            return _resolve(self._root, href, self._encoding)
         climbed = min(len(path["up"] or "") // 3, len(folders) - 1)
         return _resolve(folders[climbed], href[3 * climbed :], self._encoding)
 

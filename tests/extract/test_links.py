@@ -77,6 +77,8 @@ def test_links_and_their_text_are_limited(read):
 @example("http://h/a/b/c", "../../x/y.html")
 @example("http://h/a/b/c", "../../../x/")
 @example("http://h/a/b/c", "x/../y")
+@example("http://h" + "/a" * 20, "../" * 12 + "x")
+@example("http://h" + "/a" * 20, "/x")
 def test_the_cache_never_changes_where_a_link_leads(base, href):
     assert Links(base).resolve(href) == (resolve(base, href) if href.strip() else None)
 

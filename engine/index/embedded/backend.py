@@ -27,7 +27,7 @@ _PREFIX = f"layout{LAYOUT}-"
 _NAME = re.compile(r"layout\d+-\w+")
 # Checking more would hold up a search or a small crawl. The rest is left to `verify`, which every server calls.
 _VERIFIED_ON_OPENING_BYTES = 64 * 2**20
-_FEWEST_MERGED = 20_000  # pages; a new index of fewer has too few segments for a merge
+_FEWEST_MERGED = 20_000  # pages; a new index of fewer seldom has segments to merge, and so nothing to page out
 
 T = TypeVar("T")
 

@@ -72,8 +72,7 @@ class LockedSync:
 
     def rebuild(self) -> None:
         """Work out every signal again, build a new index beside the live one, and swap it in."""
-        if self.ownership.remembered():  # a store that has never had an index is too new to be worth checking
-            self._scrub()
+        self._scrub()
         self._build_all(self._prepare_marks(everything=True))
 
     def build(self, marks: Mapping[int, int]) -> None:
