@@ -28,7 +28,8 @@ _PRELOADED = (
     "engine.extract.html.fields.automatic",
     "engine.index.embedded.backend",
     "engine.index.sync.syncer",
-    "engine.signals.duplicates.near_duplicates",
+    "engine.signals.duplicates.grouping",
+    "engine.signals.editions.declarations",
     "engine.signals.links.graph_ranking",
     "engine.signals.templates.learning",
     "engine.search.searcher",
@@ -48,6 +49,7 @@ _PRELOADED = (
     "sqlalchemy.dialects.sqlite",
     "tantivy",
     "typer",
+    "uvloop",
 )
 _STREAMS = ("stdin", "stdout", "stderr")
 _idle_servers = []
