@@ -114,17 +114,17 @@ class HostCrawl:
 
     @property
     def _pace(self) -> Pace:
-        return self._roots.client.fetcher.throttle(self._host).pace
+        return self._roots.visitor.client.fetcher.throttle(self._host).pace
 
     def _most_fetching(self) -> int:
         """Enough visits at once to keep the host's request slots and the extraction workers busy.
 
-        As many again may wait for a worker. Those add no request to a host that has begun to fail.
+        The pages in reserve for the workers come on top. They add no request to a host that has begun to fail.
         """
         pace = self._pace
         if pace.gap or pace.slots == 1 or self._limits.counts_bytes:
             return pace.slots
-        return 4 * pace.slots + min(self._roots.visitor.extracting, 4 * pace.slots)
+        return 4 * pace.slots + self._roots.visitor.backlog.reserve()
 
     async def _take(self, taken: Iterable[Page]) -> list[Page]:
         """The next pages of the frontier, apart from those under way and those already `taken`."""

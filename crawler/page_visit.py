@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from scrapy.http import Response
 
+from crawler.extraction_backlog import ExtractionBacklog
 from crawler.http.response_reader import too_large
 from crawler.missing_pages import MissingPages
 from crawler.page_download import PageDownloader
@@ -32,7 +33,7 @@ _SCRIPT = re.compile(rb"<script", re.IGNORECASE)
 class PageVisitor:
     def __init__(self, client: SiteClient, pool: ExtractionPool, renderer: Renderer) -> None:
         self.client, self._fetcher, self._pool, self._renderer = client, client.fetcher, pool, renderer
-        self.extracting = 0  # the downloaded pages that wait for their documents
+        self.backlog = ExtractionBacklog()
         self._downloader = PageDownloader(client)
         self._missing_pages = MissingPages(client.fetcher.rules, self._downloader, self._read_probe)
 
@@ -111,11 +112,8 @@ class PageVisitor:
         return outcome
 
     async def _extract(self, resource: Resource) -> Document:
-        self.extracting += 1
-        try:
+        with self.backlog.waiting():
             return await self._pool.extract(resource)
-        finally:
-            self.extracting -= 1
 
     async def _asks_to_sign_in(self, page: Page, response: Response) -> bool:
         """Tells a 403 that says the page is private from one that may only be blocking the crawler."""

@@ -73,7 +73,7 @@ class SiteCrawl:
 
     async def end(self, ending: str, message: str | None) -> None:
         """Record how the run ended, with the robots.txt files and the long Retry-After pauses that it met."""
-        site, client = self._run.site, self._roots.client
+        site, client = self._run.site, self._roots.visitor.client
         robots = client.robots.of_named_hosts()
         pauses = {host: client.fetcher.throttle(host).paused_for for host in self._visited}
 

@@ -21,7 +21,7 @@ MOST_SITEMAPS = 1000  # named by one robots.txt
 
 class SiteRoots:
     def __init__(self, run: SiteRun, visitor: PageVisitor, store: JobStore) -> None:
-        self.run, self.client = run, visitor.client
+        self.run = run
         self.problem: str | None = None  # why the start page can't be crawled
         self.on_queued: Callable[[str], None] = lambda host: None  # called with the host of each new root
         self.visitor, self._store = visitor, store
@@ -29,7 +29,7 @@ class SiteRoots:
 
     async def fall_back_to_http(self) -> str | None:
         """Move a new site that was named with no scheme to http, if only that answers. Returns its new URL."""
-        if url := await working_fallback(self.client.fetcher):
+        if url := await working_fallback(self.visitor.client.fetcher):
             await self._store.write(lambda db: crawl_start.restart_at(db, self.run, url))
         return url
 
@@ -68,7 +68,7 @@ class SiteRoots:
         if not self.run.deep or self.run.rules.depth_limit == 0 or (origin, folders) in self._searched:
             return
         try:
-            listed = (await self.client.robots.of(url)).sitemaps
+            listed = (await self.visitor.client.robots.of(url)).sitemaps
         except (HostClosed, Refused):
             return  # the host's first page finds that out too
         self._searched.add((origin, folders))

@@ -21,7 +21,8 @@ _REL_CANONICAL = re.compile(r""";\s*rel\s*=\s*(["'][^"']*)?\bcanonical\b""", re.
 
 def obey(document: Document, directives: Iterable[str], ignored: Collection[str]) -> None:
     """Apply lists such as "noindex, nofollow", but for the directives that the site ignores. The strictest wins."""
-    written = _NO_SNIPPET_LENGTH.sub("nosnippet", ",".join(directives).lower())
+    if not (written := _NO_SNIPPET_LENGTH.sub("nosnippet", ",".join(directives).lower())):
+        return
     # Drop the directives that have a value, so that "max-image-preview: none" is not read as "none".
     words = set(re.split(r"[\s,;]+", re.sub(r":\s*[\w-]+", "", written)))
     if "none" in words:

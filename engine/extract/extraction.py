@@ -29,8 +29,6 @@ _reader = cache(resolve_name)
 
 def guess(url: str, content_type: str | None) -> tuple[Kind, str]:
     """The kind and filetype that the URL and content type suggest. If they suggest none, it is (DOCUMENT, "")."""
-    if content_type and content_type.partition(";")[0] == "text/html":  # by far the commonest, and no name overrules it
-        return Kind.PAGE, "html"
     labels = Labels(url, content_type)
     if labelled := labels.format:
         return labelled.kind, labelled.filetype

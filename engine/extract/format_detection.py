@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from functools import cached_property, lru_cache
 from urllib.parse import unquote
 
 from engine.document import Kind, Resource
@@ -36,17 +37,23 @@ class Labels:
     """What a URL and its headers say of a file: its name, extension and content type."""
 
     def __init__(self, url: str, content_type: str | None, disposition: str = "") -> None:
-        self.content_type = squeeze(re.split("[;,\n]", content_type or "")[0]).lower()[:100]
-        path = re.sub(r"^\w+://[^/]*", "", re.split("[?#]", url)[0])
+        self._url, self.content_type = url, _media_type(content_type or "")
         offered = (found[1] for pattern in _OFFERED_NAMES if (found := pattern.search(disposition)))
-        self.offered_name = squeeze(unquote(next(offered, "")))
-        self.name = self.offered_name or squeeze(unquote(path.rpartition("/")[2]))
-        suffix = re.search(r"\.(xml\.gz|[a-z0-9]{1,8})$", self.name.lower())
-        self.extension = suffix[1] if suffix else ""
+        self.offered_name = squeeze(unquote(next(offered, ""))) if disposition else ""
 
     @classmethod
     def of(cls, resource: Resource) -> "Labels":
         return cls(resource.url, resource.headers.get("content-type"), resource.headers.get("content-disposition", ""))
+
+    @cached_property
+    def name(self) -> str:
+        path = re.sub(r"^\w+://[^/]*", "", re.split("[?#]", self._url)[0])
+        return self.offered_name or squeeze(unquote(path.rpartition("/")[2]))
+
+    @cached_property
+    def extension(self) -> str:
+        suffix = re.search(r"\.(xml\.gz|[a-z0-9]{1,8})$", self.name.lower())
+        return suffix[1] if suffix else ""
 
     @property
     def format(self) -> Format | None:
@@ -75,6 +82,11 @@ class Labels:
     @property
     def _vague(self) -> bool:
         return bool(_VAGUE_TYPES.fullmatch(self.content_type))
+
+
+@lru_cache(maxsize=100)
+def _media_type(header: str) -> str:
+    return squeeze(re.split("[;,\n]", header)[0]).lower()[:100]
 
 
 def recognise(resource: Resource, labels: Labels) -> Format | None:

@@ -54,7 +54,9 @@ def detect_language(text: str, declared: str | None = None) -> str | None:
 
 def detect_second_language(text: str) -> str | None:
     """The other language of a text that is mostly English, as a page is while its translation is unfinished."""
-    doubtful = filter(_may_be_foreign, _sample(text).split("\n"))
+    if not _may_be_foreign(sample := _sample(text)):
+        return None
+    doubtful = filter(_may_be_foreign, sample.split("\n"))
     lines = ("".join(_PROSE.findall(f" {line} ")).split() for line in doubtful)
     foreign = (words for words in lines if _count_foreign(words) > len(words) * 0.15 and not _is_english(words))
     prose = [word for words in foreign for word in words]
@@ -62,9 +64,9 @@ def detect_second_language(text: str) -> str | None:
     return None if language == "en" else language
 
 
-def _may_be_foreign(line: str) -> bool:
-    """A cheap test that spares most lines of an English page the search for prose."""
-    return not (line.isascii() and _NOT_ENGLISH.isdisjoint(line.split()))
+def _may_be_foreign(text: str) -> bool:
+    """A cheap test that spares most English pages and lines the search for prose."""
+    return not (text.isascii() and _NOT_ENGLISH.isdisjoint(text.split()))
 
 
 def _count_foreign(words: list[str]) -> int:

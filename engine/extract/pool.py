@@ -23,11 +23,11 @@ SECONDS_PER_FILE = 30.0
 MEMORY_PER_WORKER = 2**30
 
 _MAX_WORKERS = 4
-_TASKS_IN_FLIGHT = 48  # for each worker, so that it never idles while the loop is busy elsewhere
+_TASKS_IN_FLIGHT = 128  # for each worker, so that it never idles while the loop is busy elsewhere
 _BACKLOG = 8  # tasks
 # The answers of a worker with a backlog are fetched after this long for each of its tasks. Taken one at a time, each
 # would interrupt a worker, and the crawler's code would run from cold processor caches.
-_GATHERING_SECONDS = 0.0005
+_GATHERING_SECONDS = 0.0004
 _PRELOADED = ("engine.extract.html.page",)  # the reader that nearly every crawl needs first
 
 
@@ -144,26 +144,21 @@ class _Worker:
         self.tasks.append(task)
         backed_up = bool(self._outgoing)
         self._outgoing += frame(task.call)
-        if not backed_up and not self._write() and not self._pause:
+        if not backed_up and not self._write():
             self._loop.add_writer(self._channel, self._resume)
 
     def stop(self) -> int:
         """End the process, and return its exit status."""
-        self._stop_watching()
+        if self._loop:
+            self._loop.remove_reader(self._channel)
+            self._loop.remove_writer(self._channel)
         if self._pause:
             self._pause.cancel()
         return self._process.stop()
 
-    def _stop_watching(self) -> None:
-        if self._loop:
-            self._loop.remove_reader(self._channel)
-            self._loop.remove_writer(self._channel)
-
-    def _watch_again(self, loop: asyncio.AbstractEventLoop) -> None:
+    def _read_again(self, loop: asyncio.AbstractEventLoop) -> None:
         self._pause = None
         loop.add_reader(self._channel, self._receive)
-        if self._outgoing:
-            loop.add_writer(self._channel, self._resume)
 
     def _write(self) -> bool:
         """Send queued bytes to the worker. Returns whether all have been sent."""
@@ -200,8 +195,8 @@ class _Worker:
                 _answer(self.tasks.popleft(), result)
             self.ready = True  # The first message only says that the worker has started.
         if self._loop and len(self.tasks) >= _BACKLOG and not self._incoming:
-            self._stop_watching()
-            self._pause = self._loop.call_later(_GATHERING_SECONDS * len(self.tasks), self._watch_again, self._loop)
+            self._loop.remove_reader(self._channel)
+            self._pause = self._loop.call_later(_GATHERING_SECONDS * len(self.tasks), self._read_again, self._loop)
         self._on_progress()
 
 

@@ -1,6 +1,7 @@
 """Decodes a response's text, and cleans its whitespace and the control characters that a database refuses."""
 
 import re
+from collections.abc import Iterator
 
 from w3lib.encoding import html_to_unicode
 
@@ -16,7 +17,6 @@ _HAS_UNSPACED = re.compile(_UNSPACED)
 _ASCII = bytes(range(128))
 _USUAL = b"\0\t\n\r" + bytes(range(32, 127))
 _AS_SPACES = bytes.maketrans(b"\t\n\r", b"   ")
-_SPACES = re.compile(b"   *")
 
 
 def decode(resource: Resource) -> tuple[str, str]:
@@ -44,9 +44,13 @@ def squeeze_parts(text: str) -> list[str]:
         text = text.replace(character, "")
     for character in filter(str.isspace, rare):
         text = text.replace(character, " ")
-    parts = filter(None, map(bytes.strip, _encoded(text).translate(_AS_SPACES).split(b"\0")))
-    lines = _SPACES.sub(b" ", b"\n".join(parts)).decode()
+    parts = _stripped(_encoded(text).translate(_AS_SPACES).split(b"\0"))
+    lines = b" ".join(_stripped(b"\n".join(parts).split(b"  "))).decode()
     return lines.split("\n") if lines else []
+
+
+def _stripped(parts: list[bytes]) -> Iterator[bytes]:
+    return filter(None, map(bytes.strip, parts))
 
 
 def beyond_ascii(text: str) -> str:

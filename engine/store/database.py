@@ -103,7 +103,7 @@ class Store:
         """Empty SQLite's write-ahead log, which may still hold deleted rows."""
         if not self.shared:
             with self.read() as db:
-                db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+                db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").close()
 
     def close(self) -> None:
         self.engine.dispose()
@@ -123,7 +123,7 @@ class Store:
         if not self.shared:
             # Backups are not in this mode, and one may have been copied into place by hand.
             with self.read() as db:
-                db.exec_driver_sql("PRAGMA journal_mode=WAL")
+                db.exec_driver_sql("PRAGMA journal_mode=WAL").close()  # an open answer would make the commit fail
         with self.write() as db:
             schema.upgrade(db)
 

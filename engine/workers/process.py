@@ -49,7 +49,7 @@ def launch(modules: tuple[str, ...], seconds: float = 0, memory: int = 0) -> Wor
     arguments = theirs.fileno(), modules, seconds, memory
     with theirs:
         for end in (ours, theirs):
-            end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 2**20)
+            end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4 * 2**20)
         process = subprocess.Popen(
             [sys.executable, "-P", "-c", _BOOT.format(path=path, arguments=arguments)],
             stdin=subprocess.PIPE,

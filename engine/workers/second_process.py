@@ -20,7 +20,7 @@ R = TypeVar("R")
 # A cost of 1 is the work of tokenising one character. The answer to a part of this size fits the socket's buffer.
 _PART_COST = 150_000
 _PARTS_SENT = 3  # at a time, so that the worker has the next one at hand
-_BATCHES_AHEAD = 4
+_BATCHES_AHEAD = 8
 
 
 @dataclass(slots=True, eq=False)

@@ -10,7 +10,7 @@ from sqlalchemy import text
 
 from engine.errors import BadInput, Unavailable
 from engine.index.embedded import writer
-from engine.index.sync import Sync, SyncReport, index_commit
+from engine.index.sync import Sync, SyncReport, batches
 from engine.model import Redirected
 from engine.signals import updating
 from engine.store import facts
@@ -128,7 +128,7 @@ def test_a_rejected_page_is_remembered_and_blocks_no_other(library):
 
 def test_a_large_write_reports_its_rejections_late_and_loses_none(library, monkeypatch):
     monkeypatch.setattr(writer, "FEWEST_FOR_TWO_PROCESSES", 1)
-    monkeypatch.setattr(index_commit, "_BATCH", 2)
+    monkeypatch.setattr(batches, "MOST_PAGES", 2)
     encode, refused = writer.encode, {"http://a.test/1", "http://a.test/11"}
     monkeypatch.setattr(writer, "encode", lambda one: encode(one) | ({"date": 2**70} if one.url in refused else {}))
     monkeypatch.setattr(writer.SecondProcess, "start", lambda *_: None)  # a worker would not have the patch above

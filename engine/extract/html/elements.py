@@ -6,18 +6,21 @@ from typing import Literal, get_args
 from selectolax.lexbor import LexborHTMLParser
 from selectolax.lexbor import LexborNode as Node
 
+from engine.extract.html.source import Source
+
 Attribute = Literal["id", "role", "style", "hidden", "onclick", "data-href", "data-nosnippet", "itemscope"]
-_WITH_ATTRIBUTES = f":is({', '.join(f'[{name}]' for name in get_args(Attribute))})"
+_ATTRIBUTES = get_args(Attribute)
 
 
 class Elements:
-    def __init__(self, parser: LexborHTMLParser) -> None:
+    def __init__(self, parser: LexborHTMLParser, source: Source) -> None:
         assert parser.root is not None
         by_tag_id: dict[int, list[Node]] = defaultdict(list)
         for node in parser.root.traverse():
             by_tag_id[node.tag_id].append(node)
         self.by_tag = {nodes[0].tag: nodes for nodes in by_tag_id.values()}
         self.by_attribute: dict[str, list[Node]] = defaultdict(list)  # complete only for each `Attribute`
-        for node in parser.root.css(_WITH_ATTRIBUTES):
+        tests = ", ".join([f"[{name}]" for name in _ATTRIBUTES if name in source])
+        for node in parser.root.css(f":is({tests})") if tests else ():
             for name in node.attributes:
                 self.by_attribute[name].append(node)

@@ -51,7 +51,7 @@ def _anchors(tree: Tree, links: Links) -> None:
         flags = 0 if node.mem_id in cut_ids else MAIN
         if rel := attributes.get("rel"):
             flags |= _rel_flags(rel)
-        text = node.text()[:_LONGEST_RAW_TEXT]
+        text = node.text_lexbor()[:_LONGEST_RAW_TEXT]
         distinct[href, text if text.strip("\0 \t\r\n") else _label(node), flags] = None
     for href, text, flags in distinct:
         links.add(href, text, flags)

@@ -28,7 +28,7 @@ def read(resource: Resource) -> Document:
     cut_script_notices(tree)
     links = Links(resource.url, metadata.base, encoding, follow_all="nofollow" in resource.ignore)
     is_narrowed = apply_selectors(tree, resource)
-    document.fields = read_fields(tree, metadata, markup, resource.url, links)
+    document.fields = read_fields(tree, metadata, resource.url, links)
     has_content = _divide_text(tree, document, is_narrowed)
 
     gather_links(tree, links)

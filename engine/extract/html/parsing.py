@@ -7,6 +7,7 @@ from selectolax.lexbor import LexborHTMLParser
 from selectolax.lexbor import LexborNode as Node
 
 from engine.extract.html.elements import Elements
+from engine.extract.html.source import Source
 from engine.extract.strings import word_set
 
 VOID_TAGS = word_set("area base basefont br col embed frame hr img input link meta param source track wbr")
@@ -30,29 +31,26 @@ def is_modest(body: bytes) -> bool:
     return len(body) <= _MODEST_BYTES and body.count(b"<") - 2 * body.count(b"</") <= _MODEST_UNCLOSED_TAGS
 
 
-def parse(markup: str, content_type: str = "") -> tuple[LexborHTMLParser, Elements]:
+def parse(markup: str, source: Source, content_type: str = "") -> tuple[LexborHTMLParser, Elements]:
     # An HTML parser takes <title/> or <script/> for a start tag, and the rest of the page for its content.
     is_xhtml = "xml" in content_type or markup.startswith("<?xml")
     parser = LexborHTMLParser(_with_end_tags(markup) if is_xhtml else markup)
-    elements = Elements(parser)
+    elements = Elements(parser, source)
     if not is_xhtml and any("<" in title.text() for title in elements.by_tag.get("title", ())):
-        elements = Elements(parser := LexborHTMLParser(_SELF_CLOSED_TITLE.sub(_with_end_tag, markup)))
-    return parser, Elements(parser) if _complete(parser, elements, markup) else elements
+        elements = Elements(parser := LexborHTMLParser(_SELF_CLOSED_TITLE.sub(_with_end_tag, markup)), source)
+    return parser, Elements(parser, source) if _complete(parser, elements, source) else elements
 
 
-def _complete(parser: LexborHTMLParser, elements: Elements, markup: str) -> bool:
-    """Do to the tree what a browser or a common script would. Returns whether it may have changed.
-
-    Few pages need any of these steps, and looking for an element is cheaper than searching the markup.
-    """
+def _complete(parser: LexborHTMLParser, elements: Elements, source: Source) -> bool:
+    """Do to the tree what a browser or a common script would. Returns whether it may have changed."""
     has_templates = "template" in elements.by_tag
     steps: dict[Callable[[LexborHTMLParser], None], object] = {
-        _open_shadow_roots: has_templates and "shadowroot" in markup,
+        _open_shadow_roots: has_templates and "shadowroot" in source,
         _place_streamed_content: (has_templates or elements.by_attribute["hidden"])
-        and ('S:0"' in markup or "$RC" in markup),
-        _copy_inline_frames: (has_templates or "iframe" in elements.by_tag) and "srcdoc" in markup,
-        _decode_cloudflare_emails: "data-cfemail" in markup,
-        _remove_katex_glyphs: (has_templates or "math" in elements.by_tag) and "katex-mathml" in markup,
+        and ('s:0"' in source or "$rc" in source),
+        _copy_inline_frames: (has_templates or "iframe" in elements.by_tag) and "srcdoc" in source,
+        _decode_cloudflare_emails: "data-cfemail" in source,
+        _remove_katex_glyphs: (has_templates or "math" in elements.by_tag) and "katex-mathml" in source,
     }
     for step, is_needed in steps.items():
         if is_needed:

@@ -54,7 +54,7 @@ def read_text(tree: Tree, document: Document) -> None:
 
 def text_of(nodes: Iterable[Node]) -> str:
     """The text of nodes that were cut from the page, one block a line."""
-    return "\n".join(lines_of(BREAK.join(node.text() for node in nodes if not node.is_comment_node)))
+    return "\n".join(lines_of(BREAK.join(node.text_lexbor() for node in nodes if not node.is_comment_node)))
 
 
 def input_texts(tree: Tree) -> list[str]:
@@ -74,7 +74,8 @@ def lines_of(text: str) -> list[str]:
 
 
 def cut_permalinks(tree: Tree) -> None:
-    tree.cut([node for node in tree.body.css('a[href^="#"]') if node.text().strip() in _PERMALINK_SIGNS])
+    signs = [node for node in tree.every("a") if node.text_lexbor().strip() in _PERMALINK_SIGNS]
+    tree.cut([node for node in signs if attribute(node, "href").startswith("#")])
 
 
 def cut_edit_links(tree: Tree) -> list[Node]:
@@ -101,7 +102,7 @@ def _phrases(nodes: list[Node]) -> Iterator[tuple[Node, str]]:
     """Each node with the start of its text. The budget keeps deeply nested tags from taking quadratic time."""
     budget = _READING_BUDGET
     for node in nodes:
-        text = node.text()
+        text = node.text_lexbor()
         if (budget := budget - len(text)) < 0:
             return
         if phrase := squeeze(text)[:LONGEST_PHRASE].rstrip():

@@ -8,6 +8,7 @@ from selectolax.lexbor import LexborNode as Node
 
 from engine.extract.html.elements import Attribute
 from engine.extract.html.parsing import parse
+from engine.extract.html.source import Source
 from engine.extract.strings import word_set
 
 # Stands between blocks in the text of any node. The HTML parser lets no NUL through, so no page can write it.
@@ -34,7 +35,8 @@ _insert_before, _insert_after = (
 
 class Tree:
     def __init__(self, markup: str, content_type: str = "") -> None:
-        self.parser, elements = parse(markup, content_type)
+        self.source = Source(markup)
+        self.parser, elements = parse(markup, self.source, content_type)
         assert self.parser.root is not None
         self.root: Node = self.parser.root
         self.body: Node = self.parser.body or self.root
@@ -131,7 +133,7 @@ def inside(node: Node, *tags: str) -> bool:
 
 def size(node: Node) -> int:
     """How many characters of text the node holds, apart from white space."""
-    return text_size(node.text())
+    return text_size(node.text_lexbor())
 
 
 def text_size(text: str) -> int:

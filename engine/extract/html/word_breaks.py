@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+import stringzilla
 from selectolax.lexbor import LexborNode as Node
 
 from engine.extract.html.tree import BREAK, Tree
@@ -12,9 +13,11 @@ _LETTER = r"(?:[^\W\u2e80-\u9fff]|[\u0900-\u0dff])"  # of scripts that put space
 _TWO_LETTERS = re.compile(f"{_LETTER}{{2}}")
 _EDGE = "\x01"  # marks where one text node ends and the next begins
 _EDGE_IN_WORD = re.compile(f"{_EDGE}(?<={_LETTER}{_EDGE}){_EDGE}*(?={_LETTER})")
+# Turns a letter into "a", and so too the "?" that stands for a character beyond Latin-1.
+_MAYBE_LETTERS = bytes(97 if chr(code).isalnum() or code in b"_?" else code for code in range(256))
 _GAP = re.compile(rf"[\s{BREAK}{_EDGE}]")
 _UNIT_OR_SYMBOL = re.compile(r"(?<!\w)[^\W\d]{1,2}$")
-_NEIGHBOURS = ":is(a, span) + :is(a, span):not(pre > *)"
+_INLINE = ("a", "span")
 _LINE_NUMBERS = ':is(span, a)[class*="line" i], span.ln'
 _MAX_LISTINGS = 1000
 _LONGEST_PIECE = 100  # characters
@@ -25,7 +28,7 @@ def separate_words(tree: Tree) -> None:
     for node in _separate_elements(tree):
         node.insert_before(b" ")
         node.insert_after(b" ")
-    for node in tree.body.css(_NEIGHBOURS):
+    for node in tree.every(*_INLINE):
         if (before := node.prev) and before.is_element_node and _starts_a_word(before, node):
             node.insert_before(b" ")
 
@@ -45,17 +48,28 @@ def word_pieces(text: str) -> list[str]:
 
 def _starts_a_word(before: Node, node: Node) -> bool:
     """True for the second of two links that touch, and for a capital that follows a small letter."""
-    last, first = before.text()[-1:], node.text()[:1]
+    if before.tag not in _INLINE or (node.parent and node.parent.tag == "pre"):
+        return False
+    last, first = before.text_lexbor()[-1:], node.text_lexbor()[:1]
     touching = bool(_TWO_LETTERS.fullmatch(last + first))
     return touching and (before.tag == node.tag == "a" or (last.islower() and first.isupper()))
 
 
 def _pieces_at_edges(text: str) -> Iterator[str]:
     """What stands on both sides of each edge of an element that falls between two letters."""
-    for edge in _EDGE_IN_WORD.finditer(text):
+    # Few edges are candidates, and finding those in bytes is several times as fast as the pattern.
+    kinds = text.encode("latin-1", "replace").translate(_MAYBE_LETTERS)
+    candidates = sorted([at + 1 for part in (b"a\1a", b"a\1\1") for at in _offsets(kinds, part)])
+    for edge in filter(None, (_EDGE_IN_WORD.match(text, at) for at in candidates)):
         left = _GAP.split(text[max(edge.start() - _LONGEST_PIECE, 0) : edge.start()])[-1]
         right = _GAP.split(text[edge.end() : edge.end() + _LONGEST_PIECE])[0]
         yield squeeze(" ".join(piece for piece in (left, right) if len(piece) > 1))
+
+
+def _offsets(data: bytes, part: bytes) -> Iterator[int]:
+    at = -1
+    while (at := stringzilla.find(data, part, at + 1)) >= 0:
+        yield at
 
 
 def _separate_elements(tree: Tree) -> Iterator[Node]:

@@ -9,6 +9,7 @@ from engine.index.fields.kinds import KeywordField, NumberField
 from engine.urls import url_key, without_scheme
 
 _FOLDERS = 6
+_PORT = re.compile(r":\d+$")
 
 
 def url_id(url: str) -> str:
@@ -19,7 +20,7 @@ def url_id(url: str) -> str:
 def places_of(url: str) -> list[str]:
     """The values of `site:` that match a URL: its host, its parent domains, and its folders."""
     host, _, path = without_scheme(url).partition("/")
-    labels = re.sub(r":\d+$", "", host).split(".")
+    labels = _PORT.sub("", host).split(".")
     folders = unquote(path.partition("?")[0]).lower().split("/")[:_FOLDERS]
     return [
         *(".".join(labels[start:]) for start in range(len(labels))),
@@ -28,7 +29,8 @@ def places_of(url: str) -> list[str]:
 
 
 def _places_of_duplicates(page: IndexDocument) -> list[str]:
-    return sorted({place for url in page.duplicate_urls for place in places_of(url)} - set(places_of(page.url)))
+    places = {place for url in page.duplicate_urls for place in places_of(url)}
+    return sorted(places.difference(places_of(page.url))) if places else []
 
 
 def _languages(page: IndexDocument) -> list[str]:

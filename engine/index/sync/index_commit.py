@@ -11,6 +11,7 @@ from typing import NamedTuple
 from engine.errors import Unavailable
 from engine.index.backend import Writer
 from engine.index.sync.access import AccessWriter
+from engine.index.sync.batches import batches
 from engine.index.sync.compose import Composed, Composer
 from engine.signals.changed_pages import GONE
 from engine.store import facts
@@ -21,7 +22,6 @@ from engine.store.signals.page_signals import PageSignals, Stage
 
 LOCK_LOST = "The connection to the store broke while the index was being written. The next sync writes it again."
 
-_BATCH = 100  # pages in memory
 _ROWS = 5000  # in one transaction
 _UNCERTAIN = 0  # the digest of a page when it is not known what the index holds
 
@@ -72,7 +72,7 @@ class IndexCommit:
     def send(self, marks: Mapping[int, int]) -> None:
         """Write those of the marked pages that differ from what the index holds."""
         self._marks.append(marks)
-        for chunk in chunks(marks, _BATCH):
+        for chunk in batches(self._store, marks):
             self._access.write()
             rows, composed = self._compose(chunk)
             if new_fields := {

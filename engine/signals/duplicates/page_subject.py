@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 from zlib import crc32
@@ -76,8 +77,12 @@ def names(title: str, headings: Sequence[str]) -> set[str]:
 
 
 def sections(headings: Sequence[str]) -> Sections:
-    words = (_words(_unlabelled(heading)) for heading in headings[:_MOST_SECTIONS])
-    return frozenset(frozenset(crc32(word.encode()) & 0xFFFF for word in heading) for heading in words if heading)
+    return frozenset(filter(None, map(_section, headings[:_MOST_SECTIONS])))
+
+
+@lru_cache(maxsize=2000)  # most headings stand on many pages of a site
+def _section(heading: str) -> frozenset[int]:
+    return frozenset([crc32(word.encode()) & 0xFFFF for word in _words(_unlabelled(heading))])
 
 
 def each_has_own_section(one: Sections, other: Sections) -> bool:

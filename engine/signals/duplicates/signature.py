@@ -1,8 +1,9 @@
 """A page's signature: all that is needed to compare it with other pages without reading it again."""
 
-import json
 from dataclasses import dataclass
 from typing import NamedTuple
+
+from pydantic_core import from_json, to_json
 
 from engine.document import Document, Kind
 from engine.signals.duplicates.attributes import Attributes, attributes, conflict
@@ -36,12 +37,12 @@ class Signature:
         labelled = [(label, sorted(values)) for label, values in self.attributes.items()]
         head = [self.bands, self.exact, self.shingles, [sorted(words) for words in self.subject], labelled]
         head += sorted(map(sorted, self.sections))
-        return json.dumps(head, separators=(",", ":")).encode() + b"\n" + self.sketch
+        return to_json(head) + b"\n" + self.sketch
 
     @classmethod
     def unpack(cls, packed: bytes) -> "Signature":
         head, _, sketch = packed.partition(b"\n")
-        bands, exact, shingles, words, labelled, *headings = json.loads(head)
+        bands, exact, shingles, words, labelled, *headings = from_json(head)
         values = {label: frozenset(hashes) for label, hashes in labelled}
         return cls(
             bands, exact, shingles, Subject(*map(frozenset, words)), values, sketch, frozenset(map(frozenset, headings))
@@ -55,7 +56,7 @@ class Measured(NamedTuple):
 
 def bands_of(packed: bytes) -> list[int]:
     """The bands of a packed signature. They come first, so the rest need not be read."""
-    bands: list[int] = json.loads(packed[1 : packed.index(b"]") + 1])
+    bands: list[int] = from_json(packed[1 : packed.index(b"]") + 1])
     return bands
 
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import Text, cast, select
+from sqlalchemy import Text, cast, func, select
 
 from engine.document import Document, Kind, Resource
 from engine.errors import DamagedBlob
@@ -70,6 +70,12 @@ def documents(db: Connection, page_ids: Iterable[int]) -> dict[int, Document]:
     """The documents of those pages that have an undamaged one, without links or thumbnails."""
     unpacked = ((page_id, intact_document(blob)) for page_id, blob in packed_documents(db, page_ids))
     return {page_id: document for page_id, document in unpacked if document}
+
+
+def document_sizes(db: Connection, page_ids: Iterable[int]) -> dict[int, int]:
+    """The bytes of each page's compressed document, which is not read."""
+    statement = select(snapshots.c.page_id, func.length(snapshots.c.document))
+    return {page_id: size for page_id, size in db.execute(statement.where(one_of(db, snapshots.c.page_id, page_ids)))}
 
 
 def packed_documents(db: Connection, page_ids: Iterable[int]) -> Iterator[tuple[int, bytes]]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from operator import itemgetter
 
 from sqlalchemy import bindparam, select
 
@@ -38,7 +39,7 @@ def refile(db: Connection, dropped: Iterable[tuple[int, int]], added: Iterable[t
     """Move pages between LSH bands. `dropped` and `added` are pairs of a band and a page id."""
     if rows := [{"old": band, "page": page_id} for band, page_id in dropped]:
         db.execute(bands.delete().where(bands.c.band == bindparam("old"), bands.c.page_id == bindparam("page")), rows)
-    insert_rows(db, bands, sorted(added))
+    insert_rows(db, bands, sorted(added, key=itemgetter(0)))
 
 
 def shared(db: Connection, wanted: Iterable[int]) -> dict[int, list[int]]:
@@ -46,9 +47,10 @@ def shared(db: Connection, wanted: Iterable[int]) -> dict[int, list[int]]:
     found = defaultdict(list)
     for chunk in chunks(sorted(wanted)):
         # A page has 15 bands, and SQLAlchemy takes longer to fill in so many values than the database to look them up.
+        listed = ", ".join([placeholder(db)] * len(chunk))
         statement = (
-            f"SELECT band, page_id FROM bands own WHERE band IN ({', '.join([placeholder(db)] * len(chunk))}) "
-            "AND EXISTS (SELECT 1 FROM bands other WHERE other.band = own.band AND other.page_id != own.page_id)"
+            "SELECT band, page_id FROM bands WHERE band IN "
+            f"(SELECT band FROM bands WHERE band IN ({listed}) GROUP BY band HAVING count(*) > 1)"
         )
         for band, page_id in db.exec_driver_sql(statement, tuple(chunk)).all():
             found[band].append(page_id)

@@ -19,11 +19,11 @@ _TAG_SEPARATOR = re.compile("[,，、;；]")
 _OPEN_GRAPH_STATES = {"Instock": "InStock", "Oos": "OutOfStock", "Outofstock": "OutOfStock", "Preorder": "PreOrder"}
 
 
-def read_fields(tree: Tree, metadata: Metadata, markup: str, url: str, links: Links) -> dict[str, Any]:
+def read_fields(tree: Tree, metadata: Metadata, url: str, links: Links) -> dict[str, Any]:
     """Read a page's fields. For each, the first kind of markup that has it wins. Only plain numbers are converted."""
     shapes = _SHAPES | {"image": lambda values: next(filter(None, map(links.resolve, values)), None)}
     fields: dict[str, Any] = {}
-    for key, written in _stated(tree, metadata, markup, url):
+    for key, written in _stated(tree, metadata, url):
         if not written or not (name := field_name(key)) or name in fields:
             continue
         values = list(filter(None, (squeeze(value)[:_LONGEST_VALUE] for value in written[:MOST_VALUES])))
@@ -40,9 +40,8 @@ def one_or_many(values: list[str]) -> str | list[str]:
     return distinct[0] if len(distinct) == 1 else distinct
 
 
-def _stated(tree: Tree, metadata: Metadata, markup: str, url: str) -> Iterator[tuple[str, list[str]]]:
-    # Searching the markup for a word costs far less than a CSS query.
-    if "data-pagefind-" in markup:
+def _stated(tree: Tree, metadata: Metadata, url: str) -> Iterator[tuple[str, list[str]]]:
+    if "data-pagefind-" in tree.source:
         yield from meta_tags.pagefind_attributes(tree.root)
     yield from meta_tags.docsearch_tags(metadata.meta)
     yield from schema_org.describe(metadata.linked_data, url, tree.title)
