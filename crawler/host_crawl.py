@@ -20,7 +20,7 @@ from engine.store.database import Connection
 
 logger = logging.getLogger(__name__)
 
-TAKEN_AT_ONCE = 256
+TAKEN_AT_ONCE = 512
 LEASE_TIMEOUT = 30.0  # for a host other than the site's own: two jobs may each be waiting for the other's
 # In a deep crawl, embedded media get this share of the time. The rest are left to later refreshes.
 MEDIA_SHARE = 0.1
