@@ -55,6 +55,12 @@ class Reader(Protocol):
     def each(self, look_up: Callable[[A], T], items: Sequence[A]) -> list[T]:
         """Run a function that reads this index on a few items. A cluster is asked about all of them at once."""
 
+    def ahead(self, look_up: Callable[[], T]) -> AbstractContextManager[Callable[[], T]]:
+        """Give a function that gives the result of a look-up, which runs at most once, and within the block.
+
+        It is for one that will probably be needed. A cluster is asked at once, and an embedded index only on demand.
+        """
+
     def top(self, query: Query, limit: int) -> dict[int, float]:
         """The ids and scores of the best pages. Nothing is loaded, counted or folded."""
 

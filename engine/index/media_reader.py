@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
+from contextlib import AbstractContextManager
 from functools import cached_property
 from operator import itemgetter
 from typing import TypeVar
@@ -32,6 +33,9 @@ class ReaderWithMedia:
 
     def each(self, look_up: Callable[[A], T], items: Sequence[A]) -> list[T]:
         return self._pages.each(look_up, items)
+
+    def ahead(self, look_up: Callable[[], T]) -> AbstractContextManager[Callable[[], T]]:
+        return self._pages.ahead(look_up)
 
     def top(self, query: Query, limit: int) -> dict[int, float]:
         scores = [pair for reader in self._readers(query) for pair in reader.top(query, limit).items()]

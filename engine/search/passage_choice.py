@@ -1,22 +1,39 @@
 """Which passages of a page match a query best, judged by its words."""
 
 import math
+import threading
 from bisect import bisect_right
 from collections import defaultdict
 from itertools import islice
+
+from cachetools import LRUCache, cached
 
 from engine.index.document import IndexDocument
 from engine.index.passages import Passage, cut_passages
 from engine.search.highlighting import Marker, places
 from engine.text.folding import Folded, fold
 
+_LONG_PAGE = 50_000  # characters
+_CACHED_PASSAGES = 30_000
 _PLACES_READ = 200  # of each word
 _IN_HEADING = 0.5  # what a word adds by standing in the passage's heading, as a share of its own weight
 _WHOLE_HEADING = 1.0  # what a heading adds by being the whole question, as a share of all the words' weights
 
 
 def rank_passages(page: IndexDocument, body: str, words: Marker) -> list[tuple[Passage, float]]:
-    return rank(list(cut_passages(body, page.outline, page.sections)), body, words)
+    cut = _cut_long_page if len(body) >= _LONG_PAGE else _cut
+    return rank(cut(page, body)[1], body, words)
+
+
+def _cut(page: IndexDocument, body: str) -> tuple[IndexDocument, list[Passage]]:
+    return page, list(cut_passages(body, page.outline, page.sections))
+
+
+# Long pages are hits for many queries, and a reader gives the same object each time. An entry holds on to its page, so
+# that no other page can get that id.
+_cut_long_page = cached(
+    LRUCache(_CACHED_PASSAGES, lambda entry: len(entry[1])), lambda page, _: id(page), threading.Lock()
+)(_cut)
 
 
 def rank(passages: list[Passage], body: str, words: Marker) -> list[tuple[Passage, float]]:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import partial
 
 from engine.index.backend import Reader
 from engine.index.query import EMBEDDED, Query, Where
@@ -18,7 +18,7 @@ from engine.search.query_plan import Plan, plan
 from engine.search.results import Results, SearchRequest
 from engine.search.retrievers.interface import Retriever, Search
 from engine.search.site_suffixes import SiteSuffixes
-from engine.search.spelling import suggest
+from engine.search.spelling import Suggestion, suggest
 from engine.search.visibility import Visibility
 from engine.store.database import Store
 from engine.store.indexing.search_state import SearchState
@@ -51,19 +51,15 @@ class SearchSteps:
             results.suggestion, results.corrected = finished, True
         by_words = self._plan_by_words(request, pinned)
         results.notices = query_notices.notices(request.query, by_words.choices, self.fields)
-        as_typed = cache(partial(self._find, request, by_words, pinned))  # not run if the query is corrected first
-        suggestion = None
-        if request.similar_to is None and not (by_words.address or request.mode == "meaning" or results.corrected):
-            suggestion = suggest(reader, dictionary, request.query, by_words, lambda: bool(as_typed()[0].retrieved))
-            results.suggestion = suggestion.query if suggestion else None
-        # A pin or a synonym shows that the operator knows the words, though no page holds them.
-        is_slip = suggestion and suggestion.mends and not pinned and min(by_words.readings.values()) >= 1
-        if suggestion and request.autocorrect and (is_slip or not as_typed()[1].total):
-            request, results.corrected = replace(request, query=suggestion.query), True
-            pinned = self._pins(request.query)
-            planned, selection = self._find(request, self._plan_by_words(request, pinned), pinned)
+        if request.similar_to is not None or by_words.address or request.mode == "meaning" or results.corrected:
+            planned, selection = self._find(request, by_words, pinned)
         else:
-            planned, selection = as_typed()
+            suggestion, found = self._check_spelling(request, by_words, pinned)
+            results.suggestion = suggestion.query if suggestion else None
+            if suggestion and not found:
+                request, results.corrected = replace(request, query=suggestion.query), True
+                pinned = self._pins(request.query)
+            planned, selection = found or self._find(request, self._plan_by_words(request, pinned), pinned)
         reader = reader.boosted_by(planned.boost_field)
         if not selection.total and planned.readings and request.mode != "meaning":
             with_media = self._plan(request, pinned, media=True)
@@ -92,6 +88,19 @@ class SearchSteps:
         if not completion.ends_with_words(planned):
             return []
         return completion.complete(self.reader, self.dictionary, request.query, planned.filters, request.limit)
+
+    def _check_spelling(
+        self, request: SearchRequest, by_words: Plan, pinned: tuple[Pin, ...]
+    ) -> tuple[Suggestion | None, tuple[Plan, Selection] | None]:
+        """A better query, if there is one, and what the typed query finds, unless the better one should replace it."""
+        with self.reader.ahead(partial(self._find, request, by_words, pinned)) as as_typed:
+            suggestion = suggest(
+                self.reader, self.dictionary, request.query, by_words, lambda: bool(as_typed()[0].retrieved)
+            )
+            # A pin or a synonym shows that the operator knows the words, though no page holds them.
+            is_slip = suggestion and suggestion.mends and not pinned and min(by_words.readings.values()) >= 1
+            is_replaced = suggestion and request.autocorrect and (is_slip or not as_typed()[1].total)
+            return suggestion, None if is_replaced else as_typed()
 
     def _find(self, request: SearchRequest, by_words: Plan, pinned: tuple[Pin, ...]) -> tuple[Plan, Selection]:
         planned = self._fused(request, by_words)

@@ -1,9 +1,10 @@
 """Searches of the cluster."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from copy import copy
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Any, TypeVar
 
 from engine.field_specs import FieldType
@@ -55,15 +56,19 @@ class ClusterReader:
         return reader
 
     def each(self, look_up: Callable[[A], T], items: Sequence[A]) -> list[T]:
-        if len(items) < 2:
-            return list(map(look_up, items))
-        others = [_threads.submit(look_up, item) for item in items[1:]]
-        first = look_up(items[0])
-        # What no thread has begun is done here, so a look-up may start others even when all threads are taken.
-        return [
-            first,
-            *(look_up(item) if one.cancel() else one.result() for item, one in zip(items[1:], others, strict=True)),
-        ]
+        with ExitStack() as stack:
+            others = [stack.enter_context(self.ahead(partial(look_up, item))) for item in items[1:]]
+            return [*map(look_up, items[:1]), *(result() for result in others)]
+
+    @contextmanager
+    def ahead(self, look_up: Callable[[], T]) -> Iterator[Callable[[], T]]:
+        future = _threads.submit(look_up)
+        try:
+            # What no thread has begun is done here, so a look-up may start others even when all threads are taken.
+            yield cache(lambda: look_up() if future.cancel() else future.result())
+        finally:
+            if not future.cancel():
+                future.exception()  # waits for it
 
     def top(self, query: Query, limit: int) -> dict[int, float]:
         answer = self._search({"query": self._ranked(query), "size": limit} | ONLY_IDS)

@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from copy import copy
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from string import ascii_lowercase
 from typing import Any, TypeVar
 
@@ -60,6 +61,9 @@ class EmbeddedReader:
 
     def each(self, look_up: Callable[[A], T], items: Sequence[A]) -> list[T]:
         return list(map(look_up, items))
+
+    def ahead(self, look_up: Callable[[], T]) -> AbstractContextManager[Callable[[], T]]:
+        return nullcontext(cache(look_up))
 
     def top(self, query: Query, limit: int) -> dict[int, float]:
         return self._top(self._native(query), limit)
