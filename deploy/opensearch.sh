@@ -28,7 +28,7 @@ if [ ! -d config ]; then
   # conda-forge has it for x86 Linux only, but it is all Java and runs anywhere.
   micromamba create --quiet --yes --prefix "$PWD/package" --channel conda-forge --platform linux-64 --no-deps \
     "opensearch=$version"
-  mkdir -p data tmp "$server/logs" "$server/plugins"
+  mkdir -p "$server/logs" "$server/plugins"
   cp -RL "$server/config" config
 fi
 
@@ -55,6 +55,7 @@ if [ -z "$OPENSEARCH_JAVA_HOME" ]; then
   OPENSEARCH_JAVA_HOME=$(java_home)
 fi
 
+mkdir -p data tmp
 command=("$server/bin/opensearch")
 for setting in network.host=127.0.0.1 "http.port=$port" "path.data=$PWD/data" \
   cluster.routing.allocation.disk.threshold_enabled=false "${@:-discovery.type=single-node}"; do

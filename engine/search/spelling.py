@@ -148,10 +148,11 @@ class _Speller:
         chinese = next(iter(chinese_for(self._pages, self._dictionary, word)), None)
         if chinese and self._is_meant_as_pinyin(word, chinese):
             return chinese
-        splits, has_number = self._splits_and_number(word)
-        # The same letters with other punctuation are likelier than a typo: email becomes e-mail, and not mail.
-        same = self._linked(splits) or (self._numbered(word) if has_number else None)
-        return same or self._respelt(word) or chinese or self._by_parts(word) or _two_words(splits)
+        with self._pages.reader.ahead(lambda: self._respelt(word)) as respelt:
+            splits, has_number = self._splits_and_number(word)
+            # The same letters with other punctuation are likelier than a typo: email becomes e-mail, and not mail.
+            same = self._linked(splits) or (self._numbered(word) if has_number else None)
+            return same or respelt() or chinese or self._by_parts(word) or _two_words(splits)
 
     def _is_meant_as_pinyin(self, word: str, chinese: str) -> bool:
         """Whether a word is pinyin: it spells real Chinese words, and a spelling correction doesn't fit the query

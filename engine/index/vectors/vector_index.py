@@ -64,6 +64,7 @@ class _Shard:
         selector = faiss.IDSelectorBitmap(len(bitmap), faiss.swig_ptr(bitmap))
         if count < len(mask):
             options.sel = selector
+        faiss.omp_set_num_threads(1)  # for this thread. With one query, it would only wait for others to start.
         [products], [rows] = self.index.search(query, min(limit, count), params=options)
         return self.passages[rows], self.codes[rows], products
 

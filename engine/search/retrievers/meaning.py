@@ -1,9 +1,9 @@
 """Finds the pages that mean what the query means, by the vectors of their passages."""
 
 import logging
+import threading
 from collections.abc import Collection, Hashable
-from operator import call
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from engine.errors import BadInput, Unavailable
 from engine.index.ranking_profile import Profile
@@ -27,7 +27,9 @@ MOST_FILTERED = 10_000  # pages of a filter that are listed for the vector index
 
 
 class _Nearest(NamedTuple):
-    queries: list["VectorQuery"]  # one for each model that works
+    """The pages that are nearest to the query of one model."""
+
+    query: "VectorQuery"
     page_ids: list[int]
 
 
@@ -45,6 +47,7 @@ class MeaningRetriever(Retriever):
         choice = chosen_models(store.settings)
         self._searches = [LazyVectorSearch(store, model) for model in choice.models] if choice else []
         self._failing = self._has_any_vectors = False
+        self._reporting = threading.Lock()
 
     def state(self, db: Connection) -> Hashable:
         if not self._searches:
@@ -53,7 +56,8 @@ class MeaningRetriever(Retriever):
         return version, *(search.state() for search in self._searches)
 
     def warm_up(self) -> None:
-        self._possible_queries(self._searches, "Is this model ready?")
+        for model in self._searches:
+            self._possible_query(model, "Is this model ready?")
 
     def retrieve(self, search: Search) -> Candidates | None:
         text = search.plan.text
@@ -63,11 +67,9 @@ class MeaningRetriever(Retriever):
         models = self._models_for(text)
         if search.mode == "auto":
             # A cluster matches the words while this process embeds the query, and finds the nearest pages.
-            steps: list[Any] = [
-                lambda: _nearest_allowed(search, self._possible_queries(models, text)),
-                lambda: self._by_words(search),
-            ]
-            nearest, (share, words) = search.reader.each(call, steps)
+            with search.reader.ahead(lambda: (self._share(search), search.word_matches)) as by_words:
+                found = search.reader.each(lambda model: _nearest(search, self._possible_query(model, text)), models)
+                nearest, (share, words) = _allowed(search, found), by_words()
             if not share:
                 return None
         elif not models:
@@ -75,14 +77,12 @@ class MeaningRetriever(Retriever):
         elif not any(queries := [model.query(text) for model in models]):
             raise Unavailable("No page has vectors yet, so none can be found by meaning. Run `orbweave embed`.")
         else:
-            nearest, share, words = _nearest_allowed(search, queries), self._share(search), {}
+            nearest = _allowed(search, [_nearest(search, query) for query in queries])
+            share, words = self._share(search), {}
         judged = self._judge(nearest, words)
         if not judged.passages:
             return None
         return Candidates(share, _with_unembedded_pages(judged.scores, words), judged.passages)
-
-    def _by_words(self, search: Search) -> tuple[float, dict[int, float]]:
-        return self._share(search), search.word_matches
 
     def _share(self, search: Search) -> float:
         """The share of the score that meaning gets. Keywords get a question's share if no page holds all of them."""
@@ -99,27 +99,28 @@ class MeaningRetriever(Retriever):
         found: Closeness = {}
         for model in reversed(self._models_for(text)):
             waiting = set(page_ids) - {page_id for page_id, _ in found}
-            if waiting and (query := self._possible_queries([model], text)[0]):
+            if waiting and (query := self._possible_query(model, text)):
                 found |= query.closeness(waiting)
         return found
 
     def _models_for(self, text: str) -> list[LazyVectorSearch]:
         return self._searches if is_english(text) else self._searches[:1]
 
-    def _possible_queries(self, models: list[LazyVectorSearch], text: str) -> list["VectorQuery | None"]:
-        """Embed the query with each model that works. An outage is logged once, however many searches meet it."""
-        queries = [model.query_if_possible(text) for model in models]
-        failure = next((model.failure for model in self._searches if model.failure), None)
-        if failure and not self._failing:
-            logging.getLogger("orbweave").warning("%s Searching by words.", failure)
-        self._failing = failure is not None
-        return queries
+    def _possible_query(self, model: LazyVectorSearch, text: str) -> "VectorQuery | None":
+        """Embed the query, if the model works. An outage is logged once, however many searches meet it."""
+        query = model.query_if_possible(text)
+        with self._reporting:
+            failure = next((one.failure for one in self._searches if one.failure), None)
+            if failure and not self._failing:
+                logging.getLogger("orbweave").warning("%s Searching by words.", failure)
+            self._failing = failure is not None
+        return query
 
-    def _judge(self, nearest: _Nearest, words: dict[int, float]) -> _Judged:
-        queries, candidates = nearest.queries, {*words, *nearest.page_ids}
+    def _judge(self, nearest: list[_Nearest], words: dict[int, float]) -> _Judged:
+        candidates = set(words).union(*(one.page_ids for one in nearest))
         judged = _Judged({}, {})
-        current = queries[0].current(candidates) if queries else []
-        for query in queries:
+        current = nearest[0].query.current(candidates) if nearest else []
+        for query, _ in nearest:
             nearness = query.compare(current)
             passages = {page_id: near.span for page_id, near in nearness.items() if near.best > query.chance}
             scores = self._scores(query, nearness)
@@ -143,19 +144,22 @@ class MeaningRetriever(Retriever):
         return (near.best + first * near.first + whole * near.whole) / (1 + first + whole)
 
 
-def _nearest_allowed(search: Search, possible: list["VectorQuery | None"]) -> _Nearest:
-    """For each query, the nearest pages that the searcher may see and that pass the filters."""
-    queries, page_ids = list(filter(None, possible)), []
-    found = [query.nearest_pages(PASSAGES, CANDIDATES, site_id=search.visibility.site_ids) for query in queries]
-    allowed = search.allowed(list(set().union(*found)))
-    for query, nearest in zip(queries, found, strict=True):
-        kept = [page_id for page_id in nearest if page_id in allowed]
-        if len(kept) < min(CANDIDATES, len(nearest)):
+def _nearest(search: Search, query: "VectorQuery | None") -> _Nearest | None:
+    return query and _Nearest(query, query.nearest_pages(PASSAGES, CANDIDATES, site_id=search.visibility.site_ids))
+
+
+def _allowed(search: Search, possible: list[_Nearest | None]) -> list[_Nearest]:
+    """For each model that works, the nearest pages that the searcher may see and that pass the filters."""
+    found, narrowed = list(filter(None, possible)), []
+    allowed = search.allowed(list({page_id for one in found for page_id in one.page_ids}))
+    for query, page_ids in found:
+        kept = [page_id for page_id in page_ids if page_id in allowed]
+        if len(kept) < min(CANDIDATES, len(page_ids)):
             # The filters have refused most of the nearest pages, so look among the pages that pass them.
             passing = search.reader.top(search.plan.scope, MOST_FILTERED)
             kept = query.nearest_pages(PASSAGES, CANDIDATES, page_id={*kept, *passing})
-        page_ids += kept[: 2 * CANDIDATES]
-    return _Nearest(queries, page_ids)
+        narrowed.append(_Nearest(query, kept[: 2 * CANDIDATES]))
+    return narrowed
 
 
 def _leaders(scores: dict[int, float], words: dict[int, float]) -> list[int]:
