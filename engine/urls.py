@@ -37,10 +37,6 @@ def resolve(base: str, href: str, encoding: str = "utf-8", *, verbatim: bool = F
     The query is encoded as its page is. Fragments go, except hash routes such as `#/guide`.
     Tracking and session parameters and the order of a directory listing go too, unless it is `verbatim`.
     """
-    if href and _PLAIN.fullmatch(base):
-        url = (origin_of(base) if href[0] == "/" else base[: base.rindex("/") + 1]) + href
-        if _PLAIN.fullmatch(url):
-            return url
     href = "#".join(href.split("#")[:2])  # a route may have a fragment of its own
     path, mark, query = href.strip(_EDGE_CONTROLS).partition("?")
     try:

@@ -21,7 +21,7 @@ _ONLY_IF_ALL = (LinkFlag.NOFOLLOW | LinkFlag.UNFOLLOWED | LinkFlag.EMBED).value
 
 # Matches a link whose target is the same from every page of a folder, unlike `?page=2`.
 _NAMES_A_PATH = re.compile(r"(?P<up>(?:\.\./)*)\w[^:]*$|(?:\./|(?P<from_root>/|https?://))\w")
-_PLAIN_RELATIVE = re.compile(rf"((?:\.\./)*+){PLAIN_SEGMENT}(?:/{PLAIN_SEGMENT})*+/?", re.ASCII)
+_PLAIN_RELATIVE = re.compile(rf"(/|(?:\.\./)*+){PLAIN_SEGMENT}(?:/{PLAIN_SEGMENT})*+/?", re.ASCII)
 _FOLDERS_ABOVE = 8  # whose URLs are kept at hand; a link that climbs higher is only resolved more slowly
 
 _resolve = lru_cache(maxsize=30_000)(resolve)
@@ -59,7 +59,7 @@ class Links:
     def resolve(self, href: str) -> str | None:
         folders = self._folders
         if self._is_plain and (plain := _PLAIN_RELATIVE.fullmatch(href)) and (up := plain.end(1)) < 3 * len(folders):
-            return folders[up // 3] + href[up:]
+            return (self._root if plain[1] == "/" else folders[up // 3]) + href[up:]
         href = without_fragment(href.strip())
         if not href:
             return None

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from engine.crawl.scope import Scope
 from engine.errors import BadInput
+from engine.extract.links import Links
 from engine.model import Site
 from engine.options import SiteOptions
 from engine.urls import host_of, parse_url, resolve, url_key
@@ -46,7 +47,7 @@ def test_any_href_resolves_to_a_stable_ascii_http_url_or_to_none(href, encoding)
 @given(st.lists(st.sampled_from(["/", "a", "Z", ".", "..", "~", "-", "_", "0"]), max_size=8).map("".join))
 def test_plain_urls_take_a_shortcut_to_the_same_result(path):
     for href in (f"/x{path}", f"x{path}"):
-        short = resolve("http://a.test:8001/docs/page", href)
+        short = Links("http://a.test:8001/docs/page").resolve(href)
         assert short == resolve("HTTP://A.test:8001/docs/page?", f"{href}#top")
         assert url_key(short) == url_key(f"{short}?")
 

@@ -113,12 +113,18 @@ def test_the_outline_has_each_heading_in_order_with_its_line_and_level(read):
         ("<b><i>quince</i></b><!--[--><time>today</time>", "quincetoday", "quince today"),
         ("<pre><span>a = first</span><span>omega = b</span></pre>", "a = firstomega = b", "first omega"),
         ("<b>हिंदी</b><i>भाषा</i>", "हिंदीभाषा", "हिंदी भाषा"),
+        ("<b>café</b><i>été</i> <b>чай</b><i>мёд</i> what?<b>now</b>", "caféété чаймёд what?now", "café été\nчай мёд"),
         ("<b>one</b>, <b>two</b> 中<b>文</b>", "one, two 中文", ""),
     ],
 )
 def test_words_that_only_a_style_sheet_may_separate_are_indexed_both_ways(read, markup, text, side_text):
     page = read(markup)
     assert (page.text, page.side_text) == (text, side_text)
+
+
+def test_attributes_count_in_any_letter_case(read):
+    page = read('<P>Tea</P><P HIDDEN>Secret</P><DIV Role="navigation">Menu</DIV><P Data-NoSnippet>Aside</P>')
+    assert (page.text, page.hidden_text, page.side_text, page.nosnippet_text) == ("Tea", "Secret", "Menu", "Aside")
 
 
 def test_the_edit_link_of_a_heading_is_side_text(read):

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from engine.search.passage_choice import rank_passages
 from engine.search.snippets import LENGTH, query_marker
 from tests.search.shelf import page
 
@@ -92,3 +93,12 @@ def test_a_page_that_is_about_the_word_is_shown_from_its_top(embedded):
     body, sections = f"{opening}The kettle came late, and its box had a dent in it.", [(len(opening), "reviews")]
     embedded.put(page("a", body, title="Steel kettle", sections=sections))
     assert embedded.search("kettle").hits[0].section_url is None
+
+
+def test_a_long_page_that_has_changed_is_cut_into_passages_again():
+    for before in (10, 40):
+        body = f"{PADDING}\n" * before + "Walrus tusks\n" + f"{PADDING}\n" * (70 - before)
+        [(passage, _)] = rank_passages(
+            page("a", body, outline=[(body.index("Walrus"), 1, f"Part {before}")]), body, query_marker("walrus")
+        )
+        assert (passage.start, passage.headings) == (body.index("Walrus"), (f"Part {before}",))

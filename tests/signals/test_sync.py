@@ -140,6 +140,15 @@ def test_a_large_write_reports_its_rejections_late_and_loses_none(library, monke
     assert [library.find(f'"part {n}"') for n in (0, 1, 10, 11)] == [["/0"], [], ["/10"], []]
 
 
+def test_a_batch_ends_with_a_long_page_and_no_page_is_left_out(library, monkeypatch):
+    monkeypatch.setattr(batches, "MOST_BYTES", 20_000)
+    library.crawl(WEB | {"/3": page("Part 3", prose(3, 30_000))})
+    long, unstored = library["/3"].id, 10**9
+    others = [library[f"/{n}"].id for n in (0, 1, 2)]
+    asked = [others[0], long, others[1], unstored, others[2]]
+    assert list(batches.batches(library.store, asked)) == [asked[:2], asked[2:]]
+
+
 @pytest.mark.skipif(os.cpu_count() == 1, reason="one core gets no second process")
 def test_a_sync_in_two_processes_gives_what_one_gives(library, monkeypatch):
     def results():

@@ -10,8 +10,12 @@ from pathlib import Path
 
 import psycopg
 import pytest
+from sqlalchemy import Engine, event
 
+from engine.config import Settings
+from engine.store import schema
 from engine.store.crawl import sites
+from engine.store.database import Store
 from engine.store.users import accounts
 from tests.damage.test_store import run_unprivileged
 from tests.store.formats.installation import PASSWORD
@@ -92,3 +96,17 @@ def test_its_store_on_postgres_opens(released, postgres):
     with psycopg.connect(postgres["ORBWEAVE_DATABASE_URL"]) as db:
         db.execute(dump)
     assert_whole(Installation(released / "home", **postgres), released)
+
+
+def test_a_store_is_made_even_if_a_debugger_holds_on_to_every_cursor(tmp_path):
+    cursors = []
+
+    def keep(_connection, cursor, *_):
+        cursors.append(cursor)
+
+    event.listen(Engine, "after_cursor_execute", keep)
+    try:
+        with Store(Settings(home=tmp_path)) as store, store.read() as db:
+            assert cursors and schema.is_current(db)
+    finally:
+        event.remove(Engine, "after_cursor_execute", keep)

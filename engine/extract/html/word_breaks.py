@@ -14,7 +14,7 @@ _TWO_LETTERS = re.compile(f"{_LETTER}{{2}}")
 _EDGE = "\x01"  # marks where one text node ends and the next begins
 _EDGE_IN_WORD = re.compile(f"{_EDGE}(?<={_LETTER}{_EDGE}){_EDGE}*(?={_LETTER})")
 # Turns a letter into "a", and so too the "?" that stands for a character beyond Latin-1.
-_MAYBE_LETTERS = bytes(97 if chr(code).isalnum() or code in b"_?" else code for code in range(256))
+_MAYBE_LETTERS = bytes(ord("a") if chr(code).isalnum() or code in b"_?" else code for code in range(256))
 _GAP = re.compile(rf"[\s{BREAK}{_EDGE}]")
 _UNIT_OR_SYMBOL = re.compile(r"(?<!\w)[^\W\d]{1,2}$")
 _INLINE = ("a", "span")

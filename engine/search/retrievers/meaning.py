@@ -145,7 +145,9 @@ class MeaningRetriever(Retriever):
 
 
 def _nearest(search: Search, query: "VectorQuery | None") -> _Nearest | None:
-    return query and _Nearest(query, query.nearest_pages(PASSAGES, CANDIDATES, site_id=search.visibility.site_ids))
+    if query is None:
+        return None
+    return _Nearest(query, query.nearest_pages(PASSAGES, CANDIDATES, site_id=search.visibility.site_ids))
 
 
 def _allowed(search: Search, possible: list[_Nearest | None]) -> list[_Nearest]:

@@ -75,7 +75,7 @@ def documents(db: Connection, page_ids: Iterable[int]) -> dict[int, Document]:
 def document_sizes(db: Connection, page_ids: Iterable[int]) -> dict[int, int]:
     """The bytes of each page's compressed document, which is not read."""
     statement = select(snapshots.c.page_id, func.length(snapshots.c.document))
-    return {page_id: size for page_id, size in db.execute(statement.where(one_of(db, snapshots.c.page_id, page_ids)))}
+    return dict(db.execute(statement.where(one_of(db, snapshots.c.page_id, page_ids))).all())
 
 
 def packed_documents(db: Connection, page_ids: Iterable[int]) -> Iterator[tuple[int, bytes]]:
