@@ -20,3 +20,13 @@ def present(text: str, parts: Iterable[str]) -> set[str]:
     """Those of the parts that stand anywhere in the text. It needs no places, so it is as fast in any script."""
     data = text.encode(errors="surrogatepass")
     return {part for part in parts if stringzilla.contains(data, part)}
+
+
+def offsets(data: bytes, *parts: bytes) -> list[int]:
+    """Each place where one of the parts begins, in order."""
+    found = []
+    for part in parts:
+        at = -1
+        while (at := stringzilla.find(data, part, at + 1)) >= 0:
+            found.append(at)
+    return sorted(found)

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-import stringzilla
 from selectolax.lexbor import LexborNode as Node
 
 from engine.extract.html.tree import BREAK, Tree
 from engine.extract.strings import squeeze
+from engine.text.substrings import offsets
 
 _LETTER = r"(?:[^\W\u2e80-\u9fff]|[\u0900-\u0dff])"  # of scripts that put spaces between words, with Indic vowel signs
 _TWO_LETTERS = re.compile(f"{_LETTER}{{2}}")
@@ -59,17 +59,10 @@ def _pieces_at_edges(text: str) -> Iterator[str]:
     """What stands on both sides of each edge of an element that falls between two letters."""
     # Few edges are candidates, and finding those in bytes is several times as fast as the pattern.
     kinds = text.encode("latin-1", "replace").translate(_MAYBE_LETTERS)
-    candidates = sorted([at + 1 for part in (b"a\1a", b"a\1\1") for at in _offsets(kinds, part)])
-    for edge in filter(None, (_EDGE_IN_WORD.match(text, at) for at in candidates)):
+    for edge in filter(None, (_EDGE_IN_WORD.match(text, at + 1) for at in offsets(kinds, b"a\1a", b"a\1\1"))):
         left = _GAP.split(text[max(edge.start() - _LONGEST_PIECE, 0) : edge.start()])[-1]
         right = _GAP.split(text[edge.end() : edge.end() + _LONGEST_PIECE])[0]
         yield squeeze(" ".join(piece for piece in (left, right) if len(piece) > 1))
-
-
-def _offsets(data: bytes, part: bytes) -> Iterator[int]:
-    at = -1
-    while (at := stringzilla.find(data, part, at + 1)) >= 0:
-        yield at
 
 
 def _separate_elements(tree: Tree) -> Iterator[Node]:
