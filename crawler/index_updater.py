@@ -22,7 +22,7 @@ logger = logging.getLogger(__name__)
 
 # A slow crawl is indexed in its idle time. A fast crawl gives indexing little time, because most pages are indexed
 # again at its end anyway.
-SHORTEST_STEP = 0.3
+SHORTEST_STEP = 0.1
 LONGEST_STEP = 1.5
 LEAST_PAUSE = 3.0
 PAUSE_OF_FAST_CRAWL = 30.0
