@@ -41,5 +41,7 @@ def location(response: Response, *, verbatim: bool = False) -> str | None:
 
 def full_size(response: Response) -> int | None:
     """The size of a file of which only a part was read."""
+    if "partial" not in response.flags:
+        return None
     length = response.headers.get("Content-Length") or b""
-    return int(length) if "partial" in response.flags and length.isdigit() and len(length) < 19 else None
+    return int(length) if length.isdigit() and len(length) < 19 else None

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from urllib.parse import urlsplit
+from functools import lru_cache
 
 CURRENT = ("latest", "stable", "current")  # the most current first
 UNRELEASED = ("next", "dev", "devel", "development", "main", "master", "nightly", "unstable", "beta", "edge", "trunk")
@@ -28,7 +28,12 @@ def is_version_like(name: str) -> bool:
 
 
 def version_like_folders(url: str) -> tuple[str, ...]:
-    return tuple(filter(is_version_like, urlsplit(url).path.lower().split("/")[1:-1]))
+    return _version_like_parts(url.partition("#")[0].partition("?")[0].rpartition("/")[0])
+
+
+@lru_cache(maxsize=1000)
+def _version_like_parts(folder_url: str) -> tuple[str, ...]:
+    return tuple(filter(is_version_like, folder_url.lower().split("/")[3:]))
 
 
 def spellings(name: str) -> set[str]:

@@ -61,6 +61,8 @@ def looks_the_same(url: str, document: Document, probe_url: str, probe: Document
     """Whether a page says just what the answer for `probe_url` says, apart from the URL that each may quote."""
     if probe.canonical and url_key(probe.canonical) == url_key(url):
         return False  # the site shows this very page in place of missing ones
+    if document.text.count("\n") != probe.text.count("\n"):
+        return False  # which spares most pages the slow comparison below
     own, other = _without_url(url, document), _without_url(probe_url, probe)
     if mentions_missing(probe):
         # Such a page may also show a time or a reference number.

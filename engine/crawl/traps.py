@@ -12,7 +12,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 
 from engine.crawl.query_parameters import PAGING, arrangement, selection
 from engine.document import Document
@@ -33,7 +33,7 @@ _FOLDER_TITLE = re.compile(r"(Index of|Directory listing for) /")
 _MOST_NUMBERED_FOLDERS = 4  # year, month, day and hour
 _RANDOMLY_NAMED = "pages with random names and nothing new"
 _WORD = re.compile(r"[a-z\d]+|[^\W\d_a-z]+")
-_NUMBERED = re.compile(r"[a-z]*\d[a-z\d]*", re.I)
+_NUMBERED = re.compile(r"(?<![a-z])[a-z]*+\d[a-z\d]*", re.I)
 _REQUEST_ID = re.compile(r"\b(?=[a-f-]*\d)[a-f\d][a-f\d-]{7,}\b")
 _CALENDAR_WORDS = {
     name.lower()
@@ -78,7 +78,6 @@ class Parent:
 
     def __init__(self, page: Page, document: Document) -> None:
         self.page, self._document = page, document
-        self._parts = urlsplit(page.url)
         self._segments, self._values = _segments(page.url), _values(page.url)
         self._lists_folder = bool(_FOLDER_TITLE.match(document.title))
 
@@ -113,8 +112,7 @@ class Parent:
 
     def _rearranged(self, url: str) -> Family | None:
         """The trap family of a link to the page's own listing in another order or with more parameters, or None."""
-        parts = urlsplit(url)
-        if not parts.query or parts.path != self._parts.path:
+        if "?" not in url or not (parts := urlsplit(url)).query or parts.path != self._parts.path:
             return None
         before, after = parse_qsl(self._parts.query), parse_qsl(parts.query)
         if arrangement(after) not in ([], arrangement(before)) and selection(after) == selection(before):
@@ -172,6 +170,10 @@ class Parent:
 
     def _extended_by(self, segments: list[str]) -> bool:
         return len(segments) > len(self._segments) and segments[: len(self._segments)] == self._segments
+
+    @cached_property
+    def _parts(self) -> SplitResult:
+        return urlsplit(self.page.url)
 
     @cached_property
     def _shape(self) -> str:

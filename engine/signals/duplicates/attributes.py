@@ -30,7 +30,7 @@ _LABELLED_VALUE = re.compile(
 )
 # Two copies of a page often differ in a date, a time or a counter, so values with digits or days are left out.
 _VOLATILE = re.compile(r"\d|day\b|\bago\b")
-_URL_ID = re.compile(r"[a-z]*-?\d{4,}[a-z]*")
+_URL_ID = re.compile(r"(?:(?<![a-z])[a-z]++)?-?\d{4,}[a-z]*")
 _COUNT = re.compile(r" \(\d+\)$", re.MULTILINE)
 _TELLING_FIELDS = ("sku", "brand", "price")
 _READ = 5000  # characters of the main text, and of the text around it
@@ -77,6 +77,8 @@ def _filters(url: str, text: str) -> str:
 
     A parameter is a filter if the page shows its value as a label, perhaps with a count.
     """
+    if "?" not in url:
+        return ""
     values = (value.lower().rpartition(":")[2] for _, value in selection(parse_qsl(urlsplit(url).query)))
     named = {value for value in values if value[:1].isalpha() and not value.startswith("print")}
     return " ".join(sorted(named.intersection(_COUNT.sub("", text).split("\n")))) if named else ""
