@@ -38,16 +38,16 @@ def parse(markup: str, source: Source, content_type: str = "") -> tuple[LexborHT
     elements = Elements(parser, source)
     if not is_xhtml and any("<" in title.text() for title in elements.by_tag.get("title", ())):
         elements = Elements(parser := LexborHTMLParser(_SELF_CLOSED_TITLE.sub(_with_end_tag, markup)), source)
-    return parser, Elements(parser, source) if _complete(parser, elements, source) else elements
+    return parser, Elements(parser, source) if _complete(parser, elements, markup, source) else elements
 
 
-def _complete(parser: LexborHTMLParser, elements: Elements, source: Source) -> bool:
+def _complete(parser: LexborHTMLParser, elements: Elements, markup: str, source: Source) -> bool:
     """Do to the tree what a browser or a common script would. Returns whether it may have changed."""
     has_templates = "template" in elements.by_tag
     steps: dict[Callable[[LexborHTMLParser], None], object] = {
         _open_shadow_roots: has_templates and "shadowroot" in source,
         _place_streamed_content: (has_templates or elements.by_attribute["hidden"])
-        and ('s:0"' in source or "$rc" in source),
+        and ('S:0"' in markup or "$RC" in markup),
         _copy_inline_frames: (has_templates or "iframe" in elements.by_tag) and "srcdoc" in source,
         _decode_cloudflare_emails: "data-cfemail" in source,
         _remove_katex_glyphs: (has_templates or "math" in elements.by_tag) and "katex-mathml" in source,

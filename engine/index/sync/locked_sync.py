@@ -72,8 +72,7 @@ class LockedSync:
 
     def rebuild(self) -> None:
         """Work out every signal again, build a new index beside the live one, and swap it in."""
-        if self.ownership.remembered():  # otherwise a first crawl has only just stored the pages
-            self._scrub()
+        self._scrub()
         self._build_all(self._prepare_marks(everything=True))
 
     def build(self, marks: Mapping[int, int]) -> None:
