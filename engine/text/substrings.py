@@ -7,6 +7,18 @@ from collections.abc import Iterable
 
 import stringzilla
 
+_LOWER_CASE = bytes(range(256)).lower()
+
+
+class CaselessText:
+    """Tells whether an ASCII word in lower case stands anywhere in a text, in any letter case."""
+
+    def __init__(self, text: str) -> None:
+        self._lowered = stringzilla.translate(text.encode(errors="replace"), _LOWER_CASE)
+
+    def __contains__(self, word: str) -> bool:
+        return bool(stringzilla.contains(self._lowered, word))
+
 
 def find(text: str, part: str, start: int = 0) -> int:
     return stringzilla.find(text, part, start) if text.isascii() and part.isascii() else text.find(part, start)

@@ -6,14 +6,14 @@ from typing import Literal, get_args
 from selectolax.lexbor import LexborHTMLParser
 from selectolax.lexbor import LexborNode as Node
 
-from engine.extract.html.source import Source
+from engine.text.substrings import CaselessText
 
 Attribute = Literal["id", "role", "style", "hidden", "onclick", "data-href", "data-nosnippet", "itemscope"]
 _ATTRIBUTES = get_args(Attribute)
 
 
 class Elements:
-    def __init__(self, parser: LexborHTMLParser, source: Source) -> None:
+    def __init__(self, parser: LexborHTMLParser, source: CaselessText) -> None:
         assert parser.root is not None
         by_tag_id: dict[int, list[Node]] = defaultdict(list)
         for node in parser.root.traverse():

@@ -7,8 +7,8 @@ from selectolax.lexbor import LexborHTMLParser
 from selectolax.lexbor import LexborNode as Node
 
 from engine.extract.html.elements import Elements
-from engine.extract.html.source import Source
 from engine.extract.strings import word_set
+from engine.text.substrings import CaselessText
 
 VOID_TAGS = word_set("area base basefont br col embed frame hr img input link meta param source track wbr")
 
@@ -31,7 +31,7 @@ def is_modest(body: bytes) -> bool:
     return len(body) <= _MODEST_BYTES and body.count(b"<") - 2 * body.count(b"</") <= _MODEST_UNCLOSED_TAGS
 
 
-def parse(markup: str, source: Source, content_type: str = "") -> tuple[LexborHTMLParser, Elements]:
+def parse(markup: str, source: CaselessText, content_type: str = "") -> tuple[LexborHTMLParser, Elements]:
     # An HTML parser takes <title/> or <script/> for a start tag, and the rest of the page for its content.
     is_xhtml = "xml" in content_type or markup.startswith("<?xml")
     parser = LexborHTMLParser(_with_end_tags(markup) if is_xhtml else markup)
@@ -41,7 +41,7 @@ def parse(markup: str, source: Source, content_type: str = "") -> tuple[LexborHT
     return parser, Elements(parser, source) if _complete(parser, elements, markup, source) else elements
 
 
-def _complete(parser: LexborHTMLParser, elements: Elements, markup: str, source: Source) -> bool:
+def _complete(parser: LexborHTMLParser, elements: Elements, markup: str, source: CaselessText) -> bool:
     """Do to the tree what a browser or a common script would. Returns whether it may have changed."""
     has_templates = "template" in elements.by_tag
     steps: dict[Callable[[LexborHTMLParser], None], object] = {

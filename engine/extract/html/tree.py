@@ -8,8 +8,8 @@ from selectolax.lexbor import LexborNode as Node
 
 from engine.extract.html.elements import Attribute
 from engine.extract.html.parsing import parse
-from engine.extract.html.source import Source
 from engine.extract.strings import word_set
+from engine.text.substrings import CaselessText
 
 # Stands between blocks in the text of any node. The HTML parser lets no NUL through, so no page can write it.
 BREAK = "\0"
@@ -35,7 +35,7 @@ _insert_before, _insert_after = (
 
 class Tree:
     def __init__(self, markup: str, content_type: str = "") -> None:
-        self.source = Source(markup)
+        self.source = CaselessText(markup)  # looking for a word in it costs far less than a CSS query
         self.parser, elements = parse(markup, self.source, content_type)
         assert self.parser.root is not None
         self.root: Node = self.parser.root
