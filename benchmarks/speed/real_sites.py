@@ -1,17 +1,21 @@
 """Crawling and searching real sites, against a spider that only fetches, and a plain OpenSearch index."""
 
 import json
+import time
 from pathlib import Path
 from typing import Any
 
 from benchmarks.servers import BIN, PROJECT, SearchNode, Server
 from benchmarks.speed.harness import Bench, Home, Nginx, api_request, cost, latencies, p95, report
 from engine.config import Settings
+from engine.index.vectors.model_choice import chosen_models
 from engine.store.crawl import pages, snapshots
 from engine.store.database import Store, chunks
+from engine.store.indexing import vectors
 
 BASELINE = PROJECT / "benchmarks/baseline_spider.py"
 WARM_UP_ROUNDS = 3
+EMBEDDING_WAIT_SECONDS = 600  # the models may have to be downloaded
 
 
 def measure_crawls(bench: Bench, site: Path) -> tuple[Nginx, Home]:
@@ -19,7 +23,7 @@ def measure_crawls(bench: Bench, site: Path) -> tuple[Nginx, Home]:
     command = [BIN / "scrapy", "runspider", BASELINE, "-a", f"url={nginx.url}", "-O", "pages.jsonl"]
     stock = cost(lambda: Server(bench.scratch / f"stock-{site.name}", command, {})).seconds
     first = home.crawl(nginx.url).seconds
-    report(f"first crawl of {site.name}", f"{stock / first:.1f} times as fast", f"{first:.1f} s against {stock:.1f} s")
+    report(f"first crawl of {site.name}", f"{stock / first:.2f} times as fast", f"{first:.2f} s against {stock:.2f} s")
     nginx.statuses()
     again = home.crawl(nginx.url).seconds
     detail = f"{again:.1f} s, {again / first:.0%} of the first; {nginx.statuses().count('200')} bodies downloaded"
@@ -43,12 +47,33 @@ def measure_searches(bench: Bench, nginx: Nginx, home: Home, queries: list[str])
         theirs = _warm_p95(node.api.base_url.port or 0, [_multi_match(query) for query in queries])
         clustered = bench.home("clustered", ORBWEAVE_ELASTICSEARCH_URL=str(node.api.base_url))
         report("first crawl into OpenSearch", f"{clustered.crawl(nginx.url).seconds:.1f} s", "")
-        for name, installation in (("/api/search p95", home), ("/api/search p95 on OpenSearch", clustered)):
-            with installation.serving() as port:
-                ours = _warm_p95(port, [api_request(query) for query in queries])
+        requests = [api_request(query) for query in queries]
+
+        def measure(name: str, port: int) -> None:
+            ours = _warm_p95(port, requests)
             report(name, f"{ours / theirs:.2f} of its time", f"{ours:.1f} ms against {theirs:.1f} ms for multi_match")
+
+        with home.serving() as port:
+            measure("/api/search p95", port)
+            _wait_for_vectors(home)
+            measure("/api/search p95 with the first vectors", port)
+        with clustered.serving() as port:
+            measure("/api/search p95 on OpenSearch", port)
     finally:
         node.stop()
+
+
+def _wait_for_vectors(home: Home) -> None:
+    """Wait until the server has embedded some passages with each model."""
+    deadline = time.monotonic() + EMBEDDING_WAIT_SECONDS
+    with Store(Settings(home=home.folder)) as store:
+        choice = chosen_models(store.settings)
+        while choice and time.monotonic() < deadline:
+            with store.read() as db:
+                if all(vectors.has_vectors(db, model.id) for model in choice.models):
+                    return
+            time.sleep(1)
+    raise SystemExit("The server has embedded nothing. `orbweave embed` says why.")
 
 
 def _load_plain_index(node: SearchNode, home: Home) -> None:
