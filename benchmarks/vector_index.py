@@ -99,7 +99,7 @@ def main() -> None:
     recalls, seconds = [], []
     for query, kept in zip(queries, best, strict=True):
         started = time.process_time()
-        found = index.nearest(query, PASSAGES, site_id=[1])[:DEPTH]
+        found = index.nearest(query, PASSAGES, site_ids=[1])[:DEPTH]
         seconds.append(time.process_time() - started)
         exact = {number for _, number in sorted(kept, reverse=True)[:DEPTH]}
         recalls.append(len(exact.intersection(number for _, number, _ in found)) / DEPTH)

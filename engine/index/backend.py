@@ -9,7 +9,6 @@ from engine.index.document import IndexDocument
 from engine.index.query import Order, Query
 from engine.index.snippet_chunks import TextChunk
 
-A = TypeVar("A")
 T = TypeVar("T")
 
 
@@ -51,9 +50,6 @@ class Reader(Protocol):
         """A reader of the same index that multiplies scores by this field in place of `boost`, or by nothing if it is
         None.
         """
-
-    def each(self, look_up: Callable[[A], T], items: Sequence[A]) -> list[T]:
-        """Run a function that reads this index on a few items. A cluster is asked about all of them at once."""
 
     def ahead(self, look_up: Callable[[], T]) -> AbstractContextManager[Callable[[], T]]:
         """Give a function that gives the result of a look-up, which runs at most once, and within the block.

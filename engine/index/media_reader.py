@@ -10,7 +10,6 @@ from typing import TypeVar
 from engine.index.backend import Found, Reader, Scored, in_order
 from engine.index.query import EMBEDDED, Boosted, Order, Query, Where
 
-A = TypeVar("A")
 T = TypeVar("T")
 
 
@@ -30,9 +29,6 @@ class ReaderWithMedia:
 
     def boosted_by(self, field: str | None) -> "ReaderWithMedia":
         return ReaderWithMedia(self._pages.boosted_by(field), lambda: self._media and self._media.boosted_by(field))
-
-    def each(self, look_up: Callable[[A], T], items: Sequence[A]) -> list[T]:
-        return self._pages.each(look_up, items)
 
     def ahead(self, look_up: Callable[[], T]) -> AbstractContextManager[Callable[[], T]]:
         return self._pages.ahead(look_up)

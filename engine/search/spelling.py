@@ -20,6 +20,7 @@ from engine.text.query_kind import QueryKind
 from engine.text.stop_words import without_stop_words
 from engine.text.tokens import UNSPACED_RUN, spaced, words
 from engine.text.word_forms import written_forms
+from engine.workers.threads import each
 
 MOST_CORRECTIONS = 3
 
@@ -105,7 +106,7 @@ class _Speller:
             better = self._finished(word) if word in starred else self._corrected(word)
             return better and (self._pages.as_written(better) or better)
 
-        betters = zip(unknown, self._pages.reader.each(correction, unknown), strict=True)
+        betters = zip(unknown, each(correction, unknown, self._pages.reader.ahead), strict=True)
         if not (corrections := {word: better for word, better in betters if better}):
             return None
         corrected = query

@@ -3,8 +3,6 @@
 import base64
 import json
 import logging
-import threading
-import time
 
 import pytest
 
@@ -12,7 +10,6 @@ from engine.config import Settings
 from engine.errors import BadInput, Unavailable
 from engine.index.cluster import connection
 from engine.index.cluster.connection import Connection
-from engine.index.cluster.reader import ClusterReader
 from engine.index.cluster.writer import ClusterWriter
 from tests.operate.obstacles import nowhere  # noqa: F401
 from tests.search.shelf import page
@@ -117,24 +114,3 @@ def test_a_bulk_request_that_is_too_large_is_halved(website):
 
     writer = ClusterWriter(connect(website({"*": bulk}).url), "orbweave")
     assert list(writer.write([page("p", "x" * 9000 * (n == 2), id=n) for n in range(9)], [])) == [2]
-
-
-def test_a_look_up_ahead_runs_once_and_is_over_when_its_block_ends(nowhere):  # noqa: F811
-    reader, steps, begun = ClusterReader(connect(nowhere), "pages"), [], threading.Event()
-
-    def unwanted():
-        begun.set()
-        time.sleep(0.05)
-        steps.append("ended")
-        raise Unavailable("Nobody has asked for this.")
-
-    with reader.ahead(unwanted):
-        assert begun.wait(30)
-    with reader.ahead(lambda: steps.append("wanted") or 7) as result:
-        assert (result(), result()) == (7, 7)
-    assert steps == ["ended", "wanted"]
-
-
-def test_look_ups_within_look_ups_end_although_they_outnumber_the_threads(nowhere):  # noqa: F811
-    reader = ClusterReader(connect(nowhere), "pages")
-    assert reader.each(lambda n: sum(reader.each(abs, [n, -n])), range(100)) == list(range(0, 200, 2))

@@ -1,10 +1,9 @@
 """Searches of the cluster."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Collection, Sequence
+from contextlib import AbstractContextManager
 from copy import copy
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 from engine.field_specs import FieldType
@@ -19,8 +18,8 @@ from engine.index.fields.page_field_encoding import value_field
 from engine.index.fields.registry import counted_values
 from engine.index.fields.sort_fields import BOOST, TIE_BREAK_FIELD
 from engine.index.query import COPY, Is, Order, Query, Where
+from engine.workers import threads
 
-A = TypeVar("A")
 T = TypeVar("T")
 
 # Term statistics are gathered from all shards first, so that the ranking doesn't depend on their number.
@@ -31,8 +30,6 @@ _SHARD_VALUES = 10_000  # that each shard reports of a field; a count can only b
 _MOST_SHARED = 50_000  # results with copies that are counted once; a cluster gives at most 65,535 buckets
 _LARGE_PAGE_BYTES = 500_000  # an index with no such page is quicker asked once, for hits with their pages
 _COPIES = {"copies": {"filter": ClusterCompiler().native(COPY)}}
-
-_threads = ThreadPoolExecutor(thread_name_prefix="look-up")
 
 
 class ClusterReader:
@@ -55,20 +52,8 @@ class ClusterReader:
         reader._boost, reader._statistics = field, self._statistics
         return reader
 
-    def each(self, look_up: Callable[[A], T], items: Sequence[A]) -> list[T]:
-        with ExitStack() as stack:
-            others = [stack.enter_context(self.ahead(partial(look_up, item))) for item in items[1:]]
-            return [*map(look_up, items[:1]), *(result() for result in others)]
-
-    @contextmanager
-    def ahead(self, look_up: Callable[[], T]) -> Iterator[Callable[[], T]]:
-        future = _threads.submit(look_up)
-        try:
-            # What no thread has begun is done here, so a look-up may start others even when all threads are taken.
-            yield cache(lambda: look_up() if future.cancel() else future.result())
-        finally:
-            if not future.cancel():
-                future.exception()  # waits for it
+    def ahead(self, look_up: Callable[[], T]) -> AbstractContextManager[Callable[[], T]]:
+        return threads.ahead(look_up)
 
     def top(self, query: Query, limit: int) -> dict[int, float]:
         answer = self._search({"query": self._ranked(query), "size": limit} | ONLY_IDS)
@@ -106,7 +91,7 @@ class ClusterReader:
 
     def scores(self, queries: Sequence[Query], ids: Sequence[int]) -> list[dict[int, float]]:
         chosen = (Is("id", tuple(ids)),)
-        return self.each(lambda query: self.top(Where(chosen, scored=query), len(ids)), queries)
+        return threads.each(lambda query: self.top(Where(chosen, scored=query), len(ids)), queries)
 
     def facets(self, query: Query, fields: Sequence[str]) -> dict[str, dict[str, int]]:
         """Count the results for each value of the fields.

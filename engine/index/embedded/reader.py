@@ -24,7 +24,6 @@ from engine.index.fields.sort_fields import BOOST, BOOST_FIELDS
 from engine.index.page_cache import PageCache, StoredPage
 from engine.index.query import COPY, Is, Order, Query, Where
 
-A = TypeVar("A")
 T = TypeVar("T")
 Hits = list[tuple[Any, DocAddress]]  # each with its score, or the value that it is ordered by
 
@@ -58,9 +57,6 @@ class EmbeddedReader:
         reader = copy(self)
         reader._boost = field
         return reader
-
-    def each(self, look_up: Callable[[A], T], items: Sequence[A]) -> list[T]:
-        return list(map(look_up, items))
 
     def ahead(self, look_up: Callable[[], T]) -> AbstractContextManager[Callable[[], T]]:
         return nullcontext(cache(look_up))

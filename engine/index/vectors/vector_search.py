@@ -12,7 +12,8 @@ from engine.index.vectors.model_choice import ModelName
 from engine.index.vectors.model_loading import open_model
 from engine.index.vectors.page_passages import MOST_PASSAGES
 from engine.index.vectors.quantization import quantize, scale, unit
-from engine.index.vectors.vector_index import Nearness, VectorIndex
+from engine.index.vectors.vector_index import VectorIndex
+from engine.index.vectors.vector_shard import Nearness
 from engine.store.database import Store
 from engine.store.indexing import vectors
 
@@ -27,7 +28,7 @@ class VectorQuery:
     chance: float  # the cosine that a text which means nothing reaches
 
     def nearest_pages(self, passages: int, fewest_pages: int, **among: Collection[int]) -> list[int]:
-        """The pages of the nearest passages, in order. `site_id=` or `page_id=` says which may be found."""
+        """The pages of the nearest passages, in order. `site_ids=` or `page_ids=` says which may be found."""
         while True:
             found = self.index.nearest(self.vector, passages, **among)
             near = [page_id for page_id, _, cosine in found if cosine > self.chance]
@@ -47,7 +48,7 @@ class VectorQuery:
 
     def closeness(self, page_ids: Collection[int]) -> dict[tuple[int, int], float]:
         """Each passage's similarity to the query, by page id and start: from 0 (as near as nonsense) to 1."""
-        nearest = self.index.nearest(self.vector, MOST_PASSAGES * len(page_ids), page_id=self.current(page_ids))
+        nearest = self.index.nearest(self.vector, MOST_PASSAGES * len(page_ids), page_ids=self.current(page_ids))
         above_chance = max(1 - self.chance, 1e-6)
         return {(page_id, start): max(cosine - self.chance, 0) / above_chance for page_id, start, cosine in nearest}
 

@@ -16,12 +16,14 @@ from engine.store.database import Connection, Store
 from engine.store.indexing import vectors
 from engine.text.query_kind import QueryKind
 from engine.text.stop_words import is_english
+from engine.workers.threads import ahead, each
 
 if TYPE_CHECKING:
-    from engine.index.vectors.vector_index import Nearness
     from engine.index.vectors.vector_search import VectorQuery
+    from engine.index.vectors.vector_shard import Nearness
 
 PASSAGES = 600  # the nearest, from whose pages the candidates are taken
+NEAREST_PAGES = 2 * CANDIDATES  # that each model has compared with the query as whole pages
 LEADERS = 4  # the pages whose passages are fed back into the query
 MOST_FILTERED = 10_000  # pages of a filter that are listed for the vector index; a cluster lists no more
 
@@ -66,9 +68,9 @@ class MeaningRetriever(Retriever):
             return None
         models = self._models_for(text)
         if search.mode == "auto":
-            # A cluster matches the words while this process embeds the query, and finds the nearest pages.
-            with search.reader.ahead(lambda: (self._share(search), search.word_matches)) as by_words:
-                found = search.reader.each(lambda model: _nearest(search, self._possible_query(model, text)), models)
+            # The words are matched while the models run.
+            with ahead(lambda: (self._share(search), search.word_matches)) as by_words:
+                found = each(lambda model: _nearest(search, self._possible_query(model, text)), models)
                 nearest, (share, words) = _allowed(search, found), by_words()
             if not share:
                 return None
@@ -147,20 +149,22 @@ class MeaningRetriever(Retriever):
 def _nearest(search: Search, query: "VectorQuery | None") -> _Nearest | None:
     if query is None:
         return None
-    return _Nearest(query, query.nearest_pages(PASSAGES, CANDIDATES, site_id=search.visibility.site_ids))
+    return _Nearest(query, query.nearest_pages(PASSAGES, CANDIDATES, site_ids=search.visibility.site_ids))
 
 
 def _allowed(search: Search, possible: list[_Nearest | None]) -> list[_Nearest]:
     """For each model that works, the nearest pages that the searcher may see and that pass the filters."""
     found, narrowed = list(filter(None, possible)), []
-    allowed = search.allowed(list({page_id for one in found for page_id in one.page_ids}))
+    allowed = search.allowed(list({page_id for one in found for page_id in one.page_ids[:NEAREST_PAGES]}))
+    short = (one.page_ids for one in found if not allowed.issuperset(one.page_ids[:NEAREST_PAGES]))
+    allowed |= search.allowed(list({page_id for page_ids in short for page_id in page_ids[NEAREST_PAGES:]}))
     for query, page_ids in found:
         kept = [page_id for page_id in page_ids if page_id in allowed]
         if len(kept) < min(CANDIDATES, len(page_ids)):
             # The filters have refused most of the nearest pages, so look among the pages that pass them.
             passing = search.reader.top(search.plan.scope, MOST_FILTERED)
-            kept = query.nearest_pages(PASSAGES, CANDIDATES, page_id={*kept, *passing})
-        narrowed.append(_Nearest(query, kept[: 2 * CANDIDATES]))
+            kept = query.nearest_pages(PASSAGES, CANDIDATES, page_ids={*kept, *passing})
+        narrowed.append(_Nearest(query, kept[:NEAREST_PAGES]))
     return narrowed
 
 
