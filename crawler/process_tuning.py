@@ -9,6 +9,7 @@ from contextlib import suppress
 from scrapy.settings import BaseSettings
 
 from engine.memory import collect_rarely, reuse_freed_memory, share_arenas
+from engine.workers.process import schedule_as_batch
 
 _OPEN_FILES = 8192
 _COMPONENT_LISTS = ("ADDONS", "DOWNLOADER_MIDDLEWARES", "EXTENSIONS", "FEEDS", "ITEM_PIPELINES")
@@ -27,6 +28,7 @@ def prepare_process(settings: BaseSettings) -> None:
     # The reactor gives up the interpreter's lock with each system call. By default it then waits 5 ms for a busy
     # thread of the store, while the extraction workers run out of pages.
     sys.setswitchinterval(0.001)
+    schedule_as_batch()
     # The collections at exit take a tenth of a second. They are kept for a user's code, whose open files they close.
     if not _has_users_components(settings):
         atexit.register(gc.freeze)

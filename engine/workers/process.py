@@ -85,8 +85,7 @@ def serve(descriptor: int, modules: tuple[str, ...], seconds: float, memory: int
     _set_limits(memory)
     # The parent goes first, since it has the work that can't be shared, such as sending the next calls.
     os.nice(_NICENESS)
-    with suppress(AttributeError, OSError):
-        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+    schedule_as_batch()
     import_modules(modules)
     # If the parent has ended, even in the middle of a message, the worker ends quietly too.
     with suppress(ConnectionError, EOFError), socket.socket(fileno=descriptor) as channel:
@@ -98,6 +97,17 @@ def serve(descriptor: int, modules: tuple[str, ...], seconds: float, memory: int
             result = call()
             signal.setitimer(signal.ITIMER_REAL, 0)
             channel.sendall(frame(result))
+
+
+def schedule_as_batch() -> None:
+    """Have Linux let a running process finish its turn when this thread, or one that it starts, wakes up.
+
+    The share of the CPU stays the same. Threads wake whenever they pass each other the interpreter's lock, which
+    would otherwise interrupt a worker a thousand times a second.
+    """
+    with suppress(AttributeError, OSError):
+        if os.sched_getscheduler(0) == os.SCHED_OTHER:  # an operator's own choice stays
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
 
 def import_modules(modules: tuple[str, ...]) -> None:
