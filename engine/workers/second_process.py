@@ -17,8 +17,8 @@ from engine.workers.process import WorkerProcess, frame, import_modules, launch,
 T = TypeVar("T")
 R = TypeVar("R")
 
-# A cost of 1 is the work of tokenising one character. The answer to a part of this size fits the socket's buffer.
-_PART_COST = 150_000
+# A cost of 1 is the work of tokenising one character. A part of this size takes about 20 ms.
+_PART_COST = 400_000
 _PARTS_SENT = 3  # at a time, so that the worker has the next one at hand
 _BATCHES_AHEAD = 8
 
