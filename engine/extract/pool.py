@@ -4,6 +4,7 @@ import asyncio
 import os
 import pickle
 import signal
+import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -25,6 +26,8 @@ MEMORY_PER_WORKER = 2**30
 _MAX_WORKERS = 4
 _TASKS_IN_FLIGHT = 128  # for each worker, so that it never idles while the loop is busy elsewhere
 _BACKLOG = 8  # tasks
+# The crawler needs a core too. A worker that would share it costs more than it saves, unless a backlog lasts this long.
+LASTING_SECONDS = 1.0
 # The answers of a worker with a backlog are fetched after this long for each of its tasks. Taken one at a time, each
 # would interrupt a worker, and the crawler's code would run from cold processor caches.
 _GATHERING_SECONDS = 0.0004
@@ -43,6 +46,8 @@ class ExtractionPool:
         self, workers: int | None = None, *, seconds: float = SECONDS_PER_FILE, memory: int = MEMORY_PER_WORKER
     ) -> None:
         self._max_workers = workers or min(os.cpu_count() or 1, _MAX_WORKERS)
+        self._spare_cores = workers or max((os.cpu_count() or 1) - 1, 1)
+        self._kept_up_at = time.monotonic()  # when a worker last had no backlog
         self._seconds = seconds
         self._memory = memory
         self._workers: list[_Worker] = []
@@ -81,9 +86,11 @@ class ExtractionPool:
         self._workers.append(_Worker(self._seconds, self._memory, self._dispatch, self._on_worker_death))
 
     def _dispatch(self) -> None:
+        if any(len(worker.tasks) < _BACKLOG for worker in self._workers):
+            self._kept_up_at = time.monotonic()
         while self._waiting:
             worker = min(self._workers, key=lambda worker: len(worker.tasks), default=None)
-            may_spawn = len(self._workers) < self._max_workers
+            may_spawn = self._may_spawn()
             if worker and len(worker.tasks) < (_BACKLOG if may_spawn else _TASKS_IN_FLIGHT):
                 worker.send(self._waiting.popleft())
             elif may_spawn and all(worker.ready for worker in self._workers):
@@ -94,6 +101,10 @@ class ExtractionPool:
             else:
                 break
         return None
+
+    def _may_spawn(self) -> bool:
+        is_lasting = time.monotonic() >= self._kept_up_at + LASTING_SECONDS
+        return len(self._workers) < (self._max_workers if is_lasting else min(self._spare_cores, self._max_workers))
 
     def _on_worker_death(self, worker: "_Worker") -> None:
         """Requeue a dead worker's tasks. The first is the one that it was running, which may fail instead."""

@@ -91,6 +91,13 @@ def test_a_second_worker_starts_only_for_a_backlog():
     assert run(scenario, workers=2) == [1, 2]
 
 
+@pytest.mark.parametrize(("cores", "lasting_seconds", "workers"), [(2, 1000, 1), (2, 0, 2), (3, 1000, 2), (1, 0, 1)])
+def test_a_worker_shares_the_crawlers_core_only_for_a_lasting_backlog(monkeypatch, cores, lasting_seconds, workers):
+    monkeypatch.setattr(os, "cpu_count", lambda: cores)
+    monkeypatch.setattr("engine.extract.pool.LASTING_SECONDS", lasting_seconds)
+    assert len({document.text for document in run(together([whim()] * 300), workers=None)}) == workers
+
+
 @pytest.mark.parametrize(("body", "cause"), [(b"hang", "5 seconds"), (b"crash", "crashes"), (b"eat", "memory")])
 def test_a_bad_file_costs_that_file_alone(body, cause):
     before, bad, *after = run(together([page("a"), whim(body), *[page("b")] * 12]), seconds=5)
