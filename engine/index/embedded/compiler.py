@@ -13,7 +13,7 @@ from functools import lru_cache
 from tantivy import FieldType, Occur
 from tantivy import Query as Native
 
-from engine.index.embedded.schema import SCHEMA, exact_field, number_field
+from engine.index.embedded.schema import SCHEMA, exact_field, name_term, number_field
 from engine.index.embedded.vocabulary import Vocabulary
 from engine.index.fields.registry import NAME_FIELDS, TEXT_FIELDS
 from engine.index.query import (
@@ -137,7 +137,7 @@ class TantivyCompiler:
 
     def _single_words(self, match: Match) -> Sequence[tuple[str, str | QueryWord]]:
         if match.way == "name":
-            return [(NAME_FIELDS[match.field], tokens(match.text).name)]
+            return [(NAME_FIELDS[match.field], name_term(tokens(match.text).name))]
         if match.way == "exact":
             return [(exact_field(match.field), token) for token in tokens(match.text).exact]
         return [(match.field, word) for word in self._query_words(match.text)]
@@ -172,7 +172,7 @@ class TantivyCompiler:
                 yield from (self._term(exact_field(field), word) for field in TEXT_FIELDS)
             elif parts := tokens(word).loose:
                 yield from (self._all_terms(field, parts) for field in TEXT_FIELDS if self._pages_with(field, parts[0]))
-        name = tokens(telling).name
+        name = name_term(tokens(telling).name)
         yield from (self._term(field, name) for field in NAME_FIELDS.values())
         yield from (self._word(field, word) for word in others for field in TEXT_FIELDS)
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic_core import from_json
 from tantivy import Document, Filter, Index, Schema, SchemaBuilder, TextAnalyzerBuilder, Tokenizer
+from xxhash import xxh3_64_hexdigest
 
 from engine import json_bytes
 from engine.compression import compress, decompress
@@ -27,6 +28,8 @@ _BAND_START = 0.06
 
 # tantivy turns a string in a JSON field into a date if it looks like one. So each keyword gets this before it.
 KEYWORD_MARK = "="
+
+_NAME_DIGITS = 13  # of a hash; among ten million names, a query matches a wrong one once in 400 million
 
 
 def number_field(spec: FieldSpec) -> str:
@@ -51,6 +54,12 @@ def exact_field(name: str) -> str:
 
 def band_field(boost_field: str) -> str:
     return f"{boost_field}_band"
+
+
+def name_term(name: str) -> str:
+    """The term for a whole title or heading. A long one is hashed, since a commit's time follows its terms' length."""
+    data = name.encode(errors="replace")
+    return xxh3_64_hexdigest(data)[:_NAME_DIGITS] + "#" if _NAME_DIGITS < len(data) <= LONGEST_TOKEN else name
 
 
 def _build() -> Schema:
@@ -101,7 +110,7 @@ def encode(document: IndexDocument) -> dict[str, Any]:
     for field in registry.TEXT_FIELDS.values():
         values |= _tokens(field, document)
     names = "\n".join(title_names(document.title))
-    values[registry.NAME_FIELDS["title"]] = spaced(names).loose.replace(" ", "") or registry.FILLER
+    values[registry.NAME_FIELDS["title"]] = _name_terms(spaced(names).loose) or registry.FILLER
     values["text"], chunks = _stored_text(document.body)
     values["shown"] = json_bytes.dump([registry.shown(document), chunks])
     return values
@@ -141,7 +150,14 @@ _stemmed_value = lru_cache(maxsize=5000)(_stemmed)  # headings and anchor texts 
 
 
 def _names(field: TextField, loose: str) -> dict[str, str]:
-    return {registry.NAME_FIELDS[field.name]: loose.replace(" ", "")} if field.many else {}
+    return {registry.NAME_FIELDS[field.name]: _name_terms(loose)} if field.many else {}
+
+
+def _name_terms(loose: str) -> str:
+    return " ".join(map(_known_name_term, loose.replace(" ", "").split()))
+
+
+_known_name_term = lru_cache(maxsize=5000)(name_term)
 
 
 def _stored_text(body: str) -> tuple[list[bytes], list[tuple[int, str]]]:

@@ -25,7 +25,7 @@ ORDER_FIELDS = {field.sort: name for name, field in NUMBER_FIELDS.items() if fie
 NAME_FIELDS = {"title": "title_names"} | {name: f"{name}.name" for name, field in TEXT_FIELDS.items() if field.many}
 
 # Raise this with any change to how a field is read, or to how text becomes tokens.
-_VERSION = 7
+_VERSION = 8
 # The next sync builds a new index if the live one has another layout.
 LAYOUT = _VERSION << 32 | xxh32_intdigest(" ".join(field.name for field in FIELDS).encode())
 
