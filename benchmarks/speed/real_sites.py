@@ -2,6 +2,7 @@
 
 import json
 import time
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from engine.index.vectors.model_choice import chosen_models
 from engine.store.crawl import pages, snapshots
 from engine.store.database import Store, chunks
 from engine.store.indexing import vectors
+from engine.text.query_kind import QueryKind, kind_of
 
 BASELINE = PROJECT / "benchmarks/baseline_spider.py"
 WARM_UP_ROUNDS = 3
@@ -44,27 +46,28 @@ def measure_searches(bench: Bench, nginx: Nginx, home: Home, queries: list[str])
     try:
         node.wait_for_green(nodes=1)
         _load_plain_index(node, home)
-        theirs = _warm_p95(node.api.base_url.port or 0, [_multi_match(query) for query in queries])
+        theirs = _warm_latencies(node.api.base_url.port or 0, [_multi_match(query) for query in queries])
         clustered = bench.home("clustered", ORBWEAVE_ELASTICSEARCH_URL=str(node.api.base_url))
         report("first crawl into OpenSearch", f"{clustered.crawl(nginx.url).seconds:.1f} s", "")
-        requests = [api_request(query) for query in queries]
-
-        def measure(name: str, port: int) -> None:
-            ours = _warm_p95(port, requests)
-            report(name, f"{ours / theirs:.2f} of its time", f"{ours:.1f} ms against {theirs:.1f} ms for multi_match")
-
-        with home.serving() as port:
-            measure("/api/search p95", port)
-            _wait_for_vectors(home)
-            measure("/api/search p95 with the first vectors", port)
-        with clustered.serving() as port:
-            measure("/api/search p95 on OpenSearch", port)
+        for name, installation in (("/api/search p95", home), ("/api/search p95 on OpenSearch", clustered)):
+            with installation.serving() as port:
+                _wait_for_vectors(installation)
+                ours = _warm_latencies(port, [api_request(query) for query in queries])
+            _report_searches(name, queries, ours, theirs)
     finally:
         node.stop()
 
 
+def _report_searches(name: str, queries: list[str], ours: list[float], theirs: list[float]) -> None:
+    """Compare all the queries, and then only those that are not searched by meaning too."""
+    by_words = [kind_of(query) is QueryKind.LOOK_UP for query in queries]
+    for label, chosen in ((name, [True] * len(queries)), (f"    the {sum(by_words)} that go by words alone", by_words)):
+        own, plain = (p95(list(compress(times, chosen))) for times in (ours, theirs))
+        report(label, f"{own / plain:.2f} of its time", f"{own:.1f} ms against {plain:.1f} ms for multi_match")
+
+
 def _wait_for_vectors(home: Home) -> None:
-    """Wait until the server has embedded some passages with each model."""
+    """Wait until the server has embedded some passages with each model. Before that, it goes by words alone."""
     deadline = time.monotonic() + EMBEDDING_WAIT_SECONDS
     with Store(Settings(home=home.folder)) as store:
         choice = chosen_models(store.settings)
@@ -95,6 +98,6 @@ def _multi_match(query: str) -> tuple[str, str, Any]:
     return "POST", "/plain/_search", json.dumps(body).encode()
 
 
-def _warm_p95(port: int, requests: list[tuple[str, str, Any]]) -> float:
+def _warm_latencies(port: int, requests: list[tuple[str, str, Any]]) -> list[float]:
     latencies(port, requests * WARM_UP_ROUNDS)  # for the JVM's compiler and the disk cache
-    return p95(latencies(port, requests))
+    return latencies(port, requests)
