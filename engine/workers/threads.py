@@ -1,7 +1,7 @@
 """Runs calls beside the calling thread. It suits those that wait for a server, or for native code."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import cache, partial
 from typing import TypeVar
@@ -15,7 +15,10 @@ _threads = ThreadPoolExecutor(thread_name_prefix="ahead")
 @contextmanager
 def ahead(call: Callable[[], T]) -> Iterator[Callable[[], T]]:
     """Start a call, and give a function that gives its result. The call runs at most once, and within the block."""
-    future = _threads.submit(call)
+    try:
+        future = _threads.submit(call)
+    except RuntimeError:  # the pool closes when the main thread ends, though a program's other threads may go on
+        future = Future()
     try:
         # What no thread has begun is done here, so a call may start others even when all threads are taken.
         yield cache(lambda: call() if future.cancel() else future.result())

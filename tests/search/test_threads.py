@@ -1,5 +1,7 @@
 """Calls that run beside the calling thread."""
 
+import subprocess
+import sys
 import threading
 import time
 
@@ -25,3 +27,12 @@ def test_a_call_ahead_runs_once_and_is_over_when_its_block_ends():
 
 def test_calls_within_calls_end_although_they_outnumber_the_threads():
     assert each(lambda n: sum(each(abs, [n, -n])), range(100)) == list(range(0, 200, 2))
+
+
+def test_calls_work_in_a_thread_that_outlives_the_main_one():
+    script = """
+import threading
+from engine.workers.threads import each
+threading.Thread(target=lambda: (threading.main_thread().join(), print(each(abs, [-1, -2])))).start()"""
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=60)
+    assert result.stdout == "[1, 2]\n", result.stderr
