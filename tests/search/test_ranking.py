@@ -28,6 +28,18 @@ def test_density_place_and_nearness_raise_a_page(shelf):
     assert shelf.names("red wine") == ["phrase", "near", "far", "half"]
 
 
+@pytest.mark.parametrize(
+    "name", ["Tea list", "Tea for two and all", "Refunds for orders from abroad", "国外订单的退款"]
+)
+def test_a_title_of_any_length_counts_as_a_whole_only_if_it_is_the_query(shelf, name):
+    shelf.put(page("same", FILLER, title=name), page("longer", FILLER, title=f"{name} again"))
+    hits = shelf.search(name, explain=True).hits
+    assert {name_of(hit.url): "title.name" in hit.explanation["shares"] for hit in hits} == {
+        "same": True,
+        "longer": False,
+    }
+
+
 def test_a_score_is_text_match_times_site_weight_times_prior(shelf):
     weights = [1000, 12, 1, 0.94, 0.001, 0]
     shelf.put(*(page(f"p{n}", "apple", site_weight=w, factors={"length": 1.5}) for n, w in enumerate(weights)))
