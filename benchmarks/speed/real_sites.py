@@ -1,12 +1,11 @@
 """Crawling and searching real sites, against a spider that only fetches, and a plain OpenSearch index."""
 
 import json
-import time
 from itertools import compress
 from pathlib import Path
 from typing import Any
 
-from benchmarks.servers import BIN, PROJECT, SearchNode, Server
+from benchmarks.servers import BIN, PROJECT, SearchNode, Server, wait_until
 from benchmarks.speed.harness import Bench, Home, Nginx, api_request, cost, latencies, p95, report
 from engine.config import Settings
 from engine.index.vectors.model_choice import chosen_models
@@ -68,15 +67,15 @@ def _report_searches(name: str, queries: list[str], ours: list[float], theirs: l
 
 def _wait_for_vectors(home: Home) -> None:
     """Wait until the server has embedded some passages with each model. Before that, it goes by words alone."""
-    deadline = time.monotonic() + EMBEDDING_WAIT_SECONDS
     with Store(Settings(home=home.folder)) as store:
         choice = chosen_models(store.settings)
-        while choice and time.monotonic() < deadline:
+        assert choice
+
+        def has_vectors() -> bool:
             with store.read() as db:
-                if all(vectors.has_vectors(db, model.id) for model in choice.models):
-                    return
-            time.sleep(1)
-    raise SystemExit("The server has embedded nothing. `orbweave embed` says why.")
+                return all(vectors.has_vectors(db, model.id) for model in choice.models)
+
+        wait_until(has_vectors, "the server to embed a passage with each model", EMBEDDING_WAIT_SECONDS)
 
 
 def _load_plain_index(node: SearchNode, home: Home) -> None:
