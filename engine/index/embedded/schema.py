@@ -56,6 +56,7 @@ def band_field(boost_field: str) -> str:
     return f"{boost_field}_band"
 
 
+@lru_cache(maxsize=5000)
 def name_term(name: str) -> str:
     """The term for a whole title or heading. A long one is hashed, since a commit's time follows its terms' length."""
     data = name.encode(errors="replace")
@@ -154,10 +155,7 @@ def _names(field: TextField, loose: str) -> dict[str, str]:
 
 
 def _name_terms(loose: str) -> str:
-    return " ".join(map(_known_name_term, loose.replace(" ", "").split()))
-
-
-_known_name_term = lru_cache(maxsize=5000)(name_term)
+    return " ".join(map(name_term, loose.replace(" ", "").split()))
 
 
 def _stored_text(body: str) -> tuple[list[bytes], list[tuple[int, str]]]:

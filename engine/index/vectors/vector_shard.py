@@ -58,10 +58,9 @@ class Shard:
         self._page_ids, self._site_ids = (self._places[column][self._firsts] for column in ("page_id", "site_id"))
         self._in_id_order = np.argsort(self._page_ids)
         self._is_live = np.ones(len(self._firsts), bool)
-        self._length = len(codes)
 
     def __len__(self) -> int:
-        return self._length
+        return int(self._counts[self._is_live].sum())
 
     def removed_share(self) -> float:
         return 1 - len(self) / len(self._places)
@@ -75,8 +74,8 @@ class Shard:
 
     def without(self, page_ids: np.ndarray) -> "Shard":
         """A shard that skips these pages. It shares this one's vectors, so none is copied or freed."""
-        removed, shard = self._pages_among(page_ids), copy(self)
-        shard._is_live, shard._length = self._is_live & ~removed, len(self) - int(self._counts[removed].sum())
+        shard = copy(self)
+        shard._is_live = self._is_live & ~self._pages_among(page_ids)
         return shard
 
     def nearest(
