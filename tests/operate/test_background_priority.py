@@ -1,4 +1,4 @@
-"""Crawls, and the work that follows them, must not take the CPU from searches."""
+"""How crawls are scheduled, and that the work which follows them leaves the CPU to searches."""
 
 import os
 import subprocess
