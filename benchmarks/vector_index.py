@@ -26,7 +26,8 @@ from engine.search.evaluation import DEPTH
 from engine.search.judgments import read_judgments
 from engine.search.retrievers.meaning import PASSAGES
 from engine.store import facts
-from engine.store.database import Store, insert_rows
+from engine.store.bulk_rows import insert_rows
+from engine.store.database import Store
 from engine.store.indexing import vectors
 from engine.store.signals import page_signals
 from engine.store.signals.page_signals import PageSignals

@@ -21,6 +21,7 @@ from engine.store.database import Connection
 logger = logging.getLogger(__name__)
 
 TAKEN_AT_ONCE = 512
+TAKEN_AHEAD = 1024  # by a fast crawl; they must last while the store writes a batch of visits
 LEASE_TIMEOUT = 30.0  # for a host other than the site's own: two jobs may each be waiting for the other's
 # In a deep crawl, embedded media get this share of the time. The rest are left to later refreshes.
 MEDIA_SHARE = 0.1
@@ -86,10 +87,10 @@ class HostCrawl:
         while self._may_go_on():
             if not (batch := await following if following else []):
                 self._frontier_changed.clear()
-                batch = await self._take(())
+                batch = await self._take(TAKEN_AT_ONCE, ())
             # The store may be busy with a batch of visits, and a fast crawl would stand still while it waited for it.
-            is_fast = len(batch) == TAKEN_AT_ONCE and not self._pace.gap and not self._depth_first
-            following = visits.create_task(self._take(batch)) if is_fast else None
+            is_fast = len(batch) >= TAKEN_AT_ONCE and not self._pace.gap and not self._depth_first
+            following = visits.create_task(self._take(TAKEN_AHEAD, batch)) if is_fast else None
             if batch:
                 await self._roots.add_sitemaps_of_further_host(batch[0])
             for page in batch:
@@ -126,9 +127,9 @@ class HostCrawl:
             return pace.slots
         return 4 * pace.slots + self._roots.visitor.backlog.reserve()
 
-    async def _take(self, taken: Iterable[Page]) -> list[Page]:
+    async def _take(self, count: int, taken: Iterable[Page]) -> list[Page]:
         """The next pages of the frontier, apart from those under way and those already `taken`."""
-        count, under_way = TAKEN_AT_ONCE, self._unstored | {page.id: page.role for page in taken}
+        under_way = self._unstored | {page.id: page.role for page in taken}
         if self._depth_first:
             # The next page is among the links of the last, so those must be stored before it is chosen.
             count = self._pace.slots - len(under_way)

@@ -84,7 +84,7 @@ class LinkFollower:
         known: dict[int, dict[int, tuple[int, int, bool]]] = defaultdict(dict)
         keys = set[int]().union(*(source.links for source in sources))
         for site_id, key, page_id, depth, is_open in pages.link_targets(self._db, keys, _FINAL):
-            known[site_id][key] = (page_id, depth, is_open)
+            known[site_id][key] = (page_id, depth, bool(is_open))
         return known
 
     def _offer(self, source: Page, parent: Parent | None, key: int, link: Link) -> None:

@@ -2,10 +2,10 @@
 
 import json
 import weakref
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import chain, islice
+from itertools import islice
 from typing import Any, Self, TypeVar
 
 from sqlalchemy import (
@@ -40,16 +40,12 @@ __all__ = [
     "Store",
     "among",
     "chunks",
-    "insert_rows",
     "one_of",
-    "placeholder",
     "upsert",
 ]
 
 T = TypeVar("T")
 SiteIds = Collection[int] | None  # None stands for every site
-
-_ROWS_PER_STATEMENT = 50
 
 
 class Store:
@@ -179,23 +175,6 @@ def upsert(db: Connection, table: Table) -> sqlite.Insert:
     from sqlalchemy.dialects import postgresql
 
     return postgresql.insert(table)  # type: ignore[return-value]
-
-
-def placeholder(db: Connection) -> str:
-    """The driver's parameter marker, for SQL that bypasses SQLAlchemy."""
-    return "?" if db.dialect.name == "sqlite" else "%s"
-
-
-def insert_rows(db: Connection, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
-    """Insert whole rows of plain values, several times as fast as a statement with named parameters."""
-    names = ", ".join(f'"{column.name}"' for column in table.columns)
-    slots = f"({', '.join([placeholder(db)] * len(table.columns))})"
-    # SQLite's driver takes the interpreter's lock again after each statement, so each statement has many rows.
-    whole = len(rows) - len(rows) % _ROWS_PER_STATEMENT
-    for size, some in ((_ROWS_PER_STATEMENT, rows[:whole]), (1, rows[whole:])):
-        if some:
-            values = [tuple(chain.from_iterable(chunk)) for chunk in chunks(some, size)]
-            db.exec_driver_sql(f"INSERT INTO {table.name} ({names}) VALUES {', '.join([slots] * size)}", values)
 
 
 def among(column: ColumnElement[int], site_ids: SiteIds) -> ColumnElement[bool]:

@@ -6,7 +6,7 @@ import pytest
 from engine.index.vectors import vector_index
 from engine.index.vectors.quantization import quantize, scale, unit
 from engine.store import facts
-from engine.store.database import insert_rows
+from engine.store.bulk_rows import insert_rows
 from engine.store.indexing import vectors
 from engine.store.signals import page_signals
 from engine.store.signals.page_signals import PageSignals

@@ -12,8 +12,8 @@ from engine.index.sync import Sync, syncer
 from engine.index.sync.backlog import read_backlog
 from engine.signals.links import site_ranking
 from engine.signals.links.graph_ranking import rank_graph
+from engine.store.bulk_rows import insert_rows
 from engine.store.crawl import sites
-from engine.store.database import insert_rows
 from engine.store.indexing.sync_lock import ranking_lock, sync_lock
 from engine.store.scheduling import heartbeats
 from engine.store.tables import crawl as tables

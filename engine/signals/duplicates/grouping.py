@@ -12,6 +12,8 @@ from engine.store.indexing import index_queue
 from engine.store.signals import editions, minhashes, page_signals
 from engine.store.signals.page_signals import Stage
 
+_GROUPED_AT_ONCE = 5000  # pages; their bands lie all over the table, so each look-up reads much of it
+
 
 def store_signatures(store: Store, page_ids: Sequence[int], measured: Mapping[int, Measured]) -> None:
     """Store each page's signature and the size of its own text, and move it from its old LSH bands to its new ones."""
@@ -38,7 +40,7 @@ def regroup(store: Store, site_ids: SiteIds, waiting: Sequence[int]) -> None:
     A group may have pages of other sites. Their own syncs find the same group, so those pages are only handed over.
     """
     done: set[int] = set()
-    for chunk in chunks((page_id for page_id in waiting if page_id not in done), 1000):
+    for chunk in chunks((page_id for page_id in waiting if page_id not in done), _GROUPED_AT_ONCE):
         with store.read() as db:
             found, buckets = _connected_pages(db, chunk)
             rows = page_signals.by_ids(db, {*chunk, *found})

@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterable, Mapping
 from sqlalchemy import bindparam, select
 
 from engine.document import Link, LinkFlag
-from engine.store.database import Connection, chunks, insert_rows, one_of
+from engine.store.bulk_rows import insert_rows
+from engine.store.database import Connection, chunks, one_of
 from engine.store.tables.crawl import links, pages
 
 _ONE_LINK = links.delete().where(links.c.source_id == bindparam("source"), links.c.target_id == bindparam("target"))

@@ -8,7 +8,8 @@ from collections.abc import Collection, Iterable, Mapping
 from sqlalchemy import select
 
 from engine.model import Reason
-from engine.store.database import Connection, chunks, insert_rows
+from engine.store.bulk_rows import insert_rows
+from engine.store.database import Connection, chunks
 from engine.store.tables.crawl import holds, outdated_documents, pages
 
 

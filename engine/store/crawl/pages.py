@@ -5,10 +5,11 @@ from dataclasses import fields
 from operator import attrgetter
 from typing import Any
 
-from sqlalchemy import ColumnElement, Text, bindparam, func, select
+from sqlalchemy import ColumnElement, Integer, Text, bindparam, func, select
 
 from engine.model import Page, Reason, Role
-from engine.store.database import Connection, chunks, one_of, placeholder
+from engine.store.bulk_rows import integer_rows, placeholder
+from engine.store.database import Connection, chunks, one_of
 from engine.store.indexing import withheld_pages
 from engine.store.tables.crawl import pages
 from engine.store.tables.signals import signals
@@ -84,15 +85,15 @@ def sharing_text(db: Connection, text_hashes: Iterable[int]) -> Iterator[Page]:
         yield from where(db, pages.c.text_hash.in_(shared))
 
 
-def link_targets(db: Connection, keys: Iterable[int], final: Collection[Reason]) -> Iterator[Sequence[Any]]:
+def link_targets(db: Connection, keys: Iterable[int], final: Collection[Reason]) -> Iterator[tuple[int, ...]]:
     """For each page with one of these URL keys: its site id, key, id, depth, and whether a new link may change it.
 
     A link may change embedded media, a sitemap, or a page that is not fetched for a reason that is not in `final`.
     """
     is_open = (pages.c.role != Role.PAGE) | (pages.c.next_visit.is_(None) & pages.c.reason.not_in(final))
-    statement = select(pages.c.site_id, pages.c.key, pages.c.id, pages.c.depth, is_open)
-    for chunk in chunks(keys):
-        yield from db.execute(statement.where(one_of(db, pages.c.key, chunk))).all()
+    columns = pages.c.site_id, pages.c.key, pages.c.id, pages.c.depth, is_open.cast(Integer)
+    for chunk in chunks(keys, 10_000):
+        yield from integer_rows(db, columns, one_of(db, pages.c.key, chunk))
 
 
 def add(db: Connection, new: Sequence[Page]) -> None:

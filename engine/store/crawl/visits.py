@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from sqlalchemy import func, select, tuple_
 
 from engine.model import Reason, Role
-from engine.store.database import Connection, chunks, insert_rows
+from engine.store.bulk_rows import insert_rows
+from engine.store.database import Connection, chunks
 from engine.store.tables.crawl import pages, visits
 
 KEPT = 10

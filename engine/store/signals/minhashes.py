@@ -7,7 +7,8 @@ from operator import itemgetter
 from sqlalchemy import bindparam, select
 
 from engine.store import blob_format
-from engine.store.database import Connection, chunks, insert_rows, one_of, placeholder
+from engine.store.bulk_rows import insert_rows, placeholder
+from engine.store.database import Connection, chunks, one_of
 from engine.store.tables.crawl import runs
 from engine.store.tables.signals import bands, likenesses
 

@@ -9,7 +9,8 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, exists, func, literal_column, select, true
 
-from engine.store.database import Connection, SiteIds, among, chunks, insert_rows, one_of, placeholder
+from engine.store.bulk_rows import insert_rows, placeholder
+from engine.store.database import Connection, SiteIds, among, chunks, one_of
 from engine.store.tables.crawl import pages, snapshots
 from engine.store.tables.signals import signals
 from engine.urls import fingerprint
